@@ -143,6 +143,8 @@ static size_t find_exec(const Words *command) {
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error) {
     const size_t after_exec = find_exec(command), first = skip_prefixes(command, 0);
     *launch = (Launch){.has_exec = after_exec > 0};
+    launch->has_launcher = launcher_named(command->items[first]) || after_exec > first + 3;
+    launch->copies_program = launch->has_launcher; // in doubt, since any of them can be told to
     if (after_exec || !launcher_named(command->items[first]))
         ARENA_PUSH(arena, &launch->programs, after_exec);
     else if (!find_programs(command, first, arena, launch, error))

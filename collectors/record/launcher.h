@@ -6,6 +6,8 @@
 typedef struct {
     LIST(size_t) programs; // the word that starts each program; several with MPMD colons
     bool has_exec;         // the user wrote `perfkin exec` there already
+    bool has_launcher;     // an MPI or batch launcher starts the programs
+    bool copies_program;   // the launcher may run a copy of the executable, in another directory
     const char *program;   // the first, past env, taskset and the like
     const char *app;       // what to call the run
 } Launch;
