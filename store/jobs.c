@@ -19,7 +19,8 @@
 // A command line can be as long as ARG_MAX, and quoting can make it four times that.
 enum { FILE_LIMIT = 16 << 20, NAME_BYTES = 256, LARGEST_ID = 1000000000 };
 
-static const char *const state_names[] = {"running", "done", "failed", "cancelled", "lost", "queued", "unknown"};
+static const char *const state_names[] = {"running", "done",   "failed",    "cancelled",
+                                          "lost",    "queued", "suspended", "unknown"};
 
 static const struct {
     const char *key;
@@ -51,8 +52,12 @@ const char *jobs_file(const Job *job, const char *name, Arena *arena) {
     return arena_format(arena, "%s/%s", job->path, name);
 }
 
+bool jobs_is_active(const Job *job) {
+    return job->state == JOB_RUNNING || job->state == JOB_QUEUED || job->state == JOB_SUSPENDED;
+}
+
 bool jobs_may_be_active(const Job *job) {
-    return job->state == JOB_RUNNING || job->state == JOB_QUEUED || job->state == JOB_UNKNOWN;
+    return jobs_is_active(job) || job->state == JOB_UNKNOWN;
 }
 
 bool jobs_arguments(const Job *job, Words *arguments, Error *error) {
@@ -273,7 +278,7 @@ size_t jobs_count_active(const char *store_directory) {
             jobs[i].state = JOB_UNKNOWN; // it is about to start
     judge(jobs, ids.count, &arena);
     for (size_t i = 0; i < ids.count; i++) {
-        active += jobs[i].state == JOB_RUNNING || jobs[i].state == JOB_QUEUED;
+        active += jobs_is_active(&jobs[i]);
         if (jobs_may_be_active(&jobs[i]) && open++ < CANDIDATE_LIMIT)
             candidates[open - 1] = jobs[i].id;
     }

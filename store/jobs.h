@@ -14,7 +14,16 @@
 #include "base/words.h"
 
 // Lost and unknown are never stored: a reader concludes them of a job that says it is running.
-typedef enum { JOB_RUNNING, JOB_DONE, JOB_FAILED, JOB_CANCELLED, JOB_LOST, JOB_QUEUED, JOB_UNKNOWN } JobState;
+typedef enum {
+    JOB_RUNNING,
+    JOB_DONE,
+    JOB_FAILED,
+    JOB_CANCELLED,
+    JOB_LOST,
+    JOB_QUEUED,
+    JOB_SUSPENDED,
+    JOB_UNKNOWN
+} JobState;
 
 typedef struct {
     int64_t id;
@@ -28,7 +37,7 @@ typedef struct {
     int64_t pid, pid_start;
     int64_t started, ended;      // seconds since 1970, or 0
     int64_t exit_status, signal; // the status is -1 until the command exits, and when a signal ended it
-    // Why it is queued, unknown, lost or failed, in a few words, such as Slurm's "Priority"; or "".
+    // Why it is queued, suspended, unknown, lost or failed, in a few words, such as Slurm's "Priority"; or "".
     const char *reason;
     const char *parts;   // the indices of a Slurm job's tasks, as "0,1,2"; "0" unless it is an array
     const char *cluster; // Slurm's name for it, or ""
@@ -56,8 +65,10 @@ const char *jobs_working_directory(const Job *job, Arena *arena);
 JobList jobs_read_all(const char *store_directory, Arena *arena);
 // `id` is as the user typed it.
 bool jobs_read(const char *store_directory, const char *id, Arena *arena, Job *job, Error *error);
-// The jobs known to be queued or running. Made for polling: it does not read finished jobs again.
+// The jobs that are active. Made for polling: it does not read finished jobs again.
 size_t jobs_count_active(const char *store_directory);
+// Whether it is known to be queued, running or suspended.
+bool jobs_is_active(const Job *job);
 // Whether it has not ended, as far as this host can tell.
 bool jobs_may_be_active(const Job *job);
 

@@ -261,8 +261,8 @@ static JobState judge_part(const Watch *watch, const Part *part, const char **re
 
 static void conclude(const Watch *watch, Arena *arena) {
     // The state of the whole is that of the task which ranks highest here.
-    static const int ranks[] = {[JOB_DONE] = 1,    [JOB_CANCELLED] = 2, [JOB_LOST] = 3,   [JOB_FAILED] = 4,
-                                [JOB_UNKNOWN] = 5, [JOB_QUEUED] = 6,    [JOB_RUNNING] = 7};
+    static const int ranks[] = {[JOB_DONE] = 1,    [JOB_CANCELLED] = 2, [JOB_LOST] = 3,      [JOB_FAILED] = 4,
+                                [JOB_UNKNOWN] = 5, [JOB_QUEUED] = 6,    [JOB_SUSPENDED] = 7, [JOB_RUNNING] = 8};
     Job *job = watch->job;
     size_t done = 0;
     int64_t started = 0, ended = 0;

@@ -101,8 +101,7 @@ static bool refuse_active_job(Sweep *sweep, Error *error) {
     const JobList jobs = job_directory() ? (JobList){0} : jobs_read_all(sweep->store_directory, &sweep->arena);
     for (size_t i = 0; i < jobs.count; i++) {
         const Job *job = &jobs.items[i];
-        if ((job->state == JOB_QUEUED || job->state == JOB_RUNNING) &&
-            files_exists(mark_in(sweep, job->id, &sweep->arena)))
+        if (jobs_is_active(job) && files_exists(mark_in(sweep, job->id, &sweep->arena)))
             return error_set(
                 error, "job %" PRId64 " is still %s with this command; wait for it, or `perfkin cancel %" PRId64 "`",
                 job->id, jobs_state_name(job->state), job->id);

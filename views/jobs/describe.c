@@ -35,6 +35,8 @@ const char *describe_outcome(const Job *job, Arena *arena) {
         if (job->is_stopping)
             return "is stopping";
         return arena_format(arena, "has been running for %s%s%s", elapsed, *job->progress ? ": " : "", job->progress);
+    case JOB_SUSPENDED:
+        return arena_format(arena, "is suspended: %s", job->reason);
     case JOB_DONE:
         return arena_format(arena, "finished in %s", elapsed);
     case JOB_FAILED:

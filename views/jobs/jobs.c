@@ -42,8 +42,9 @@ static const Column columns[] = {
 };
 
 static const Style state_styles[] = {
-    [JOB_RUNNING] = ROLE_ACCENT, [JOB_DONE] = ROLE_GOOD,       [JOB_FAILED] = ROLE_BAD,     [JOB_CANCELLED] = ROLE_DIM,
-    [JOB_LOST] = ROLE_BAD,       [JOB_UNKNOWN] = ROLE_WARNING, [JOB_QUEUED] = ROLE_WARNING,
+    [JOB_RUNNING] = ROLE_ACCENT, [JOB_DONE] = ROLE_GOOD,         [JOB_FAILED] = ROLE_BAD,
+    [JOB_CANCELLED] = ROLE_DIM,  [JOB_LOST] = ROLE_BAD,          [JOB_UNKNOWN] = ROLE_WARNING,
+    [JOB_QUEUED] = ROLE_WARNING, [JOB_SUSPENDED] = ROLE_WARNING,
 };
 
 // As a scope: "3..5 9".
@@ -323,7 +324,8 @@ const View jobs_view = {
     .summary = "list the background jobs, or show the log of one",
     .manual =
         "One row for each job, newest first. A job is queued, with Slurm's reason; running, with its point and pass; "
-        "done; failed, which includes timed out; or cancelled. It is lost if Slurm has forgotten it, its supervisor "
+        "suspended; done; failed, which includes timed out; or cancelled. It is lost if Slurm has forgotten it, its "
+        "supervisor "
         "was killed or its host restarted; and unknown while it has not ended and belongs to another host.\n\n"
         "With a job's number, shows the last 128 KiB of its output and errors, without escape sequences. The "
         "TUI follows the log as it grows. The whole log, and a script with the exact command, are in jobs/JOB/ "

@@ -17,7 +17,7 @@ static bool wait_for_end(Invocation *invocation, const char *id, double deadline
         arena_free(&arena);
         if (!ok || !task_check(error))
             return false;
-        if (job.state != JOB_RUNNING && job.state != JOB_QUEUED) {
+        if (!jobs_is_active(&job)) {
             command_say(invocation, "job %" PRId64 ": %s", job.id, jobs_state_name(job.state));
             return true;
         }
@@ -60,8 +60,7 @@ static bool run_cancel(Invocation *invocation, Error *error) {
         ask_to_stop(invocation, &jobs[i]);
     const double deadline = task_clock() + WAIT_S;
     for (size_t i = 0; i < ids->count && !invocation->in_tui; i++)
-        if ((jobs[i].state == JOB_RUNNING || jobs[i].state == JOB_QUEUED) &&
-            !wait_for_end(invocation, ids->items[i], deadline, error))
+        if (jobs_is_active(&jobs[i]) && !wait_for_end(invocation, ids->items[i], deadline, error))
             return false;
     return true;
 }

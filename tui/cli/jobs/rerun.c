@@ -30,7 +30,7 @@ static bool run_rerun(Invocation *invocation, Error *error) {
     if (!jobs_read(invocation->store_directory, own->operands.items[0], &invocation->arena, &job, error))
         return false;
     const bool resumes = options_given(own, "resume");
-    if (resumes && (job.state == JOB_RUNNING || job.state == JOB_QUEUED))
+    if (resumes && jobs_is_active(&job))
         return error_set(error, "job %" PRId64 " has not ended; wait for it, or cancel it", job.id);
     const char *directory = jobs_working_directory(&job, &invocation->arena);
     if (!*directory)
