@@ -19,8 +19,8 @@
 // A command line can be as long as ARG_MAX, and quoting can make it four times that.
 enum { FILE_LIMIT = 16 << 20, NAME_BYTES = 256, LARGEST_ID = 1000000000 };
 
-static const char *const state_names[] = {"running", "done",   "failed",    "cancelled",
-                                          "lost",    "queued", "suspended", "unknown"};
+static const char *const state_names[] = {"running", "done",   "failed",  "cancelled",
+                                          "lost",    "queued", "unknown", "suspended"};
 
 static const struct {
     const char *key;

@@ -13,7 +13,7 @@
 
 #include "base/words.h"
 
-// Lost and unknown are never stored: a reader concludes them of a job that says it is running.
+// Lost, unknown and suspended are never stored: a reader concludes them of a job that says it is running.
 typedef enum {
     JOB_RUNNING,
     JOB_DONE,
@@ -21,8 +21,8 @@ typedef enum {
     JOB_CANCELLED,
     JOB_LOST,
     JOB_QUEUED,
-    JOB_SUSPENDED,
-    JOB_UNKNOWN
+    JOB_UNKNOWN,
+    JOB_SUSPENDED
 } JobState;
 
 typedef struct {
