@@ -10,4 +10,8 @@ $(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS)
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,defs,-z,now,--as-needed $^ -o $@ -ldl -lrt
 
-all: $(if $(PROBE_OBJECTS),$(COMPANIONS)/libperfkin-probe.so)
+$(COMPANIONS)/libperfkin-tool.so: companions/tool.c collectors/probe/loader/tool.h
+	@mkdir -p $(@D)
+	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS) $(LDFLAGS) -shared -fPIC $< -o $@
+
+all: $(COMPANIONS)/libperfkin-probe.so $(COMPANIONS)/libperfkin-tool.so

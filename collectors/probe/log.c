@@ -160,12 +160,24 @@ static bool save(const ProbeThread *thread, LogBuffer *buffer) {
     return true;
 }
 
-// What happened after the last record that has a time is not known, so the cut gets that time.
-static void cut(LogBuffer *buffer) {
+static uint64_t latest_ticks(const LogBuffer *buffer) {
     uint32_t timed_end = buffer->used;
     while (timed_end && buffer->records[timed_end - 1].kind > LOG_LAST_TIMED)
         timed_end--;
-    const uint64_t ticks = timed_end ? buffer->records[timed_end - 1].ticks : probe_ticks();
+    return timed_end ? buffer->records[timed_end - 1].ticks : probe_ticks();
+}
+
+void log_moment_since(const ProbeThread *thread, uint64_t ticks) {
+    if (!log_reserve(thread, 1))
+        return;
+    const LogBuffer *buffer = log_buffers[thread->index];
+    const uint64_t latest = buffer->used || buffer->saved ? latest_ticks(buffer) : thread->record->started;
+    log_timed(thread, LOG_MOMENT, ticks > latest ? ticks : latest);
+}
+
+// What happened after the last record that has a time is not known, so the cut gets that time.
+static void cut(LogBuffer *buffer) {
+    const uint64_t ticks = latest_ticks(buffer);
     buffer->records[buffer->used] = (LogRecord){.kind = LOG_CUT, .ticks = ticks};
     __atomic_store_n(&buffer->used, buffer->used + 1, __ATOMIC_RELEASE);
     buffer->capacity = 0;

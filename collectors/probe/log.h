@@ -51,6 +51,8 @@ static inline void log_leave(const ProbeThread *thread, uint64_t ticks) {
     log_timed(thread, LOG_LEAVE, ticks);
 }
 
+// A LOG_MOMENT in the past, though not before the thread's latest record.
+void log_moment_since(const ProbeThread *thread, uint64_t ticks);
 // A whole call that neither started nor completed anything, such as a failed MPI_Test. A run of them becomes one call
 // that is as long as all together, so that polling takes little room and the useful time stays exact.
 void log_empty_call(const ProbeThread *thread, unsigned call, uint64_t entered, uint64_t left);

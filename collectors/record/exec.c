@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/probe/gpu/format.h"
+#include "collectors/probe/loader/tool.h"
 #include "collectors/record/node.h"
 
 #define PROBE_FILE "libperfkin-probe.so"
@@ -161,12 +162,15 @@ void exec_gather(const char *directory) {
     buffer_free(&plan);
 }
 
-// CUDA takes one injected library, so another tool's stays.
-static void inject_into_cuda(const char *probe) {
-    char *companion = files_companion(GPU_COMPANION_FILE);
-    if (companion && !getenv(GPU_OFF_VARIABLE))
-        setenv(GPU_INJECTION_VARIABLE, probe, 0);
-    free(companion);
+// An OpenMP runtime tries its tools in order, and CUDA takes only one, so the user's own come first.
+static void offer_tool(bool measures_gpus) {
+    char *tool = files_companion(TOOL_LIBRARY), *cupti = files_companion(GPU_COMPANION_FILE);
+    if (tool)
+        append_to_variable(TOOL_OMPT_VARIABLE, tool);
+    if (tool && cupti && measures_gpus && !getenv(GPU_OFF_VARIABLE))
+        setenv(GPU_INJECTION_VARIABLE, tool, 0);
+    free(tool);
+    free(cupti);
 }
 
 // Without its directory or its probe, as on a host that does not share them, the program runs unmeasured.
@@ -185,9 +189,8 @@ static void follow_plan(const char *directory, Words *wrapper) {
             }
         }
         choose_spool(directory, &plan);
-        if (!wrapper->count)
-            inject_into_cuda(probe);
-        // Last, so that another profiler's MPI_Send is called first, and calls our PMPI_Send.
+        offer_tool(!wrapper->count);
+
         preload(probe);
         // A program built with AddressSanitizer would refuse to start after any preloaded library.
         append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");

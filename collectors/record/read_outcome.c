@@ -151,7 +151,7 @@ static bool note_unseen(const Reading *reading, const Census *own, const Census 
     else if (mpi)
         readers_warn(reading,
                      "%s, but its calls were not intercepted, so there are no efficiencies. Link MPI dynamically, and "
-                     "open it without RTLD_DEEPBIND.",
+                     "load only one MPI library.",
                      mpi);
     else if (lacks_time)
         readers_warn(reading,

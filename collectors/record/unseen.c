@@ -63,10 +63,9 @@ const char *unseen_mpi(const Reading *reading) {
         return NULL;
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
-        const Section *section = spool_section(process, MARKING_MPI_LOADED, SPOOL_NO_THREAD);
-        const MarkingMpiLoaded *loaded = section && section->size == sizeof *loaded ? section->bytes : NULL;
-        if (loaded && !loaded->is_unused)
-            return arena_format(reading->arena, "MPI (%.*s) was loaded", (int)sizeof loaded->name, loaded->name);
+        const char *library = spool_text(spool_section(process, MARKING_MPI_UNSEEN, SPOOL_NO_THREAD));
+        if (library[0])
+            return arena_format(reading->arena, "MPI (%s) was used", library);
     }
     return holds_mpi(reading->program) ? "MPI is linked statically into the program" : NULL;
 }

@@ -1,10 +1,11 @@
 """What `record` must catch and say: on standard error, and as a note of the run."""
 import os
 import signal
+import sys
 
 from harness import ROOT
 from marking import MARKED, Marking
-from recording import MPIS
+from recording import MPIS, PROGRAMS
 
 CPUS = sorted(os.sched_getaffinity(0))
 
@@ -58,12 +59,20 @@ class Caught(Marking):
         self.assert_said("Does it start a static program", self.record("sh", "-c", "./fixed; true"))
         self.assert_no_efficiencies()
 
-    def test_mpi_that_is_not_intercepted(self):
+    def test_a_second_mpi_library(self):
         program = MARKED / "ranks.openmpi"
         self.need("mpirun.openmpi", program)
-        self.assert_said("was loaded, but its calls were not intercepted", self.record_ranks("openmpi", "bypass"))
+        script = ("import ctypes, sys; ctypes.CDLL(sys.argv[1]); mpi = ctypes.CDLL('libmpi.so.40', ctypes.RTLD_GLOBAL); "
+                  "mpi.MPI_Init(None, None); mpi.MPI_Finalize()")
+        result = self.record("mpirun.openmpi", "-n", 1, sys.executable, "-c", script, PROGRAMS / "libother_mpi.so")
+        self.assert_said("(libmpi.so.40) was used, but its calls were not intercepted", result)
         self.assert_no_efficiencies()
         self.assertNotIn("not intercepted", self.record(program, "serial").stderr)
+
+    def test_mpi_that_is_called_through_its_handle_is_seen(self):
+        self.need("mpirun.openmpi", MARKED / "ranks.openmpi")
+        self.record_ranks("openmpi", "bypass")
+        self.assertEqual(self.totals("visits")["MPI_Init"], 2)
 
     def test_mpi_inside_the_executable(self):
         self.write("inside.c", "int PMPI_Init(void) { return 0; }\nint main(void) { return PMPI_Init(); }\n")

@@ -58,10 +58,10 @@ static void faults(void) {
     perfkin_resume();
 }
 
-// Looked up after the program, as in a library of its own: the probe is passed by.
+// Finds the library by one of its functions, and calls it through its own handle.
 static int bypass(void) {
     Dl_info library;
-    if (!dladdr(dlsym(RTLD_DEFAULT, "MPI_T_init_thread"), &library))
+    if (!dladdr(dlsym(RTLD_DEFAULT, "MPI_Send"), &library))
         return 1;
     void *handle = dlopen(library.dli_fname, RTLD_NOW);
     int (*init)(int *, char ***) = (int (*)(int *, char ***))dlsym(handle, "PMPI_Init");

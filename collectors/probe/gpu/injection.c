@@ -1,5 +1,6 @@
-// The CUDA driver calls the library that CUDA_INJECTION64_PATH names when a program first uses it. That is the probe
-// itself, so a program without CUDA loads nothing more, and a companion that cannot be loaded costs only a note.
+// The companion is loaded only when a program first uses CUDA, and one that cannot be loaded costs only a note.
+#include "collectors/probe/gpu/injection.h"
+
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
@@ -69,12 +70,9 @@ static const char *start(void) {
     return NULL;
 }
 
-PROBE_EXPORT int InitializeInjection(void);
-
-// Always reports success, so that CUDA starts whatever became of the measurement.
-int InitializeInjection(void) {
+void *injection_start(void) {
     if (!probe_process || owner)
-        return 1;
+        return NULL;
     const int saved_errno = errno;
     owner = getpid();
     ProbeThread *thread = probe_current_thread;
@@ -87,5 +85,5 @@ int InitializeInjection(void) {
     if (reason)
         probe_fail("GPUs were not measured: %s.", reason);
     errno = saved_errno;
-    return 1;
+    return NULL;
 }

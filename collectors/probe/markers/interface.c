@@ -2,8 +2,11 @@
 #include <dlfcn.h>
 #include <string.h>
 
+#include "collectors/probe/gpu/injection.h"
 #include "collectors/probe/include/perfkin.h"
+#include "collectors/probe/loader/tool.h"
 #include "collectors/probe/markers/markers.h"
+#include "collectors/probe/openmp/gomp.h"
 #include "collectors/probe/series/series.h"
 
 typedef void (*Entry)(void);
@@ -44,6 +47,10 @@ static Entry entry_of(int name) {
         return (Entry)domain_box;
     case PERFKIN_FIELD_:
         return (Entry)domain_field;
+    case TOOL_OMPT:
+        return (Entry)ompt_offer_tool;
+    case TOOL_CUDA:
+        return (Entry)injection_start;
     default:
         return NULL;
     }

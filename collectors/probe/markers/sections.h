@@ -9,7 +9,7 @@ enum {
     MARKING_STEPS,                  // MarkingSteps
     MARKING_ACTIVITY,               // MarkingActivity
     MARKING_CALLERS,                // SpoolSample[], with addresses from marking_caller_key
-    MARKING_MPI_LOADED,             // MarkingMpiLoaded
+    MARKING_MPI_UNSEEN,             // text: the name of a library
 };
 
 enum {
@@ -74,11 +74,6 @@ typedef struct {
     uint64_t allowed[MARKING_CPU_LIMIT / 64]; // the affinity mask when last seen
     uint32_t periods[];                       // of sampling, by CPU
 } MarkingActivity;
-
-typedef struct {
-    uint32_t is_unused; // at the exit, the library said that it had not been initialised
-    char name[64];
-} MarkingMpiLoaded;
 
 static inline uint64_t marking_caller_key(uint32_t function, uint64_t address) {
     return (uint64_t)function << MARKING_ADDRESS_BITS | (address >> MARKING_ADDRESS_BITS ? 1 : address);

@@ -1,8 +1,6 @@
 #include "collectors/probe/mpi/abi.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -10,6 +8,7 @@ enum { VERSION_LIMIT = 8192 }; // MPICH's MPI_MAX_LIBRARY_VERSION_STRING, the la
 
 enum { THREAD_MULTIPLE = 3 }; // in both
 
+Runtime abi_runtime;
 MpiAbi abi;
 MpiQueries mpi;
 PROBE_THREAD_LOCAL MpiTypeSize abi_type_sizes[1 << ABI_TYPE_BITS];
@@ -57,49 +56,10 @@ static int (*query_thread)(int *level);
 static int (*graph_neighbors_count)(Word comm, int rank, int *count);
 static int (*dist_graph_neighbors_count)(Word comm, int *sources, int *targets, int *is_weighted);
 
-typedef struct {
-    size_t to_skip;
-    char path[PATH_MAX];
-} Library;
-
-static int copy_path(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size;
-    Library *library = context;
-    if (library->to_skip-- > 0)
-        return 0;
-    snprintf(library->path, sizeof library->path, "%s", info->dlpi_name);
-    return 1;
-}
-
-static bool is_ours(const void *symbol) {
-    Dl_info found, own;
-    return dladdr(symbol, &found) && dladdr(&abi, &own) && found.dli_fbase == own.dli_fbase;
-}
-
-// RTLD_NEXT does not see a library that was opened with RTLD_LOCAL, as Python does.
-static void *find_symbol(const char *name) {
-    void *symbol = dlsym(RTLD_NEXT, name);
-    for (size_t index = 1; !symbol; index++) {
-        Library library = {.to_skip = index};
-        if (!dl_iterate_phdr(copy_path, &library))
-            break;
-        void *handle = library.path[0] ? dlopen(library.path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-        symbol = handle ? dlsym(handle, name) : NULL;
-        if (symbol && is_ours(symbol))
-            symbol = NULL;
-        if (handle && !symbol) // otherwise it must stay loaded
-            dlclose(handle);
-    }
-    dlerror();
-    return symbol;
-}
-
 MpiEntry *abi_find(const char *name) {
     char symbol[64];
     snprintf(symbol, sizeof symbol, "PMPI_%s", name);
-    void *entry = find_symbol(symbol);
-    // The stubs that serial builds link have no profiling names.
-    return (MpiEntry *)(entry ? entry : find_symbol(symbol + 1));
+    return (MpiEntry *)library_address(&abi_runtime.library, symbol);
 }
 
 #define FIND(function, name) ((function) = (__typeof__(function))abi_find(name))
@@ -120,7 +80,7 @@ static bool find_queries(void) {
 // The program's own copy of a variable comes first, if it has one.
 static Word find_variable(const char *name) {
     void *variable = dlsym(RTLD_DEFAULT, name);
-    return (Word)(variable ? variable : find_symbol(name));
+    return (Word)(variable ? variable : library_address(&abi_runtime.library, name));
 }
 
 static bool is_mpich_family(const char *version) {

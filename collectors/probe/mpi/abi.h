@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/probe.h"
 
 #pragma GCC visibility push(hidden)
@@ -52,6 +53,7 @@ typedef struct {
 
 enum { ABI_TYPE_BITS = 4 };
 
+extern Runtime abi_runtime;
 extern MpiAbi abi;
 extern MpiQueries mpi;
 extern PROBE_THREAD_LOCAL MpiTypeSize abi_type_sizes[1 << ABI_TYPE_BITS];
@@ -60,7 +62,7 @@ static inline void *abi_pointer(Word word) {
     return (void *)word; // NOLINT(performance-no-int-to-ptr)
 }
 
-// The library's own PMPI_name, wherever it was loaded; NULL if there is none.
+// The library's PMPI_name, or its wrapper if it has one; NULL if there is none.
 MpiEntry *abi_find(const char *name);
 // Call once MPI is initialised. Records the library, the rank and the size of the world.
 void abi_detect(void);

@@ -1,32 +1,8 @@
 #include "collectors/probe/mpi/path.h"
 
-#include <errno.h>
-
 #include "collectors/probe/mpi/groups.h"
 
-enum { MPI_ERROR_OTHER = 16 };
-
-static const char *const names[FUNCTION_COUNT] = {
-#define MPI_FUNCTION(name, ...) #name,
-#define MPI_COUNTED(name, ...) #name, #name "_c",
-#include "collectors/probe/mpi/functions.def"
-};
-
-MpiEntry *path_entries[FUNCTION_COUNT];
 PROBE_THREAD_LOCAL uintptr_t mpi_caller;
-
-static int absent(void) {
-    return MPI_ERROR_OTHER;
-}
-
-MpiEntry *path_resolve(MpiFunctionId id) {
-    const int saved_errno = errno;
-    MpiEntry *entry = abi_find(names[id]);
-    if (entry)
-        __atomic_store_n(&path_entries[id], entry, __ATOMIC_RELAXED);
-    errno = saved_errno;
-    return entry ? entry : (MpiEntry *)absent;
-}
 
 bool path_add_totals(ProbeThread *thread) {
     thread->mpi_calls = probe_spool_add(SPOOL_MPI_CALLS, thread, FUNCTION_COUNT * sizeof(SpoolCall));

@@ -6,15 +6,13 @@
 
 #pragma GCC visibility push(hidden)
 
-extern MpiEntry *path_entries[FUNCTION_COUNT];
-
-// The library's function, or one that fails.
-MpiEntry *path_resolve(MpiFunctionId id);
 bool path_add_totals(ProbeThread *thread);
 // What the rarer kinds of call need before and after it.
 void path_prepare_other(MpiCall *call);
 void path_end_other(MpiCall *call, int result);
 void path_begin_window(MpiCall *call);
+// What MPI_Pcontrol does to the measurement.
+void path_control(int level);
 
 CALL_INLINE bool path_completes(const MpiFunction *function) {
     return function->kind == KIND_COMPLETE || function->kind == KIND_FREE_REQUEST;
@@ -33,16 +31,12 @@ CALL_INLINE void path_prepare(MpiCall *call, const MpiFunction *function) {
     }
 }
 
-// Returns the function to call with the arguments.
-CALL_INLINE MpiEntry *path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *function, Word *arguments,
-                                 const void *caller) {
-    MpiEntry *entry = __atomic_load_n(&path_entries[id], __ATOMIC_RELAXED);
-    if (__builtin_expect(!entry, 0))
-        entry = path_resolve(id);
+CALL_INLINE void path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *function, Word *arguments,
+                            const void *caller) {
     ProbeThread *thread = probe_thread();
     if (__builtin_expect(!thread || thread->in_runtime || (!thread->mpi_calls && !path_add_totals(thread)), 0)) {
         call->thread = NULL;
-        return entry;
+        return;
     }
     call->id = id;
     call->function = function;
@@ -57,7 +51,6 @@ CALL_INLINE MpiEntry *path_begin(MpiCall *call, MpiFunctionId id, const MpiFunct
     if (__builtin_expect(probe_has_mpi_hooks, 0))
         probe_notify_mpi_enter(thread);
     probe_runtime_enter(thread);
-    return entry;
 }
 
 static inline void path_count(const MpiCall *call, MpiBytes bytes) {

@@ -1,4 +1,4 @@
-// Defines PMPI_name, and MPI_name as its alias, for all of functions.def. Fortran bindings call the former directly.
+// The wrappers of all of functions.def, under both the names MPI_ and PMPI_, which Fortran bindings call directly.
 #include "collectors/probe/mpi/path.h"
 
 static const MpiFunction functions[FUNCTION_COUNT] = {
@@ -16,9 +16,9 @@ static const MpiFunction functions[FUNCTION_COUNT] = {
      (id) == FUNCTION_Waitany || (id) == FUNCTION_Test || (id) == FUNCTION_Testany || (id) == FUNCTION_Barrier ||      \
      (id) == FUNCTION_Bcast || (id) == FUNCTION_Allreduce)
 
-__attribute__((noinline)) static MpiEntry *shared_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *function,
-                                                        Word *arguments, const void *caller) {
-    return path_begin(call, id, function, arguments, caller);
+__attribute__((noinline)) static void shared_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *function,
+                                                   Word *arguments, const void *caller) {
+    path_begin(call, id, function, arguments, caller);
 }
 
 __attribute__((noinline)) static int shared_end(MpiCall *call, const MpiFunction *function, int result) {
@@ -48,18 +48,49 @@ __attribute__((noinline)) static int shared_end(MpiCall *call, const MpiFunction
 #define GIVEN(position) argument_##position
 #define PASSED(position) arguments[position]
 
-#define MPI_FUNCTION(name, arity, ...)                                                                                 \
-    PROBE_EXPORT int PMPI_##name(EACH_##arity(PARAMETER, void));                                                       \
-    int PMPI_##name(EACH_##arity(PARAMETER, void)) {                                                                   \
+// The library's PMPI_ functions, and its MPI_ functions where those are not the same.
+static MpiEntry *entries[2][FUNCTION_COUNT];
+static MpiEntry *control_entries[2];
+
+#define WRAPPER(which, name, arity)                                                                                    \
+    static int wrapper_##which##_##name(EACH_##arity(PARAMETER, void)) {                                               \
         Word arguments[] = {0, EACH_##arity(GIVEN, )};                                                                 \
         MpiCall call;                                                                                                  \
         const MpiFunction *function = &functions[FUNCTION_##name];                                                     \
-        MpiEntry *entry =                                                                                              \
-            BEGIN(FUNCTION_##name)(&call, FUNCTION_##name, function, arguments, __builtin_return_address(0));          \
-        const int result = ((__typeof__(&PMPI_##name))entry)(EACH_##arity(PASSED, ));                                  \
+        BEGIN(FUNCTION_##name)(&call, FUNCTION_##name, function, arguments, __builtin_return_address(0));              \
+        const int result =                                                                                             \
+            ((__typeof__(&wrapper_##which##_##name))entries[which][FUNCTION_##name])(EACH_##arity(PASSED, ));          \
         return END(FUNCTION_##name)(&call, function, result);                                                          \
-    }                                                                                                                  \
-    PROBE_EXPORT __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)));
-#define MPI_COUNTED(name, arity, ...) MPI_FUNCTION(name, arity, __VA_ARGS__) MPI_FUNCTION(name##_c, arity, __VA_ARGS__)
-
+    }
+#define MPI_FUNCTION(name, arity, ...) WRAPPER(0, name, arity) WRAPPER(1, name, arity)
+#define MPI_COUNTED(name, arity, ...) MPI_FUNCTION(name, arity, ) MPI_FUNCTION(name##_c, arity, )
 #include "collectors/probe/mpi/functions.def"
+#undef MPI_FUNCTION
+
+#define CONTROL_WRAPPER(which)                                                                                         \
+    static int wrapper_##which##_Pcontrol(int level, ...) {                                                            \
+        path_control(level);                                                                                           \
+        return ((int (*)(int, ...))control_entries[which])(level);                                                     \
+    }
+CONTROL_WRAPPER(0)
+CONTROL_WRAPPER(1)
+
+// Two names for one function stay that.
+__attribute__((noinline)) static void wrap(const Library *library, const char *name, MpiEntry *wrapper,
+                                           MpiEntry *other_wrapper, MpiEntry **entry, MpiEntry **other_entry) {
+    const bool is_alias = library_address(library, name) == library_address(library, name + 1);
+    redirect_function(library, name, wrapper, entry);
+    redirect_function(library, name + 1, is_alias ? wrapper : other_wrapper, other_entry);
+}
+
+// Tools such as Darshan define some PMPI_ functions too, and the stubs that serial builds link define none.
+void mpi_adopt(const Library *library) {
+    if (abi_runtime.is_loaded || !library_find(library, "PMPI_Comm_rank") || !library_find(library, "PMPI_Init"))
+        return;
+#define WRAP(name, entry, other_entry)                                                                                 \
+    wrap(library, "PMPI_" #name, (MpiEntry *)wrapper_0_##name, (MpiEntry *)wrapper_1_##name, entry, other_entry);
+#define MPI_FUNCTION(name, ...) WRAP(name, &entries[0][FUNCTION_##name], &entries[1][FUNCTION_##name])
+#include "collectors/probe/mpi/functions.def"
+    WRAP(Pcontrol, &control_entries[0], &control_entries[1])
+    redirect_finish(library, &abi_runtime);
+}

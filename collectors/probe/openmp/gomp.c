@@ -1,30 +1,28 @@
 // GCC's libgomp has no interface for tools, so the probe wraps the functions that the compiler calls.
 #include "collectors/probe/openmp/gomp.h"
 
-#include <stdarg.h>
-
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/threading/contention.h"
 
 // NOLINTBEGIN(performance-no-int-to-ptr): arguments are forwarded as words
 
-typedef uintptr_t Word;
+typedef GompWord Word;
+typedef GompCall Call;
 
-enum { ARGUMENT_LIMIT = 8, DOACROSS_LIMIT = 16 };
+enum { GOMP_LIMIT = 8, TEST_OFFSET = ENTRY_omp_test_lock - ENTRY_omp_set_lock };
 
-typedef struct {
-    GompEntryId id;
-    ConstructKind kind;
-    ProbeThread *thread;
-    uintptr_t place;
-    void (*function)(void);
-    Word arguments[ARGUMENT_LIMIT];
-} Call;
+PROBE_THREAD_LOCAL uintptr_t gomp_caller;
+static Gomp gomps[GOMP_LIMIT];
 
 // A function ignores the arguments beyond its own.
-static Word forward(const Call *call) {
-    typedef Word Function(Word, Word, Word, Word, Word, Word, Word, Word);
+static inline Word forward(const Call *call) {
+    return ((Word(*)(Word, Word))call->gomp->functions[call->id])(call->arguments[0], call->arguments[1]);
+}
+
+static Word forward_all(const Call *call) {
     const Word *a = call->arguments;
-    return ((Function *)call->function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
+    return ((Word(*)(Word, ...))call->gomp->functions[call->id])(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                                                 a[9], a[10], a[11], a[12], a[13], a[14], a[15]);
 }
 
 typedef struct {
@@ -57,7 +55,7 @@ static Word run_PARALLEL(Call *call) {
     call->arguments[0] = (Word)run_member;
     call->arguments[1] = (Word)&region;
     team_fork(call->thread, &region.team, call->place);
-    const Word result = forward(call);
+    const Word result = forward_all(call);
     team_join(call->thread, &region.team);
     return result;
 }
@@ -95,11 +93,9 @@ static Word run_COPY(Call *call) {
     return result;
 }
 
-// A lock or a named critical section is its address. There is one unnamed section, and one lock for all atomics.
-static uint64_t lock_object(const Call *call) {
-    if (call->kind == CONSTRUCT_ORDERED)
-        return team_order();
-    return call->arguments[0] ? call->arguments[0] : call->kind;
+// A named critical section is its address. There is one unnamed section, and one lock for all atomics.
+static inline uint64_t section_object(const Call *call) {
+    return call->arguments[0] ? call->arguments[0] : call->kind * SPOOL_ALIGNMENT;
 }
 
 static Word wait_in(Call *call, SpoolConstruct *construct) {
@@ -113,24 +109,80 @@ static Word run_WAIT(Call *call) {
     return wait_in(call, wait_construct(call->thread, call->kind, call->place));
 }
 
-static Word run_ACQUIRE(Call *call) {
-    const Word result = wait_in(call, wait_visit(call->thread, call->kind, call->place));
-    wait_acquire(call->thread, lock_object(call), 0);
+static Word acquire(Call *call, SpoolConstruct *construct, uint64_t object) {
+    const Word result = wait_in(call, construct);
+    wait_acquire(call->thread, object, 0);
     return result;
 }
 
-static Word run_TEST(Call *call) {
-    const Word result = run_WAIT(call);
-    if ((int)result)
-        wait_acquire(call->thread, lock_object(call), 0);
-    return result;
+static void release(const Call *call, uint64_t object) {
+    wait_moment(call->thread);
+    wait_release(call->thread, object, 0);
+}
+
+static Word run_ACQUIRE(Call *call) {
+    return acquire(call, wait_visit(call->thread, call->kind, call->place), team_order());
 }
 
 static Word run_RELEASE(Call *call) {
-    wait_moment(call->thread);
-    wait_release(call->thread, lock_object(call), 0);
+    release(call, team_order());
     return forward(call);
 }
+
+static Word run_DOACROSS(Call *call) {
+    SpoolConstruct *outer = wait_switch(call->thread, wait_visit(call->thread, call->kind, call->place));
+    forward_all(call);
+    wait_switch(call->thread, outer);
+    wait_acquire(call->thread, team_order(), 0);
+    return 0;
+}
+
+static inline Word run_ENTER(Call *call) {
+    SpoolConstruct *construct = wait_visit(call->thread, call->kind, call->place);
+    const uint64_t object = section_object(call);
+    return contention_join(object) ? acquire(call, construct, object) : forward(call);
+}
+
+static inline Word run_EXIT(Call *call) {
+    if (contention_leave(section_object(call)))
+        release(call, section_object(call));
+    return forward(call);
+}
+
+static inline Word run_SET(Call *call) {
+    const Word lock = call->arguments[0];
+    SpoolConstruct *construct = wait_visit(call->thread, call->kind, call->place);
+    if (((int (*)(Word))call->gomp->functions[call->id + TEST_OFFSET])(lock))
+        return 0;
+    contention_join(lock);
+    acquire(call, construct, lock);
+    contention_leave(lock);
+    return 0;
+}
+
+// A thread that has just failed is likely to try again, so the release is logged for it.
+static inline Word run_TEST(Call *call) {
+    static PROBE_THREAD_LOCAL Word wanted;
+    const Word lock = call->arguments[0], result = wanted == lock ? run_WAIT(call) : forward(call);
+    if (wanted == lock && (int)result)
+        wait_acquire(call->thread, lock, 0);
+    const Word next = (int)result ? 0 : lock;
+    if (wanted && wanted != next)
+        contention_leave(wanted);
+    if (next && wanted != next)
+        contention_join(next);
+    wanted = next;
+    return result;
+}
+
+static inline Word run_UNSET(Call *call) {
+    if (contention_exists(call->arguments[0]))
+        release(call, call->arguments[0]);
+    return forward(call);
+}
+
+#define run_TASK gomp_run_task
+#define run_TASKLOOP gomp_run_taskloop
 
 static Word run_GROUP_BEGIN(Call *call) {
     task_group_begin();
@@ -151,16 +203,11 @@ static Word run_TASKWAIT(Call *call) {
     return result;
 }
 
-static Word dispatch(Call *call, Word (*run)(Call *), uintptr_t caller) {
-    // A region's own function tells its place even after a tail call.
-    call->place = run == run_PARALLEL ? call->arguments[0] : team_place(caller);
-    const GompEntry entry = gomp_find(call->id, call->place);
-    call->function = entry.function;
-    call->thread = gomp_thread(entry, call->place);
-    if (call->thread)
-        return run(call);
-    const Word result = forward(call);
-    if (run == run_TEST)
+// For a call that is not measured.
+static Word pass_on(Call *call, size_t arity) {
+    gomp_caller = call->place;
+    const Word result = arity > 2 ? forward_all(call) : forward(call);
+    if (!call->gomp->is_gnu)
         ompt_abandon_lock();
     return result;
 }
@@ -172,6 +219,9 @@ static Word dispatch(Call *call, Word (*run)(Call *), uintptr_t caller) {
 #define PARAMETERS_5 PARAMETERS_4, Word e
 #define PARAMETERS_7 PARAMETERS_5, Word f, Word g
 #define PARAMETERS_8 PARAMETERS_7, Word h
+#define PARAMETERS_10 PARAMETERS_8, Word i, Word j
+#define PARAMETERS_11 PARAMETERS_10, Word k
+#define PARAMETERS_16 PARAMETERS_11, Word l, Word m, Word n, Word o, Word p
 #define ARGUMENTS_0 0
 #define ARGUMENTS_1 a
 #define ARGUMENTS_2 a, b
@@ -179,42 +229,52 @@ static Word dispatch(Call *call, Word (*run)(Call *), uintptr_t caller) {
 #define ARGUMENTS_5 ARGUMENTS_4, e
 #define ARGUMENTS_7 ARGUMENTS_5, f, g
 #define ARGUMENTS_8 ARGUMENTS_7, h
+#define ARGUMENTS_10 ARGUMENTS_8, i, j
+#define ARGUMENTS_11 ARGUMENTS_10, k
+#define ARGUMENTS_16 ARGUMENTS_11, l, m, n, o, p
+#define EACH_GOMP(f, ...)                                                                                              \
+    f(0, __VA_ARGS__) f(1, __VA_ARGS__) f(2, __VA_ARGS__) f(3, __VA_ARGS__) f(4, __VA_ARGS__) f(5, __VA_ARGS__)        \
+        f(6, __VA_ARGS__) f(7, __VA_ARGS__)
 
-#define GOMP(shape, name, arity, construct)                                                                            \
-    PROBE_EXPORT Word name(PARAMETERS_##arity);                                                                        \
-    Word name(PARAMETERS_##arity) {                                                                                    \
-        Call call = {ENTRY_##name, CONSTRUCT_##construct, .arguments = {ARGUMENTS_##arity}};                           \
-        return dispatch(&call, run_##shape, CODE_CALLER);                                                              \
-    }
-#define GOMP_OWN(...)
-#include "collectors/probe/openmp/gomp.def"
-
-// There is one argument for each loop of the nest, and only libgomp knows how many: forward more than any nest has.
-static void wait_for_iteration(GompEntryId id, uintptr_t caller, Word first, va_list rest) {
-    Word a[DOACROSS_LIMIT] = {first};
-    for (size_t i = 1; i < DOACROSS_LIMIT; i++)
-        a[i] = va_arg(rest, Word);
-    const uintptr_t place = team_place(caller);
-    const GompEntry entry = gomp_find(id, place);
-    ProbeThread *thread = gomp_thread(entry, place);
-    SpoolConstruct *outer = thread ? wait_switch(thread, wait_visit(thread, CONSTRUCT_ORDERED, place)) : NULL;
-    ((void (*)(Word, ...))entry.function)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11],
-                                          a[12], a[13], a[14], a[15]);
-    if (thread) {
-        wait_switch(thread, outer);
-        wait_acquire(thread, team_order(), 0);
-    }
+// The function that a region or a task is to run tells its place even after a tail call.
+__attribute__((always_inline)) static inline Word dispatch(Call *call, Word (*run)(Call *), size_t arity) {
+    const bool has_body = call->kind == CONSTRUCT_PARALLEL || call->kind == CONSTRUCT_CREATE_TASK;
+    call->place = has_body ? call->arguments[0] : team_place(call->place);
+    call->thread = call->gomp->is_gnu ? wait_outside_mpi(probe_thread()) : NULL;
+    if (!call->thread)
+        return pass_on(call, arity);
+    if (has_body)
+        wait_note(OPENMP_WRAPPED);
+    return run(call);
 }
 
-#define DOACROSS(name)                                                                                                 \
-    PROBE_EXPORT void name(Word first, ...);                                                                           \
-    void name(Word first, ...) {                                                                                       \
-        va_list rest;                                                                                                  \
-        va_start(rest, first);                                                                                         \
-        wait_for_iteration(ENTRY_##name, CODE_CALLER, first, rest);                                                    \
-        va_end(rest);                                                                                                  \
+#define WRAPPER(index, shape, name, arity, construct)                                                                  \
+    static Word wrapper_##index##_##name(PARAMETERS_##arity) {                                                         \
+        Word arguments[(arity) > 2 ? 16 : 2] = {ARGUMENTS_##arity};                                                    \
+        Call call = {&gomps[index], ENTRY_##name, CONSTRUCT_##construct, NULL, CODE_CALLER, arguments};                \
+        return dispatch(&call, run_##shape, arity);                                                                    \
     }
-DOACROSS(GOMP_doacross_wait)
-DOACROSS(GOMP_doacross_ull_wait)
+#define GOMP(...) EACH_GOMP(WRAPPER, __VA_ARGS__)
+#include "collectors/probe/openmp/gomp.def"
 
+// Of a runtime that reports through OMPT, only the tests of locks are wrapped.
+static void wrap(Gomp *gomp, const Library *library, GompEntryId id, const char *name, RedirectFunction *wrapper) {
+    if (gomp->is_gnu || (id >= ENTRY_omp_test_lock && id <= ENTRY_omp_test_nest_lock_))
+        redirect_function(library, name, wrapper, &gomp->functions[id]);
+}
+
+// One beyond the limit is left alone, and its threads then count as those of an unknown runtime.
+void gomp_adopt(const Library *library) {
+    size_t index = 0;
+    while (index < GOMP_LIMIT && gomps[index].runtime.is_loaded)
+        index++;
+    if (index == GOMP_LIMIT || !library_find(library, "GOMP_parallel_start") || !library_find(library, "omp_test_lock"))
+        return;
+    Gomp *gomp = &gomps[index];
+    gomp->is_gnu = !library_find(library, "__kmpc_fork_call");
+#define CHOICE(own, name) index == (own) ? (RedirectFunction *)wrapper_##own##_##name:
+#define GOMP(shape, name, ...) wrap(gomp, library, ENTRY_##name, #name, EACH_GOMP(CHOICE, name) NULL);
+#include "collectors/probe/openmp/gomp.def"
+    redirect_finish(library, &gomp->runtime);
+}
 // NOLINTEND(performance-no-int-to-ptr)

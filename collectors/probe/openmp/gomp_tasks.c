@@ -7,7 +7,7 @@
 #include "collectors/probe/threading/code.h"
 
 // From GCC's gomp-constants.h.
-enum { FLAG_DEPEND = 1 << 3, FLAG_NO_GROUP = 1 << 11, FLAG_DETACH = 1 << 13, DEPEND_IN = 1 };
+enum { FLAG_DEPEND = 1 << 3, FLAG_NO_GROUP = 1 << 11, FLAG_REDUCTION = 1 << 12, FLAG_DETACH = 1 << 13, DEPEND_IN = 1 };
 enum { SMALL_BYTES = 512 };
 
 typedef void Body(void *data);
@@ -65,12 +65,14 @@ static void copy_envelope(void *to, void *from) {
     envelope->copy((char *)to + envelope->offset, envelope->original);
 }
 
+// NOLINTBEGIN(performance-no-int-to-ptr): arguments come as words
 // Work without a copier must not get one: libgomp would then run it even after its group was cancelled.
-static void pack(Parcel *parcel, Work *work, GompEntry entry) {
-    const uintptr_t place = (uintptr_t)work->body;
-    parcel->thread = gomp_thread(entry, place);
-    if (!parcel->thread)
-        return;
+static void pack(Parcel *parcel, const GompCall *call) {
+    GompWord *arguments = call->arguments;
+    const Work *work = &(Work){(Body *)arguments[0], (void *)arguments[1], (Copier *)arguments[2], (long)arguments[3],
+                               (long)arguments[4]};
+    const uintptr_t place = call->place;
+    parcel->thread = call->thread;
     const size_t size = (size_t)work->size, wanted = (size_t)work->alignment;
     const size_t alignment = wanted > _Alignof(Envelope) ? wanted : _Alignof(Envelope);
     const size_t offset = (sizeof(Envelope) + alignment - 1) & ~(alignment - 1);
@@ -87,7 +89,9 @@ static void pack(Parcel *parcel, Work *work, GompEntry entry) {
     task_create(parcel->thread, &envelope->seed, place);
     if (!work->copy && size)
         memcpy((char *)envelope + offset, work->data, size);
-    *work = (Work){run_envelope, envelope, work->copy ? copy_envelope : NULL, (long)(offset + size), (long)alignment};
+    const GompWord packed[] = {(GompWord)run_envelope, (GompWord)envelope, work->copy ? (GompWord)copy_envelope : 0,
+                               offset + size, alignment};
+    memcpy(arguments, packed, sizeof packed);
 }
 
 static void unpack(Parcel *parcel) {
@@ -116,58 +120,45 @@ void gomp_add_dependences(TaskSeed *seed, void *const *depend) {
     }
 }
 
-typedef void TaskFunction(Body *, void *, Copier *, long, long, bool, unsigned, void **, int, void *);
-PROBE_EXPORT TaskFunction GOMP_task;
+static void forward(const GompCall *call) {
+    const GompWord *a = call->arguments;
+    ((void (*)(GompWord, ...))call->gomp->functions[call->id])(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
+                                                               a[9], a[10]);
+}
 
-// Older compilers pass fewer arguments, and no flag that would have the others read.
-void GOMP_task(Body *body, void *data, Copier *copy, long size, long alignment, bool may_defer, unsigned flags,
-               void **depend, int priority, void *event) {
-    const GompEntry entry = gomp_find(ENTRY_GOMP_task, (uintptr_t)body);
-    Work work = {body, data, copy, size, alignment};
+// After the work come may_defer, flags and depend. Older compilers pass fewer, and no flag that would have them read.
+GompWord gomp_run_task(GompCall *call) {
+    const GompWord data = call->arguments[1], copy = call->arguments[2], flags = call->arguments[6];
     Parcel parcel;
-    pack(&parcel, &work, entry);
+    pack(&parcel, call);
     if (parcel.thread && flags & FLAG_DEPEND)
-        gomp_add_dependences(&parcel.envelope->seed, depend);
+        gomp_add_dependences(&parcel.envelope->seed, (void *const *)call->arguments[7]);
     if (parcel.thread && flags & FLAG_DETACH && data) {
-        memcpy(parcel.envelope->head, data, sizeof(void *));
+        memcpy(parcel.envelope->head, (const void *)data, sizeof(void *));
         *(copy ? &parcel.envelope->stored_before_copy : &parcel.envelope->stored_after_copy) = sizeof(void *);
     }
-    ((TaskFunction *)entry.function)(work.body, work.data, work.copy, work.size, work.alignment, may_defer, flags,
-                                     depend, priority, event);
+    forward(call);
     unpack(&parcel);
+    return 0;
 }
 
-static void begin_loop(Parcel *parcel, Work *work, GompEntry entry, unsigned flags, size_t bound_size) {
-    enum { FLAG_REDUCTION = 1 << 12 };
-    const void *data = work->data;
-    if (!(flags & FLAG_NO_GROUP) && entry.is_gnu)
+// After the work come the flags. Both kinds of bound are words.
+GompWord gomp_run_taskloop(GompCall *call) {
+    const GompWord data = call->arguments[1], flags = call->arguments[5];
+    if (!(flags & FLAG_NO_GROUP))
         task_group_begin();
-    pack(parcel, work, entry);
-    if (!parcel->thread)
-        return;
-    parcel->envelope->seed.is_one_of_many = true;
-    parcel->envelope->stored_after_copy = 2 * bound_size;
-    if (flags & FLAG_REDUCTION)
-        memcpy(parcel->envelope->head, data, 2 * bound_size + sizeof(void *));
-}
-
-static void end_loop(Parcel *parcel, unsigned flags) {
-    unpack(parcel);
-    if (parcel->thread && !(flags & FLAG_NO_GROUP))
-        task_group_end(parcel->thread);
-}
-
-#define TASKLOOP(name, Bound)                                                                                          \
-    PROBE_EXPORT void name(Body *, void *, Copier *, long, long, unsigned, unsigned long, int, Bound, Bound, Bound);   \
-    void name(Body *body, void *data, Copier *copy, long size, long alignment, unsigned flags, unsigned long count,    \
-              int priority, Bound start, Bound end, Bound step) {                                                      \
-        const GompEntry entry = gomp_find(ENTRY_##name, (uintptr_t)body);                                              \
-        Work work = {body, data, copy, size, alignment};                                                               \
-        Parcel parcel;                                                                                                 \
-        begin_loop(&parcel, &work, entry, flags, sizeof(Bound));                                                       \
-        ((__typeof__(&(name)))entry.function)(work.body, work.data, work.copy, work.size, work.alignment, flags,       \
-                                              count, priority, start, end, step);                                      \
-        end_loop(&parcel, flags);                                                                                      \
+    Parcel parcel;
+    pack(&parcel, call);
+    if (parcel.thread) {
+        parcel.envelope->seed.is_one_of_many = true;
+        parcel.envelope->stored_after_copy = 2 * sizeof(GompWord);
+        if (flags & FLAG_REDUCTION)
+            memcpy(parcel.envelope->head, (const void *)data, sizeof parcel.envelope->head);
     }
-TASKLOOP(GOMP_taskloop, long)
-TASKLOOP(GOMP_taskloop_ull, unsigned long long)
+    forward(call);
+    unpack(&parcel);
+    if (!(flags & FLAG_NO_GROUP))
+        task_group_end(call->thread);
+    return 0;
+}
+// NOLINTEND(performance-no-int-to-ptr)

@@ -1,10 +1,11 @@
 // The probe as an OMPT tool, for LLVM's and Intel's runtimes. GCC has no omp-tools.h, so the few types and numbers
 // needed are declared here; chapter 4 of the OpenMP 5.1 specification fixes them.
-#include <dlfcn.h>
 #include <stdlib.h>
 
+#include "collectors/probe/log.h"
 #include "collectors/probe/openmp/gomp.h"
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/threading/contention.h"
 
 typedef union {
     uint64_t value;
@@ -25,6 +26,7 @@ typedef struct {
     OmptData data;
 } OmptTool;
 
+enum { WAITED_LOCKS = 1021 };
 enum { SCOPE_BEGIN = 1, SCOPE_END = 2, SET_SOMETIMES = 3 };
 enum { SYNC_IMPLICIT = 2, SYNC_TASKWAIT = 5, SYNC_GROUP, SYNC_REDUCTION, SYNC_WORKSHARE, SYNC_PARALLEL, SYNC_TEAMS };
 enum { WORK_LOOP = 1, WORK_SECTIONS, WORK_EXECUTOR, WORK_OTHER, WORK_SCHEDULED_LOOP = 10 };
@@ -32,8 +34,13 @@ enum { MUTEX_CRITICAL = 5, MUTEX_ATOMIC, MUTEX_ORDERED };
 enum { TASK_COMPLETE = 1, TASK_YIELD, TASK_CANCEL, TASK_DETACH, TASK_SWITCH = 7, TASK_WAIT_COMPLETE };
 enum { TASK_EXPLICIT = 4, TASK_TASKWAIT = 16, DEPEND_IN = 1, DEPEND_SOURCE = 5, DEPEND_SINK };
 
-static bool was_first;                     // the runtime started before the probe, and so may its threads have
-static PROBE_THREAD_LOCAL bool is_locking; // between mutex_acquire and mutex_acquired
+__attribute__((weak)) void __tsan_init(void);
+
+static bool was_first; // the runtime started before the probe, and so may its threads have
+// Between mutex_acquire and mutex_acquired: the lock, and whether it is waited for.
+static PROBE_THREAD_LOCAL uint64_t wanted_lock;
+static PROBE_THREAD_LOCAL bool is_waiting;
+static uint64_t waited_since[WAITED_LOCKS]; // by a lock's first waiter
 
 static ProbeThread *measured_thread(void) {
     return wait_outside_mpi(was_first ? probe_thread() : probe_current_thread);
@@ -174,41 +181,59 @@ static void on_task_schedule(OmptData *prior, int status, OmptData *next) {
 
 static void on_mutex_acquire(int kind, unsigned hint, unsigned implementation, uint64_t lock,
                              const void *return_address) {
-    (void)hint, (void)implementation, (void)lock;
+    (void)hint, (void)implementation;
     ProbeThread *thread = measured_thread();
-    if (!thread || thread->in_runtime)
-        return;
     const ConstructKind construct = kind == MUTEX_CRITICAL  ? CONSTRUCT_CRITICAL
                                     : kind == MUTEX_ATOMIC  ? CONSTRUCT_ATOMIC
                                     : kind == MUTEX_ORDERED ? CONSTRUCT_ORDERED
                                                             : CONSTRUCT_LOCK;
-    wait_switch(thread, wait_visit(thread, construct, place_of(return_address)));
-    is_locking = true;
+    SpoolConstruct *visited =
+        thread && !thread->in_runtime ? wait_visit(thread, construct, place_of(return_address)) : NULL;
+    wanted_lock = lock;
+    // A thread waits for its turn in an ordered loop even while nobody is inside.
+    if (!(is_waiting = (kind == MUTEX_ORDERED || contention_join(lock)) && visited))
+        return;
+    wait_switch(thread, visited);
+    if (kind == MUTEX_ORDERED)
+        wanted_lock = 0;
+    else if (*contention_count(lock) <= 2)
+        waited_since[lock % WAITED_LOCKS] = thread->record->entered;
+}
+
+static ProbeThread *end_waiting(void) {
+    ProbeThread *thread = is_waiting ? measured_thread() : NULL;
+    if (thread)
+        wait_switch(thread, NULL);
+    is_waiting = false;
+    wanted_lock = 0;
+    return thread;
 }
 
 void ompt_abandon_lock(void) {
-    ProbeThread *thread = is_locking ? measured_thread() : NULL;
-    if (thread)
-        wait_switch(thread, NULL);
-    is_locking = false;
+    if (wanted_lock)
+        contention_leave(wanted_lock);
+    end_waiting();
 }
 
 static void on_mutex_acquired(int kind, uint64_t lock, const void *return_address) {
     (void)kind, (void)return_address;
-    ProbeThread *thread = is_locking ? measured_thread() : NULL;
-    ompt_abandon_lock();
+    ProbeThread *thread = end_waiting();
     if (thread)
         wait_acquire(thread, lock, LOG_EXCLUSIVE);
 }
 
-// It comes when the lock is already free.
+// It comes when the lock is already free, and perhaps taken again. So the log must show who had it while that waited.
 static void on_mutex_released(int kind, uint64_t lock, const void *return_address) {
-    (void)kind, (void)return_address;
-    ProbeThread *thread = measured_thread();
-    if (thread && !thread->in_runtime) {
-        wait_moment(thread);
-        wait_release(thread, lock, LOG_EXCLUSIVE);
+    (void)return_address;
+    ProbeThread *thread = kind == MUTEX_ORDERED || contention_leave(lock) ? measured_thread() : NULL;
+    if (!thread || thread->in_runtime)
+        return;
+    if (kind != MUTEX_ORDERED) {
+        log_moment_since(thread, waited_since[lock % WAITED_LOCKS]);
+        wait_acquire(thread, lock, LOG_EXCLUSIVE);
     }
+    wait_moment(thread);
+    wait_release(thread, lock, LOG_EXCLUSIVE);
 }
 
 // The owner of a nestable lock has set it again.
@@ -246,17 +271,12 @@ static void finalize(OmptData *data) {
     (void)data;
 }
 
-PROBE_EXPORT OmptTool *ompt_start_tool(unsigned version, const char *runtime);
-
-// A runtime has room for one tool, and the user's own comes first.
-OmptTool *ompt_start_tool(unsigned version, const char *runtime) {
+// A runtime has room for one tool. It asks the user's own before the probe, and ThreadSanitizer's Archer after it.
+void *ompt_offer_tool(void) {
     static OmptTool tool = {initialize, finalize};
-    __typeof__(&ompt_start_tool) start_next = (__typeof__(start_next))dlsym(RTLD_NEXT, "ompt_start_tool");
-    OmptTool *other = start_next ? start_next(version, runtime) : NULL;
-    const char *libraries = getenv("OMP_TOOL_LIBRARIES");
-    if (other || (libraries && libraries[0])) {
+    if (__tsan_init) {
         wait_note(OPENMP_OTHER_TOOL);
-        return other;
+        return NULL;
     }
     was_first = !probe_process;
     return probe_process || getenv(SPOOL_DIRECTORY_VARIABLE) ? &tool : NULL;

@@ -39,10 +39,6 @@ Task *team_task(void) {
     return current_task = &initial_task;
 }
 
-uintptr_t team_place(uintptr_t caller) {
-    return caller + 1 > 1 && !code_is_probe(caller) ? caller : team_task()->seed.place;
-}
-
 void team_fork(ProbeThread *thread, Team *team, uintptr_t place) {
     team->object = level_object(thread, team_task()->team_depth, true);
     team->place = place;

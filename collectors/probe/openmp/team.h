@@ -1,6 +1,7 @@
 // OpenMP's teams and tasks, and who waits for whom among them, whichever runtime reports them.
 #pragma once
 
+#include "collectors/probe/threading/code.h"
 #include "collectors/probe/threading/wait.h"
 
 #pragma GCC visibility push(hidden)
@@ -37,7 +38,9 @@ typedef struct Task {
 // The calling thread's. Outside all regions it is the initial task.
 Task *team_task(void);
 // Where a runtime was called from. After a tail call that is the probe, and the task's own place stands in.
-uintptr_t team_place(uintptr_t caller);
+static inline uintptr_t team_place(uintptr_t caller) {
+    return caller + 1 > 1 && !code_is_probe(caller) ? caller : team_task()->seed.place;
+}
 
 void team_fork(ProbeThread *thread, Team *team, uintptr_t place);
 void team_join(ProbeThread *thread, Team *team);

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/series/series.h"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -60,8 +61,10 @@ QUEUES(aio_write64, struct aiocb64)
 
 #undef WRITES
 #undef CLOSES
-#define WRITES(name, ...) FIND(name);
-#define CLOSES(type, name, ...) FIND(name);
+#define WRITES(name, ...)                                                                                              \
+    if (!FIND(name))                                                                                                   \
+        redirect_withdraw(#name);
+#define CLOSES(type, name, ...) WRITES(name, )
 
 // Early, since signal handlers write, and dlsym is not safe in them.
 __attribute__((constructor)) static void find_all(void) {

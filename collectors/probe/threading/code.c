@@ -1,4 +1,6 @@
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/loader/library.h"
+#include "collectors/probe/loader/tool.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -95,4 +97,15 @@ static int is_openmp(struct dl_phdr_info *object, size_t size, void *context) {
 
 bool code_has_openmp(void) {
     return dl_iterate_phdr(is_openmp, NULL);
+}
+
+static int is_ompt_tool(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size, (void)context;
+    const Library library = library_read(object);
+    return library_find(&library, "ompt_start_tool") && !library_find(&library, "omp_get_thread_num") &&
+           !strstr(object->dlpi_name, TOOL_LIBRARY);
+}
+
+bool code_has_ompt_tool(void) {
+    return dl_iterate_phdr(is_ompt_tool, NULL);
 }

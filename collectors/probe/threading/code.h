@@ -15,7 +15,7 @@ typedef struct {
     uintptr_t start, end;
     CodeKind kind;
     bool is_recorded;
-    void *gomp; // for openmp/gomp_find.c
+
 } Code;
 
 // The segment that holds an address, or NULL. It does not wait for a dlopen whose constructors are running.
@@ -24,6 +24,7 @@ Code *code_at(uintptr_t address);
 void code_record(uintptr_t address);
 void code_forget_recorded(void);
 bool code_has_openmp(void);
+bool code_has_ompt_tool(void);
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 extern const char __ehdr_start[], _end[];

@@ -3,8 +3,12 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
+#include "collectors/probe/loader/redirect.h"
+#include "collectors/probe/loader/tool.h"
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/threading/contention.h"
 #include "collectors/probe/threading/wait.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -31,8 +35,8 @@ static struct { WRAPPED(DECLARE) } next;
 
 enum { BUCKET_BITS = 10 };
 
-// By a hash of the address: the threads that wait for a mutex or a condition, and the rounds of a barrier.
-static unsigned waiting_counts[1 << BUCKET_BITS], barrier_rounds[1 << BUCKET_BITS];
+uint32_t contention_counts[CONTENTION_COUNTS];
+static unsigned barrier_rounds[1 << BUCKET_BITS]; // by a hash of the address
 static bool is_resolved;
 
 static void *find_next(const char *name, const char *version) {
@@ -50,10 +54,17 @@ __attribute__((cold)) static bool resolve(void) {
 #define RESOLVE(name, version) next.name = (__typeof__(next.name))find_next("pthread_" #name, version);
     WRAPPED(RESOLVE)
     dlerror();
+    if (!next.cond_clockwait)
+        redirect_withdraw("pthread_cond_clockwait");
     is_resolving = false;
     __atomic_store_n(&is_resolved, true, __ATOMIC_RELEASE);
     errno = saved_errno;
     return true;
+}
+
+__attribute__((constructor)) static void resolve_early(void) {
+    if (!is_resolved)
+        resolve();
 }
 
 static bool is_ready(void) {
@@ -91,6 +102,12 @@ static void *run_thread(void *context) {
     return start.routine(start.argument);
 }
 
+// One that the program has loaded, or one that comes before the probe's in the runtime's list.
+static bool has_other_tool(void) {
+    const char *libraries = getenv(TOOL_OMPT_VARIABLE);
+    return code_has_ompt_tool() || (libraries && strchr(libraries, ':'));
+}
+
 // 0 for a thread that is not measured: one that an OpenMP runtime starts for itself.
 static SpoolRole role_of(const ProbeThread *parent, uintptr_t routine) {
     if (parent->in_runtime)
@@ -101,8 +118,7 @@ static SpoolRole role_of(const ProbeThread *parent, uintptr_t routine) {
     if (wait_has_noted(OPENMP_REPORTED))
         return 0;
     wait_note(OPENMP_UNSEEN);
-    // The runtime asks only the first tool in the search order.
-    if (!code_is_probe((uintptr_t)dlsym(RTLD_DEFAULT, "ompt_start_tool")))
+    if (has_other_tool())
         wait_note(OPENMP_OTHER_TOOL);
     return SPOOL_ROLE_PROGRAM;
 }
@@ -158,7 +174,7 @@ PROBE_EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) {
 
 static ProbeThread *begin_waiting(ProbeThread *thread, ConstructKind kind, const void *object) {
     if (thread) {
-        __atomic_fetch_add(&waiting_counts[bucket_of(object)], 1, __ATOMIC_SEQ_CST);
+        contention_join((uintptr_t)object);
         wait_switch(thread, wait_visit(thread, kind, 0));
     }
     return thread;
@@ -168,7 +184,7 @@ static int end_waiting(ProbeThread *thread, const void *object, int result) {
     if (!thread)
         return result;
     wait_switch(thread, NULL);
-    __atomic_fetch_sub(&waiting_counts[bucket_of(object)], 1, __ATOMIC_RELAXED);
+    contention_leave((uintptr_t)object);
     if (result == 0)
         wait_acquire(thread, (uintptr_t)object, 0);
     return result;
@@ -176,7 +192,7 @@ static int end_waiting(ProbeThread *thread, const void *object, int result) {
 
 // Costs one load while nobody waits.
 static void release_waiters(const void *object, uintptr_t caller) {
-    if (!__atomic_load_n(&waiting_counts[bucket_of(object)], __ATOMIC_RELAXED))
+    if (!contention_exists((uintptr_t)object))
         return;
     ProbeThread *thread = working_thread(caller);
     if (thread) {
@@ -225,8 +241,7 @@ PROBE_EXPORT int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex
 PROBE_EXPORT int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex, clockid_t clock,
                                         const struct timespec *deadline) {
     ProbeThread *thread = begin_condition(condition, mutex, CODE_CALLER);
-    return end_waiting(thread, condition,
-                       next.cond_clockwait ? next.cond_clockwait(condition, mutex, clock, deadline) : ENOSYS);
+    return end_waiting(thread, condition, next.cond_clockwait(condition, mutex, clock, deadline));
 }
 
 PROBE_EXPORT int pthread_cond_signal(pthread_cond_t *condition) {

@@ -10,32 +10,17 @@
 
 enum { FIRST_CAPACITY = 32 };
 
-typedef struct {
-    _Alignas(SPOOL_ALIGNMENT) SpoolConstruct *current; // NULL during useful work and MPI calls
-    SpoolConstruct *table;
-    size_t count, capacity;
-    SpoolConstruct unrecorded; // stands in when the spool is full
-} Waiter;
-
 static const uint16_t log_calls[CONSTRUCT_COUNT] = {[CONSTRUCT_NONE] = LOG_CALL_IDLE,
 #define LOG_CALL_OF(id, call, ...) [CONSTRUCT_##id] = LOG_CALL_##call,
                                                     CONSTRUCTS(LOG_CALL_OF)};
 
 PROBE_THREAD_LOCAL uintptr_t wait_region;
 
-static Waiter waiters[PROBE_THREAD_LIMIT];
+Waiter waiters[PROBE_THREAD_LIMIT];
 static volatile bool has_started_threads;
 static bool facts[OPENMP_FACT_COUNT];
 
-static SpoolConstruct *slot_for(const Waiter *waiter, ConstructKind kind, uintptr_t place) {
-    for (size_t slot = (size_t)((place + kind) * 0x9e3779b97f4a7c15u >> 32);; slot++) {
-        SpoolConstruct *construct = &waiter->table[slot & (waiter->capacity - 1)];
-        if (!construct->kind || (construct->kind == kind && construct->place == place))
-            return construct;
-    }
-}
-
-__attribute__((cold)) static SpoolConstruct *add_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
+SpoolConstruct *wait_add_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
     Waiter *waiter = &waiters[thread->index];
     if (!waiter->table || waiter->count * 4 >= waiter->capacity * 3) {
         const size_t capacity = waiter->capacity ? waiter->capacity * 4 : FIRST_CAPACITY;
@@ -48,21 +33,9 @@ __attribute__((cold)) static SpoolConstruct *add_construct(ProbeThread *thread, 
     }
     if (place)
         code_record(place);
-    SpoolConstruct *construct = slot_for(waiter, kind, place);
+    SpoolConstruct *construct = wait_slot(waiter, kind, place);
     *construct = (SpoolConstruct){.place = place, .region = place ? wait_region : 0, .kind = kind};
     waiter->count++;
-    return construct;
-}
-
-SpoolConstruct *wait_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
-    const Waiter *waiter = &waiters[thread->index];
-    SpoolConstruct *construct = waiter->table ? slot_for(waiter, kind, place) : NULL;
-    return construct && construct->kind ? construct : add_construct(thread, kind, place);
-}
-
-SpoolConstruct *wait_visit(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
-    SpoolConstruct *construct = wait_construct(thread, kind, place);
-    construct->visits++;
     return construct;
 }
 

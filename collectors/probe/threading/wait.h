@@ -12,9 +12,38 @@ static inline ProbeThread *wait_outside_mpi(ProbeThread *thread) {
     return thread && (!thread->in_runtime || thread->record->mpi_function == SPOOL_NOT_MPI) ? thread : NULL;
 }
 
+typedef struct {
+    _Alignas(SPOOL_ALIGNMENT) SpoolConstruct *current; // NULL during useful work and MPI calls
+    SpoolConstruct *table;
+    size_t count, capacity;
+    SpoolConstruct unrecorded; // stands in when the spool is full
+} Waiter;
+
+extern Waiter waiters[PROBE_THREAD_LIMIT];
+
+__attribute__((cold)) SpoolConstruct *wait_add_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place);
+
+static inline SpoolConstruct *wait_slot(const Waiter *waiter, ConstructKind kind, uintptr_t place) {
+    for (size_t slot = (size_t)((place + kind) * 0x9e3779b97f4a7c15u >> 32);; slot++) {
+        SpoolConstruct *construct = &waiter->table[slot & (waiter->capacity - 1)];
+        if ((construct->kind == kind && construct->place == place) || !construct->kind)
+            return construct;
+    }
+}
+
 // The calling thread's totals for a construct; never NULL. The second counts a visit.
-SpoolConstruct *wait_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place);
-SpoolConstruct *wait_visit(ProbeThread *thread, ConstructKind kind, uintptr_t place);
+static inline SpoolConstruct *wait_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
+    const Waiter *waiter = &waiters[thread->index];
+    SpoolConstruct *construct = waiter->table ? wait_slot(waiter, kind, place) : NULL;
+    return construct && construct->kind ? construct : wait_add_construct(thread, kind, place);
+}
+
+static inline SpoolConstruct *wait_visit(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
+    SpoolConstruct *construct = wait_construct(thread, kind, place);
+    construct->visits++;
+    return construct;
+}
+
 // From now on the time belongs to `next`, or is useful if that is NULL. Returns what it belonged to.
 SpoolConstruct *wait_switch(ProbeThread *thread, SpoolConstruct *next);
 

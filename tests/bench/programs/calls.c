@@ -5,6 +5,7 @@
 #include "tests/bench/programs/calls.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,14 +53,16 @@ static double time_batch(int pattern, const Calls *calls) {
     return (MPI_Wtime() - start) * 1e9 / BATCH / patterns[pattern].call_count;
 }
 
-// The probe does not wrap MPI_Comm_rank, which therefore leads to the library.
+// A second copy of the library, in a namespace without the probe, tells where its functions lie.
 static Calls library_calls(void) {
     Dl_info info;
-    void *library = dladdr(dlsym(RTLD_NEXT, "PMPI_Comm_rank"), &info) ? dlopen(info.dli_fname, RTLD_NOW) : NULL;
-    if (!library)
-        MPI_Abort(MPI_COMM_WORLD, 1);
-    return (Calls){dlsym(library, "PMPI_Send"),  dlsym(library, "PMPI_Recv"),    dlsym(library, "PMPI_Isend"),
-                   dlsym(library, "PMPI_Irecv"), dlsym(library, "PMPI_Waitall"), dlsym(library, "PMPI_Allreduce")};
+    struct link_map *map;
+    void *copy =
+        dladdr(dlsym(RTLD_NEXT, "PMPI_Comm_rank"), &info) ? dlmopen(LM_ID_NEWLM, info.dli_fname, RTLD_LAZY) : NULL;
+    if (!copy || dlinfo(copy, RTLD_DI_LINKMAP, &map) != 0)
+        abort();
+#define REAL(name) (void *)((char *)info.dli_fbase + ((uintptr_t)dlsym(copy, "PMPI_" #name) - map->l_addr))
+    return (Calls){REAL(Send), REAL(Recv), REAL(Isend), REAL(Irecv), REAL(Waitall), REAL(Allreduce)};
 }
 
 static int has_time(double end) {

@@ -4,6 +4,11 @@
 int PMPI_Init(void *argc, void *argv);
 int PMPI_Barrier(int comm);
 int PMPI_Finalize(void);
+int PMPI_Comm_rank(int comm, int *rank);
+
+int PMPI_Comm_rank(int comm, int *rank) {
+    return *rank = comm;
+}
 
 int PMPI_Init(void *argc, void *argv) {
     return argc || argv;
