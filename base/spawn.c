@@ -45,7 +45,7 @@ static _Noreturn void become(const Words *command, const Spawn *how, long descri
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, NULL);
-    execv(command->items[0], command->items);
+    execve(command->items[0], command->items, how->environment ? how->environment : environ);
     static const char message[] = "perfkin: the program cannot be run again; was it moved or removed?\n";
     files_write_all(STDERR_FILENO, message, sizeof message - 1);
     _exit(EXIT_CANNOT_RUN);
@@ -118,7 +118,7 @@ static bool refuse_with_output(const char *name, const Buffer *output, Error *er
     return false;
 }
 
-bool spawn_ask(const Words *command, int limit_s, Buffer *output, Error *error) {
+bool spawn_ask(const Words *command, char *const *environment, int limit_s, Buffer *output, Error *error) {
     const char *name = command->items[0];
     char *path = files_find_program(name);
     if (!path)
@@ -131,7 +131,8 @@ bool spawn_ask(const Words *command, int limit_s, Buffer *output, Error *error) 
     int ends[2], status = 0;
     bool ok = pipe2(ends, O_CLOEXEC) == 0 || error_errno(error, "cannot start %s", name);
     if (ok) {
-        const pid_t child = spawn_program(&found, &(Spawn){ends[1], .is_detached = true}, error);
+        const pid_t child =
+            spawn_program(&found, &(Spawn){ends[1], .is_detached = true, .environment = environment}, error);
         close(ends[1]);
         ok = child > 0 && (drain(ends[0], task_clock() + limit_s, output) ||
                            error_set(error, "%s did not answer within %d s", name, limit_s));

@@ -1,29 +1,46 @@
 #include "store/jobs_slurm.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/files.h"
-#include "base/spawn.h"
 #include "base/text.h"
+#include "store/slurm_client.h"
 
 // The pause between questions is a quarter of the time for which the answer has stayed the same.
-enum { SHORTEST_PAUSE_S = 2, LONGEST_PAUSE_S = 60, BACK_OFF = 4, ASK_LIMIT_S = 10, SUBMIT_LIMIT_S = 300 };
-enum { NAME_BYTES = 256 };
+enum { SHORTEST_PAUSE_S = 2, LONGEST_PAUSE_S = 60, BACK_OFF = 4, SUBMIT_LIMIT_S = 300 };
 
 // States of our own, beside Slurm's: it no longer lists the task; it could not be asked.
 #define GONE "GONE"
 #define UNREACHED "UNREACHED"
 
-static const struct {
-    const char *name;
+typedef struct {
+    const char *word;
     JobState state;
-    const char *reason;
-} endings[] = {
+    const char *reason; // NULL for Slurm's own
+} Meaning;
+
+// Every word of job_state_string in Slurm's source, up to 26.05.
+static const Meaning meanings[] = {
+    {"", JOB_QUEUED},
+    {"PENDING", JOB_QUEUED},
+    {"CONFIGURING", JOB_QUEUED, "its nodes are being prepared"},
+    {"REQUEUED", JOB_QUEUED, "requeued"},
+    {"REQUEUE_FED", JOB_QUEUED, "requeued"},
+    {"EXPEDITING", JOB_QUEUED, "requeued"},
+    {"REQUEUE_HOLD", JOB_QUEUED, "requeued, and held until `scontrol release`"},
+    {"SPECIAL_EXIT", JOB_QUEUED, "held after a special exit, until `scontrol release`"},
+    {"RESV_DEL_HOLD", JOB_QUEUED, "held, since its reservation was deleted"},
+    {"RUNNING", JOB_RUNNING, ""},
+    {"RESIZING", JOB_RUNNING, ""},
+    {"SIGNALING", JOB_RUNNING, ""},
+    {"COMPLETING", JOB_RUNNING, "ending"},
+    {"STAGE_OUT", JOB_RUNNING, "staging out its files"},
+    {"SUSPENDED", JOB_SUSPENDED, "Slurm has taken back its CPUs for now"},
+    {"STOPPED", JOB_SUSPENDED, "stopped by SIGSTOP"},
+    {"REVOKED", JOB_UNKNOWN, "another cluster of the federation took it"},
     {"COMPLETED", JOB_DONE, ""},
     {"CANCELLED", JOB_CANCELLED, ""},
     {"TIMEOUT", JOB_FAILED, JOBS_TIMED_OUT},
@@ -34,6 +51,7 @@ static const struct {
     {"PREEMPTED", JOB_FAILED, "preempted"},
     {"DEADLINE", JOB_FAILED, "missed its deadline"},
     {GONE, JOB_LOST, "Slurm no longer lists it"},
+    {UNREACHED, JOB_UNKNOWN},
 };
 
 typedef struct {
@@ -56,11 +74,17 @@ static const char *cut(char **rest, const char *separator) {
     return field ? field : "";
 }
 
-static size_t find_ending(const char *word) {
-    size_t i = 0;
-    while (i < COUNT_OF(endings) && !text_equal(endings[i].name, word))
-        i++;
-    return i;
+// NULL for a word of a later Slurm.
+static const Meaning *find_meaning(const char *word) {
+    for (size_t i = 0; i < COUNT_OF(meanings); i++)
+        if (text_equal(meanings[i].word, word))
+            return &meanings[i];
+    return NULL;
+}
+
+static bool is_ending(const char *word) {
+    const Meaning *meaning = find_meaning(word);
+    return meaning && !jobs_may_be_active(&(Job){.state = meaning->state});
 }
 
 // A task cannot tell why Slurm sent it SIGTERM: unless the user asked through perfkin, that is for squeue to say.
@@ -69,10 +93,14 @@ static bool has_own_end(const Watch *watch, const Part *part) {
            (part->status.state != JOB_CANCELLED || watch->is_cancelled);
 }
 
+// A site can have Slurm requeue a task that fails, so a failure is final only once squeue has had its say.
 static bool is_open(const Watch *watch) {
-    for (size_t i = 0; i < watch->parts.count; i++)
-        if (!has_own_end(watch, &watch->parts.items[i]) && find_ending(watch->parts.items[i].word) == COUNT_OF(endings))
+    for (size_t i = 0; i < watch->parts.count; i++) {
+        const Part *part = &watch->parts.items[i];
+        const bool may_return = part->status.state == JOB_FAILED && !text_equal(part->word, UNREACHED);
+        if (!is_ending(part->word) && (!has_own_end(watch, part) || may_return))
             return true;
+    }
     return false;
 }
 
@@ -81,6 +109,15 @@ static void read_parts(Watch *watch, Arena *arena) {
         Part *part = &watch->parts.items[i];
         if (!has_own_end(watch, part))
             part->has_started = jobs_read_part(watch->job, part->index, arena, &part->status);
+    }
+}
+
+// `scontrol requeue` starts a task again even after its end.
+static void forget_earlier_ends(Watch *watch) {
+    for (size_t i = 0; watch->asked && i < watch->parts.count; i++) {
+        Part *part = &watch->parts.items[i];
+        if (is_ending(part->word) && part->has_started && part->status.started > watch->asked)
+            part->word = part->why = "";
     }
 }
 
@@ -103,6 +140,7 @@ static Watch read_watch(Job *job, Arena *arena) {
         ARENA_PUSH(arena, &watch.parts, part);
     }
     read_parts(&watch, arena);
+    forget_earlier_ends(&watch);
     return watch;
 }
 
@@ -121,29 +159,6 @@ static bool is_due(const Watch *watch, int64_t now) {
     return llabs(now - watch->asked) >= pause; // another host's clock may be ahead
 }
 
-const char *jobs_slurm_cluster(Arena *arena) {
-    static _Thread_local char name[NAME_BYTES];
-    static _Thread_local time_t asked;
-    if (!*name && time(NULL) - asked > LONGEST_PAUSE_S) {
-        asked = time(NULL);
-        Buffer output = {0};
-        const Words command = {(char *[]){"scontrol", "show", "config", NULL}, 3};
-        const char *line = spawn_ask(&command, ASK_LIMIT_S, &output, &(Error){0})
-                               ? strstr(buffer_text(&output), "\nClusterName")
-                               : NULL;
-        if (!line || sscanf(line, " ClusterName = %255s", name) != 1)
-            *name = '\0';
-        buffer_free(&output);
-    }
-    return arena_text(arena, name);
-}
-
-// Clusters that share a file system share a store, and the same number means another job on each.
-static bool is_reachable(const Job *job, Arena *arena) {
-    const char *here = *job->cluster ? jobs_slurm_cluster(arena) : "";
-    return !*here || text_equal(job->cluster, here);
-}
-
 static bool has_id(const Job *job, const char *id, size_t length) {
     for (const char *at = job->slurm_id; *at; at += strcspn(at, ","), at += *at == ',')
         if (strcspn(at, ",") == length && strncmp(at, id, length) == 0)
@@ -155,108 +170,153 @@ bool jobs_slurm_has_id(const Job *job, const char *id) {
     return has_id(job, id, strlen(id));
 }
 
-// `answer` has lines such as "12|PENDING|Priority" and, for a task of an array, "12_3|RUNNING|None".
+// The index of the job's task to which one of squeue's numbers belongs, or NULL. They are "12", "12_3" for a task of an
+// array, and "12+1" for a component of a heterogeneous job.
+static const char *find_index(const Job *job, const char *id) {
+    const size_t length = strcspn(id, "_+");
+    if (jobs_slurm_has_id(job, id))
+        return "0";
+    if (!has_id(job, id, length))
+        return NULL;
+    return id[length] == '_' ? id + length + 1 : "0";
+}
+
+// A task may have several lines: one for each component, of which the first runs the script but any can hold it up,
+// and one for each cluster of a federation, of which all but one give it up.
+static void take_line(Part *said, const char *id, const char *word, const char *why) {
+    const bool has_script = !strchr(id, '+') || text_ends(id, "+0");
+    if (has_script && (!said->word || text_equal(said->word, "REVOKED")))
+        said->word = word;
+    if (!said->why && !text_equal(why, "None") && !text_equal(word, "REVOKED"))
+        said->why = why;
+}
+
+// `answer` has lines such as "12|PENDING|Priority".
 static void take_answer(Watch *watch, const char *answer, const char *trouble, int64_t now, Arena *arena) {
     Part *said = ARENA_NEW(arena, Part, watch->parts.count);
     for (char *lines = arena_text(arena, answer); lines;) {
         char *line = strsep(&lines, "\n");
-        const char *id = cut(&line, "|"), *task = strchr(id, '_');
-        const char *index = jobs_slurm_has_id(watch->job, id)                     ? "0"
-                            : task && has_id(watch->job, id, (size_t)(task - id)) ? task + 1
-                                                                                  : NULL;
-        for (size_t i = 0; index && line && i < watch->parts.count; i++) {
-            if (text_equal(watch->parts.items[i].index, index)) {
-                said[i].word = cut(&line, "|");
-                said[i].why = cut(&line, "\n");
-            }
-        }
+        const char *id = cut(&line, "|"), *word = cut(&line, "|");
+        const char *index = line ? find_index(watch->job, id) : NULL;
+        for (size_t i = 0; index && i < watch->parts.count; i++)
+            if (text_equal(watch->parts.items[i].index, index))
+                take_line(&said[i], id, word, line);
     }
     for (size_t i = 0; i < watch->parts.count; i++) {
         Part *part = &watch->parts.items[i];
         const char *word = said[i].word ? said[i].word : trouble ? UNREACHED : GONE;
-        if (!said[i].word && find_ending(part->word) < COUNT_OF(endings))
+        if (!said[i].word && is_ending(part->word))
             continue;
         if (!text_equal(word, part->word))
             watch->changed = now;
         part->word = word;
-        part->why = said[i].word ? said[i].why : trouble ? trouble : "";
+        part->why = said[i].why ? said[i].why : trouble ? trouble : "";
     }
     watch->asked = now;
 }
 
+typedef struct {
+    const char *question, *lines, *trouble;
+} Answer;
+
+// Where `queue` cannot be written, as in another user's store, this keeps the questions apart.
+static _Thread_local struct {
+    Arena arena;
+    LIST(Answer) answers;
+    int64_t until;
+} kept;
+
+static const Answer *find_kept(const char *question) {
+    if (time(NULL) >= kept.until) {
+        arena_free(&kept.arena);
+        memset(&kept, 0, sizeof kept);
+    }
+    for (size_t i = 0; i < kept.answers.count; i++)
+        if (text_equal(kept.answers.items[i].question, question))
+            return &kept.answers.items[i];
+    return NULL;
+}
+
+static void keep(const Answer *answer) {
+    Arena *arena = &kept.arena;
+    if (kept.answers.count == 0)
+        kept.until = time(NULL) + LONGEST_PAUSE_S / 2;
+    const Answer copy = {arena_text(arena, answer->question), arena_text(arena, answer->lines),
+                         answer->trouble ? arena_text(arena, answer->trouble) : NULL};
+    ARENA_PUSH(arena, &kept.answers, copy);
+}
+
+// The jobs are of one cluster.
 static void ask(Watch *const *watches, size_t count, Arena *arena) {
-    // Where `queue` cannot be written, as in another user's store, this keeps the questions apart.
-    static _Thread_local struct {
-        Buffer ids, answer;
-        Error error;
-        int64_t until;
-    } last;
-    const int64_t now = time(NULL);
-    Buffer ids = {0};
+    const char *cluster = watches[0]->job->cluster;
+    Buffer text = {0};
     for (size_t i = 0; i < count; i++)
-        buffer_format(&ids, "%s%s", i ? "," : "--jobs=", watches[i]->job->slurm_id);
-    const bool is_fresh = now >= last.until || !text_equal(buffer_text(&ids), buffer_text(&last.ids));
-    buffer_free(&last.ids);
-    last.ids = ids;
-    if (is_fresh) {
-        buffer_free(&last.answer);
-        last.error = (Error){0};
-        last.until = 0;
-        // The variables that it unsets would hide jobs, which would then seem lost.
-        Words command = {0};
-        words_split(&command,
-                    "env -u SQUEUE_ACCOUNT -u SQUEUE_PARTITION -u SQUEUE_USERS -u SQUEUE_NAMES -u SQUEUE_QOS "
-                    "squeue --noheader --all --array --states=all --format=%i|%T|%r",
-                    &last.error);
-        words_add(&command, buffer_text(&ids));
-        char *program = files_find_program("squeue");
-        if (!program)
-            error_raise(&last.error, ERROR_FAILED, "squeue is not on PATH");
-        else if (!spawn_ask(&command, ASK_LIMIT_S, &last.answer, &last.error) &&
-                 strstr(last.error.message, "Invalid job id"))
-            last.error = (Error){0};
-        else if (last.error.kind)
-            error_raise(&last.error, ERROR_FAILED, "Slurm does not answer");
-        free(program);
-        words_free(&command);
+        buffer_format(&text, "%s%s", i ? "," : "", watches[i]->job->slurm_id);
+    const char *ids = buffer_into_arena(&text, arena);
+    Answer fresh = {arena_format(arena, "%s;%s", ids, cluster)};
+    const Answer *answer = find_kept(fresh.question);
+    if (!answer) {
+        Error error = {0};
+        if (!slurm_client_list(cluster, ids, &text, arena, &error)) {
+            fresh.trouble = arena_text(arena, error.message);
+            buffer_free(&text);
+        }
+        fresh.lines = buffer_into_arena(&text, arena);
+        answer = &fresh;
     }
-    const char *trouble = last.error.kind ? arena_text(arena, last.error.message) : NULL;
+    bool is_saved = true;
     for (size_t i = 0; i < count; i++) {
-        take_answer(watches[i], trouble ? "" : buffer_text(&last.answer), trouble, time(NULL), arena);
+        take_answer(watches[i], answer->lines, answer->trouble ? arena_text(arena, answer->trouble) : NULL, time(NULL),
+                    arena);
         read_parts(watches[i], arena); // a task may have ended meanwhile
-        if (!save_watch(watches[i], arena) && is_fresh)
-            last.until = time(NULL) + LONGEST_PAUSE_S / 2;
+        is_saved &= save_watch(watches[i], arena);
     }
-    if (!last.until) {
-        buffer_free(&last.ids);
-        buffer_free(&last.answer);
+    if (!is_saved && answer == &fresh)
+        keep(answer);
+}
+
+// One question serves all of a cluster's jobs, as soon as one of them is due. This reorders `watches`.
+static void ask_clusters(Watch **watches, size_t count, Arena *arena) {
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        bool is_time = false;
+        for (size_t i = first; i < count; i++) {
+            Watch *watch = watches[i];
+            if (text_equal(watch->job->cluster, watches[first]->job->cluster)) {
+                is_time |= is_due(watch, time(NULL));
+                watches[i] = watches[end];
+                watches[end++] = watch;
+            }
+        }
+        if (is_time)
+            ask(watches + first, end - first, arena);
     }
 }
 
-static JobState judge_part(const Watch *watch, const Part *part, const char **reason) {
-    const size_t ending = find_ending(part->word);
+// Whether a task has started since squeue said that it waits. Otherwise its status is left from before a requeue.
+static bool has_overtaken(const Watch *watch, const Part *part) {
+    const int64_t delay = part->status.state == JOB_RUNNING ? SLURM_CLIENT_LIMIT_S : 0; // of the answer
+    return part->has_started && (!*part->word || part->status.started > watch->asked - delay);
+}
+
+static JobState judge_part(const Watch *watch, const Part *part, const char **reason, Arena *arena) {
+    const Meaning *meaning = find_meaning(part->word);
     const bool has_stopped = part->has_started && part->status.state != JOB_RUNNING;
     const bool is_gone = text_equal(part->word, GONE);
+    const bool is_waiting = meaning && meaning->state == JOB_QUEUED && !has_overtaken(watch, part);
     *reason = part->has_started ? part->status.reason : "";
-    if (has_own_end(watch, part) || (has_stopped && is_gone))
+    if ((has_own_end(watch, part) && !(is_waiting && part->status.state == JOB_FAILED)) || (has_stopped && is_gone))
         return part->status.state;
     if (is_gone && watch->is_cancelled)
         return JOB_CANCELLED;
-    if (ending < COUNT_OF(endings)) {
-        const bool was_killed = part->has_started && text_equal(part->word, "FAILED");
-        *reason = was_killed ? "killed before it could write its end" : endings[ending].reason;
-        return endings[ending].state;
-    }
-    if (text_equal(part->word, UNREACHED)) {
-        *reason = part->why;
+    if (!meaning) {
+        *reason = arena_format(arena, "Slurm calls it %s", part->word);
         return JOB_UNKNOWN;
     }
-    const bool is_waiting = !*part->word || text_equal(part->word, "PENDING") || text_starts(part->word, "REQUEUE");
-    // A task that started after the answer was given has overtaken it.
-    if (!is_waiting || (part->has_started && (!has_stopped || part->status.started >= watch->asked)))
+    if (meaning->state == JOB_QUEUED && !is_waiting)
         return JOB_RUNNING;
-    *reason = text_equal(part->why, "None") ? "" : part->why;
-    return JOB_QUEUED;
+    const bool was_killed = part->has_started && text_equal(part->word, "FAILED");
+    *reason = was_killed ? "killed before it could write its end" : meaning->reason ? meaning->reason : part->why;
+    return meaning->state;
 }
 
 static void conclude(const Watch *watch, Arena *arena) {
@@ -269,7 +329,7 @@ static void conclude(const Watch *watch, Arena *arena) {
     for (size_t i = 0; i < watch->parts.count; i++) {
         const Part *part = &watch->parts.items[i];
         const char *reason = "";
-        const JobState state = judge_part(watch, part, &reason);
+        const JobState state = judge_part(watch, part, &reason, arena);
         done += state == JOB_DONE;
         if (i == 0 || ranks[state] > ranks[job->state]) {
             job->state = state;
@@ -292,7 +352,7 @@ static void conclude(const Watch *watch, Arena *arena) {
 // Says of the tasks that have not ended what no answer of squeue can.
 static void assume(Watch *watch, const char *word, const char *why) {
     for (size_t i = 0; i < watch->parts.count; i++) {
-        if (find_ending(watch->parts.items[i].word) == COUNT_OF(endings)) {
+        if (!is_ending(watch->parts.items[i].word)) {
             watch->parts.items[i].word = word;
             watch->parts.items[i].why = why;
         }
@@ -302,25 +362,18 @@ static void assume(Watch *watch, const char *word, const char *why) {
 void jobs_slurm_judge(Job *jobs, size_t count, Arena *arena) {
     Watch *watches = ARENA_NEW(arena, Watch, count);
     LIST(Watch *) open = {0};
-    const int64_t now = time(NULL);
-    bool is_time = false;
     for (size_t i = 0; i < count; i++) {
         if (!jobs_is_slurm(&jobs[i]))
             continue;
         watches[i] = read_watch(&jobs[i], arena);
         if (!is_open(&watches[i]))
             continue;
-        if (!*jobs[i].slurm_id) {
-            assume(&watches[i], now - jobs[i].started < SUBMIT_LIMIT_S ? "PENDING" : GONE, "being submitted");
-        } else if (is_due(&watches[i], now) && !is_reachable(&jobs[i], arena)) {
-            assume(&watches[i], UNREACHED, arena_format(arena, "on the cluster %s", jobs[i].cluster));
-        } else if (is_due(&watches[i], now) || (is_time && is_reachable(&jobs[i], arena))) {
-            is_time = true;
+        if (*jobs[i].slurm_id)
             ARENA_PUSH(arena, &open, &watches[i]);
-        }
+        else
+            assume(&watches[i], time(NULL) - jobs[i].started < SUBMIT_LIMIT_S ? "PENDING" : GONE, "being submitted");
     }
-    if (is_time)
-        ask(open.items, open.count, arena);
+    ask_clusters(open.items, open.count, arena);
     for (size_t i = 0; i < count; i++)
         if (watches[i].job)
             conclude(&watches[i], arena);
@@ -329,20 +382,11 @@ void jobs_slurm_judge(Job *jobs, size_t count, Arena *arena) {
 bool jobs_slurm_cancel(const Job *job, Arena *arena, Error *error) {
     if (!*job->slurm_id)
         return error_set(error, "it is still being submitted; try again");
-    if (!is_reachable(job, arena))
-        return error_set(error, "it is on the cluster %s; cancel it there", job->cluster);
-    Words command = {0};
-    words_add(&command, "scancel");
-    for (char *ids = arena_text(arena, job->slurm_id); ids;)
-        words_add(&command, cut(&ids, ","));
-    Buffer output = {0};
-    const bool ok = spawn_ask(&command, ASK_LIMIT_S, &output, error);
+    const bool ok = slurm_client_cancel(job->cluster, job->slurm_id, arena, error);
     // The next reader asks at once.
     Job copy = *job;
     Watch watch = read_watch(&copy, arena);
     watch.asked = watch.changed = 0;
     save_watch(&watch, arena);
-    buffer_free(&output);
-    words_free(&command);
     return ok;
 }

@@ -3,11 +3,10 @@
 
 #include "store/jobs.h"
 
-// Sets the state, reason, times and host of the Slurm jobs among these. It runs squeue at most once, only for jobs
-// that have not ended, and less often the longer the answer stays the same; so it may block for some seconds.
+// Sets the state, reason, times and host of the Slurm jobs among these. It runs squeue at most once for each cluster,
+// only for jobs that may not have ended, and less often the longer the answer stays the same; so it may block for some
+// seconds.
 void jobs_slurm_judge(Job *jobs, size_t count, Arena *arena);
 bool jobs_slurm_cancel(const Job *job, Arena *arena, Error *error);
-// The cluster that this host's Slurm commands talk to, or "".
-const char *jobs_slurm_cluster(Arena *arena);
 // Whether `id` is one of the job's numbers in Slurm.
 bool jobs_slurm_has_id(const Job *job, const char *id);

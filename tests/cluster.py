@@ -37,7 +37,7 @@ class SlurmCase(Case):
 
     def setUp(self):
         super().setUp()
-        self.env = {key: value for key, value in self.env.items() if not key.startswith(("SLURM_", "SBATCH_"))}
+        self.env = {key: value for key, value in self.env.items() if not key.startswith(("SLURM_", "SBATCH_", "SQUEUE_", "SCANCEL_"))}
         self.env.update(self.variables, XDG_CONFIG_DIRS=os.fspath(self.directory / "site"))
         self.addCleanup(self.slurm, "scancel", "--user=root")
 

@@ -5,10 +5,10 @@
 #include <time.h>
 
 #include "base/files.h"
-#include "base/spawn.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/slurm_script.h"
 #include "store/jobs_slurm.h"
+#include "store/slurm_client.h"
 
 // sbatch retries for two minutes when the controller is busy.
 enum { SBATCH_LIMIT_S = 180 };
@@ -32,20 +32,19 @@ static bool describe(const SlurmRequest *request, Job *job, Arena *arena, Error 
     return ok;
 }
 
-// A site's submission filter may print lines of its own around the one with the number.
-static bool add_id(Job *job, char *output, Arena *arena, Error *error) {
-    int length = 0;
-    const char *id = NULL;
-    for (const char *line; (line = strsep(&output, "\n"));) {
+// sbatch answers "12", or "12;name" if a cluster was named. A site's filter may print lines of its own around that.
+static bool add_id(Job *job, char *output, Arena *arena) {
+    char *answer = NULL;
+    for (char *line; (line = strsep(&output, "\n"));) {
         const size_t digits = strspn(line, "0123456789");
-        if (digits && (!line[digits] || line[digits] == ';')) {
-            id = line;
-            length = (int)digits;
-        }
+        if (digits && (!line[digits] || line[digits] == ';'))
+            answer = line;
     }
-    if (!id)
-        return error_set(error, "sbatch gave no job number; look for the job with squeue");
-    job->slurm_id = arena_format(arena, "%s%s%.*s", job->slurm_id, *job->slurm_id ? "," : "", length, id);
+    if (!answer)
+        return false;
+    job->slurm_id = arena_format(arena, "%s%s%s", job->slurm_id, *job->slurm_id ? "," : "", strsep(&answer, ";"));
+    if (answer)
+        job->cluster = answer;
     return true;
 }
 
@@ -68,6 +67,9 @@ static bool submit_size(const SlurmRequest *request, const SlurmPart *like, Job 
     words_add(&command, "--parsable");
     words_format(&command, "--output=%s", as_pattern(jobs_file(job, "log", arena), arena));
     words_add(&command, "--open-mode=append");
+    // Given a choice of clusters, sbatch might send each size to another.
+    if (*job->cluster)
+        words_format(&command, "--clusters=%s", job->cluster);
     // Variables such as SBATCH_ACCOUNT would win over the script's lines.
     slurm_script_resources(&command, request->options);
     Buffer text = {0};
@@ -80,11 +82,11 @@ static bool submit_size(const SlurmRequest *request, const SlurmPart *like, Job 
             words_format(&command, "--cpus-per-task=%d", like->cpus_per_task);
     }
     words_add(&command, jobs_file(job, "script", arena));
-    const bool ok =
-        spawn_ask(&command, SBATCH_LIMIT_S, &text, error) && add_id(job, buffer_into_arena(&text, arena), arena, error);
-    buffer_free(&text);
+    const bool ok = slurm_client_run(&command, SBATCH_LIMIT_S, &text, error);
     words_free(&command);
-    return ok;
+    // Also after a failure, so that a job which was accepted all the same is cancelled.
+    const bool has_id = add_id(job, buffer_into_arena(&text, arena), arena);
+    return ok && (has_id || error_set(error, "sbatch gave no job number; look for the job with squeue"));
 }
 
 // The tasks of one array are all of one size, so each size is an array of its own.
@@ -105,6 +107,14 @@ static bool write_file(const Job *job, const char *name, const char *text, Arena
     return files_replace(jobs_file(job, name, arena), text, strlen(text), error);
 }
 
+// The cluster comes first, since the numbers mean nothing without it.
+static bool write_answer(Job *job, Arena *arena, Error *error) {
+    if (!*job->cluster)
+        job->cluster = slurm_client_cluster(arena);
+    return jobs_write_status(job, error) &&
+           write_file(job, "slurm_id", arena_format(arena, "%s\n", job->slurm_id), arena, error);
+}
+
 static bool submit(const SlurmRequest *request, const Options *settings, Job *job, Arena *arena, Error *error) {
     char *sbatch = files_find_program("sbatch");
     if (!sbatch)
@@ -116,7 +126,7 @@ static bool submit(const SlurmRequest *request, const Options *settings, Job *jo
         return false;
     jobs_claim(job, arena);
     job->backend = "slurm";
-    job->cluster = jobs_slurm_cluster(arena);
+    job->cluster = "";
     Buffer text = {0};
     for (size_t i = 0; slurm_script_is_array(request) && i < request->part_count; i++)
         buffer_format(&text, "%s%d", i ? "," : "", request->parts[i].index);
@@ -124,8 +134,7 @@ static bool submit(const SlurmRequest *request, const Options *settings, Job *jo
     slurm_script_write(&text, request, settings, job);
     if (write_file(job, "script", buffer_into_arena(&text, arena), arena, error) &&
         write_file(job, "log", "", arena, error) && jobs_write_status(job, error) &&
-        submit_all(request, job, arena, error) &&
-        write_file(job, "slurm_id", arena_format(arena, "%s\n", job->slurm_id), arena, error))
+        submit_all(request, job, arena, error) && write_answer(job, arena, error))
         return true;
     if (*job->slurm_id)
         jobs_slurm_cancel(job, arena, &(Error){0});

@@ -69,24 +69,88 @@ const char *slurm_directive(const char *value, Arena *arena) {
     return arena_format(arena, "%s%s", *value == '-' ? "" : "--", value);
 }
 
+// Splits an #SBATCH line as sbatch does, which unlike a shell honours a backslash within single quotes.
+static void split_directive(const char *line, Words *words) {
+    Buffer word = {0};
+    char quote = '\0';
+    for (const char *at = line;; at++) {
+        const bool is_end = !*at || (!quote && *at == '#');
+        if (is_end || (!quote && *at == ' ')) {
+            if (word.length)
+                words_add(words, buffer_text(&word));
+            buffer_free(&word);
+            if (is_end)
+                return;
+        } else if (*at == '\\') {
+            if (at[1] && (quote || at[1] != ' ')) // in Slurm 22.05, an escaped blank still ends a word
+                buffer_add_char(&word, *++at);
+        } else if (*at == quote) {
+            quote = '\0';
+        } else if (!quote && (*at == '"' || *at == '\'')) {
+            quote = *at;
+        } else {
+            buffer_add_char(&word, *at);
+        }
+    }
+}
+
+// Whether getopt_long could take the word for this option: it accepts any beginning of a name, and letters in a row.
+static bool may_name(const char *word, const char *name, char letter) {
+    static const char letters_without_value[] = "hHOQsvV";
+    if (text_starts(word, "--")) {
+        const size_t length = strcspn(word + 2, "=");
+        return length && strncmp(word + 2, name, length) == 0;
+    }
+    return letter && *word == '-' && word[1 + strspn(word + 1, letters_without_value)] == letter;
+}
+
+// A job has one warning signal. Only its time is the user's to choose.
+static bool keeps_warning(const char *signal) {
+    const char *colon = strchr(signal, ':');
+    if (!colon || strspn(signal, "BRbr") != (size_t)(colon - signal) ||
+        strcspn(signal, "Bb") > (size_t)(colon - signal))
+        return false;
+    const char *name = colon + 1 + (text_starts_nocase(colon + 1, "SIG") ? strlen("SIG") : 0);
+    return text_equal_nocase(name, "USR1") || text_starts_nocase(name, "USR1@");
+}
+
+// `next` is the following word, or NULL.
+static bool check_word(const char *word, const char *next, Error *error) {
+    // With these perfkin would lose sight of the job or its log. Older releases know chdir as workdir.
+    static const struct {
+        const char *name;
+        char letter;
+    } reserved[] = {{"array", 'a'}, {"output", 'o'}, {"error", 'e'},    {"chdir", 'D'}, {"workdir"},
+                    {"wrap"},       {"wait", 'W'},   {"clusters", 'M'}, {"test-only"},  {"external"}};
+    for (size_t i = 0; i < COUNT_OF(reserved); i++)
+        if (may_name(word, reserved[i].name, reserved[i].letter))
+            return error_usage(error,
+                               "--sbatch cannot set '%s', since perfkin could not follow the job with --%s; edit the "
+                               "script of --print instead",
+                               word, reserved[i].name);
+    const char *equals = strchr(word, '='), *value = equals ? equals + 1 : next;
+    if (may_name(word, "signal", '\0') && !(value && keeps_warning(value)))
+        return error_usage(error, "--sbatch can set only signal=B:USR1@SECONDS, with which perfkin saves the run "
+                                  "before the time limit; for another signal, edit the script of --print");
+    return true;
+}
+
 static bool check_directive(const char *value, Error *error) {
-    // With these perfkin would lose sight of the job or its log.
-    static const char *const reserved[] = {"array", "a",    "output", "o", "error",    "e", "chdir",
-                                           "D",     "wrap", "wait",   "W", "clusters", "M", "test-only"};
     for (const char *at = value; *at; at++)
         if (iscntrl((unsigned char)*at))
             return error_usage(error, "--sbatch takes one line; give it again for each further one");
     const char *name = without_marker(value);
-    const size_t dashes = strspn(name, "-"), length = dashes == 1 ? 1 : strcspn(name + dashes, "= ");
-    if (!isalpha((unsigned char)name[dashes]))
+    if (!isalpha((unsigned char)name[strspn(name, "-")]))
         return error_usage(error, "--sbatch takes an option of sbatch, such as qos=debug, not '%s'", value);
-    for (size_t i = 0; i < COUNT_OF(reserved); i++)
-        if (strlen(reserved[i]) == length && strncmp(name + dashes, reserved[i], length) == 0)
-            return error_usage(
-                error,
-                "--sbatch cannot set '%s', since perfkin could not follow the job; edit the script of --print instead",
-                value);
-    return true;
+    Arena arena = {0};
+    Words words = {0};
+    split_directive(slurm_directive(value, &arena), &words);
+    bool ok = true;
+    for (size_t i = 0; ok && i < words.count; i++)
+        ok = check_word(words.items[i], words.items[i + 1], error);
+    words_free(&words);
+    arena_free(&arena);
+    return ok;
 }
 
 static bool check_value(const char *name, const char *value, Error *error) {

@@ -1,6 +1,7 @@
 #include "collectors/jobs/slurm_script.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/spawn.h"
@@ -54,6 +55,13 @@ static SlurmPart largest_part(const SlurmRequest *request) {
     return largest;
 }
 
+static int warning_seconds(const SlurmRequest *request, const Options *settings) {
+    const char *variable = options_given(request->options, "time") ? NULL : getenv("SBATCH_TIMELIMIT");
+    const char *limit = variable ? variable : options_text(settings, "time");
+    const int64_t seconds = limit ? slurm_seconds(limit) : 0;
+    return seconds ? (int)CLAMP(seconds / WARNING_SHARE, 1, WARNING_S) : WARNING_S;
+}
+
 static void write_directives(Buffer *out, const SlurmRequest *request, const Options *settings, int64_t id) {
     Arena arena = {0};
     Words lines = {0};
@@ -72,11 +80,8 @@ static void write_directives(Buffer *out, const SlurmRequest *request, const Opt
         slurm_script_indices(&indices, request, NULL);
         words_format(&lines, "--array=%s", buffer_into_arena(&indices, &arena));
     }
-    if (!options_given(settings, "scorep")) {
-        const char *limit = options_text(settings, "time");
-        const int64_t share = limit ? slurm_seconds(limit) / WARNING_SHARE : WARNING_S;
-        words_format(&lines, "--signal=B:USR1@%d", (int)MIN_OF(MAX_OF(share, 1), WARNING_S));
-    }
+    if (!options_given(settings, "scorep"))
+        words_format(&lines, "--signal=B:USR1@%d", warning_seconds(request, settings));
     for (size_t i = 0; options_item(settings, "sbatch", i); i++)
         words_add(&lines, slurm_directive(options_item(settings, "sbatch", i), &arena));
     for (size_t i = 0; i < lines.count; i++)

@@ -89,7 +89,7 @@ class Links(Case):
 
 class ThroughSlurm(SlurmCase):
     def test_srun_accepts_the_host_file(self):
-        node = self.slurm("sinfo", "--noheader", "--format=%N")
+        node = self.slurm("sinfo", "--noheader", "--partition=test", "--format=%N")
         self.perfkin("import", self.write("matrix.csv", "src,dst,bytes\n0,2,10\n"))
         self.perfkin("rankfile", "--ranks-per-node", 3, "--hosts", node, "--output", "hosts")
         self.env["SLURM_HOSTFILE"] = "hosts"

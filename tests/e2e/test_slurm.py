@@ -1,6 +1,7 @@
 """Jobs under a real Slurm: from submission to the POP table, and every other way to end."""
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -27,6 +28,21 @@ class Jobs(SlurmCase):
 
     def slurm_ids(self, number):
         return self.job(number)["slurm_id"].split(",")
+
+    def asked_anew(self, number):
+        """A job's state and reason, without the pause between questions to squeue."""
+        (self.store / "jobs" / str(number) / "queue").unlink(missing_ok=True)
+        job = self.job(number)
+        return job["state"], job["reason"]
+
+    def slurm_reaches(self, number, state):
+        wait_until(lambda: self.slurm("squeue", "-h", "-t", "all", "-j", number, "-o", "%T") == state, state)
+
+    def start_gated(self, *options):
+        """Starts job 1, and returns its number in Slurm."""
+        self.perfkin("record", "--slurm", *options, "--", "sh", "-c", GATED, "slow")
+        wait_until(self.ran, "the program")
+        return self.slurm_ids(1)[0]
 
     def statuses(self):
         return sorted(row["status"] for row in self.rows("runs"))
@@ -192,3 +208,112 @@ class Endings(Jobs):
                                 cwd=self.directory, env=self.env, capture_output=True, text=True)
         self.assertRegex(result.stderr, r"\Aperfkin: cannot write .*: No space left on device\n\Z")
         self.assertEqual((result.returncode, self.slurm("squeue", "-h")), (1, ""))
+
+
+class States(Jobs):
+    def test_a_heterogeneous_job_is_followed_and_cancelled(self):
+        script = self.text("record", "--print", "--", "sh", "-c", GATED, "slow")
+        script = script.replace("\n\n", "\n#SBATCH hetjob\n#SBATCH --partition=second\n\n", 1)
+        number = self.slurm("sbatch", "--parsable", self.write("job.sh", script))
+        wait_until(self.ran, "the program")
+        self.assertEqual(sorted(self.slurm("squeue", "-h", "-o", "%i").split()), [f"{number}+0", f"{number}+1"])
+        self.assertEqual(self.asked_anew(1), ("running", ""))
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1).stderr)
+        wait_until(lambda: not self.slurm("squeue", "-h"), "an empty queue")
+
+    def test_a_suspended_or_stopped_job_is_active_but_not_running(self):
+        number = self.start_gated()
+        for pause, state, cause, resume in [(["scontrol", "suspend"], "SUSPENDED", "CPUs", ["scontrol", "resume"]),
+                                            (["scancel", "-fsSTOP"], "STOPPED", "SIGSTOP", ["scancel", "-fsCONT"])]:
+            self.slurm(*pause, number)
+            self.slurm_reaches(number, state)
+            self.assertEqual(self.asked_anew(1)[0], "suspended")
+            self.assertRegex(self.page("jobs")["finding"], f"Job 1 is suspended: .*{cause}")
+            self.assertIn("has not ended", self.refused("rerun", 1, "--resume"))
+            self.slurm(*resume, number)
+            self.slurm_reaches(number, "RUNNING")
+            self.assertEqual(self.asked_anew(1), ("running", ""))
+        self.slurm("scontrol", "suspend", number)
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1).stderr)
+
+    def test_a_job_that_is_requeued_and_held_waits(self):
+        number = self.start_gated()
+        self.slurm("scontrol", "requeuehold", "State=SpecialExit", number)
+        self.slurm_reaches(number, "SPECIAL_EXIT")
+        self.assertEqual(self.asked_anew(1), ("queued", "held after a special exit, until `scontrol release`"))
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1).stderr)
+
+    def test_a_failure_that_the_site_requeues_is_not_the_end(self):
+        self.perfkin("record", "--slurm", "--", "sh", "-c", "exit 42")  # RequeueExitHold
+        number = self.job_file(1, "slurm_id").strip()
+        self.slurm_reaches(number, "SPECIAL_EXIT")
+        wait_until(lambda: self.asked_anew(1)[0] == "queued", "the held job")
+        self.perfkin("cancel", 1)
+        self.assertEqual(self.slurm("squeue", "-h"), "")
+
+
+class Surroundings(Jobs):
+    """Variables of the user's, and options that reach sbatch by other names."""
+
+    def test_no_variable_hides_a_job_or_protects_it_from_cancelling(self):
+        # From squeue(1) and scancel(1). With each of these alone, they miss the job or fail.
+        variables = {f"SQUEUE_{name}": "other" for name in ("ACCOUNT", "LICENSES", "NAMES", "PARTITION", "QOS")}
+        variables |= {f"SCANCEL_{name}": "other" for name in ("ACCOUNT", "NAME", "PARTITION", "QOS", "WCKEY")}
+        variables |= {"SQUEUE_USERS": "nobody", "SCANCEL_USER": "nobody", "SCANCEL_STATE": "RUNNING",
+                      "SCANCEL_INTERACTIVE": "true", "SLURM_CLUSTERS": "other"}
+        self.perfkin("record", "--slurm", "--sbatch", "hold", "--", "true")
+        self.assertIn(",queued,", self.perfkin("jobs", "--format", "csv", env=variables).stdout)
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1, env=variables).stderr)
+        self.assertEqual(self.slurm("squeue", "-h"), "")
+
+    def test_sbatch_s_variables_describe_the_job_but_cannot_take_it_away(self):
+        # With -v, sbatch lists the options that it ends up with.
+        self.shadow("sbatch", f'exec {shutil.which("sbatch")} -v "$@" 2> options')
+        variables = {"SBATCH_WAIT": "", "SBATCH_SIGNAL": "USR2@10", "SBATCH_ARRAY_INX": "5-7", "SBATCH_OUTPUT": "out",
+                     "SBATCH_ERROR": "err", "SBATCH_ACCOUNT": "climate", "SBATCH_TIMELIMIT": "3", "SBATCH_EXPORT": "NONE"}
+        self.perfkin("record", "--slurm", "--", "sh", "-c", f"echo complaint >&2; {GATED}", "slow", env=variables, timeout=60)
+        self.assertRegex((self.directory / "options").read_text(), r"signal +: B:USR1@45\n")
+        wait_until(self.ran, "the program")
+        number, = self.slurm_ids(1)
+        self.assertEqual(self.slurm("squeue", "-h", "-o", "%i %a %l"), f"{number} climate 3:00")
+        self.write("go", "")
+        self.reaches(1, "done")
+        self.assertIn("complaint\n", self.job_file(1, "log"))
+
+    def test_the_guard_reads_a_line_as_sbatch_does(self):
+        lines = ["--arr=1-2", "-a1-2", "--outp x", "-Hox", "--err=x", "-Oe x", "--chd=/", "-sD/", "-HW", "-v -W",
+                 "--hold --wait", "--cluster=x", "-HMx", "--test", '--"wa"it', "--hold '\\--wait'",
+                 "--sig=USR2", "--signal USR1@9", "--signal=B:TERM", "--signal=R:USR1", "--comment=a\\ -W",
+                 "--wait-all-nodes=1", "--cluster-constraint=x", "-JWoe", "-HJa", "--comment='a -W --wait'",
+                 "--hold # --wait", "--exclusive", "--open-mode=append", "--time=5", "--overcommit",
+                 "--signal=B:USR1@300", "--sig b:SIGUSR1"]
+        harmful = re.compile(r"^sbatch: ((array|output|error|chdir|wait|clusters?|test-only) +:|signal +: (?!B:USR1))",
+                             re.MULTILINE)
+        refused = 0
+        for line in lines:
+            script = self.write("job.sh", f"#!/bin/sh\n#SBATCH {line}\n")
+            # No partition of this name exists, so nothing is submitted.
+            listed = subprocess.run(["sbatch", "-v", "-p", "none", script], env=self.env, capture_output=True, text=True,
+                                    timeout=60).stderr
+            self.assertIn("end of defined options", listed, line)
+            self.perfkin("record", "--print", "--sbatch", line, "true", status=2 if harmful.search(listed) else 0)
+            refused += bool(harmful.search(listed))
+        self.assertEqual(refused, lines.index("--wait-all-nodes=1"))
+
+    def test_a_job_sent_to_another_cluster_is_followed_and_cancelled_there(self):
+        # A double of two clusters, for which Slurm would need its database. The real one is "far"; "near" has no jobs.
+        self.shadow("scontrol", 'printf "\\nClusterName = %s\\n" "${SLURM_CLUSTERS:-near}"')
+        drop = 'for word; do shift; case $word in --clusters=far) far=1;; *) set -- "$@" "$word";; esac; done\n'
+        for name in "squeue", "scancel":
+            self.shadow(name, f'{drop}[ "$far" ] && exec {shutil.which(name)} "$@"\necho Invalid job id specified; exit 1')
+        # Of the clusters on offer, "far" is the first to have room only once.
+        self.shadow("sbatch", f'{drop}[ "$SBATCH_CLUSTERS" ] && mkdir first 2>&- && far=1\n[ "$far" ] || exit 1\n'
+                              f'echo "$(env -u SBATCH_CLUSTERS {shutil.which("sbatch")} "$@");far"')
+        self.perfkin("sweep", "--slurm", "--array", "--sbatch", "hold", "--threads", "1,2", "true",
+                     env={"SBATCH_CLUSTERS": "near,far"})
+        self.write("store/jobs/2/slurm_id", self.job_file(1, "slurm_id"))
+        self.write("store/jobs/2/status", self.job_file(1, "status").replace("cluster=far", "cluster=near"))
+        self.assertEqual([(row["id"], row["state"]) for row in self.rows("jobs")], [("2", "lost"), ("1", "queued")])
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1, env={"SLURM_CLUSTERS": "far"}).stderr)
+        (self.directory / "bin" / "scancel").unlink()
+        self.assertEqual(self.slurm(shutil.which("squeue"), "-h"), "")

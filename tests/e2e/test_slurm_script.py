@@ -29,6 +29,7 @@ class Scripts(Case):
     def test_bad_values_are_refused(self):
         for name, value in [("time", "soon"), ("time", "0"), ("time", "9" * 30), ("gpus", "many"), ("account", "a b"),
                             ("partition", "a\nb"), ("sbatch", "qos=a\ntrue"), ("sbatch", "output=x"), ("sbatch", ""),
+                            ("sbatch", "cluster=x"), ("sbatch", "qos=a -HW"), ("sbatch", "signal=USR2"),
                             ("module", "")]:
             self.assertIn(f"--{name}", self.refused("record", "--print", f"--{name}", value, "true", status=2))
         self.assertIn("needs --slurm", self.refused("record", "--nodes", 2, "true", status=2))

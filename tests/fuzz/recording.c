@@ -135,11 +135,12 @@ void fuzz_leftovers(const FuzzInput *input) {
     owner_state(input->bytes);
 }
 
-bool ask_file(const Words *command, int limit_s, Buffer *output, Error *error) __asm__("__wrap_spawn_ask");
+bool ask_file(const Words *command, char *const *environment, int limit_s, Buffer *output,
+              Error *error) __asm__("__wrap_spawn_ask");
 
 // Through --wrap no program runs: the job's file `answer` is what squeue and scontrol say.
-bool ask_file(const Words *command, int limit_s, Buffer *output, Error *error) {
-    (void)command, (void)limit_s;
+bool ask_file(const Words *command, char *const *environment, int limit_s, Buffer *output, Error *error) {
+    (void)command, (void)environment, (void)limit_s;
     return files_read("store/jobs/1/answer", EXPANDED_LIMIT, output, error);
 }
 
