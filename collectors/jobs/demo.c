@@ -11,6 +11,7 @@
 #include "collectors/counters/events.h"
 #include "collectors/counters/survey.h"
 #include "collectors/jobs/spawn.h"
+#include "collectors/record/launcher_installed.h"
 
 enum { SHORTEST_SERIES_RANKS = 4, LONGEST_SERIES_RANKS = 8, FLAME_RANKS = 12, SPLITS_RANKS = 6, FEWEST_EVENTS = 4 };
 
@@ -90,21 +91,34 @@ static bool succeeds(Plan *plan, Words *command, char **printed) {
     return has_run && status == 0;
 }
 
-// The launcher of another MPI starts two worlds of one rank and reports success, so each is tried.
+static bool is_local(Plan *plan, const char *launcher) {
+    const LauncherKinds kinds = launcher_rules_kinds(launcher_rules(), launcher, &plan->arena);
+    return kinds.count && kinds.items[0]->traits & LAUNCHER_LOCAL;
+}
+
+// The launcher of another MPI starts two worlds of one rank and reports success.
+static bool starts_two_ranks(Plan *plan, const char *name) {
+    char *launcher = files_find_program(name), *printed = NULL;
+    if (!launcher)
+        return false;
+    const char *const words[] = {launcher, "-n", "2", path_of(plan, &stencil), "8", "1"};
+    Words command = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words_add(&command, words[i]);
+    free(launcher);
+    return succeeds(plan, &command, &printed) && strstr(printed, "on 2 ranks");
+}
+
 static const char *find_launcher(Plan *plan) {
-    static const char *const names[] = {"mpirun", "mpiexec", "mpirun.openmpi", "mpirun.mpich"};
-    for (size_t i = 0; i < COUNT_OF(names) && !task_cancelled(); i++) {
-        char *launcher = files_find_program(names[i]), *printed = NULL;
-        if (!launcher)
-            continue;
-        const char *const words[] = {launcher, "-n", "2", path_of(plan, &stencil), "8", "1"};
-        Words command = {0};
-        for (size_t j = 0; j < COUNT_OF(words); j++)
-            words_add(&command, words[j]);
-        free(launcher);
-        if (succeeds(plan, &command, &printed) && strstr(printed, "on 2 ranks"))
-            return names[i];
-    }
+    Words names = {0};
+    launcher_rules_names(launcher_rules(), &names);
+    const char *found = NULL;
+    for (size_t i = 0; i < names.count && !found && !task_cancelled(); i++)
+        if (is_local(plan, names.items[i]) && starts_two_ranks(plan, names.items[i]))
+            found = arena_text(&plan->arena, names.items[i]);
+    words_free(&names);
+    if (found)
+        return found;
     words_add(&plan->demo->omissions, "skipped the scaling series and the domains: no mpirun on the PATH can start the "
                                       "MPI examples on two ranks here");
     return NULL;
@@ -140,14 +154,8 @@ static const char *choose_counters(Plan *plan) {
 
 // Open MPI's ranks give way when they outnumber the cores. MPICH's spin, so that each collective takes a time slice.
 static bool gives_way(Plan *plan) {
-    char *launcher = files_find_program(plan->launcher), *printed = NULL;
-    if (!launcher)
-        return false;
-    Words command = {0};
-    words_add(&command, launcher);
-    words_add(&command, "--version");
-    free(launcher);
-    return succeeds(plan, &command, &printed) && strstr(printed, "Open");
+    const LauncherKind *kind = launcher_identify(plan->launcher, &plan->arena);
+    return kind && kind->traits & LAUNCHER_YIELDS;
 }
 
 static void plan_domains(Plan *plan, int cores) {

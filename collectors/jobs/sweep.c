@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/files.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collectors/record/launcher.h"
 
 enum { WORKER_LIMIT = 10000000 };
 
@@ -214,30 +214,26 @@ static bool check_placeholders(const Axes *axes, const Words *command, Arena *ar
     return true;
 }
 
-// The value that a word gives to one of the options, as in -n 4, -n4 or --ntasks=4; else 0.
-static int option_count(const Words *command, size_t at, const char *const *names) {
-    for (; *names; names++) {
-        const char *rest = text_starts(command->items[at], *names) ? command->items[at] + strlen(*names) : NULL;
-        const int count = rest ? worker_count(*rest ? rest + (*rest == '=') : command->items[at + 1]) : 0;
-        if (count)
-            return count;
+// As in OMP_NUM_THREADS=4 or -genv OMP_NUM_THREADS 4; else 0.
+static int assigned_threads(const Words *command) {
+    static const char variable[] = "OMP_NUM_THREADS";
+    int count = 0;
+    for (size_t i = 0; i < command->count && !count; i++) {
+        const char *rest = text_starts(command->items[i], variable) ? command->items[i] + strlen(variable) : NULL;
+        count = rest ? worker_count(*rest ? rest + (*rest == '=') : command->items[i + 1]) : 0;
     }
-    return 0;
+    return count;
 }
 
 // Fills in what the point lacks from what the launcher is told.
 static void read_scale(const Words *command, SweepPoint *point) {
-    static const char *const rank_names[] = {"-n", "-np", "--np", "--ntasks", NULL};
-    static const char *const thread_names[] = {"OMP_NUM_THREADS", "--cpus-per-task", NULL};
-    bool is_launched = false;
-    for (size_t i = 0; i < command->count; i++) {
-        const char *name = files_base_name(command->items[i]);
-        is_launched |= text_starts(name, "mpirun") || text_starts(name, "mpiexec") || text_equal(name, "srun");
-        if (is_launched && !point->ranks)
-            point->ranks = option_count(command, i, rank_names);
-        if (!point->threads)
-            point->threads = option_count(command, i, thread_names);
-    }
+    const LaunchOutline outline = launcher_outline(command);
+    if (!point->ranks && outline.ranks <= WORKER_LIMIT)
+        point->ranks = outline.ranks;
+    if (!point->threads)
+        point->threads = assigned_threads(command);
+    if (!point->threads && outline.threads <= WORKER_LIMIT)
+        point->threads = outline.threads;
 }
 
 bool sweep_is_weak(const Options *options) {

@@ -20,6 +20,7 @@
 #include "collectors/machine/energy_check.h"
 #include "collectors/machine/store_checks.h"
 #include "collectors/probe/gpu/format.h"
+#include "collectors/record/launcher_installed.h"
 
 static Diagnosis check_probe(const Host *host) {
     static const char reinstall[] = "run `make` or `make install`, and keep bin/ and lib/perfkin/ side by side";
@@ -41,37 +42,30 @@ static Diagnosis check_probe(const Host *host) {
                        strpbrk(path, ":;") ? "move perfkin to a path without colons or semicolons" : reinstall};
 }
 
-// NULL unless the launcher says what it is.
-static const char *launcher_kind(const char *path, Arena *arena) {
-    static const struct {
-        const char *sign, *kind;
-    } kinds[] = {{"Open MPI", "Open MPI"}, {"OpenRTE", "Open MPI"}, {"Intel", "Intel MPI"},
-                 {"HYDRA", "MPICH"},       {"slurm", "Slurm"},      {"PALS", "Cray PALS"}};
-    const char *version = capture_output((const char *[]){path, "--version", NULL}, NULL, arena);
-    for (size_t i = 0; version && i < COUNT_OF(kinds); i++)
-        if (strstr(version, kinds[i].sign))
-            return kinds[i].kind;
-    return NULL;
-}
-
 static Diagnosis check_mpi(const Host *host) {
-    static const char *const launchers[] = {"mpirun", "mpiexec", "mpirun.openmpi", "mpirun.mpich", "srun"};
+    Error error = {0};
+    const LauncherRules *rules = launcher_rules_load(&error);
+    if (!rules)
+        return (Diagnosis){VERDICT_BROKEN, arena_text(host->arena, error.message), "correct or remove that line"};
+    Words launchers = {0};
+    launcher_rules_names(rules, &launchers);
     Buffer list = {0};
     Names kinds = {0};
-    for (size_t i = 0; i < COUNT_OF(launchers); i++) {
-        char *path = files_find_program(launchers[i]);
+    for (size_t i = 0; i < launchers.count; i++) {
+        char *path = files_find_program(launchers.items[i]);
         if (!path)
             continue;
-        const char *kind = launcher_kind(path, host->arena);
+        const LauncherKind *kind = launcher_identify(path, host->arena);
         free(path);
         const size_t known = kinds.count;
-        if (names_add(&kinds, host->arena, kind ? kind : "unknown kind") < known)
+        if (names_add(&kinds, host->arena, kind ? kind->title : "unknown kind") < known)
             continue;
         buffer_separate(&list, ", ");
-        buffer_format(&list, "%s (%s)", launchers[i], kinds.items[known]);
+        buffer_format(&list, "%s (%s)", launchers.items[i], kinds.items[known]);
     }
+    words_free(&launchers);
     if (!kinds.count)
-        return (Diagnosis){VERDICT_NO, "no mpirun, mpiexec or srun is on PATH",
+        return (Diagnosis){VERDICT_NO, "no launcher, such as mpirun or srun, is on PATH",
                            "load an MPI module; after another launcher, write `perfkin exec` before the program"};
     return (Diagnosis){VERDICT_OK, buffer_into_arena(&list, host->arena)};
 }

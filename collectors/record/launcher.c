@@ -1,159 +1,229 @@
+// A command is a chain of links, each of which starts the next: prefixes, a launcher, more prefixes, an interpreter.
+// `perfkin exec` goes after the first launcher, so only the links up to there must be read with certainty. The rest
+// give the run its name, as far as they can be read.
 #include "collectors/record/launcher.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "collectors/record/launcher_installed.h"
+#include "collectors/record/launcher_options.h"
 
-// Options by how many values they take, as blank-separated names without their dashes.
 typedef struct {
-    const char *names;
-    const char *flags, *with_one, *with_two;
-    const char *with_file; // that file holds the programs
-} Launcher;
+    const Words *command;
+    const LauncherRules *rules;
+    Arena *arena;
+} Chain;
 
-// Open MPI, and Hydra, the launcher of MPICH and Intel MPI.
-static const Launcher mpirun = {
-    .names = "mpirun mpiexec orterun prterun oshrun",
-    .flags = "oversubscribe allow-run-as-root use-hwthread-cpus report-bindings tag-output timestamp-output q quiet v "
-             "verbose l prepend-rank genvall genvnone envall envnone display-map nolocal pernode bynode bycore",
-    .with_one = "n np c N x H host hosts hostfile machinefile f wdir wd path prefix map-by bind-to rank-by npernode "
-                "npersocket ppn perhost rankfile rf cpu-set cpu-list timeout stdin output-filename output launcher "
-                "launcher-exec bootstrap bootstrap-exec launch-agent rmk iface envlist genvlist am tune display "
-                "outfile-pattern errfile-pattern prepend-pattern preload-files cpus-per-proc cpus-per-rank",
-    .with_two = "mca gmca omca pmixmca prtemca env genv",
-    .with_file = "app configfile",
-};
+// One word's arguments, as each of the kinds that it may be would read them.
+typedef struct {
+    size_t at;
+    LauncherRole role; // none for an ordinary program
+    LIST(LauncherArguments) readings;
+    const LauncherArguments *best, *rival; // the rival is as good, and disagrees
+} Link;
 
-static const Launcher srun = {
-    .names = "srun",
-    .flags = "l label u unbuffered v verbose Q quiet O overcommit s oversubscribe exclusive exact overlap pty K k "
-             "kill-on-bad-exit no-kill",
-    .with_one = "n ntasks N nodes c cpus-per-task p partition A account t time J job-name o output e error i input D "
-                "chdir w nodelist x exclude C constraint m distribution q qos G gpus gres mpi cpu-bind mem export "
-                "mem-per-cpu ntasks-per-node gpus-per-task gpus-per-node gpu-bind hint reservation prolog epilog "
-                "task-prolog task-epilog jobid comment",
-    .with_two = "",
-    .with_file = "multi-prog",
-};
+#define ROLE(name) (1U << LAUNCHER_ROLE_##name)
 
-static const char prefixes[] = "env time timeout nice nohup taskset numactl stdbuf setsid chrt ionice salloc";
-static const char interpreters[] = "python sh bash perl julia Rscript";
+// A kind that cannot read the arguments would fail on them, so it does not count against one that can.
+static bool is_valid(const LauncherArguments *reading) {
+    return reading->outcome == ARGUMENTS_READ || reading->outcome == ARGUMENTS_ELSEWHERE;
+}
 
-static bool is_listed(const char *list, const char *word, size_t length) {
-    while (*list) {
-        const size_t listed = strcspn(list, " ");
-        if (listed == length && strncmp(list, word, length) == 0)
-            return true;
-        list += listed + (list[listed] == ' ');
+static bool agree(const LauncherArguments *a, const LauncherArguments *b) {
+    bool is_same = a->outcome == b->outcome && a->programs.count == b->programs.count;
+    for (size_t i = 0; is_same && i < a->programs.count; i++)
+        is_same = a->programs.items[i] == b->programs.items[i];
+    return is_same;
+}
+
+static Link read_link_as(const Chain *chain, size_t at, const LauncherKinds *kinds) {
+    Link link = {at};
+    for (size_t i = 0; i < kinds->count; i++) {
+        const LauncherArguments reading = launcher_options_read(kinds->items[i], chain->command, at, chain->arena);
+        if (reading.outcome != ARGUMENTS_NO_SUBCOMMAND)
+            ARENA_PUSH(chain->arena, &link.readings, reading);
     }
+    for (size_t i = 0; i < link.readings.count; i++) {
+        const LauncherArguments *reading = &link.readings.items[i];
+        if (!link.best || (!is_valid(link.best) && (is_valid(reading) || reading->end > link.best->end)))
+            link.best = reading;
+        else if (!link.rival && is_valid(reading) && !agree(reading, link.best))
+            link.rival = reading;
+        link.role = reading->kind->role;
+    }
+    return link;
+}
+
+static Link read_link(const Chain *chain, size_t at, const char *name) {
+    const LauncherKinds kinds = launcher_rules_kinds(chain->rules, name, chain->arena);
+    return read_link_as(chain, at, &kinds);
+}
+
+static bool is_certain(const Link *link) {
+    return link->best && link->best->outcome == ARGUMENTS_READ && !link->rival;
+}
+
+// Passes the links that have one of the roles and are certain. Returns the next, and its name.
+static Link follow(const Chain *chain, size_t at, unsigned roles, const char **name, bool *moves_search) {
+    for (*name = chain->command->items[at];;) {
+        const Link link = read_link(chain, at, *name);
+        if (!(roles & 1U << link.role) || !is_certain(&link))
+            return link;
+        *moves_search |= link.best->moves_search;
+        at = link.best->programs.items[0];
+        *name = link.best->module ? link.best->module : chain->command->items[at];
+    }
+}
+
+static Link find_launcher_from(const Chain *chain, size_t at) {
+    for (; at < chain->command->count; at++) {
+        const LauncherKinds kinds = launcher_rules_kinds(chain->rules, chain->command->items[at], chain->arena);
+        if (!kinds.count || kinds.items[0]->role != LAUNCHER_ROLE_LAUNCHER)
+            continue;
+        const Link link = read_link_as(chain, at, &kinds);
+        if (link.role)
+            return link;
+    }
+    return (Link){at};
+}
+
+// Whether a word before `end` names the variable, as in `env A=1`, `--export=ALL,A=1` and `-genv A 1`.
+static bool mentions(const Words *command, size_t end, const char *variable) {
+    for (size_t i = 0; i < end; i++)
+        for (const char *word = command->items[i], *at = word; *variable && (at = strstr(at, variable)); at++)
+            if ((at == word || !(isalnum((unsigned char)at[-1]) || at[-1] == '_')) && strchr("=", at[strlen(variable)]))
+                return true;
     return false;
 }
 
-// Also in spellings such as mpirun.mpich, mpiexec-openmpi-mp and python3.11.
-static bool is_named(const char *list, const char *path) {
-    const char *name = files_base_name(path);
-    size_t length = 0;
-    while (isalpha((unsigned char)name[length]))
-        length++;
-    const bool is_script = text_ends(name, ".sh") || text_ends(name, ".py");
-    return !is_script && name[length] != '_' && is_listed(list, name, length);
+static bool has_any(const Chain *chain, const Link *link, const LauncherTexts *variables) {
+    for (size_t i = 0; i < variables->count; i++)
+        if (getenv(variables->items[i]) || mentions(chain->command, link->at, variables->items[i]))
+            return true;
+    return false;
 }
 
-static bool is_prefix(const char *path) {
-    return is_listed(prefixes, files_base_name(path), strlen(files_base_name(path)));
+// Looks at the installed launcher, and asks it only if the command would be refused otherwise.
+static Link identify(const Chain *chain, Link link, bool may_ask) {
+    const char *name = chain->command->items[link.at];
+    LauncherKinds kinds = launcher_rules_kinds(chain->rules, name, chain->arena);
+    if (kinds.count > 1 && launcher_narrow_by_path(name, &kinds))
+        link = read_link_as(chain, link.at, &kinds);
+    const bool is_in_doubt = link.rival || (link.best && link.best->outcome == ARGUMENTS_UNKNOWN_OPTION);
+    if (kinds.count > 1 && may_ask && is_in_doubt && launcher_narrow_by_version(name, &kinds))
+        link = read_link_as(chain, link.at, &kinds);
+    return link;
 }
 
-static const Launcher *launcher_named(const char *path) {
-    return is_named(mpirun.names, path) ? &mpirun : is_named(srun.names, path) ? &srun : NULL;
+static void note_effects(const Chain *chain, const Link *link, Launch *launch) {
+    launch->copies_program = !is_valid(link->best);
+    for (size_t i = 0; i < link->readings.count; i++) {
+        const LauncherArguments *reading = &link->readings.items[i];
+        if (!is_valid(reading))
+            continue;
+        launch->copies_program |= reading->copies_program || has_any(chain, link, &reading->kind->copy_variables);
+        launch->moves_search |= reading->moves_search || has_any(chain, link, &reading->kind->directory_variables);
+    }
 }
 
-static bool is_runnable(const char *word) {
-    char *path = files_find_program(word);
-    const bool found = path || (access(word, X_OK) == 0 && !files_is_directory(word));
-    free(path);
-    return found;
+static const char *quoted(const char *word, Arena *arena) {
+    Buffer text = {0};
+    words_quote(&text, word);
+    return buffer_into_arena(&text, arena);
 }
 
-static size_t skip_prefixes(const Words *command, size_t at) {
-    size_t program = at;
-    for (size_t i = at + 1; i < command->count && is_prefix(command->items[program]); i++)
-        if (launcher_named(command->items[i]) || is_runnable(command->items[i]))
-            program = i;
-    return program;
+static bool refuse_option(const Chain *chain, const Link *link, Error *error) {
+    Buffer list = {0};
+    for (size_t i = 0; i < link->readings.count; i++)
+        if (link->readings.items[i].end == link->best->end) {
+            buffer_separate(&list, ",");
+            buffer_add(&list, link->readings.items[i].kind->name);
+        }
+    const char *kinds = buffer_into_arena(&list, chain->arena);
+    const char *option = quoted(chain->command->items[link->best->end], chain->arena);
+    return error_usage(error,
+                       "cannot tell where the program starts, since perfkin does not know the option %s of %s; write "
+                       "`perfkin exec` before the program, or add a line to %s: `%s:flag %s` if the option takes no "
+                       "value, `%s:value %s` if it takes one",
+                       option, files_base_name(chain->command->items[link->at]),
+                       dictionary_own_path("launchers", chain->arena), kinds, option, kinds, option);
 }
 
-// For an option that is in no list, what follows is its value unless that can be run.
-static size_t value_count(const Launcher *launcher, const Words *command, size_t at) {
-    const char *name = command->items[at] + strspn(command->items[at], "-");
-    const size_t length = strlen(name);
-    const char *next = command->items[at + 1];
-    if (!next || strchr(name, '=') || is_listed(launcher->flags, name, length))
-        return 0;
-    if (is_listed(launcher->with_two, name, length))
-        return strchr(next, '=') && strstr(name, "env") ? 1 : 2;
-    if (is_listed(launcher->with_one, name, length))
-        return 1;
-    const bool has_value_attached = length > 1 && isdigit((unsigned char)name[1]); // -n4
-    const bool is_last = !command->items[at + 2];
-    return has_value_attached || is_last || next[0] == '-' || is_runnable(next) ? 0 : 1;
+static bool refuse(const Chain *chain, const Link *link, Error *error) {
+    const char *name = files_base_name(chain->command->items[link->at]);
+    const LauncherArguments *best = link->best, *rival = link->rival;
+    if (rival)
+        return error_usage(error,
+                           "cannot tell where the program starts, since %s and %s read these options of %s "
+                           "differently; write `perfkin exec` before the program, or add a line to %s that says which "
+                           "it is: `%s:launcher %s` or `%s:launcher %s`",
+                           best->kind->title, rival->kind->title, name, dictionary_own_path("launchers", chain->arena),
+                           best->kind->name, name, rival->kind->name, name);
+    if (best->outcome == ARGUMENTS_UNKNOWN_OPTION)
+        return refuse_option(chain, link, error);
+    if (best->outcome == ARGUMENTS_ELSEWHERE)
+        return error_usage(error,
+                           "with %s, the programs are not words of this command; write `perfkin exec` before each of "
+                           "them where they are, and record a script that holds this command",
+                           quoted(chain->command->items[best->end], chain->arena));
+    return error_usage(error, "found no program after %s and its options", name);
 }
 
-// Moves `at` past the options of one program.
-static bool skip_options(const Launcher *launcher, const Words *command, size_t *at, Error *error) {
-    while (*at < command->count && command->items[*at][0] == '-') {
-        const char *option = command->items[*at], *name = option + strspn(option, "-");
-        if (is_listed(launcher->with_file, name, strcspn(name, "=")))
-            return error_usage(error,
-                               "%s takes the programs from a file; write `perfkin exec` before each of them there, "
-                               "and record a script that holds this command",
-                               option);
-        *at += 1 + (name[0] ? value_count(launcher, command, *at) : 0);
-        if (!name[0])
-            break;
+// The word `perfkin` of `perfkin exec PROGRAM`, or the number of words.
+static size_t find_exec(const Words *command) {
+    for (size_t i = 0; i + 2 < command->count; i++)
+        if (text_equal(files_base_name(command->items[i]), "perfkin") && text_equal(command->items[i + 1], "exec"))
+            return i;
+    return command->count;
+}
+
+// `link` is the first that is no certain prefix.
+static bool place_programs(const Chain *chain, const Link *link, size_t exec_at, Launch *launch, Error *error) {
+    const Words *command = chain->command;
+    if (launch->has_exec) {
+        const bool has_dashes = text_equal(command->items[exec_at + 2], "--") && exec_at + 3 < command->count;
+        ARENA_PUSH(chain->arena, &launch->programs, exec_at + 2 + has_dashes);
+        if (link->role != LAUNCHER_ROLE_LAUNCHER && link->at < exec_at) // a launcher that the rules lack
+            launch->has_launcher = launch->copies_program = launch->moves_search = true;
+    } else if (link->role == LAUNCHER_ROLE_LAUNCHER) {
+        if (!is_certain(link))
+            return refuse(chain, link, error);
+        for (size_t i = 0; i < link->best->programs.count; i++)
+            ARENA_PUSH(chain->arena, &launch->programs, link->best->programs.items[i]);
+    } else {
+        const bool is_unread = link->role == LAUNCHER_ROLE_PREFIX && link->best->outcome == ARGUMENTS_UNKNOWN_OPTION;
+        if (is_unread && find_launcher_from(chain, link->at + 1).role)
+            return refuse(chain, link, error);
+        ARENA_PUSH(chain->arena, &launch->programs, 0);
     }
     return true;
 }
 
-static bool find_programs(const Words *command, size_t launcher_at, Arena *arena, Launch *launch, Error *error) {
-    const Launcher *launcher = launcher_named(command->items[launcher_at]);
-    for (size_t at = launcher_at + 1; at < command->count; at++) {
-        if (!skip_options(launcher, command, &at, error))
-            return false;
-        if (at < command->count && !text_equal(command->items[at], ":"))
-            ARENA_PUSH(arena, &launch->programs, at);
-        while (at < command->count && !text_equal(command->items[at], ":"))
-            at++;
-    }
-    return launch->programs.count ||
-           error_usage(error, "found no program after %s and its options", command->items[launcher_at]);
-}
-
-// The word after `perfkin exec`, or 0.
-static size_t find_exec(const Words *command) {
-    for (size_t i = 0; i + 2 < command->count; i++)
-        if (text_equal(files_base_name(command->items[i]), "perfkin") && text_equal(command->items[i + 1], "exec"))
-            return text_equal(command->items[i + 2], "--") && i + 3 < command->count ? i + 3 : i + 2;
-    return 0;
-}
-
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error) {
-    const size_t after_exec = find_exec(command), first = skip_prefixes(command, 0);
-    *launch = (Launch){.has_exec = after_exec > 0};
-    launch->has_launcher = launcher_named(command->items[first]) || after_exec > first + 3;
-    launch->copies_program = launch->has_launcher; // in doubt, since any of them can be told to
-    if (after_exec || !launcher_named(command->items[first]))
-        ARENA_PUSH(arena, &launch->programs, after_exec);
-    else if (!find_programs(command, first, arena, launch, error))
+    const size_t exec_at = find_exec(command);
+    *launch = (Launch){.has_exec = exec_at < command->count};
+    const Chain chain = {command, launcher_rules_load(error), arena};
+    if (!chain.rules)
         return false;
-    const size_t at = skip_prefixes(command, launch->programs.items[0]);
-    launch->program = command->items[at];
-    const char *next = command->items[at + 1];
-    const bool runs_script = is_named(interpreters, launch->program) && next && next[0] != '-' && files_exists(next);
-    launch->app = files_base_name(runs_script ? next : launch->program);
+    const char *name = NULL;
+    Link link = follow(&chain, 0, ROLE(PREFIX), &name, &launch->moves_search);
+    const bool may_be_another = name[0] != '/' && (launch->moves_search || mentions(command, link.at, "PATH"));
+    if (link.role == LAUNCHER_ROLE_LAUNCHER && !may_be_another)
+        link = identify(&chain, link, !launch->has_exec);
+    launch->has_launcher = link.role == LAUNCHER_ROLE_LAUNCHER;
+    if (launch->has_launcher)
+        note_effects(&chain, &link, launch);
+    if (!place_programs(&chain, &link, exec_at, launch, error))
+        return false;
+    const size_t at =
+        follow(&chain, launch->programs.items[0], ROLE(PREFIX), &launch->program, &launch->moves_search).at;
+    launch->moves_search |= mentions(command, at, "PATH");
+    follow(&chain, at, ~ROLE(NONE), &name, &(bool){false});
+    launch->app = files_base_name(name);
     return true;
 }
 
@@ -165,4 +235,20 @@ void launcher_insert(const Words *command, const Launch *launch, const Words *pr
         }
         words_add(out, command->items[i]);
     }
+}
+
+LaunchOutline launcher_outline(const Words *command) {
+    Arena arena = {0};
+    const Chain chain = {command, launcher_rules(), &arena};
+    const Link link = find_launcher_from(&chain, 0);
+    LaunchOutline outline = {.has_launcher = link.role == LAUNCHER_ROLE_LAUNCHER};
+    if (link.best) {
+        outline.ranks = link.best->ranks;
+        outline.threads = link.rival ? 0 : link.best->threads;
+    }
+    const unsigned roles = ROLE(LAUNCHER) | ROLE(PREFIX) | ROLE(CONTAINER);
+    if (command->count)
+        outline.program = follow(&chain, 0, roles, &(const char *){NULL}, &(bool){false}).at;
+    arena_free(&arena);
+    return outline;
 }

@@ -1,17 +1,30 @@
-// Finds the programs in a command line, behind mpirun, mpiexec or srun and their options.
+// Finds the programs in a command line, behind the launchers and prefixes of launchers.rules and their options.
 #pragma once
 
-#include "base/words.h"
+#include "store/dictionary/launcher_rules.h"
 
 typedef struct {
     LIST(size_t) programs; // the word that starts each program; several with MPMD colons
     bool has_exec;         // the user wrote `perfkin exec` there already
-    bool has_launcher;     // an MPI or batch launcher starts the programs
+    bool has_launcher;     // an MPI or batch launcher starts the programs, or something unknown starts `perfkin exec`
     bool copies_program;   // the launcher may run a copy of the executable, in another directory
+    bool moves_search;     // `program` may be looked for elsewhere than in this directory and on this PATH
     const char *program;   // the first, past env, taskset and the like
     const char *app;       // what to call the run
 } Launch;
 
+// Refuses, as a usage error, a command in which it cannot be sure where the programs are. Where that depends on which
+// mpirun is installed, it may run `mpirun --version`. The command has at least one word.
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error);
 // Copies the command, with `prefix` before each program unless it has an exec of its own.
 void launcher_insert(const Words *command, const Launch *launch, const Words *prefix, Words *out);
+
+// What the words alone say, for estimates and for commands that ran elsewhere.
+typedef struct {
+    bool has_launcher;  // anywhere, also among a script's arguments
+    int ranks, threads; // 0 unless that launcher's options say
+    size_t program;     // the word past the launchers and prefixes, as far as they can be read
+} LaunchOutline;
+
+// Runs nothing, and reads no file once the rules are loaded.
+LaunchOutline launcher_outline(const Words *command);

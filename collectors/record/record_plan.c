@@ -76,18 +76,6 @@ bool record_check(const Options *options, Error *error) {
     return ok;
 }
 
-// Whether the launcher may look for the program somewhere else than perfkin would.
-static bool moves_search(const Words *command, const char *program) {
-    static const char *const names[] = {"wd", "path", "chdir", "prefix", "bcast", "container", "PATH="};
-    for (size_t i = 0; i < command->count && command->items[i] != program; i++) {
-        const char *word = command->items[i];
-        for (size_t k = 0; k < COUNT_OF(names); k++)
-            if (text_starts(word + strspn(word, "-"), names[k]) || text_equal(word, "-D"))
-                return true;
-    }
-    return false;
-}
-
 bool record_find_programs(const Words *command, bool knows_path, int *status, Error *error) {
     Arena arena = {0};
     Launch launch;
@@ -95,7 +83,7 @@ bool record_find_programs(const Words *command, bool knows_path, int *status, Er
     for (int is_first = 1; ok && is_first >= 0; is_first--) {
         const char *program = is_first ? command->items[0] : launch.program;
         const bool has_path = strchr(program, '/') != NULL;
-        if ((!has_path && !knows_path) || moves_search(command, program))
+        if ((!has_path && !knows_path) || (!is_first && launch.moves_search))
             continue;
         char *found = files_find_program(program);
         // Launchers also look in the working directory.

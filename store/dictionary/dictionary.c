@@ -143,15 +143,28 @@ static Dictionary *recall(const char *name, const char *own_path, const char *ow
     return found;
 }
 
-Dictionary *dictionary_load(const char *name, Arena *arena, Error *error) {
+const char *dictionary_own_path(const char *name, Arena *arena) {
     char *directory = files_xdg_directory("XDG_CONFIG_HOME", ".config");
     const char *path = directory ? arena_format(arena, "%s/%s.rules", directory, name) : "";
     free(directory);
+    return path;
+}
+
+Dictionary *dictionary_load(const char *name, Arena *arena, Error *error) {
+    const char *path = dictionary_own_path(name, arena);
     Buffer text = {0};
     const bool is_read = !files_exists(path) || files_read(path, FILE_LIMIT, &text, error);
     Dictionary *dictionary = is_read ? recall(name, path, buffer_text(&text), error) : NULL;
     buffer_free(&text);
     return dictionary;
+}
+
+Dictionary *dictionary_built_in(const char *name) {
+    return recall(name, "", "", &(Error){0});
+}
+
+const DictionaryRule *dictionary_rule(const Dictionary *dictionary, size_t index) {
+    return index < dictionary->rules.count ? &dictionary->rules.items[index] : NULL;
 }
 
 // The first rule of this prefix that matches, if it comes before `best`; otherwise `best`.

@@ -21,6 +21,12 @@ typedef struct {
 
 // It lasts as long as the process. If the user's file is faulty, `error` says where, and the result is NULL.
 Dictionary *dictionary_load(const char *name, Arena *arena, Error *error);
+// Without the user's file.
+Dictionary *dictionary_built_in(const char *name);
+// Where the user's file is looked for; empty without a home directory.
+const char *dictionary_own_path(const char *name, Arena *arena);
+// One for each pattern, in their order; NULL after the last.
+const DictionaryRule *dictionary_rule(const Dictionary *dictionary, size_t index);
 // NULL if no rule matches.
 const char *dictionary_lookup(const Dictionary *dictionary, const char *text);
 const DictionaryRule *dictionary_match(const Dictionary *dictionary, const char *text);

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
-#include "base/files.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "collectors/jobs/slurm.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/sweep.h"
+#include "collectors/record/launcher.h"
 #include "tui/cli/command.h"
 
 enum { LIGHT_CORES = 4, LIGHT_CORE_S = 15 * 60 };
@@ -33,15 +33,6 @@ static const EarlierRun *find_earlier(const LaunchFacts *facts, const Words *com
     return found;
 }
 
-static bool has_launcher(const Words *command) {
-    for (size_t i = 0; i < command->count; i++) {
-        const char *name = files_base_name(command->items[i]);
-        if (text_starts(name, "mpirun") || text_starts(name, "mpiexec") || text_equal(name, "srun"))
-            return true;
-    }
-    return false;
-}
-
 // Returns the point's cores, or NaN.
 static double add_point(Estimate *estimate, const Options *options, const SweepPoint *point, const LaunchFacts *facts) {
     Words command = {0};
@@ -50,7 +41,8 @@ static double add_point(Estimate *estimate, const Options *options, const SweepP
     else
         words_add_all(&command, &options->operands);
     const EarlierRun *earlier = find_earlier(facts, &command, point, options_given(options, "threads"));
-    const int ranks = point->ranks ? point->ranks : earlier ? MAX_OF(earlier->ranks, 1) : !has_launcher(&command);
+    const bool has_launcher = launcher_outline(&command).has_launcher;
+    const int ranks = point->ranks ? point->ranks : earlier ? MAX_OF(earlier->ranks, 1) : !has_launcher;
     const int threads = point->threads ? point->threads : earlier ? MAX_OF(earlier->threads, 1) : 1;
     const double cores = ranks ? (double)ranks * threads : (double)NAN;
     estimate->runs += (size_t)point->repeats;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "collectors/jobs/scheduler.h"
 #include "collectors/jobs/slurm_options.h"
+#include "store/dictionary/launcher_rules.h"
 #include "store/jobs.h"
 #include "store/read.h"
 #include "tui/cli/command.h"
@@ -64,6 +65,7 @@ bool launch_facts_read(Store *store, Words *words, LaunchFacts *facts, Error *er
     facts->cpu_count = (int)sysconf(_SC_NPROCESSORS_ONLN);
     facts->is_login_node = scheduler_is_login_node();
     slurm_settings(&(Options){0}, &facts->site, &(Error){0}); // a submission says what is wrong with them
+    launcher_rules_load(&(Error){0}); // here, since the estimate is made on a thread that touches no file
     read_launches(store_directory(store), facts);
     read_earlier_runs(store, facts);
     if (!text_equal(words->items[0], "rerun") || words->count < 2)

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "collectors/import/counters/count_grid.h"
 #include "collectors/import/counters/count_text.h"
+#include "collectors/record/launcher.h"
 
 void perf_run_add_figure(PerfRun *run, const char *name, double value) {
     const Figure figure = {REGION_ALL, arena_format(&run->arena, "perf.%s", name), value, ORIGIN_REPORTED, "perf"};
@@ -47,31 +48,6 @@ void perf_run_add(PerfRun *run, const PerfLine *line) {
                             line->remark);
 }
 
-static bool is_launcher(const char *word) {
-    static const char *const names[] = {"mpirun", "mpiexec", "srun", "aprun", "jsrun", "taskset", "numactl", "env"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_equal(files_base_name(word), names[i]))
-            return true;
-    return false;
-}
-
-// Behind a launcher, an option's value looks like a program, so a word with a directory is preferred.
-static size_t find_program(const CountFields *words) {
-    if (!is_launcher(count_text_field(words, 0)))
-        return 0;
-    size_t plain = 0;
-    for (size_t i = 1; i < words->count; i++) {
-        const char *word = words->items[i];
-        if (strchr("-" COUNT_DIGITS, *word) || strchr(word, '=') || is_launcher(word))
-            continue;
-        if (text_starts(word, "./") && !text_ends(words->items[i - 1], "file"))
-            return i;
-        if (!plain && !text_starts(words->items[i - 1], "--"))
-            plain = i;
-    }
-    return plain;
-}
-
 static void name_run(PerfRun *perf, Run *run, Sink *sink) {
     const char *title = perf->title ? perf->title : "", *end = strrchr(title, '\'');
     if (end && text_starts(end, "' (") && strstr(end, " runs)")) {
@@ -87,7 +63,8 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
         return;
     const char *command = arena_slice(&perf->arena, title + 1, (size_t)(end - title - 1));
     const CountFields words = count_text_split(command, ' ', &perf->arena);
-    const size_t program = find_program(&words);
+    const LaunchOutline outline = launcher_outline(&(Words){words.items, words.count});
+    const size_t program = outline.program;
     Buffer arguments = {0};
     for (size_t i = program + 1; i < words.count; i++) {
         buffer_separate(&arguments, " ");
@@ -96,7 +73,7 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
     sink_set(sink, "command", command);
     run->app = files_base_name(count_text_field(&words, program));
     run->problem = buffer_into_arena(&arguments, &perf->arena);
-    if (is_launcher(count_text_field(&words, 0)))
+    if (outline.has_launcher)
         sink_note(sink, "counters", "perf counted the launcher and all that it started on its host, as one total.");
 }
 

@@ -33,9 +33,10 @@ const Command exec_command = {
     .name = "exec",
     .operands = "PROGRAM [ARGUMENT...]",
     .summary = "mark the program to measure, behind a launcher that record does not know",
-    .manual = "Becomes the program, with the probe preloaded. record puts it after mpirun, mpiexec and srun by itself; "
-              "write it yourself after any other launcher, as in `perfkin record -- aprun -n 8 perfkin exec ./app`, "
-              "or in a script. Outside record it runs the program unmeasured, so such a script works both ways.",
+    .manual = "Becomes the program, with the probe preloaded. record puts it after the launchers that it knows; "
+              "write it yourself after any other launcher or an option that record does not know, as in "
+              "`perfkin record -- lrun -n8 perfkin exec ./app`, or in a script. Outside record it runs the program "
+              "unmeasured, so such a script works both ways.",
     .options = exec_options,
     .takes_command = true,
     .needs_terminal = true,
