@@ -161,6 +161,12 @@ bool files_replace(const char *path, const void *bytes, size_t length, Error *er
     return ok;
 }
 
+void files_refresh(const char *path) {
+    const int descriptor = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
 bool files_sync(const char *path, Error *error) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     const bool ok =

@@ -35,6 +35,8 @@ bool files_publish(const char *draft, const char *path, Error *error);
 // Readers see the old content or the new, never a part. The file keeps its mode; a new one is as files_create's.
 bool files_replace(const char *path, const void *bytes, size_t length, Error *error);
 bool files_sync(const char *path, Error *error);
+// Makes NFS check what it has cached of a file or directory, by opening it. That drops the process's fcntl locks on it.
+void files_refresh(const char *path);
 
 // These return a path for the caller to free.
 char *files_parent(const char *path);

@@ -54,7 +54,7 @@ StoreAccess access_of(const char *directory, Arena *arena) {
         .is_shared = (top.st_mode & FILES_SHARED_MODE) == FILES_SHARED_MODE && (file.st_mode & S_IWGRP),
         .group = top.st_gid,
         .group_name = group ? arena_text(arena, group->gr_name) : arena_format(arena, "%u", (unsigned)top.st_gid),
-        .has_link_lock = files_is_directory(arena_format(arena, "%s/" LINK_LOCK_DIRECTORY, directory)),
+        .has_link_lock = link_lock_is_used(directory),
     };
     found.is_exposed = ((top.st_mode & (S_IWGRP | S_IWOTH)) && !(top.st_mode & S_ISVTX)) ||
                        ((top.st_mode & S_IXOTH) && (file.st_mode & S_IRWXO)) ||
@@ -143,6 +143,7 @@ bool access_share(const char *directory, const char *group, Error *error) {
         ok = (entries[i].is_optional || make_entry(path, entries[i].shared_mode, error)) &&
              set_mode(path, id, entries[i].shared_mode, error);
     }
+    files_follow_directory(arena_format(&arena, "%s/" LINK_LOCK_REASON, directory));
     Words waiting = {0};
     ok = ok && files_list(arena_format(&arena, "%s/inbox", directory), &waiting, error);
     for (size_t i = 0; ok && i < waiting.count; i++)
@@ -162,22 +163,11 @@ bool access_make_private(const char *directory, Error *error) {
     return ok;
 }
 
-bool access_use_link_lock(const char *directory, bool is_used, Error *error) {
+bool access_open_locks(const char *directory, const char *locks, Error *error) {
     Arena arena = {0};
     const StoreAccess found = access_of(directory, &arena);
-    const char *locks = arena_format(&arena, "%s/" LINK_LOCK_DIRECTORY, directory);
-    const char *lock = arena_format(&arena, "%s/" LINK_LOCK_FILE, directory);
-    bool ok = true;
-    if (is_used) {
-        ok = files_make_directory(locks, error) && (!found.is_shared || set_mode(locks, found.group, OPEN_MODE, error));
-    } else if (found.has_link_lock) {
-        if (link_lock_take(lock)) // clears a dead holder
-            link_lock_release(lock);
-        ok = rmdir(locks) == 0 || (errno == ENOTEMPTY ? error_set(error, "the store is in use; try again")
-                                                      : error_errno(error, "cannot remove %s", locks));
-    }
     arena_free(&arena);
-    return ok;
+    return !found.is_shared || set_mode(locks, found.group, OPEN_MODE, error);
 }
 
 bool access_unlock(const char *directory, Error *error) {
@@ -185,17 +175,18 @@ bool access_unlock(const char *directory, Error *error) {
     const char *locks = arena_format(&arena, "%s/" LINK_LOCK_DIRECTORY, directory);
     Words names = {0};
     files_list(locks, &names, &(Error){0});
-    bool ok = names.count || error_set(error, "%s has no link lock to remove", directory);
+    bool ok = true, is_found = false;
     for (size_t i = 0; ok && i < names.count; i++) {
         const char *path = arena_format(&arena, "%s/%s", locks, names.items[i]);
         Owner holder;
         if (!link_lock_holder(path, &holder))
             continue;
+        is_found = true;
         ok = owner_state(holder.text) == OWNER_ALIVE
                  ? error_set(error, "%s is alive and holds the lock; wait for it", link_lock_describe(&holder, &arena))
                  : unlink(path) == 0 || error_errno(error, "cannot remove %s", path);
     }
     words_free(&names);
     arena_free(&arena);
-    return ok;
+    return is_found ? ok : error_set(error, "%s has no link lock to remove", directory);
 }

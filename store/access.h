@@ -30,6 +30,7 @@ void access_claim(const char *directory);
 bool access_share(const char *directory, const char *group, Error *error);
 bool access_make_private(const char *directory, Error *error);
 
-bool access_use_link_lock(const char *directory, bool is_used, Error *error);
+// Lets the members of a shared store use a new directory of locks.
+bool access_open_locks(const char *directory, const char *locks, Error *error);
 // Removes the link lock, unless its holder is known to live.
 bool access_unlock(const char *directory, Error *error);

@@ -94,7 +94,7 @@ Health health_examine(Store *store, Arena *arena) {
     struct stat status = {0};
     stat(store->path, &status);
     Health health = {store->found_format, schema_format(), .bytes = status.st_size,
-                     .lock_failure = store->lock_failure};
+                     .lock_trouble = store->lock_trouble ? arena_text(arena, store->lock_trouble) : NULL};
     task_progress("checking the store", NAN);
     health.damage = first_fault(sql, sql_query(sql, "PRAGMA main.integrity_check(1)", ""), arena);
     examine_runs(sql, arena, &health);

@@ -5,7 +5,7 @@
 
 typedef struct {
     int64_t format, current_format, runs, removed_runs, bytes;
-    int lock_failure;           // errno, if it could not be locked
+    const char *lock_trouble;   // why it could not be locked safely, or NULL
     const char *damage;         // the first fault in the file's structure, or NULL
     size_t arrays;              // compressed arrays and counter passes
     LIST(int64_t) damaged;      // the runs with one that cannot be unpacked

@@ -5,9 +5,18 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/text.h"
 
 enum { GUARD_LIMIT = 8 };
+
+bool link_lock_is_used(const char *store_directory) {
+    char *locks = memory_format("%s/" LINK_LOCK_DIRECTORY, store_directory);
+    files_refresh(store_directory);
+    const bool is_used = files_is_directory(locks);
+    free(locks);
+    return is_used;
+}
 
 bool link_lock_holder(const char *path, Owner *holder) {
     *holder = (Owner){""};
@@ -42,9 +51,13 @@ bool link_lock_take(const char *path) {
     return take(path, 0);
 }
 
-void link_lock_release(const char *path) {
+bool link_lock_is_mine(const char *path) {
     Owner holder;
-    if (link_lock_holder(path, &holder) && text_equal(holder.text, owner_self()->text))
+    return link_lock_holder(path, &holder) && text_equal(holder.text, owner_self()->text);
+}
+
+void link_lock_release(const char *path) {
+    if (link_lock_is_mine(path))
         unlink(path);
 }
 

@@ -11,9 +11,11 @@
 #include "store/access.h"
 #include "store/backup.h"
 #include "store/link_lock.h"
+#include "store/locking.h"
 #include "store/private.h"
 #include "store/schema.h"
 #include "store/snapshot.h"
+#include "store/vfs.h"
 
 // It appears whole, so an empty store.db is always one that has lost its content.
 static bool create(Store *store, Error *error) {
@@ -22,6 +24,9 @@ static bool create(Store *store, Error *error) {
     if (!files_make_directory(inbox, error))
         return false;
     access_claim(store->directory);
+    const char *fault = locking_fault_of_mount(store->directory, &store->arena);
+    if (fault) // before any host can have begun without it; opening tries again, and says why if it fails
+        locking_switch(store->directory, fault, &(Error){0});
     Sql sql;
     schema_open_draft(&sql, draft, store->path);
     sql_end(&sql);
@@ -32,11 +37,6 @@ static bool create(Store *store, Error *error) {
     if (ok)
         error->kind = ERROR_NONE;
     return ok;
-}
-
-static bool has_journal(Store *store) {
-    struct stat status;
-    return stat(arena_format(&store->arena, "%s-journal", store->path), &status) == 0 && status.st_size > 0;
 }
 
 static bool find_or_create(Store *store, bool may_create, Error *error) {
@@ -53,15 +53,16 @@ static bool find_or_create(Store *store, bool may_create, Error *error) {
     if (!may_create || (errno != ENOENT && errno != ENOTDIR))
         return error_errno(error, "cannot read %s", store->path);
     // SQLite would play the journal back into the new file.
-    if (has_journal(store) && !files_exists(store->path))
+    if (locking_has_journal(store->directory) && !files_exists(store->path))
         return error_set(error, "%s is missing, but its journal is there; put it back, or remove %s-journal",
                          store->path, store->path);
     return create(store, error);
 }
 
 // Returns whether it needs an upgrade.
-static bool open_database(Store *store, const char *path) {
-    sql_open(&store->sql, path, store->is_snapshot ? "nolock=1" : "mode=rw", store->path);
+static bool open_database(Store *store, const char *path, const char *parameters) {
+    sql_close(&store->sql);
+    sql_open(&store->sql, path, parameters, store->path);
     store->found_format = schema_check(&store->sql, "main", store->path);
     return sql_ok(&store->sql) && store->found_format < schema_format();
 }
@@ -73,7 +74,7 @@ static void open_snapshot(Store *store) {
     store->is_snapshot = true;
     store->stamp = snapshot_stamp(store->path);
     const char *copy = snapshot_make(store->path, &store->arena, &sql->error);
-    if (copy && open_database(store, copy))
+    if (copy && open_database(store, copy, "nolock=1"))
         schema_upgrade_file(sql);
     snapshot_remove(copy);
 }
@@ -101,27 +102,47 @@ static const char *write_refusal(Store *store) {
     return arena_format(&store->arena, ACCESS_READ_ONLY, store->directory, strerror(errno));
 }
 
-static const char *lock_refusal(Store *store, int cause) {
-    const char *locks = arena_format(&store->arena, "%s/" LINK_LOCK_DIRECTORY, store->directory);
-    if (files_is_directory(locks))
-        return arena_format(&store->arena, "cannot make a lock in %s (%s), so only a snapshot of the store can be read",
-                            locks, strerror(cause));
-    return arena_format(&store->arena,
-                        "file locks fail in %s (%s), so only a snapshot of the store can be read; to write, run "
-                        "`perfkin store --locks link` once",
-                        store->directory, strerror(cause));
+// Opens store.db under a lock that holds on all hosts, and takes up the link lock if only that will. Otherwise it sets
+// `lock_trouble`. Returns whether the store needs an upgrade.
+static bool open_locked(Store *store, bool may_switch) {
+    Arena *arena = &store->arena;
+    const Sql *sql = &store->sql;
+    const char *fault = locking_fault_of_mount(store->directory, arena);
+    const bool is_local = fault != NULL;
+    if (!link_lock_is_used(store->directory)) {
+        if (!is_local) {
+            const bool is_older = open_database(store, store->path, "mode=rw");
+            if (sql->status != SQLITE_IOERR_LOCK)
+                return is_older;
+            fault = locking_fault_of_failure(sql->system_error, arena);
+        }
+        Error error = {0};
+        if (!may_switch || !locking_switch(store->directory, fault, &error)) {
+            if (may_switch && is_local && errno == EOPNOTSUPP) {
+                store->notice = arena_format(arena, "%s, and there can be no link lock; use one host at a time", fault);
+                return open_database(store, store->path, "mode=rw");
+            }
+            store->lock_trouble = may_switch ? arena_format(arena, "%s, and %s", fault, error.message) : fault;
+            return false;
+        }
+    }
+    const bool is_older = open_database(store, store->path, is_local ? "mode=rw&" VFS_NEEDS_LINK "=1" : "mode=rw");
+    if (sql->status == SQLITE_IOERR_LOCK)
+        store->lock_trouble = arena_format(arena, "the link lock cannot be made in %s/" LINK_LOCK_DIRECTORY " (%s)",
+                                           store->directory, strerror(sql->system_error));
+    return is_older;
 }
 
-static void open_existing(Store *store, bool may_migrate) {
+static void open_existing(Store *store, bool may_change) {
     Sql *sql = &store->sql;
     const char *refusal = write_refusal(store);
-    const bool is_older = open_database(store, store->path);
-    store->lock_failure = sql->status == SQLITE_IOERR_LOCK ? sql->system_error : 0;
-    if (store->lock_failure && !refusal)
-        store->notice = refusal = lock_refusal(store, store->lock_failure);
+    const bool is_older = open_locked(store, may_change && !refusal);
+    if (store->lock_trouble && !refusal)
+        store->notice = refusal =
+            arena_format(&store->arena, "only a snapshot of the store can be read: %s", store->lock_trouble);
     // Without the right to write, the journal of a killed writer can be played back only into a copy.
-    if (store->lock_failure || (refusal && !sql_ok(sql) && has_journal(store)) ||
-        (is_older && (refusal || !may_migrate))) {
+    if (store->lock_trouble || (refusal && !sql_ok(sql) && locking_has_journal(store->directory)) ||
+        (is_older && (refusal || !may_change))) {
         open_snapshot(store);
     } else {
         // A commit must be on disk, the journal's removal included, before the inbox's copy of a run goes.

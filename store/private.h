@@ -17,8 +17,8 @@ struct Store {
     const char *notice; // for the user, until it is taken
     bool is_snapshot;   // `sql` is a private copy, made when the store had `stamp`
     uint64_t stamp;
-    int64_t found_format; // before any upgrade
-    int lock_failure;     // errno, if the store could not be locked
+    int64_t found_format;     // before any upgrade
+    const char *lock_trouble; // why the store could not be locked safely, or NULL
     bool has_told_of_inbox;
     // Event sets never change and are shared by many runs, so each is read once.
     Arena arena;

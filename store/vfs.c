@@ -16,8 +16,9 @@
 typedef struct {
     sqlite3_io_methods methods;
     const sqlite3_io_methods *system;
-    char *lock_directory, *lock_path; // NULL except for store.db
-    bool is_locked, holds_link, lacks_fcntl;
+    const char *path;            // SQLite's, which lasts until the file is closed
+    char *directory, *lock_path; // NULL except for store.db
+    bool needs_link, is_locked, holds_link, lacks_fcntl;
 } Extension;
 
 static sqlite3_vfs layer, *system_layer;
@@ -66,26 +67,39 @@ static int unlock_file(sqlite3_file *file, int level) {
     return status;
 }
 
-// The link lock excludes everybody, readers too. Where fcntl works it is used as well, for the sake of sqlite3.
-// The choice is made for each transaction, so a process that was open before `perfkin store --locks` follows it.
+static int lock_with_system(sqlite3_file *file, int level) {
+    errno = 0;
+    const int status = extension_of(file)->system->xLock(file, level);
+    return status == SQLITE_BUSY && errno == ENOLCK ? SQLITE_IOERR_LOCK : status; // a lock that can never come
+}
+
+// The link lock excludes everybody, readers too. Where fcntl works it is used as well, for the sake of sqlite3, and
+// comes second, since it is what makes NFS drop the pages that another host may have changed.
+static int lock_with_link(sqlite3_file *file, int level) {
+    Extension *own = extension_of(file);
+    own->holds_link = link_lock_take(own->lock_path);
+    if (!own->holds_link)
+        return errno == EEXIST ? SQLITE_BUSY : SQLITE_IOERR_LOCK;
+    files_refresh(own->directory); // for the journal of a writer that died
+    const int status = lock_with_system(file, level);
+    if (status == SQLITE_BUSY) {
+        unlock_file(file, SQLITE_LOCK_NONE);
+        return status;
+    }
+    own->lacks_fcntl = status != SQLITE_OK;
+    if (own->lacks_fcntl)
+        files_refresh(own->path);
+    return SQLITE_OK;
+}
+
+// The choice is made for each transaction, so a process that was open before the store took up the link lock follows.
 static int lock_file(sqlite3_file *file, int level) {
     Extension *own = extension_of(file);
     if (own->lacks_fcntl)
         return SQLITE_OK;
-    errno = 0;
-    int status = own->system->xLock(file, level), cause = errno;
-    if (status == SQLITE_BUSY && cause == ENOLCK) // SQLite would wait for a lock that can never come
-        status = SQLITE_IOERR_LOCK;
-    if (!own->is_locked && status != SQLITE_BUSY && own->lock_path && files_is_directory(own->lock_directory)) {
-        own->lacks_fcntl = status != SQLITE_OK;
-        own->holds_link = link_lock_take(own->lock_path);
-        cause = errno;
-        status = own->holds_link ? SQLITE_OK : cause == EEXIST ? SQLITE_BUSY : SQLITE_IOERR_LOCK;
-        if (!own->holds_link)
-            unlock_file(file, SQLITE_LOCK_NONE);
-    }
+    const bool takes_link = !own->is_locked && own->directory && (own->needs_link || link_lock_is_used(own->directory));
+    const int status = takes_link ? lock_with_link(file, level) : lock_with_system(file, level);
     own->is_locked |= status == SQLITE_OK;
-    errno = cause;
     return status == SQLITE_BUSY ? status : noted(status);
 }
 
@@ -99,14 +113,27 @@ static int check_reserved(sqlite3_file *file, int *is_reserved) {
 static int close_file(sqlite3_file *file) {
     Extension *own = extension_of(file);
     unlock_file(file, SQLITE_LOCK_NONE);
-    free(own->lock_directory);
+    free(own->directory);
     free(own->lock_path);
     return own->system->xClose(file);
+}
+
+// Whether the store has taken up the link lock since this transaction began without it.
+static bool is_overtaken(const char *journal) {
+    if (!text_ends(journal, "/store.db-journal"))
+        return false;
+    char *directory = files_parent(journal), *lock = memory_format("%s/" LINK_LOCK_FILE, directory);
+    const bool is_so = link_lock_is_used(directory) && !link_lock_is_mine(lock);
+    free(lock);
+    free(directory);
+    return is_so;
 }
 
 // SQLite hides why it could not create a journal. And O_CREAT may be refused on another user's file in a sticky
 // directory.
 static int prepare_journal(const char *path, int *flags) {
+    if (is_overtaken(path))
+        return SQLITE_BUSY;
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (descriptor >= 0)
         close(descriptor);
@@ -128,11 +155,11 @@ static int open_file(sqlite3_vfs *self, const char *path, sqlite3_file *file, in
     if (status != SQLITE_OK || !file->pMethods)
         return noted(status);
     Extension *own = extension_of(file);
-    *own = (Extension){*file->pMethods, file->pMethods};
+    *own = (Extension){*file->pMethods, file->pMethods, path};
     if (path && text_ends(path, "/store.db")) {
-        const int length = (int)(files_base_name(path) - path);
-        own->lock_directory = memory_format("%.*s" LINK_LOCK_DIRECTORY, length, path);
-        own->lock_path = memory_format("%.*s" LINK_LOCK_FILE, length, path);
+        own->directory = files_parent(path);
+        own->lock_path = memory_format("%s/" LINK_LOCK_FILE, own->directory);
+        own->needs_link = (flags & SQLITE_OPEN_MAIN_DB) && sqlite3_uri_boolean(path, VFS_NEEDS_LINK, 0);
     }
     own->methods.xWrite = write_file;
     own->methods.xTruncate = truncate_file;

@@ -3,6 +3,9 @@
 // it.
 #pragma once
 
+// The URI parameter with which locking fails, should the store lose its link lock.
+#define VFS_NEEDS_LINK "needs_link"
+
 // Registers the layer, once.
 const char *vfs_name(void);
 // The errno of this thread's first failure since the last call, or 0.

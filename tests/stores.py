@@ -62,13 +62,21 @@ class StoreCase(Case):
         self.finish(self.start(*arguments, program=program, env={**faults(log=log), **(env or {})}))
         return log.read_text().splitlines()
 
-    def stopped(self, at, *arguments, env=None):
+    def stopped(self, at, *arguments, program=PERFKIN, env=None):
         """A command that stands still before that step."""
-        process = self.start(*arguments, env={**faults(at=at, mode="stop"), **(env or {})})
+        process = self.start(*arguments, program=program, env={**faults(at=at, mode="stop"), **(env or {})})
         self.addCleanup(process.communicate)
         self.addCleanup(process.kill)
         self.assertTrue(os.WIFSTOPPED(os.waitpid(process.pid, os.WUNTRACED)[1]))
         return process
+
+    def mounted(self, *mounts, library=FAULTS):
+        """The environment of a host with these mounts, each (directory, type, options), whose locks reach no other."""
+        lines = ["source " + str(place).replace(" ", r"\040") + f" {kind} {options} 0 0\n"
+                 for place, kind, options in mounts]
+        table = self.write("mounts", "".join(lines))
+        table.chmod(0o644)
+        return faults(library, mounts=table, locks=-1)
 
     def drafts(self):
         return sorted(self.directory.rglob("*.part"))

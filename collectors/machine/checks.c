@@ -96,19 +96,18 @@ static Diagnosis check_symbols(const Host *host) {
 
 // The caveat of a file system, or NULL. The numbers are statfs's f_type.
 static const char *file_system(const struct statfs *system, const char **caveat) {
-    static const char locks[] = "it relies on that file system's locks; if they fail, run `perfkin store --locks link`";
     static const char memory[] = "it is lost at a restart; set PERFKIN_STORE to a place on a disk";
     static const struct {
         uint32_t type;
         const char *name, *caveat;
     } systems[] = {
-        {0x6969, "NFS", locks},
-        {0x47504653, "GPFS", locks},
-        {0x00C36400, "Ceph", locks},
-        {0x19830326, "BeeGFS", locks},
-        {0x65735546, "FUSE", locks},
+        {0x6969, "NFS"},
+        {0x47504653, "GPFS"},
+        {0x00C36400, "Ceph"},
+        {0x19830326, "BeeGFS"},
+        {0x65735546, "FUSE", "its locks may be local; if other hosts use the store, run `perfkin store --locks link`"},
         {0x01021994, "tmpfs", memory},
-        {0x0BD00BD0, "Lustre", "it needs the mount option flock; without it, run `perfkin store --locks link`"},
+        {0x0BD00BD0, "Lustre"},
         {0xEF53, "ext4"},
         {0x58465342, "XFS"},
         {0x9123683E, "Btrfs"},

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/number.h"
@@ -10,6 +9,7 @@
 #include "base/text.h"
 #include "store/access.h"
 #include "store/health.h"
+#include "store/locking.h"
 
 enum { NAMED_RUNS = 8 };
 
@@ -87,11 +87,15 @@ Diagnosis store_checks_inbox(const Host *host) {
                                        : "empty"};
 }
 
+static bool is_read_only(const Host *host) {
+    return access(arena_format(host->arena, "%s/store.db", host->store_directory), W_OK) != 0;
+}
+
 Diagnosis store_checks_access(const Host *host) {
     const StoreAccess *found = &host->store->access;
     if (!host->store->is_open)
         return (Diagnosis){0};
-    if (access(arena_format(host->arena, "%s/store.db", host->store_directory), W_OK) != 0)
+    if (is_read_only(host))
         return (Diagnosis){VERDICT_LIMITED, "store.db is read-only here", "it can be browsed, but not changed"};
     if (found->is_exposed)
         return (Diagnosis){VERDICT_LIMITED, "other users can read or replace the store's files",
@@ -106,16 +110,16 @@ Diagnosis store_checks_access(const Host *host) {
 }
 
 Diagnosis store_checks_locks(const Host *host) {
-    const int failure = host->store->health.lock_failure;
-    const bool has_link_lock = host->store->access.has_link_lock;
+    const char *trouble = host->store->health.lock_trouble;
     if (!host->store->is_open)
         return (Diagnosis){0};
-    if (!failure)
-        return (Diagnosis){VERDICT_OK, has_link_lock ? "the link lock works" : "file locks work on this host"};
-    return (Diagnosis){VERDICT_NO,
-                       arena_format(host->arena, "%s (%s), so only a snapshot can be read",
-                                    has_link_lock ? "the link lock cannot be made" : "file locks fail",
-                                    strerror(failure)),
-                       has_link_lock ? "check the permissions and free space of locks/ in the store"
-                                     : "run `perfkin store --locks link` once"};
+    if (!trouble)
+        return (Diagnosis){VERDICT_OK,
+                           arena_format(host->arena, "it %s", locking_describe(host->store_directory, host->arena))};
+    if (is_read_only(host))
+        return (Diagnosis){VERDICT_LIMITED, trouble, "it is browsed in a snapshot, which needs room in TMPDIR"};
+    if (!host->store->access.has_link_lock)
+        return (Diagnosis){VERDICT_LIMITED, trouble,
+                           "the next command that can write takes up a link lock, or says why not"};
+    return (Diagnosis){VERDICT_NO, trouble, "check its permissions and the free space; only a snapshot can be read"};
 }

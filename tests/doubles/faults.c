@@ -3,13 +3,16 @@
 //   FAULT_AT     the call to strike, from 1
 //   FAULT_MODE   kill: SIGKILL, halfway through a write; stop: SIGSTOP; once: it fails; full: so do all later ones
 //   FAULT_ERRNO  of those failures
-//   FAULT_LOCKS  the errno with which every file lock fails
+//   FAULT_LOCKS  the errno with which every file lock fails; with -1 each is granted, as if alone on its host
+//   FAULT_LINKS  the errno with which symlink fails
+//   FAULT_MOUNTS a file that stands in for /proc/self/mounts
 // Nothing is flushed to disk, which only a loss of power could show.
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <mntent.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -99,6 +102,10 @@ int link(const char *from, const char *to) {
 }
 
 int symlink(const char *text, const char *path) {
+    if (setting("FAULT_LINKS")) {
+        errno = setting("FAULT_LINKS");
+        return -1;
+    }
     return fails("symlink", true) ? -1 : REAL(symlink)(text, path);
 }
 
@@ -110,11 +117,20 @@ int unlink(const char *path) {
     return fails("unlink", false) ? -1 : REAL(unlink)(path);
 }
 
-int flock(int descriptor, int operation) {
-    if (!setting("FAULT_LOCKS"))
-        return REAL(flock)(descriptor, operation);
+FILE *setmntent(const char *path, const char *mode) {
+    const char *table = getenv("FAULT_MOUNTS");
+    return REAL(setmntent)(table && strcmp(path, "/proc/self/mounts") == 0 ? table : path, mode);
+}
+
+static int answer_lock(void) {
+    if (setting("FAULT_LOCKS") < 0)
+        return 0;
     errno = setting("FAULT_LOCKS");
     return -1;
+}
+
+int flock(int descriptor, int operation) {
+    return setting("FAULT_LOCKS") ? answer_lock() : REAL(flock)(descriptor, operation);
 }
 
 int fcntl64(int descriptor, int command, ...) {
@@ -124,8 +140,9 @@ int fcntl64(int descriptor, int command, ...) {
     va_end(arguments);
     if (!setting("FAULT_LOCKS") || (command != F_SETLK && command != F_SETLKW && command != F_GETLK))
         return REAL(fcntl64)(descriptor, command, argument);
-    errno = setting("FAULT_LOCKS");
-    return -1;
+    if (command == F_GETLK)
+        ((struct flock *)argument)->l_type = F_UNLCK;
+    return answer_lock();
 }
 
 // The name that a SQLite built with an older glibc calls.

@@ -64,6 +64,12 @@ class Creation(Sweep):
         self.sweep("restore", "--list", is_published=True)
 
 
+class TakingUpTheLinkLock(Sweep):
+    def test_the_first_command(self):
+        self.sweep("restore", "--list", env=self.mounted((self.directory, "nfs", "rw,nolock")), is_published=True,
+                   modes=["kill"])
+
+
 class Import(Sweep):
     def test_a_new_run(self):
         self.perfkin("import", REPORT)

@@ -1,4 +1,4 @@
-"""Formats, damage, doctor's checks, backups, and file systems without locks."""
+"""Formats, damage, doctor's checks, and backups."""
 import errno
 import os
 import signal
@@ -6,8 +6,6 @@ import time
 
 from harness import FIXTURES, view_names, wait_until
 from stores import CHAIN, LATER_PERFKIN, REPORT, StoreCase, content, faults, query
-
-NO_LOCKS = faults(locks=errno.ENOSYS)
 
 
 class Formats(StoreCase):
@@ -155,49 +153,3 @@ class Backups(StoreCase):
         self.finish(writer)
         self.assertEqual(content(self.directory / "copy"), before)
         self.assertNotEqual(content(self.database), before)
-
-
-class WithoutLocks(StoreCase):
-    def test_a_snapshot_is_read_and_writing_is_explained(self):
-        self.perfkin("import", REPORT)
-        runs, before = self.text("runs"), (self.database.stat().st_ino, self.database.read_bytes())
-        for number in errno.ENOSYS, errno.ENOLCK:
-            env = faults(locks=number)
-            result = self.perfkin("runs", env=env)
-            self.assertEqual(result.stdout, runs)
-            self.assertIn(f"({os.strerror(number)}), so only a snapshot", result.stderr)
-            for command in ["import", CHAIN], ["set", 1, "a=b"]:
-                self.assertIn("perfkin store --locks link", self.perfkin(*command, env=env, status=1).stderr)
-            self.assertIn("--locks link", self.diagnosis(env=env)["locks"]["remedy"])
-            self.perfkin("export", "--output", f"{number}.perfkin", env=env)
-            self.perfkin("doctor", "--backup", f"{number}.db", env=env)
-            self.assertEqual(content(self.directory / f"{number}.db"), content(self.database))
-        self.assertEqual((self.database.stat().st_ino, self.database.read_bytes()), before)
-        self.assertEqual(list(self.temporary.iterdir()), [])
-
-    def test_hosts_with_and_without_locks_write_together(self):
-        self.perfkin("store", "--locks", "link", env=NO_LOCKS)
-        hosts = [NO_LOCKS, faults(locks=errno.ENOLCK), faults()]
-        writers = [self.start("set", "--new", f"app=a{i}", env=hosts[i % 3]) for i in range(12)]
-        for writer in writers:
-            self.finish(writer)
-        self.assertEqual({row["app"] for row in self.rows("runs")}, {f"a{i}" for i in range(12)})
-        self.assertEqual(self.diagnosis(env=NO_LOCKS)["locks"]["status"], "ok")
-        self.assertIn("system's file locks", self.perfkin("store", "--locks", "system").stderr)
-
-    def test_a_lock_is_broken_only_for_the_dead(self):
-        self.perfkin("import", REPORT)
-        self.perfkin("store", "--locks", "link")
-        lock = self.store / "locks" / "store.db"
-        at = self.steps("set", 1, "a=1", env=NO_LOCKS).index("write room") + 1
-        writer = self.stopped(at, "set", 1, "a=2", env=NO_LOCKS)
-        self.assertIn(f"process {writer.pid} on", self.refused("store", "--unlock"))
-        self.assertIn("in use", self.refused("store", "--locks", "system"))
-        writer.kill()
-        writer.wait()
-        self.assertEqual(self.text("export", 1, "--fields", "a"), "a\n1\n")
-        lock.symlink_to(f"77-1-{'0' * 16}@far")
-        self.assertIn("process 77 on far holds", self.perfkin("store").stderr)
-        self.assertIn("in use", self.refused("store", "--locks", "system"))
-        self.perfkin("store", "--unlock")
-        self.perfkin("runs")

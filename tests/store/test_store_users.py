@@ -84,6 +84,18 @@ class ReadOnly(WithUsers):
                         ["record", "true"], ["record", "--background", "true"], ["scope", "mine", 1]):
             self.assertRegex(self.use(STRANGER, *command, status=1).stderr, "is read-only here", command)
 
+    def test_it_is_browsed_where_locks_are_local(self):
+        env = self.mounted((self.directory, "nfs", "ro,nolock"), library=self.directory / FAULTS.name)
+        for has_link_lock in False, True:
+            if has_link_lock:
+                self.use(OWNER, "runs", env=env)
+            for path in self.store, *self.store.rglob("*"):
+                path.chmod(0o755 if path.is_dir() else 0o644)
+            result = self.use(STRANGER, "runs", env=env)
+            self.assertEqual(("mpi" in result.stdout, result.stderr), (True, ""))
+            self.assertIn("browsed in a snapshot", self.use(STRANGER, "doctor", "--width", 400, env=env, status=None).stdout)
+            self.assertEqual((self.store / "locks").exists(), has_link_lock)
+
     def test_the_journal_of_a_killed_writer_is_played_back_into_a_copy(self):
         self.kill_while_committing(OWNER)
         self.make_read_only()
@@ -113,6 +125,14 @@ class Shared(WithUsers):
         self.use(OWNER, "store", "--private")
         self.use(MEMBER, "runs", status=1)
         self.use(OWNER, "set", 1, "a=b")
+
+    def test_the_link_lock_that_one_member_takes_up_serves_all(self):
+        self.use(OWNER, "store", "--share", TEAM)
+        env = self.mounted((self.directory, "nfs", "rw,nolock"), library=self.directory / FAULTS.name)
+        self.use(MEMBER, "set", 1, "a=b", env=env)
+        for user in OWNER, COLLEAGUE:
+            self.use(user, "set", 1, f"a={user}")
+            self.assertIn("nfs is mounted with nolock", self.use(user, "store").stderr)
 
     def test_a_member_recovers_from_anothers_death(self):
         self.use(OWNER, "store", "--share", TEAM)

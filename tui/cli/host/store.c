@@ -1,4 +1,5 @@
 #include "store/access.h"
+#include "store/locking.h"
 #include "tui/cli/command.h"
 
 static bool change_access(const Invocation *invocation, Error *error) {
@@ -22,8 +23,7 @@ static bool run_store(Invocation *invocation, Error *error) {
     if (options_given(options, "share") && options_given(options, "private"))
         return error_usage(error, "--share cannot go with --private");
     if ((options_given(options, "unlock") && !access_unlock(directory, error)) ||
-        (options_given(options, "locks") &&
-         !access_use_link_lock(directory, options_is(options, "locks", "link"), error)) ||
+        (options_given(options, "locks") && !locking_choose(directory, options_is(options, "locks", "link"), error)) ||
         !change_access(invocation, error))
         return false;
     const StoreAccess found = access_of(directory, &invocation->arena);
@@ -31,8 +31,7 @@ static bool run_store(Invocation *invocation, Error *error) {
                         : found.is_shared
                             ? arena_format(&invocation->arena, "shared with the group %s", found.group_name)
                             : "private";
-    command_say(invocation, "%s is %s, and uses %s", directory, users,
-                found.has_link_lock ? "a link lock" : "the system's file locks");
+    command_say(invocation, "%s is %s, and %s", directory, users, locking_describe(directory, &invocation->arena));
     if (found.holder)
         command_say(invocation, "%s holds the lock", found.holder);
     if (found.barrier)
@@ -48,9 +47,10 @@ const Command store_command = {
               "kept in the store and hold for all its users.\n\n"
               "A store is private until its owner shares it. Members of the group can then import, record, run jobs, "
               "and change or remove any run. They can read each other's later jobs, but not touch their files.\n\n"
-              "Where file locks fail, or hold on one node only, as on Lustre without flock or with localflock, choose "
-              "--locks link. The lock of a process that has died on the same host is then broken at once. One left "
-              "on another host needs --unlock; make sure first that its holder is dead.",
+              "Where file locks fail, or the mount shows that they hold on one host only, as with Lustre's localflock "
+              "or NFS's nolock, the store takes up a link lock by itself. --locks link chooses it for any other "
+              "reason. The lock of a process that has died on the same host is broken at once. One left on another "
+              "host needs --unlock; make sure first that its holder is dead.",
     .options =
         (const Option[]){
             {"share", OPTION_TEXT, "GROUP", .help = "let the members of a Unix group read and write"},
