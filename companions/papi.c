@@ -1,4 +1,5 @@
-// The only code that is linked with PAPI.
+// The only code that is linked with PAPI. Each thread that calls PAPI is registered first. A set of the processor's is
+// inherited or attached, never the caller's own, and so any thread may read or stop it.
 #include "collectors/probe/counters/backend.h"
 
 #include <dirent.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct CounterSet {
@@ -15,6 +17,7 @@ struct CounterSet {
 };
 
 static int component = -1; // the processor's
+static unsigned long first_thread;
 static char text[512];
 
 static const char *explain(const char *step, int code) {
@@ -23,15 +26,38 @@ static const char *explain(const char *step, int code) {
     return text;
 }
 
+// The kernel's number, so that PAPI_attach finds a thread that has registered.
+static unsigned long thread_id(void) {
+    return (unsigned long)syscall(SYS_gettid);
+}
+
+static const char *register_thread(void) {
+    const int result = PAPI_register_thread();
+    return result == PAPI_OK ? NULL : explain("register a thread", result);
+}
+
+// PAPI frees a thread's sets with it, and the first thread has those that are read at the exit.
+static void unregister_thread(void) {
+    if (thread_id() != first_thread)
+        PAPI_unregister_thread();
+}
+
 static const char *open_papi(void) {
     const int version = PAPI_library_init(PAPI_VER_CURRENT);
     if (version != PAPI_VER_CURRENT)
         return version > 0 || version == PAPI_EINVAL ? "the PAPI that was loaded is not the one perfkin was built with"
                                                      : explain("start", version);
+    first_thread = thread_id();
+    const int result = PAPI_thread_init(thread_id);
+    if (result != PAPI_OK)
+        return explain("support threads", result);
     component = PAPI_get_component_index("perf_event");
     const PAPI_component_info_t *info = component >= 0 ? PAPI_get_component_info(component) : NULL;
     if (!info)
         return "this PAPI has no perf_event component";
+    // PAPI 7.0 would read an attached set with rdpmc, which gives the counters of the reader's core. Later releases
+    // never do, and there is no option for it.
+    ((PAPI_component_info_t *)info)->fast_counter_read = 0;
     if (!info->disabled)
         return NULL;
     snprintf(text, sizeof text, "PAPI's perf_event component is disabled: %.400s", info->disabled_reason);
@@ -64,9 +90,11 @@ static CounterComponent find_component(const char *event) {
 
 static void stop_counting(CounterSet *set) {
     long long counts[BACKEND_EVENT_LIMIT];
-    PAPI_stop(set->handle, counts);
-    PAPI_cleanup_eventset(set->handle);
-    PAPI_destroy_eventset(&set->handle);
+    if (!register_thread()) {
+        PAPI_stop(set->handle, counts);
+        PAPI_cleanup_eventset(set->handle);
+        PAPI_destroy_eventset(&set->handle);
+    }
     free(set);
 }
 
@@ -84,7 +112,8 @@ static const char *aim_set(int handle, const CounterRequest *request) {
                                  : PAPI_set_opt(PAPI_INHERIT, &(PAPI_option_t){.inherit = {handle, PAPI_INHERIT_ALL}});
     if (result != PAPI_OK)
         return explain("open a hardware counter", result);
-    if (request->is_multiplexed && (result = PAPI_multiplex_init()) == PAPI_OK)
+    // The kernel multiplexes. PAPI_multiplex_init is for PAPI's own way: it stops ITIMER_PROF and blocks SIGPROF.
+    if (request->is_multiplexed)
         result = PAPI_set_multiplex(handle);
     return result == PAPI_OK ? NULL : explain("multiplex", result);
 }
@@ -117,11 +146,14 @@ static void close_counters_on_exec(void) {
 }
 
 static const char *start_counting(const CounterRequest *request, CounterSet **started) {
+    const char *reason = register_thread();
+    if (reason)
+        return reason;
     CounterSet *set = malloc(sizeof *set);
     if (!set)
         return explain("make an event set", PAPI_ENOMEM);
     *set = (CounterSet){PAPI_NULL, request->count};
-    const char *reason = build_set(set, request);
+    reason = build_set(set, request);
     close_counters_on_exec();
     const int result = reason ? PAPI_OK : PAPI_start(set->handle);
     if (result != PAPI_OK)
@@ -135,6 +167,9 @@ static const char *start_counting(const CounterRequest *request, CounterSet **st
 
 static const char *read_counts(CounterSet *set, CounterReading *readings) {
     long long counts[BACKEND_EVENT_LIMIT];
+    const char *reason = register_thread(); // any thread can call exit
+    if (reason)
+        return reason;
     const int result = PAPI_read(set->handle, counts);
     if (result != PAPI_OK)
         return explain("read it", result);
@@ -185,4 +220,6 @@ __attribute__((visibility("default"))) const CounterBackend perfkin_counter_back
     .start = start_counting,
     .read = read_counts,
     .stop = stop_counting,
+    .thread_start = register_thread,
+    .thread_end = unregister_thread,
 };

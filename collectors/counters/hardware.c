@@ -34,7 +34,7 @@ typedef struct {
     LIST(Failure) failures;
     size_t location_count, stored_count, software_count;
     double fewest_cycles;
-    EventList estimated, node_wide;
+    EventList estimated, node_wide, one_kind;
     RegionCounts regions;
     bool has_useful;
 } Outcome;
@@ -172,6 +172,8 @@ static void note_caveats(Outcome *outcome, const Tally *tally) {
         ARENA_PUSH(outcome->arena, &outcome->estimated, tally->name);
     if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_NODE_WIDE))
         ARENA_PUSH(outcome->arena, &outcome->node_wide, tally->name);
+    if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_ONE_KIND))
+        ARENA_PUSH(outcome->arena, &outcome->one_kind, tally->name);
 }
 
 static void store_pass(Outcome *outcome, const PassPlan *plan, const Tally *tallies, int rank_count) {
@@ -264,6 +266,10 @@ static void describe_method(const Recording *recording, const Outcome *outcome) 
     if (outcome->node_wide.count)
         sink_note(sink, "counters", "These count for a whole node or device, not for the program alone: %s.",
                   name_some(&outcome->node_wide, outcome->arena));
+    if (outcome->one_kind.count)
+        sink_note(sink, "counters",
+                  "PAPI counts these, and the cycles of their passes, on only one kind of this processor's cores: %s.",
+                  name_some(&outcome->one_kind, outcome->arena));
     if (excludes_mpi)
         sink_set(sink, "counters_exclude_mpi", "yes");
     if (recording->passes.items[0].spool.uses_mpi)

@@ -95,18 +95,79 @@ bool kernel_files_clock_is_counter(void) {
     return is_counter;
 }
 
+// Cores of servers and of common boards, by implementer and part, under lscpu's names.
+static const struct {
+    uint64_t implementer, part;
+    const char *name;
+} arm_cores[] = {
+    {0x41, 0xd03, "Cortex-A53"},
+    {0x41, 0xd05, "Cortex-A55"},
+    {0x41, 0xd07, "Cortex-A57"},
+    {0x41, 0xd08, "Cortex-A72"},
+    {0x41, 0xd0b, "Cortex-A76"},
+    {0x41, 0xd0c, "Neoverse-N1"},
+    {0x41, 0xd40, "Neoverse-V1"},
+    {0x41, 0xd41, "Cortex-A78"},
+    {0x41, 0xd42, "Cortex-A78AE"},
+    {0x41, 0xd49, "Neoverse-N2"},
+    {0x41, 0xd4f, "Neoverse-V2"},
+    {0x41, 0xd84, "Neoverse-V3"},
+    {0x41, 0xd85, "Cortex-X925"},
+    {0x41, 0xd87, "Cortex-A725"},
+    {0x41, 0xd8e, "Neoverse-N3"},
+    {0x42, 0x516, "ThunderX2"},
+    {0x43, 0x0a1, "ThunderX-88XX"},
+    {0x43, 0x0af, "ThunderX2-99xx"},
+    {0x46, 0x001, "A64FX"},
+    {0x46, 0x003, "MONAKA"},
+    {0x48, 0xd01, "TaiShan-v110"},
+    {0x48, 0xd02, "TaiShan-v120"},
+    {0x4e, 0x004, "Carmel"},
+    {0x4e, 0x010, "Olympus"},
+    {0x6d, 0xd49, "Azure-Cobalt-100"},
+    {0xc0, 0xac3, "Ampere-1"},
+    {0xc0, 0xac4, "Ampere-1a"},
+};
+
+enum { CORE_KIND_LIMIT = 8 };
+
 typedef struct {
     char *text;
     size_t size;
+    uint64_t implementer, kinds[CORE_KIND_LIMIT];
+    size_t kind_count;
 } Name;
 
+static void add_arm_core(Name *name, uint64_t part) {
+    const uint64_t kind = name->implementer << 12 | part;
+    for (size_t i = 0; i < name->kind_count; i++)
+        if (name->kinds[i] == kind)
+            return;
+    const size_t length = name->kind_count ? strlen(name->text) : 0;
+    const char *separator = name->kind_count ? " + " : "";
+    name->kinds[name->kind_count++] = kind;
+    snprintf(name->text + length, name->size - length, "%sArm implementer 0x%02x, part 0x%03x", separator,
+             (unsigned)name->implementer, (unsigned)part);
+    for (size_t i = 0; i < sizeof arm_cores / sizeof *arm_cores; i++)
+        if (arm_cores[i].implementer == name->implementer && arm_cores[i].part == part)
+            snprintf(name->text + length, name->size - length, "%s%s", separator, arm_cores[i].name);
+}
+
+static bool starts_with(const char *line, const char *start) {
+    return strncmp(line, start, strlen(start)) == 0;
+}
+
+// x86 has a model name and POWER a cpu, and the first processor is enough. Arm has numbers, which differ between cores.
 static bool take_processor(const char *line, void *context) {
-    const Name *name = context;
-    const char *value = strstr(line, ": ");
-    if (!value || (strncmp(line, "model name", 10) != 0 && strncmp(line, "cpu\t", 4) != 0))
-        return line[0] != '\0'; // the first processor is enough
-    snprintf(name->text, name->size, "%s", value + 2);
-    return false;
+    Name *name = context;
+    const char *value = strstr(line, ": "), *number = strstr(line, ": 0x");
+    if (number && starts_with(line, "CPU implementer"))
+        name->implementer = hexadecimal(number + 4);
+    else if (number && starts_with(line, "CPU part"))
+        add_arm_core(name, hexadecimal(number + 4));
+    else if (value && !name->kind_count && (starts_with(line, "model name") || starts_with(line, "cpu\t")))
+        snprintf(name->text, name->size, "%s", value + 2);
+    return name->kind_count ? name->kind_count < CORE_KIND_LIMIT : line[0] != '\0';
 }
 
 void kernel_files_name_processor(char *name, size_t size) {

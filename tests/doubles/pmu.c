@@ -6,6 +6,7 @@
 //   DOUBLE_PMU_MODE=absent  hardware events do not exist
 //   DOUBLE_PMU_MODE=dead    hardware events open and start, but never count
 //   DOUBLE_PMU_MODE=wrapped every count but that of the cycles has gone below zero
+//   DOUBLE_PMU_MODE=rdpmc   an event's page offers rdpmc, with a counter that no processor has, so that using it faults
 //   DOUBLE_PMU_CONFLICTS=d1:24,c4:c4  events with these codes (the config's low byte) never share a group
 //   DOUBLE_PMU_WEIGHTED=1   an event counts each page fault 1 + its code times
 //   DOUBLE_PMU_TURNS=N      events whose times are read had a counter for one Nth of the time
@@ -19,10 +20,17 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ARGUMENT_COUNT = 6, DESCRIPTOR_LIMIT = 4096, GROUP_LIMIT = 128, FIRST_HYBRID_TYPE = 100 };
+enum {
+    ARGUMENT_COUNT = 6,
+    DESCRIPTOR_LIMIT = 4096,
+    GROUP_LIMIT = 128,
+    FIRST_HYBRID_TYPE = 100,
+    NO_SUCH_COUNTER = 1000
+};
 
 typedef long Syscall(long number, ...);
 
@@ -133,6 +141,17 @@ ssize_t read(int descriptor, void *buffer, size_t size) {
         values[2] /= (uint64_t)setting("DOUBLE_PMU_TURNS", 1);
     }
     return length;
+}
+
+// Without _FILE_OFFSET_BITS, as in libpapi, the name is plain mmap.
+void *map(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) __asm__("mmap");
+
+void *map(void *address, size_t size, int protection, int flags, int descriptor, off_t offset) {
+    if (descriptor < 0 || descriptor >= DESCRIPTOR_LIMIT || !events[descriptor].is_pretended || !is_mode("rdpmc"))
+        return mmap(address, size, protection, flags, descriptor, offset);
+    struct perf_event_mmap_page *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *page = (struct perf_event_mmap_page){.index = NO_SUCH_COUNTER, .cap_user_rdpmc = 1, .pmc_width = 48};
+    return page;
 }
 
 int close(int descriptor) {

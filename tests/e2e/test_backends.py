@@ -1,6 +1,5 @@
 """The probe's sources of counts: PAPI's components and perf_event_open, over a pretended PMU and a real one."""
 import json
-import os
 import re
 import subprocess
 from collections import namedtuple
@@ -94,19 +93,6 @@ class Pretended(Backend):
                 self.assertEqual((line.state, line.count), ("F", 0))
                 self.assertIn("wrapped", line.reason)
 
-    def test_every_kind_of_core_counts(self):
-        cpus = sorted(os.sched_getaffinity(0))[:2]
-        if len(cpus) < 2:
-            self.skipTest("this host has one CPU")
-        for name, cpu in zip(("cpu_core", "cpu_atom"), cpus):
-            self.write(f"devices/{name}/cpus", f"{cpu}\n")
-            self.write(f"devices/{name}/type", f"{100 + cpu}\n")
-        program, env = self.build("pages"), double(devices=self.directory / "devices/*/cpus")
-        for cpu in cpus:
-            library, _, line = self.count("branches", env, program, PAGES, preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
-            self.assertIn("only one kind", library.reason)
-            self.assert_faults(line, 3 * PAGES)
-
     def test_mpi_is_left_out_thread_by_thread(self):
         program = self.build("inside", "mpicc.mpich")
         for env, event in ((KERNEL, "instructions"), ({}, "PAPI_TOT_INS")):
@@ -114,6 +100,19 @@ class Pretended(Backend):
             self.assertGreater(self.count(event, env, program, PAGES)[2].count, 9 * PAGES)
             for options in ("+exclude-mpi", "+exclude-mpi,+multiplex"):
                 self.assert_faults(self.count(f"{options},{event}", env, program, PAGES)[2], 4 * PAGES)
+
+    def test_any_thread_may_start_end_call_mpi_or_exit(self):
+        program = self.build("threads", "mpicc.mpich")
+        # Without presets, as for spr in PAPI 7.0, an unregistered thread crashes in that release too.
+        env, event = double(pmu="spr"), "INST_RETIRED:ANY_P"
+        for options in "+exclude-mpi", "+exclude-mpi,+multiplex":
+            self.assert_faults(self.count(f"{options},{event}", env, program, PAGES)[2], 4 * PAGES)
+        self.assertGreater(self.count(event, env, program, PAGES)[2].count, 4 * PAGES)
+
+    def test_another_thread_s_counters_are_not_read_from_this_core(self):
+        program = self.build("inside", "mpicc.mpich")
+        env = {**double("rdpmc"), "UCX_MEM_EVENTS": "no"}  # or UCX takes mmap away from the double
+        self.assert_faults(self.count("+exclude-mpi,PAPI_TOT_INS", env, program, PAGES)[2], 4 * PAGES)
 
     def test_without_mpi_nothing_is_left_out(self):
         self.assert_faults(self.count("+exclude-mpi,PAPI_TOT_INS", double(), self.build("pages"), PAGES)[2], 3 * PAGES)

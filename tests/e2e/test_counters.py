@@ -10,7 +10,7 @@ import sys
 from contextlib import closing
 
 from doubles.pmu import counts_here, double, need_double
-from harness import FIXTURES, Case
+from harness import FIXTURES, PERFKIN, Case
 
 PAGES = 20000
 EVENTS = [f"{event}:{mask}" for event, masks in {
@@ -144,6 +144,62 @@ class Hardware(Counting):
         for counters in ("sim,PAPI_L1_DCM", "PAPI_L1_DCM PAPI_L2_DCM", ","):
             self.assertIn("--counters", self.refused("record", "--counters", counters, "--", "touch", "ran", status=2))
         self.assertFalse((self.directory / "ran").exists())
+
+
+class Hybrid(Counting):
+    """Two kinds of core, of one CPU each."""
+
+    def setUp(self):
+        super().setUp()
+        need_double(self)
+        self.cpus = sorted(os.sched_getaffinity(0))[:2]
+        if len(self.cpus) < 2:
+            self.skipTest("this host has one CPU")
+        for name, cpu in zip(("cpu_core", "cpu_atom"), self.cpus):
+            self.write(f"devices/{name}/cpus", f"{cpu}\n")
+            self.write(f"devices/{name}/type", f"{100 + cpu}\n")
+        self.addCleanup(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+        self.program, self.pmu = self.build("pages"), double(devices=self.directory / "devices/*/cpus")
+
+    def test_default_counts_on_every_kind(self):
+        for cpu in self.cpus:
+            os.sched_setaffinity(0, {cpu})
+            self.record("default", self.program, PAGES, env=self.pmu)
+            counts = {name: count for counts in self.passes for name, count in counts.items() if name != "perf::CYCLES"}
+            self.assertEqual([name[:6] for name in counts], ["perf::"] * 11)
+            for count in counts.values():
+                self.assert_between(count, 3 * PAGES, 3 * PAGES + 2000)
+            self.assertIn("PAPI_L2_TCM and PAPI_DP_OPS: the kernel has no such event for all kinds", self.notes)
+            self.assertNotIn("only one kind", self.notes)
+
+    def test_what_only_papi_knows_has_passes_of_its_own_and_a_note(self):
+        os.sched_setaffinity(0, self.cpus)
+        self.record(f"NO_SUCH_EVENT,branches,{EVENTS[0]},{EVENTS[1]},instructions", self.program, 100, env=self.pmu)
+        self.assertEqual([list(counts) for counts in self.passes],
+                         [["perf::CYCLES", "NO_SUCH_EVENT", "branches", "instructions"], ["PAPI_TOT_CYC", *EVENTS[:2]]])
+        self.assertIn(f"only one kind of this processor's cores: {EVENTS[0]} and {EVENTS[1]}.", self.notes)
+
+
+class Processor(Counting):
+    ARM = "processor\t: 0\nBogoMIPS\t: 2000.00\nFeatures\t: fp asimd\nCPU implementer\t: {}\nCPU architecture: 8\n" \
+          "CPU variant\t: 0x0\nCPU part\t: {}\nCPU revision\t: 0\n\n"
+
+    def test_each_architecture_names_it(self):
+        self.need("unshare")
+        if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], capture_output=True).returncode:
+            self.skipTest("mount namespaces are not allowed")
+        arm = self.ARM.format
+        for text, name in [
+                (arm("0x41", "0xd4f") * 72, "Neoverse-V2"),
+                ("model name\t: ARMv8 Processor rev 0 (v8l)\n" + arm("0x46", "0x001"), "A64FX"),
+                (arm("0x41", "0xd05") * 4 + arm("0x41", "0xd0b") * 2 + arm("0x41", "0xd05"), "Cortex-A55 + Cortex-A76"),
+                (arm("0x7f", "0xd4f"), "Arm implementer 0x7f, part 0xd4f"),
+                ("processor\t: 0\ncpu\t\t: POWER9, altivec supported\nclock\t\t: 3800MHz\n\n", "POWER9, altivec supported"),
+                ("processor\t: 0\ncpu family\t: 6\nmodel name\t: Xeon\ncpu MHz\t\t: 2000\n\n", "Xeon")]:
+            script = f'mount --bind {self.write("cpuinfo", text)} /proc/cpuinfo && exec "$0" record true'
+            subprocess.run(["unshare", "--map-root-user", "--mount", "sh", "-c", script, PERFKIN], env=self.env, check=True,
+                           capture_output=True)
+            self.assertEqual(self.query("SELECT value FROM attribute WHERE run = NEWEST AND key = 'processor'"), [(name,)])
 
 
 class Simulated(Counting):

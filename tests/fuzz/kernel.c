@@ -68,6 +68,7 @@ void fuzz_proc_files(const FuzzInput *input) {
     kernel_files_find_mapping(MAPPED_ADDRESS, check_mapping, &searched);
     char processor[16] = "";
     kernel_files_name_processor(processor, sizeof processor);
+    FUZZ_REQUIRE(memchr(processor, 0, sizeof processor));
     topology_fact("/proc/cpuinfo", "model name", input->arena);
     topology_spare_memory(input->arena);
     jobs_process_read(1, &(JobsProcess){0});

@@ -41,4 +41,7 @@ typedef struct {
     const char *(*start)(const CounterRequest *request, CounterSet **set);
     const char *(*read)(CounterSet *set, CounterReading *readings);
     void (*stop)(CounterSet *set);
+    // These may be NULL. A thread that is counted alone calls them, before its set starts and after it has stopped.
+    const char *(*thread_start)(void);
+    void (*thread_end)(void);
 } CounterBackend;

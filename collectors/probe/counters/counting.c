@@ -43,6 +43,7 @@ static Group *const processor = &groups[0]; // its first event is the cycle coun
 static size_t group_count = 1;
 static size_t instructions_slot; // 0, that of the cycles, if they are not counted
 static bool excludes_mpi;
+static bool has_choice; // on a hybrid processor, both backends count the cycles
 
 static void fail(Line *line, const char *reason) {
     line->state = COUNTING_FAILED;
@@ -142,14 +143,8 @@ static bool plan_cycles(Line *line, const CounterBackend *backend) {
     static char names[sizeof COUNTING_CYCLES];
     line->name = memcpy(names, COUNTING_CYCLES, sizeof names);
     processor->backend = backend;
+    processor->request.count = 0;
     return plan_hardware(processor, line);
-}
-
-static bool are_all_generic(void) {
-    for (size_t i = COUNTING_FIRST_EVENT_LINE; i < line_count; i++)
-        if (!kernel_knows(lines[i].name) && !software_is_event(lines[i].name))
-            return false;
-    return line_count > COUNTING_FIRST_EVENT_LINE;
 }
 
 // Leaves the cycles in the processor's group, if anything counts them.
@@ -157,12 +152,41 @@ static void choose_backend(Line *library, Line *cycles) {
     const bool has_papi = library->state != COUNTING_FAILED;
     if (program_has_papi()) {
         fail(cycles, library->reason);
-    } else if (has_papi && are_all_generic() && kernel_is_hybrid() && plan_cycles(cycles, &kernel_backend)) {
-        fail(library, "PAPI counts on only one kind of this processor's cores");
-    } else if (!has_papi || !plan_cycles(cycles, papi)) {
-        if (plan_cycles(cycles, &kernel_backend) && has_papi)
-            fail(library, "PAPI finds no events on this processor");
+        return;
     }
+    const bool has_all_kinds = has_papi && kernel_is_hybrid() && plan_cycles(cycles, &kernel_backend);
+    if (has_papi && plan_cycles(cycles, papi))
+        has_choice = has_all_kinds;
+    else if (plan_cycles(cycles, &kernel_backend) && has_papi)
+        fail(library, "PAPI finds no events on this processor");
+}
+
+static bool counts_one_kind(const Group *group) {
+    return group == processor && group->backend == papi && kernel_is_hybrid();
+}
+
+static bool has_processor_event(void) {
+    for (size_t i = COUNTING_FIRST_EVENT_LINE; i < line_count; i++)
+        if (lines[i].state == COUNTING_HARDWARE && lines[i].group == processor)
+            return true;
+    return false;
+}
+
+// Only the kernel counts on every kind of core, so PAPI is left with what is asked for by a name that only it knows.
+// The first event that counts decides for the pass. False if this one is not for it.
+static bool suit_backend(Line *line) {
+    const CounterBackend *wanted = kernel_knows(line->name) ? &kernel_backend : papi;
+    if (wanted == papi && strchr(line->name, '|')) {
+        fail(line, "the kernel has no such event for all kinds of this processor's cores");
+        return false;
+    }
+    if (wanted != processor->backend && has_processor_event()) {
+        line->state = COUNTING_DEFERRED;
+        return false;
+    }
+    if (wanted != processor->backend)
+        plan_cycles(&lines[COUNTING_CYCLES_LINE], wanted);
+    return true;
 }
 
 static Group *group_of(const char *name) {
@@ -179,6 +203,8 @@ static Group *group_of(const char *name) {
 static void plan_event(Line *line) {
     const Line *cycles = &lines[COUNTING_CYCLES_LINE];
     Group *group = group_of(line->name);
+    if (group == processor && has_choice && !suit_backend(line))
+        return;
     if (!group)
         line->state = COUNTING_DEFERRED;
     else if (group == processor && cycles->state == COUNTING_FAILED)
@@ -236,7 +262,7 @@ static bool is_partial(const CounterReading *reading) {
 // Estimates over stretches as short as those between MPI calls would be noise.
 bool counting_read_work(CountingWork *work) {
     CounterReading readings[BACKEND_EVENT_LIMIT];
-    if (!instructions_slot || !processor->set || processor->request.is_multiplexed)
+    if (!instructions_slot || !processor->set || processor->request.is_multiplexed || counts_one_kind(processor))
         return false;
     if (excludes_mpi ? outside_read_own(readings) : processor->backend->read(processor->set, readings))
         return false;
@@ -265,6 +291,8 @@ void counting_start(const char *request, const char *directory) {
     for (Line *line = lines + COUNTING_FIRST_EVENT_LINE; line < lines + line_count; line++)
         if (!software_is_event(line->name))
             plan_event(line);
+    if (has_choice && processor->backend == &kernel_backend)
+        fail(&lines[COUNTING_LIBRARY_LINE], "PAPI counts on only one kind of this processor's cores");
     // The processor's come last, so as not to count the start of the others.
     for (size_t i = group_count; i--;) {
         Group *group = &groups[i];
@@ -311,6 +339,9 @@ static void take_reading(Line *line, const CounterReading *reading) {
         snprintf(line->reason, sizeof line->reason, COUNTING_ESTIMATED);
     else if (line->group->component.is_node_wide)
         snprintf(line->reason, sizeof line->reason, COUNTING_NODE_WIDE);
+    const size_t length = strlen(line->reason);
+    if (counts_one_kind(line->group))
+        snprintf(line->reason + length, sizeof line->reason - length, "%s" COUNTING_ONE_KIND, length ? "; " : "");
 }
 
 static void read_group(const Group *group) {

@@ -12,7 +12,7 @@
 
 #include "collectors/probe/kernel_files.h"
 
-enum { PMU_LIMIT = 4, PMU_TYPE_SHIFT = 32 };
+enum { PMU_LIMIT = 8, PMU_TYPE_SHIFT = 32 };
 
 typedef struct {
     const char *name;

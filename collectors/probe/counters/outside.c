@@ -75,6 +75,8 @@ void outside_thread_start(void) {
         own->id = (pid_t)syscall(SYS_gettid);
         own->next = process.next;
         process.next = own;
+        if (backend->thread_start)
+            check(backend->thread_start());
         if (!process.set)
             attach(own);
     } else {
@@ -88,6 +90,8 @@ void outside_thread_end(void) {
         return;
     pthread_mutex_lock(&lock);
     detach(own);
+    if (backend->thread_end)
+        backend->thread_end();
     Thread *before = &process;
     while (before->next != own)
         before = before->next;
