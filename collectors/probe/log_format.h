@@ -67,7 +67,8 @@ typedef enum {
     LOG_UNORDERED,  // a wait whose cause no log shows, such as an exclusive MPI_Win_lock. It is counted and reported
 
     // After LOG_LEAVE. It may be left out for a send that had no LOG_REQUEST; an unknown request is ignored.
-    LOG_DONE, // id: request; peer, tag: from the status, read only for LOG_ANY; flags: LOG_CANCELLED or LOG_FREED
+    LOG_DONE, // id: request; peer, tag: from the status, read only for LOG_ANY; flags: LOG_CANCELLED, LOG_FREED or
+              // LOG_UNTOLD
 
     // Anywhere before the first use of `comm`, MPI_COMM_WORLD and MPI_COMM_SELF included, as a pair in this order.
     // Creating, and any other collective call on a window or file, is also a LOG_COLLECTIVE: on the parent if all of
@@ -90,6 +91,7 @@ enum {
     LOG_SYNCHRONOUS = 1,  // completes only once the receive is posted
     LOG_CANCELLED = 1,    // MPI_Test_cancelled says so
     LOG_FREED = 2,        // by MPI_Request_free: it goes on, but nobody waits for it
+    LOG_UNTOLD = 4,       // it got a message, but no status tells which: the replay chooses
     LOG_SECOND_GROUP = 1, // set by exactly one group of an intercommunicator: that with the higher first world rank
     LOG_FRESH = 1,        // forgets the object's earlier releases, as when an address is used again
     LOG_LAST = 1,         // nobody else will acquire it, so the replay may forget it
@@ -110,9 +112,10 @@ enum {
     LOG_ROOT_SELF = -2, // MPI_ROOT, in an intercommunicator
     LOG_ROOT_NONE = -3, // MPI_PROC_NULL, likewise
     // Dependencies between pairs are logged as a LOG_SEND and a LOG_RECEIVE with a tag that no message has.
-    LOG_TAG_NEIGHBOUR = -10, // a neighbourhood collective: to each destination, from each source; no LOG_COLLECTIVE
-    LOG_TAG_POST = -11,      // MPI_Win_post sends to each origin; MPI_Win_complete receives from each target
-    LOG_TAG_COMPLETE = -12,  // MPI_Win_complete sends to each target; MPI_Win_wait or _test receives from each origin
+    LOG_TAG_NEIGHBOUR = -10,   // a neighbourhood collective: to each destination, from each source; no LOG_COLLECTIVE
+    LOG_TAG_POST = -11,        // MPI_Win_post sends to each origin; MPI_Win_complete receives from each target
+    LOG_TAG_COMPLETE = -12,    // MPI_Win_complete sends to each target; MPI_Win_wait or _test receives from each origin
+    LOG_TAG_PARTITIONED = -16, // and all below it: two for each pair of partitioned requests
 };
 
 // The calls that are not MPI's, with their names in the `waits` view. Their time is the OpenMP runtime's.

@@ -26,12 +26,21 @@ typedef struct Operation Operation;
 
 typedef enum { OPERATION_SEND, OPERATION_RECEIVE, OPERATION_PROBE, OPERATION_COLLECTIVE } OperationKind;
 
+// What tells the messages of two ranks apart. A rank has its group in the top bit.
+typedef struct {
+    uint64_t inbox; // a hash of the communicator and the receiver
+    uint32_t sender;
+    int32_t tag;
+} Envelope;
+
 // Something that a call has started, and that may have to wait for another process.
 struct Operation {
     Operation *next_in_queue, *next_in_request;
     Track *track;
     Stamp *stamp; // its own until it is ready, and then what it waited for, if anything
     uint64_t channel;
+    Envelope envelope; // of a send
+    uint64_t order;    // likewise: the number of its event
     OperationKind kind;
     bool is_ready, is_abandoned;
     bool may_not_wait; // it stands for a synchronisation that MPI is free to skip
@@ -87,6 +96,13 @@ typedef struct {
     Track *first, *last;
 } TrackQueue;
 
+// A wildcard receive whose message the log does not name.
+typedef struct Untold {
+    Operation *receive, *choice;
+    Envelope envelope; // the sender and the tag may be LOG_ANY
+    struct Untold *next_in_inbox;
+} Untold;
+
 typedef struct {
     Replay result;
     Arena *result_arena, arena;
@@ -95,6 +111,7 @@ typedef struct {
     TrackQueue ready, far_ahead;
     bool has_lost_events; // a process was cut short, so a missing partner is no surprise
     Paths paths;
+    LIST(Untold) untold; // in the order of posting
     Pool stamps, operations, channels, meetings, objects;
     Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map;
 } Engine;
@@ -144,6 +161,8 @@ void matching_define(Engine *engine, Track *track, const LogRecord *record);
 void matching_send(Engine *engine, Thread *thread, const LogRecord *record);
 void matching_receive(Engine *engine, Thread *thread, const LogRecord *record);
 void matching_collective(Engine *engine, Thread *thread, const LogRecord *record);
+// Gives untold receives the earliest messages that fit. Call when all senders have gone as far as they can.
+void matching_choose(Engine *engine);
 // Takes back a receive whose message will never come, lest it get the next.
 void matching_withdraw(Engine *engine, Operation *operation);
 

@@ -1,5 +1,7 @@
 // Pairs sends with receives, and the members of a collective with each other, by the ordering rules of the MPI
 // standard: messages of one sender, communicator and tag do not overtake, and collectives are called in one order.
+#include <stdlib.h>
+
 #include "collectors/replay/engine.h"
 
 // Holds only sends, or only receives and probes. An empty one is forgotten.
@@ -54,18 +56,24 @@ static uint32_t peer_group(const Communicator *comm) {
 }
 
 // False, and counted, if the record names nobody.
-static bool find_channel(Engine *engine, Track *track, const LogRecord *record, uint64_t *channel) {
+static bool find_envelope(Engine *engine, Track *track, const LogRecord *record, Envelope *envelope) {
     const Communicator *comm = communicator_of(engine, track, record);
     if (!comm)
         return false;
-    if ((uint32_t)record->peer >= comm->sizes[peer_group(comm)] || record->tag == LOG_ANY) {
+    const bool is_send = record->kind == LOG_SEND,
+               is_untold = record->kind == LOG_RECEIVE && record->flags & LOG_UNTOLD;
+    const bool has_peer = (uint32_t)record->peer < comm->sizes[peer_group(comm)];
+    if (is_untold ? !has_peer && record->peer != LOG_ANY : !has_peer || record->tag == LOG_ANY) {
         engine->result.unmatched_count++;
         return false;
     }
-    const uint64_t own = comm->group << 31 | comm->rank, peer = peer_group(comm) << 31 | (uint32_t)record->peer;
-    const uint64_t route = record->kind == LOG_SEND ? own << 32 | peer : peer << 32 | own;
-    *channel = log_mix(log_mix(log_mix(0, comm->key), route), (uint32_t)record->tag);
+    const uint32_t own = comm->group << 31 | comm->rank, peer = peer_group(comm) << 31 | (uint32_t)record->peer;
+    *envelope = (Envelope){log_mix(log_mix(0, comm->key), is_send ? peer : own), is_send ? own : peer, record->tag};
     return true;
+}
+
+static uint64_t channel_key(const Envelope *envelope) {
+    return log_mix(envelope->inbox, (uint64_t)envelope->sender << 32 | (uint32_t)envelope->tag);
 }
 
 // Returns the channel, or NULL if that left it empty.
@@ -102,12 +110,15 @@ static void pair(Engine *engine, Operation *send, Operation *receive) {
 void matching_send(Engine *engine, Thread *thread, const LogRecord *record) {
     const LogRecord request = thread->send_request;
     thread->send_request = (LogRecord){0};
-    uint64_t key;
-    if (request.flags & LOG_CANCELLED || !find_channel(engine, thread->track, record, &key))
+    Envelope envelope;
+    if (request.flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
         return;
+    const uint64_t key = channel_key(&envelope);
     Operation *send = record->flags & LOG_SYNCHRONOUS ? operation_start(engine, thread, OPERATION_SEND, request.id)
                                                       : operation_start_alone(engine, thread, OPERATION_SEND);
     send->channel = key;
+    send->envelope = envelope;
+    send->order = engine->result.event_count;
     thread->track->backlog++;
     Channel *channel = map_get(&engine->channel_map, key);
     while (channel && channel->first->kind != OPERATION_SEND) {
@@ -123,13 +134,17 @@ void matching_send(Engine *engine, Thread *thread, const LogRecord *record) {
 }
 
 void matching_receive(Engine *engine, Thread *thread, const LogRecord *record) {
-    uint64_t key;
-    if (record->flags & LOG_CANCELLED || !find_channel(engine, thread->track, record, &key))
+    Envelope envelope;
+    if (record->flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
         return;
     const bool is_probe = record->kind == LOG_PROBE;
     Operation *receive =
         operation_start(engine, thread, is_probe ? OPERATION_PROBE : OPERATION_RECEIVE, is_probe ? 0 : record->id);
-    receive->channel = key;
+    if (!is_probe && record->flags & LOG_UNTOLD) {
+        ARENA_PUSH(&engine->arena, &engine->untold, (Untold){receive, .envelope = envelope});
+        return;
+    }
+    const uint64_t key = receive->channel = channel_key(&envelope);
     receive->may_not_wait = record->tag < LOG_ANY;
     Channel *channel = map_get(&engine->channel_map, key);
     if (!channel || channel->first->kind != OPERATION_SEND) {
@@ -140,6 +155,56 @@ void matching_receive(Engine *engine, Thread *thread, const LogRecord *record) {
         Operation *send = channel->first;
         remove_first(engine, channel);
         pair(engine, send, receive);
+    }
+}
+
+// No wildcard matches the tags that stand for other dependencies.
+static bool fits(const Envelope *wanted, const Envelope *sent) {
+    return (wanted->sender == (uint32_t)LOG_ANY || wanted->sender == sent->sender) &&
+           (wanted->tag == LOG_ANY ? sent->tag >= 0 : wanted->tag == sent->tag);
+}
+
+// On an ideal network, since two processes need not share a clock.
+static bool is_earlier(const Operation *send, const Operation *other) {
+    const double ideal = send->stamp->chains[REPLAY_WHOLE].ideal,
+                 other_ideal = other->stamp->chains[REPLAY_WHOLE].ideal;
+    return send->track == other->track || ideal == other_ideal ? send->order < other->order : ideal < other_ideal;
+}
+
+// Offers the first send of each channel to the first receive that it fits.
+static void offer_sends(Engine *engine) {
+    Map inboxes = {0};
+    for (size_t i = engine->untold.count; i-- > 0;) {
+        Untold *untold = &engine->untold.items[i];
+        untold->next_in_inbox = map_get(&inboxes, untold->envelope.inbox);
+        map_set(&inboxes, untold->envelope.inbox, untold);
+    }
+    for (size_t i = 0; i < engine->channel_map.capacity; i++) {
+        const Channel *channel = engine->channel_map.slots[i].value;
+        Operation *send = channel && channel->first->kind == OPERATION_SEND ? channel->first : NULL;
+        Untold *untold = send ? map_get(&inboxes, send->envelope.inbox) : NULL;
+        while (untold && !fits(&untold->envelope, &send->envelope))
+            untold = untold->next_in_inbox;
+        if (untold && (!untold->choice || is_earlier(send, untold->choice)))
+            untold->choice = send;
+    }
+    free(inboxes.slots);
+}
+
+void matching_choose(Engine *engine) {
+    for (size_t before = 0; engine->untold.count && engine->untold.count != before && !engine->ready.first;) {
+        offer_sends(engine);
+        before = engine->untold.count;
+        engine->untold.count = 0;
+        for (size_t i = 0; i < before; i++) {
+            const Untold untold = engine->untold.items[i];
+            if (!untold.choice) {
+                engine->untold.items[engine->untold.count++] = untold;
+                continue;
+            }
+            remove_first(engine, map_get(&engine->channel_map, untold.choice->channel));
+            pair(engine, untold.choice, untold.receive);
+        }
     }
 }
 

@@ -220,6 +220,8 @@ static Track *unblock(Engine *engine) {
 }
 
 static Track *next_track(Engine *engine) {
+    if (!engine->ready.first)
+        matching_choose(engine);
     Track *track = dequeue(engine->ready.first ? &engine->ready : &engine->far_ahead);
     return track ? track : unblock(engine);
 }

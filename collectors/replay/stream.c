@@ -83,6 +83,8 @@ static bool is_wildcard(const LogRecord *record) {
 static void apply_outcome(LogRecord *posted, const LogRecord *done) {
     if (done->flags & LOG_CANCELLED) {
         posted->flags |= LOG_CANCELLED;
+    } else if (is_wildcard(posted) && done->flags & LOG_UNTOLD) {
+        posted->flags |= LOG_UNTOLD;
     } else if (is_wildcard(posted) && !(done->flags & LOG_FREED)) {
         posted->peer = posted->peer == LOG_ANY ? done->peer : posted->peer;
         posted->tag = posted->tag == LOG_ANY ? done->tag : posted->tag;

@@ -381,9 +381,32 @@ static void a_pause_counts_for_nothing(void **state) {
     arena_free(&job.arena);
 }
 
+// Rank 2 sends first, though rank 1 is replayed first. Its second message, with a lower tag, is for a later receive.
+static void an_untold_wildcard_gets_the_earliest_message_that_fits(void **state) {
+    (void)state;
+    Job job = new_job(3, 1);
+    call(&job, 1, 50, 51, (LogRecord){LOG_SEND, .peer = 0, .tag = 8});
+    call(&job, 2, 5, 6, (LogRecord){LOG_SEND, .peer = 0, .tag = LOG_TAG_NEIGHBOUR});
+    call(&job, 2, 11, 12, (LogRecord){LOG_SEND, .peer = 0, .tag = 9});
+    call(&job, 2, 32, 33, (LogRecord){LOG_SEND, .peer = 0, .tag = 3});
+    call(&job, 0, 0, 0, (LogRecord){LOG_RECEIVE, .id = 1, .peer = LOG_ANY, .tag = LOG_ANY});
+    call(&job, 0, 0, 0, (LogRecord){LOG_RECEIVE, .id = 2, .peer = 1, .tag = LOG_ANY});
+    add_at(&job, 0, 0, (LogRecord){LOG_ENTER, .call = SOME_CALL});
+    add_at(&job, 0, 15, (LogRecord){LOG_LEAVE});
+    add(&job, 0, (LogRecord){LOG_DONE, LOG_UNTOLD, .id = 1, .peer = LOG_ANY, .tag = LOG_ANY});
+    call(&job, 0, 115, 115, (LogRecord){LOG_RECEIVE, .peer = 2, .tag = 3});
+    add(&job, 0, (LogRecord){LOG_DONE, LOG_UNTOLD, .id = 2, .peer = LOG_ANY, .tag = LOG_ANY});
+    call(&job, 0, 115, 115, (LogRecord){LOG_RECEIVE, .peer = 2, .tag = LOG_TAG_NEIGHBOUR});
+    const Replay result = replay(&job);
+    assert_int_equal(result.unmatched_count, 0);
+    assert_near(result.scopes[0].chains.ideal, 5 + 5 + 100, 0);
+    arena_free(&job.arena);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_agree_with_the_model),
                                        cmocka_unit_test(damaged_logs_end),
+                                       cmocka_unit_test(an_untold_wildcard_gets_the_earliest_message_that_fits),
                                        cmocka_unit_test(a_receive_without_a_send_is_counted_and_spoils_nothing_else),
                                        cmocka_unit_test(a_wait_goes_to_the_call_that_took_the_time),
                                        cmocka_unit_test(a_cut_ends_those_who_depend_on_it),
