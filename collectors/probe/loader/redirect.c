@@ -15,6 +15,7 @@ enum { REDIRECTION_LIMIT = 4096, RUNTIME_LIMIT = 16 };
 typedef struct {
     uintptr_t real, wrapper;
     const char *name;
+    const LibrarySymbol *symbol;
 } Redirection;
 
 // Those from `first_pending` on have yet to be applied to what is bound already.
@@ -43,7 +44,7 @@ static void redirect_symbol(const Library *library, const LibrarySymbol *symbol,
     const unsigned char visibility = ELF64_ST_VISIBILITY(symbol->st_other);
     if (redirection_count == REDIRECTION_LIMIT || !library_patch(library, &symbol->st_other, &visibility, 1))
         return;
-    remember((Redirection){real, wrapper, library->names + symbol->st_name});
+    remember((Redirection){real, wrapper, library->names + symbol->st_name, symbol});
     library_patch(library, &symbol->st_value, &value, sizeof value);
     lowest_pending = real < lowest_pending ? real : lowest_pending;
     highest_pending = real > highest_pending ? real : highest_pending;
@@ -191,13 +192,14 @@ void __gmon_start__(void) {
     notice_libraries();
 }
 
-// Programs ask where a function of MPI lies in order to find its library.
+// Programs ask where a function of MPI lies in order to find its library. Of two names, glibc gives the first.
 static const Redirection *redirection_to(const void *wrapper) {
     const size_t count = code_is_probe((uintptr_t)wrapper) ? __atomic_load_n(&redirection_count, __ATOMIC_ACQUIRE) : 0;
+    const Redirection *first = NULL;
     for (size_t i = 0; i < count; i++)
-        if (redirections[i].wrapper == (uintptr_t)wrapper)
-            return &redirections[i];
-    return NULL;
+        if (redirections[i].wrapper == (uintptr_t)wrapper && (!first || redirections[i].symbol < first->symbol))
+            first = &redirections[i];
+    return first;
 }
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
