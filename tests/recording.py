@@ -18,9 +18,15 @@ class Recording(Case):
     def record(self, *command, **keywords):
         return self.perfkin("record", "--", *command, **keywords)
 
+    def launcher(self, mpi):
+        return f"mpirun.{mpi}"
+
+    def mpi_command(self, mpi, program, *arguments, ranks=2):
+        self.need(self.launcher(mpi), PROGRAMS / mpi / program)
+        return self.launcher(mpi), "-n", ranks, PROGRAMS / mpi / program, *arguments
+
     def record_mpi(self, mpi, program, *arguments, **keywords):
-        self.need(f"mpirun.{mpi}", PROGRAMS / mpi / program)
-        return self.record(f"mpirun.{mpi}", "-n", 2, PROGRAMS / mpi / program, *arguments, **keywords)
+        return self.record(*self.mpi_command(mpi, program, *arguments), **keywords)
 
     def newest(self, *fields):
         row = self.rows("runs")

@@ -25,7 +25,7 @@ void threads_end_current(void);
 // At exit: records the CPU time of the threads that are still there.
 void threads_end_all(void);
 
-typedef enum { WINDOW_BEGIN, WINDOW_END, WINDOW_PAUSE, WINDOW_RESUME } WindowEdge;
+typedef enum { WINDOW_BEGIN, WINDOW_END, WINDOW_REOPEN, WINDOW_PAUSE, WINDOW_RESUME } WindowEdge;
 
 // Notes the moment in the header and in every thread's record. False if it changes nothing.
 bool threads_mark_window(WindowEdge edge);

@@ -30,6 +30,12 @@ static inline void log_commit(const ProbeThread *thread, const LogRecord *end) {
     __atomic_store_n(&buffer->used, (uint32_t)(end - buffer->records), __ATOMIC_RELEASE);
 }
 
+// How many records the thread has logged.
+static inline uint64_t log_position(const ProbeThread *thread) {
+    const LogBuffer *buffer = log_buffers[thread->index];
+    return buffer ? buffer->saved + buffer->used : 0;
+}
+
 static inline void log_add(const ProbeThread *thread, LogRecord record) {
     LogRecord *at = log_reserve(thread, 1);
     if (at) {

@@ -85,6 +85,11 @@ void probe_window_end(ProbeThread *thread) {
     probe_heartbeat();
 }
 
+void probe_window_reopen(ProbeThread *thread) {
+    if (threads_mark_window(WINDOW_REOPEN))
+        NOTIFY_FORWARDS(window_reopen, thread);
+}
+
 void probe_pause(void) {
     ProbeThread *thread = probe_thread();
     if (!thread || probe_is_paused)

@@ -36,9 +36,10 @@ typedef struct {
     void (*process_end)(void);
     void (*thread_start)(ProbeThread *thread); // the main thread too, but no thread that MPI starts for itself
     void (*thread_end)(ProbeThread *thread);
-    void (*window_begin)(ProbeThread *thread); // MPI_Init is returning
-    void (*window_end)(ProbeThread *thread);   // MPI_Finalize was called
-    void (*pause)(ProbeThread *thread);        // the window is about to have a gap, for all threads
+    void (*window_begin)(ProbeThread *thread);  // MPI_Init is returning
+    void (*window_end)(ProbeThread *thread);    // MPI_Finalize was called
+    void (*window_reopen)(ProbeThread *thread); // a session began after that
+    void (*pause)(ProbeThread *thread);         // the window is about to have a gap, for all threads
     void (*resume)(ProbeThread *thread);
     // Around each outermost MPI call, MPI_Init and MPI_Finalize included. They are the hot path.
     void (*mpi_enter)(ProbeThread *thread);
@@ -67,6 +68,8 @@ void probe_heartbeat(void);
 
 void probe_window_begin(ProbeThread *thread);
 void probe_window_end(ProbeThread *thread);
+// The time since the window's end becomes a gap in it.
+void probe_window_reopen(ProbeThread *thread);
 // Begin and end a gap in the whole process's window (MPI_Pcontrol). They do not nest: a repeated call does nothing.
 void probe_pause(void);
 void probe_resume(void);
@@ -110,11 +113,16 @@ static inline void probe_useful_start(SpoolThread *record, uint64_t now) {
     __atomic_store_n(&record->useful, spool_stopwatch(record->useful, now) - (int64_t)now, __ATOMIC_RELAXED);
 }
 
+// The moment may be past, though not before the thread last left.
+static inline void probe_runtime_enter_at(ProbeThread *thread, uint64_t moment) {
+    thread->in_runtime = true;
+    thread->record->entered = moment;
+    probe_useful_stop(thread->record, moment);
+}
+
 // The time between these two is not useful. The second returns it.
 static inline void probe_runtime_enter(ProbeThread *thread) {
-    thread->in_runtime = true;
-    thread->record->entered = probe_ticks();
-    probe_useful_stop(thread->record, thread->record->entered);
+    probe_runtime_enter_at(thread, probe_ticks());
 }
 
 static inline uint64_t probe_runtime_leave(ProbeThread *thread) {

@@ -15,6 +15,7 @@
 #include "collectors/probe/kernel_files.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/mpi/call.h"
+#include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/series/series.h"
 
 // Ignored by default, so it is harmless to a program that resets its handlers; and gprof keeps SIGPROF.
@@ -122,7 +123,7 @@ static void add_sample(const ProbeThread *thread, uint32_t kind, SpoolSample sam
 
 static void take_sample(const ProbeThread *thread, const ucontext_t *context, uint32_t periods) {
     const uint32_t function = thread->record->mpi_function;
-    if (!thread->in_runtime) {
+    if (!thread->in_runtime && !polls_is_waiting(thread)) {
         const uint64_t address = probe_is_paused ? MARKING_SAMPLE_PAUSED : program_counter(context);
         const uint64_t key = address | (regions_is_inside(thread) ? MARKING_SAMPLE_INSIDE : 0);
         add_sample(thread, SPOOL_SAMPLES, (SpoolSample){key, periods}, address);

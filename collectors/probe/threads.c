@@ -126,6 +126,13 @@ static bool move_window(WindowEdge edge, uint64_t now) {
             return false;
         process->window_end = now;
         return true;
+    case WINDOW_REOPEN:
+        if (!process->window_end)
+            return false;
+        process->gaps += now - (process->gap_begin ? process->gap_begin : process->window_end);
+        process->gap_begin = probe_is_paused ? now : 0;
+        process->window_end = 0;
+        return true;
     default:
         if (probe_is_paused == (edge == WINDOW_PAUSE))
             return false;

@@ -23,7 +23,8 @@ typedef struct {
 
 static void add_time(Table *table, size_t function, const char *caller, double seconds) {
     Arena *arena = table->reading->arena;
-    if (function == FUNCTION_Init || function == FUNCTION_Init_thread || function == FUNCTION_Finalize)
+    if (function == FUNCTION_Init || function == FUNCTION_Init_thread || function == FUNCTION_Finalize ||
+        function == FUNCTION_Session_init || function == FUNCTION_Session_finalize)
         return; // outside the window
     const size_t row = names_add(&table->keys, arena, arena_format(arena, "%zu %s", function, caller));
     if (row == table->seconds.count) {

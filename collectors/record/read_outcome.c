@@ -70,7 +70,8 @@ static const char *shortfall(const Reading *reading, const Census *census) {
     if (spool->rank_count < reading->run->ranks)
         return arena_format(reading->arena, "only %d of %d ranks left data; every host must see the store and perfkin",
                             spool->rank_count, reading->run->ranks);
-    return census->finalised < spool->processes.count ? "the program did not call MPI_Finalize" : NULL;
+    return census->finalised < spool->processes.count ? "the program did not call MPI_Finalize, or left a session open"
+                                                      : NULL;
 }
 
 static void set_status(const Reading *reading, const Census *census) {

@@ -130,7 +130,11 @@ static bool parse_sections(const Buffer *file, Arena *arena, Process *process) {
             return false;
         if (head.kind == SPOOL_PADDING)
             continue;
-        const Section section = {head.kind, head.thread, arena_copy(arena, file->bytes + at, head.size, 1), head.size};
+        // An earlier build knew fewer of MPI's functions.
+        const size_t size =
+            head.kind == SPOOL_MPI_CALLS ? MAX_OF(head.size, FUNCTION_COUNT * sizeof(SpoolCall)) : head.size;
+        const Section section = {head.kind, head.thread,
+                                 memcpy(arena_alloc(arena, size, 1), file->bytes + at, head.size), size};
         if (!is_sound(process, &section))
             return false;
         ARENA_PUSH(arena, &process->sections, section);

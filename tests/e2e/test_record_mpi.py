@@ -107,6 +107,27 @@ class EachMpi:
         self.assert_binding()
 
 
+class WithHeader:
+    def test_the_list_of_functions_agrees_with_mpi_h(self):
+        self.need(self.header[0])
+        header = subprocess.check_output([*self.header, "-E", "-x", "c", "-"], input="#include <mpi.h>", text=True)
+        declared = {name: [] if parameters == "void" else parameters.split(",")
+                    for name, parameters in re.findall(r"\bint MPI_(\w+)\(([^)]*)\)", header)}
+        types = {"comm": "MPI_Comm", "new_comm": "MPI_Comm", "request": "MPI_Request", "status": "MPI_Status",
+                 "window": "MPI_Win", "file": "MPI_File", "message": "MPI_Message", "session": "MPI_Session",
+                 "new_type": "MPI_Datatype", "operation": "MPI_Op", "text_tag": "char"}
+        listed = re.findall(r"^MPI_\w+\((\w+), (\d+), ([^)]*)\)",
+                            (ROOT / "collectors/probe/mpi/functions.def").read_text(), re.MULTILINE)
+        known = [entry for entry in listed if entry[0] in declared]
+        self.assertGreater(len(known), 150)
+        for name, arity, tags in known:
+            self.assertEqual(len(declared[name]), int(arity), name)
+            for tag, position in re.findall(r"\.(\w+) = (\d+)", tags):
+                self.assertIn(types.get(tag, "int"), declared[name][int(position) - 1], f"{name} {tag}")
+            for position in re.findall(r"\{\d+, \d+, (\d+)", tags):
+                self.assertIn("MPI_Datatype", declared[name][int(position) - 1], name)
+
+
 class OpenMpi(EachMpi, MpiCase):
     mpi, library = "openmpi", "Open MPI"
 
@@ -148,8 +169,8 @@ class OpenMpi(EachMpi, MpiCase):
         self.assert_replayed()
 
 
-class Mpich(EachMpi, MpiCase):
-    mpi, library = "mpich", "MPICH"
+class Mpich(EachMpi, WithHeader, MpiCase):
+    mpi, library, header = "mpich", "MPICH", ["mpicc.mpich"]
 
     def record_within(self, budget, mode):
         """Returns the bytes of log that the job left."""
@@ -213,21 +234,3 @@ class Mpich(EachMpi, MpiCase):
         self.record("./launch", PERFKIN, "exec", program)
         self.assert_binding()
         self.assertEqual(self.newest("app"), ("phases",))
-
-    def test_the_list_of_functions_agrees_with_mpi_h(self):
-        self.need("mpicc.mpich")
-        header = subprocess.check_output(["mpicc.mpich", "-E", "-x", "c", "-"], input="#include <mpi.h>", text=True)
-        declared = {name: [] if parameters == "void" else parameters.split(",")
-                    for name, parameters in re.findall(r"\bint MPI_(\w+)\(([^)]*)\)", header)}
-        types = {"comm": "MPI_Comm", "new_comm": "MPI_Comm", "request": "MPI_Request", "status": "MPI_Status",
-                 "window": "MPI_Win", "file": "MPI_File", "message": "MPI_Message"}
-        listed = re.findall(r"^MPI_\w+\((\w+), (\d+), ([^)]*)\)",
-                            (ROOT / "collectors/probe/mpi/functions.def").read_text(), re.MULTILINE)
-        known = [entry for entry in listed if entry[0] in declared]
-        self.assertGreater(len(known), 150)
-        for name, arity, tags in known:
-            self.assertEqual(len(declared[name]), int(arity), name)
-            for tag, position in re.findall(r"\.(\w+) = (\d+)", tags):
-                self.assertIn(types.get(tag, "int"), declared[name][int(position) - 1], f"{name} {tag}")
-            for position in re.findall(r"\{\d+, \d+, (\d+)", tags):
-                self.assertIn("MPI_Datatype", declared[name][int(position) - 1], name)

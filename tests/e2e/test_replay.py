@@ -1,7 +1,7 @@
 """The replay of real MPI programs: known answers, and random programs beside a model."""
 import random
 
-from recording import PROGRAMS, Recording
+from recording import Recording
 
 
 def both(action):
@@ -79,10 +79,8 @@ class EachMpi:
     needs_quiet = True
 
     def play(self, lines, *options, ranks=2):
-        program = PROGRAMS / self.mpi / "scripted"
-        self.need(f"mpirun.{self.mpi}", program)
         script = self.write("script", "".join(" ".join(map(str, line)) + "\n" for line in lines))
-        return self.perfkin("record", *options, "--", f"mpirun.{self.mpi}", "-n", ranks, program, script).stdout
+        return self.perfkin("record", *options, "--", *self.mpi_command(self.mpi, "scripted", script, ranks=ranks)).stdout
 
     def efficiencies(self):
         average, most, ideal, runtime = map(self.figures().get, ("pop.useful_avg", "pop.useful_max", "pop.ideal", "pop.runtime"))

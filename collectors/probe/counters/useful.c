@@ -50,6 +50,7 @@ const ProbeModule useful_counts_module = {
     .thread_end = stop,
     .window_begin = begin_window,
     .window_end = stop,
+    .window_reopen = start,
     .pause = stop,
     .resume = start,
     .mpi_enter = stop,

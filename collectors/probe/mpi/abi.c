@@ -1,171 +1,227 @@
+// A family is told by the symbols of the very library that the program calls. Its version string is not enough: a
+// translator between ABIs (MPItrampoline, Wi4MPI) passes on that of the library behind it, and has other constants.
 #include "collectors/probe/mpi/abi.h"
 
-#include <dlfcn.h>
-#include <stdio.h>
-#include <string.h>
-
-enum { VERSION_LIMIT = 8192 }; // MPICH's MPI_MAX_LIBRARY_VERSION_STRING, the larger of the two
-
-enum { THREAD_MULTIPLE = 3 }; // in both
+enum { VERSION_LIMIT = 8192 }; // the largest MPI_MAX_LIBRARY_VERSION_STRING
+enum { STANDARD_ABI_VERSION = 1, STANDARD_BYTE = 0x247 };
 
 Runtime abi_runtime;
 MpiAbi abi;
 MpiQueries mpi;
-PROBE_THREAD_LOCAL MpiTypeSize abi_type_sizes[1 << ABI_TYPE_BITS];
 
-// From each library's mpi.h.
-static const MpiAbi open_mpi = {
-    .family = ABI_OPEN_MPI,
-    .in_place = 1,
-    .status_ignore = 0,
-    .proc_null = -2,
-    .any_source = -1,
-    .root = -4,
-    .cartesian = 1,
-    .graph = 2,
-    .lock_exclusive = 1,
-    .handle_mask = UINTPTR_MAX,
-    .status_size = 16 + sizeof(size_t),
-    .status_source = 0,
-    .status_tag = 1,
-};
-static const MpiAbi mpich = {
-    .family = ABI_MPICH,
-    .world = 0x44000000,
-    .self = 0x44000001,
-    .comm_null = 0x04000000,
-    .in_place = (Word)-1,
-    .status_ignore = 1,
-    .proc_null = -1,
-    .any_source = -2,
-    .root = -3,
-    .cartesian = 2,
-    .graph = 1,
-    .lock_exclusive = 234,
-    .handle_mask = UINT32_MAX,
-    .status_size = 20,
-    .status_source = 2,
-    .status_tag = 3,
+// From each library's mpi.h, and from MPI 5.0, annex A.1.
+static const MpiAbi families[] = {
+    [ABI_OPEN_MPI] = {.family = ABI_OPEN_MPI,
+                      .in_place = 1,
+                      .status_ignore = 0,
+                      .proc_null = -2,
+                      .any_source = -1,
+                      .root = -4,
+                      .cartesian = 1,
+                      .graph = 2,
+                      .distributed_graph = 3,
+                      .lock_exclusive = 1,
+                      .thread_multiple = 3,
+                      .handle_mask = UINTPTR_MAX,
+                      .status_size = 16 + sizeof(size_t),
+                      .status_source = 0,
+                      .status_tag = 1,
+                      .status_error = 2},
+    [ABI_MPICH] = {.family = ABI_MPICH,
+                   .world = 0x44000000,
+                   .self = 0x44000001,
+                   .comm_null = 0x04000000,
+                   .type_null = 0x0c000000,
+                   .no_op = 0x5800000e,
+                   .in_place = (Word)-1,
+                   .status_ignore = 1,
+                   .proc_null = -1,
+                   .any_source = -2,
+                   .root = -3,
+                   .cartesian = 2,
+                   .graph = 1,
+                   .distributed_graph = 3,
+                   .lock_exclusive = 234,
+                   .thread_multiple = 3,
+                   .handle_mask = UINT32_MAX,
+                   .status_size = 20,
+                   .status_source = 2,
+                   .status_tag = 3,
+                   .status_error = 4},
+    [ABI_STANDARD] = {.family = ABI_STANDARD,
+                      .world = 0x101,
+                      .self = 0x102,
+                      .comm_null = 0x100,
+                      .type_null = 0x200,
+                      .no_op = 0x3d,
+                      .in_place = 1,
+                      .status_ignore = 0,
+                      .proc_null = -3,
+                      .any_source = -1,
+                      .root = -4,
+                      .cartesian = 211,
+                      .graph = 212,
+                      .distributed_graph = 213,
+                      .lock_exclusive = 301,
+                      .thread_multiple = 4096,
+                      .handle_mask = UINTPTR_MAX,
+                      .status_size = 32,
+                      .status_source = 0,
+                      .status_tag = 1,
+                      .status_error = 2},
 };
 
-typedef int Query(Word handle, int *answer);
-static Query *comm_rank, *comm_size, *comm_remote_size, *comm_test_inter, *topo_test;
-static int (*type_size)(Word type, int64_t *size);
-static int (*type_envelope)(Word type, int *integers, int *addresses, int *types, int *combiner);
+static HandleQuery *comm_rank, *comm_size, *comm_remote_size, *comm_test_inter, *topo_test, *test_cancelled;
+static int (*get_count)(const void *status, Word type, int64_t *count);
 static int (*query_thread)(int *level);
 static int (*graph_neighbors_count)(Word comm, int rank, int *count);
 static int (*dist_graph_neighbors_count)(Word comm, int *sources, int *targets, int *is_weighted);
 
-MpiEntry *abi_find(const char *name) {
-    char symbol[64];
-    snprintf(symbol, sizeof symbol, "PMPI_%s", name);
-    return (MpiEntry *)library_address(&abi_runtime.library, symbol);
-}
+// A function that has a wrapper is found as that.
+#define FIND(function, name) ((function) = (__typeof__(function))library_address(&abi_runtime.library, "PMPI_" name))
 
-#define FIND(function, name) ((function) = (__typeof__(function))abi_find(name))
-
-static bool find_queries(void) {
+static bool find_queries(MpiFamily family) {
+    FIND(mpi.group_from_session_pset, "Group_from_session_pset");
     return FIND(comm_rank, "Comm_rank") && FIND(comm_size, "Comm_size") && FIND(comm_remote_size, "Comm_remote_size") &&
            FIND(comm_test_inter, "Comm_test_inter") && FIND(topo_test, "Topo_test") &&
-           FIND(mpi.cartdim_get, "Cartdim_get") && FIND(mpi.cart_get, "Cart_get") && FIND(type_size, "Type_size_x") &&
-           FIND(type_envelope, "Type_get_envelope") && FIND(query_thread, "Query_thread") &&
-           FIND(graph_neighbors_count, "Graph_neighbors_count") &&
+           FIND(mpi.cartdim_get, "Cartdim_get") && FIND(mpi.cart_get, "Cart_get") &&
+           (FIND(mpi.type_size, "Type_size_c") || FIND(mpi.type_size, "Type_size_x")) &&
+           FIND(query_thread, "Query_thread") && FIND(graph_neighbors_count, "Graph_neighbors_count") &&
            FIND(dist_graph_neighbors_count, "Dist_graph_neighbors_count") && FIND(mpi.comm_group, "Comm_group") &&
            FIND(mpi.comm_remote_group, "Comm_remote_group") && FIND(mpi.win_get_group, "Win_get_group") &&
-           FIND(mpi.group_size, "Group_size") && FIND(mpi.group_free, "Group_free") &&
-           FIND(mpi.translate_ranks, "Group_translate_ranks") && FIND(mpi.cart_shift, "Cart_shift") &&
-           FIND(mpi.graph_neighbors, "Graph_neighbors") && FIND(mpi.dist_graph_neighbors, "Dist_graph_neighbors");
+           FIND(mpi.group_size, "Group_size") && FIND(mpi.group_rank, "Group_rank") &&
+           FIND(mpi.group_free, "Group_free") && FIND(mpi.translate_ranks, "Group_translate_ranks") &&
+           FIND(mpi.cart_shift, "Cart_shift") && FIND(mpi.graph_neighbors, "Graph_neighbors") &&
+           FIND(mpi.dist_graph_neighbors, "Dist_graph_neighbors") &&
+           FIND(mpi.request_get_status, "Request_get_status") && FIND(mpi.request_free, "Request_free") &&
+           (family != ABI_STANDARD || (FIND(get_count, "Get_count_c") && FIND(test_cancelled, "Test_cancelled")));
 }
 
-// The program's own copy of a variable comes first, if it has one.
+typedef struct {
+    const char *name;
+    void *address;
+} Search;
+
+static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    Search *search = context;
+    const Library library = library_read(object);
+    search->address = library_address(&library, search->name);
+    return search->address != NULL;
+}
+
+// The first definition: the program's own copy of the variable, if it has one. Open MPI 6 keeps them in a second
+// library.
 static Word find_variable(const char *name) {
-    void *variable = dlsym(RTLD_DEFAULT, name);
-    return (Word)(variable ? variable : library_address(&abi_runtime.library, name));
+    Search search = {name};
+    dl_iterate_phdr(search_library, &search);
+    return (Word)search.address;
 }
 
-static bool is_mpich_family(const char *version) {
-    // Built for the standard ABI of MPI 5, the same libraries have other handles.
+static bool defines(const char *name) {
+    return library_find(&abi_runtime.library, name) != NULL;
+}
+
+static bool imports(const char *name) {
+    const Library *library = &abi_runtime.library;
+    for (const Relocations *table = library->relocations; table < library->relocations + 2; table++)
+        for (size_t i = 0; table->items && i < table->count; i++)
+            if (strcmp(library->names + library->symbols[ELF64_R_SYM(table->items[i].r_info)].st_name, name) == 0)
+                return true;
+    return false;
+}
+
+// The two symbols are part of MPICH's ABI, which its own draft of the standard ABI lacks, and which Wi4MPI imitates.
+static bool is_mpich(const char *version) {
     return (strstr(version, "MPICH") || strstr(version, "MVAPICH") || strstr(version, "Intel(R) MPI")) &&
-           !dlopen("libmpi_abi.so", RTLD_LAZY | RTLD_NOLOAD) && !dlopen("libmpi_abi.so.0", RTLD_LAZY | RTLD_NOLOAD) &&
-           !dlopen("libmpi_abi.so.1", RTLD_LAZY | RTLD_NOLOAD);
+           defines("MPIR_Dup_fn") && defines("MPI_UNWEIGHTED") && !defines("WI4MPI_errhandler_key");
+}
+
+static MpiAbi identify(const char *version) {
+    int (*get_version)(int *major, int *minor);
+    int major = -1, minor = 0; // the answer of a library that has an ABI of its own
+    if (FIND(get_version, "Abi_get_version"))
+        get_version(&major, &minor);
+    const bool is_open_mpi = defines("ompi_errhandler_invoke") || imports("ompi_errhandler_invoke");
+    MpiAbi found = families[major == STANDARD_ABI_VERSION ? ABI_STANDARD
+                            : major > 0                   ? ABI_UNKNOWN
+                            : is_open_mpi                 ? ABI_OPEN_MPI
+                            : is_mpich(version)           ? ABI_MPICH
+                                                          : ABI_UNKNOWN];
+    found.is_open_mpi = is_open_mpi;
+    if (FIND(get_version, "Get_version") && get_version(&major, &minor) == 0)
+        found.version = 10 * major + minor;
+    if (found.family == ABI_OPEN_MPI) {
+        found.world = find_variable("ompi_mpi_comm_world");
+        found.self = find_variable("ompi_mpi_comm_self");
+        found.comm_null = find_variable("ompi_mpi_comm_null");
+        found.type_null = find_variable("ompi_mpi_datatype_null");
+        found.no_op = find_variable("ompi_mpi_op_no_op");
+    }
+    return found;
 }
 
 void abi_detect(void) {
     static char version[VERSION_LIMIT + 1];
-    int length = 0;
-    int (*get_version)(char *, int *) = (int (*)(char *, int *))abi_find("Get_library_version");
-    if (get_version)
-        get_version(version, &length);
-    const Word world = find_variable("ompi_mpi_comm_world");
-    MpiAbi found = world ? open_mpi : is_mpich_family(version) ? mpich : (MpiAbi){0};
-    if (world) {
-        found.world = world;
-        found.self = find_variable("ompi_mpi_comm_self");
-        found.comm_null = find_variable("ompi_mpi_comm_null");
-    }
-    dlerror();
+    int (*get_version)(char *text, int *length);
+    if (FIND(get_version, "Get_library_version"))
+        get_version(version, &(int){0});
+    const MpiAbi found = identify(version);
     version[strcspn(version, ",\n")] = '\0';
     probe_spool_text(SPOOL_MPI_LIBRARY, version);
-    if (found.family == ABI_UNKNOWN || !find_queries()) {
-        probe_fail("This MPI is of neither the Open MPI nor the MPICH family: calls are timed, but bytes are unknown.");
-        return;
-    }
-    int level = THREAD_MULTIPLE;
-    query_thread(&level);
-    found.is_concurrent = level == THREAD_MULTIPLE;
-    abi = found;
-    probe_process->mpi_rank = abi_rank(abi.world);
-    probe_process->mpi_size = abi_size(abi.world);
+    if (found.world && find_queries(found.family))
+        abi = found;
+    else
+        probe_fail("This MPI has neither Open MPI's, MPICH's nor the standard ABI: calls are timed, but bytes are "
+                   "unknown.");
 }
 
-static int ask(Query *query, Word handle) {
+int abi_ask(HandleQuery *query, Word handle) {
     int answer = 0;
     return query(handle, &answer) == 0 ? answer : 0;
 }
 
-static bool is_predefined(Word type) {
-    if (abi.family == ABI_MPICH) // the handle's top bits say so
-        return type >> 30 == 1;
-    int integers, addresses, types, combiner;
-    return type_envelope(type, &integers, &addresses, &types, &combiner) == 0 && combiner == 0; // MPI_COMBINER_NAMED
+uint64_t abi_ask_status_bytes(const int32_t *status) {
+    int64_t bytes = 0;
+    return get_count(status, STANDARD_BYTE, &bytes) == 0 && bytes > 0 ? (uint64_t)bytes : 0;
 }
 
-uint64_t abi_ask_type_size(Word type, MpiTypeSize *kept) {
-    int64_t size = 0;
-    if (type_size(type, &size) != 0 || size < 0)
-        return 0;
-    if (kept->type != type)
-        *kept = (MpiTypeSize){type, is_predefined(type) ? (uint64_t)size : 0};
-    return (uint64_t)size;
+bool abi_ask_is_cancelled(const int32_t *status) {
+    return abi_ask(test_cancelled, (Word)status);
+}
+
+bool abi_is_thread_multiple(void) {
+    int level = abi.thread_multiple;
+    query_thread(&level);
+    return level == abi.thread_multiple;
 }
 
 int abi_rank(Word comm) {
-    return ask(comm_rank, comm);
+    return abi_ask(comm_rank, comm);
 }
 
 int abi_size(Word comm) {
-    return ask(comm_size, comm);
+    return abi_ask(comm_size, comm);
 }
 
 bool abi_is_intercommunicator(Word comm) {
-    return ask(comm_test_inter, comm);
+    return abi_ask(comm_test_inter, comm);
 }
 
 int abi_peer_count(Word comm) {
-    return ask(abi_is_intercommunicator(comm) ? comm_remote_size : comm_size, comm);
+    return abi_ask(abi_is_intercommunicator(comm) ? comm_remote_size : comm_size, comm);
 }
 
 int abi_neighbours(Word comm, int *sources, int *targets) {
-    const int topology = ask(topo_test, comm);
-    int is_weighted;
+    const int topology = abi_ask(topo_test, comm);
     *sources = *targets = 0;
     if (topology == abi.cartesian) {
-        *sources = *targets = 2 * ask(mpi.cartdim_get, comm);
+        *sources = *targets = 2 * abi_ask(mpi.cartdim_get, comm);
     } else if (topology == abi.graph) {
         graph_neighbors_count(comm, abi_rank(comm), sources);
         *targets = *sources;
-    } else {
-        dist_graph_neighbors_count(comm, sources, targets, &is_weighted);
+    } else if (topology == abi.distributed_graph) {
+        dist_graph_neighbors_count(comm, sources, targets, &(int){0});
     }
     return topology;
 }

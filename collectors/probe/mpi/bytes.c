@@ -53,13 +53,19 @@ static MpiBytes among_all(const MpiCall *call) {
     return (MpiBytes){is_in_place(call, send) ? block(call, receive, abi_rank(comm)) : block(call, send, 0), received};
 }
 
+// At the edge of a grid a neighbour is MPI_PROC_NULL, whose block is not moved.
+static uint64_t neighbour_blocks(const MpiCall *call, const MpiBuffer *buffer, const Ranks *ranks, bool is_shared) {
+    uint64_t sum = 0;
+    for (int i = 0; i < ranks->count && !(is_shared && sum); i++)
+        sum += ranks->items[i] == abi.proc_null ? 0 : block(call, buffer, i);
+    return sum;
+}
+
 static MpiBytes among_neighbours(const MpiCall *call) {
     const MpiFunction *function = call->function;
-    int sources, targets;
-    abi_neighbours(call->arguments[function->comm], &sources, &targets);
-    if (function->kind == KIND_NEIGHBOR_ALLGATHER && targets > 1)
-        targets = 1;
-    return (MpiBytes){blocks(call, &function->send, targets), blocks(call, &function->receive, sources)};
+    return (MpiBytes){
+        neighbour_blocks(call, &function->send, &call->targets, function->kind == KIND_NEIGHBOR_ALLGATHER),
+        neighbour_blocks(call, &function->receive, &call->sources, false)};
 }
 
 MpiBytes bytes_of_collective(const MpiCall *call) {

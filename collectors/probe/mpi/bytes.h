@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/probe/mpi/call.h"
+#include "collectors/probe/mpi/types.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -18,7 +19,10 @@ CALL_INLINE uint64_t bytes_of_block(const MpiCall *call, const MpiFunction *func
             function->is_large ? ((const int64_t *)abi_pointer(given))[peer] : ((const int *)abi_pointer(given))[peer];
     if (count <= 0)
         return 0;
-    return (uint64_t)count * abi_type_size(buffer->form == FORM_TYPES ? abi_handle_at(type, (size_t)peer) : type);
+    if (function->partitions)
+        count *= call_integer(call, function->partitions);
+    return (uint64_t)count *
+           types_size(buffer->form == FORM_TYPES ? abi_handle_at(type, (size_t)peer) : type, call->entered);
 }
 
 CALL_INLINE bool bytes_has_peer(const MpiCall *call, int position) {
@@ -29,7 +33,8 @@ CALL_INLINE MpiBytes bytes_of_transfer(const MpiCall *call, const MpiFunction *f
     MpiBytes bytes = {0};
     if (function->kind == KIND_ONE_SIDED && !bytes_has_peer(call, function->target))
         return bytes;
-    if (function->send.type && bytes_has_peer(call, function->target))
+    const bool only_fetches = function->operation && abi_handle(call->arguments[function->operation]) == abi.no_op;
+    if (function->send.type && !only_fetches && bytes_has_peer(call, function->target))
         bytes.sent = bytes_of_block(call, function, &function->send, 0);
     if (!function->receive.type || !bytes_has_peer(call, function->source))
         return bytes;

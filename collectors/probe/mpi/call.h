@@ -12,18 +12,28 @@
 enum { CALL_FEW_REQUESTS = 16 };
 
 typedef struct {
+    int *items;
+    int count;
+} Ranks;
+
+typedef struct {
     MpiFunctionId id;
+    bool knows_abi;
     const MpiFunction *function;
     Word *arguments;     // by position, from 1
     ProbeThread *thread; // NULL for a call that is not measured, such as one that MPI makes itself
     SpoolCall *totals;   // NULL while the window is paused
     uint64_t entered, left;
-    struct Comm *freed; // the communicator, window or file that it frees
+    struct Comm *held; // the communicator, window or file that it frees, or that it keeps from being freed; or NULL
+    Word ended_session;
+    Ranks sources, targets; // of a neighbourhood collective
 
     // The requests as they were before a call that may complete them.
     size_t request_count;
     uint32_t group; // of the last that it completed, else of the latest that the thread began
     uint64_t newest_request;
+    bool must_peek, has_lent_statuses;
+    char *outcomes; // their statuses, or NULL
     Word *requests; // `few_requests`, or allocated
     Word few_requests[CALL_FEW_REQUESTS];
     MpiStatus statuses[CALL_FEW_REQUESTS]; // stand in for those that the program ignores

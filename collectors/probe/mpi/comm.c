@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "collectors/probe/mpi/sessions.h"
 #include "collectors/probe/mpi/traffic_format.h"
 
 enum { UNKNOWN_NUMBER = UINT16_MAX };
@@ -16,10 +17,9 @@ Comm comm_world;
 
 static Comm unknown = {.number = UNKNOWN_NUMBER, .group = TRAFFIC_OTHER_GROUP};
 static Table comms = TABLE_EMPTY(comms);
-static Table tallies = TABLE_EMPTY(tallies); // how often comm_add_alone has met each key
+static Table tallies = TABLE_EMPTY(tallies); // of comm_count_use
 static bool is_taken[UNKNOWN_NUMBER];
 static uint16_t last_number;
-static Word world_group;
 
 Comm *comm_find(Word handle) {
     table_lock(&comms);
@@ -36,7 +36,7 @@ bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ra
     Word group = 0;
     if (get_group(handle, &group) != 0)
         return false;
-    const bool ok = mpi.translate_ranks(group, count, ranks, world_group, world_ranks) == 0;
+    const bool ok = sessions_translate(group, count, ranks, world_ranks);
     mpi.group_free(&group);
     return ok;
 }
@@ -85,8 +85,8 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
     if (!comm)
         return &unknown;
     table_lock(&comms);
-    *comm = (Comm){{.handle = handle}, take_number(), model->is_second_group, model->rank, model->size,
-                   model->remote_size, key,           .group = model->group};
+    *comm = (Comm){{.handle = handle}, 1,   take_number(),        model->is_second_group, model->rank, model->size,
+                   model->remote_size, key, .group = model->group};
     if (comm->number != UNKNOWN_NUMBER)
         table_add(&comms, &comm->entry);
     table_unlock(&comms);
@@ -99,10 +99,8 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
     return comm;
 }
 
-void comm_start(const ProbeThread *thread) {
-    mpi.comm_group(abi.world, &world_group);
-    comm_world =
-        (Comm){.rank = abi_rank(abi.world), .size = abi_size(abi.world), .key = log_mix(0, 0), .has_world_ranks = true};
+void comm_start(const ProbeThread *thread, int rank, int size) {
+    comm_world = (Comm){.rank = rank, .size = size, .key = log_mix(0, 0), .has_world_ranks = true};
     log_definition(thread, &comm_world);
     add(thread, abi.self, &(Comm){.size = 1}, log_mix(1, (uint64_t)comm_world.rank));
 }
@@ -118,7 +116,7 @@ static Members members_of(GroupQuery *get_group, Word handle, int count) {
     if (get_group(handle, &group) != 0)
         return members;
     for (int rank = count - 1; rank >= 0; rank--) {
-        if (mpi.translate_ranks(group, 1, &rank, world_group, &members.first) != 0 || members.first < 0)
+        if (!sessions_translate(group, 1, &rank, &members.first) || members.first < 0)
             break;
         members.key = log_mix(members.key, (uint64_t)members.first);
     }
@@ -162,14 +160,9 @@ void comm_add_child(const ProbeThread *thread, Comm *parent, Word handle) {
         add(thread, handle, &model, log_mix(key, model.key));
 }
 
-// 0 without memory.
-static uint64_t count_use(uint64_t key) {
+uint64_t comm_count_use(uint64_t key) {
     table_lock(&tallies);
-    Tally *tally = (Tally *)*table_find(&tallies, (Word)key);
-    if (!tally && (tally = calloc(1, sizeof *tally))) {
-        tally->entry.handle = (Word)key;
-        table_add(&tallies, &tally->entry);
-    }
+    Tally *tally = (Tally *)table_find_or_add(&tallies, (Word)key, sizeof *tally);
     const uint64_t count = tally ? ++tally->count : 0;
     table_unlock(&tallies);
     return count;
@@ -180,7 +173,26 @@ Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle) {
     if (handle == abi.comm_null || !examine(handle, INT_MAX, &model))
         return &unknown;
     const uint64_t key = log_mix(model.key, context);
-    return add(thread, handle, &model, log_mix(key, count_use(key)));
+    return add(thread, handle, &model, log_mix(key, comm_count_use(key)));
+}
+
+Comm *comm_hold(Word handle, int peer) {
+    Comm *comm = handle == abi.world ? &unknown : comm_find(handle);
+    if (!comm_is_known(comm))
+        return NULL;
+    __atomic_add_fetch(&comm->holder_count, 1, __ATOMIC_RELAXED);
+    if (!comm->has_world_ranks && peer >= 0 && peer < peer_count(comm) && sessions_are_open())
+        comm_world_rank(comm, handle, peer);
+    return comm;
+}
+
+void comm_let_go(Comm *comm) {
+    if (__atomic_sub_fetch(&comm->holder_count, 1, __ATOMIC_ACQ_REL))
+        return;
+    free(comm->world_ranks);
+    free(comm->origins.items);
+    free(comm->targets.items);
+    free(comm);
 }
 
 Comm *comm_withdraw(Word handle) {
@@ -200,12 +212,8 @@ void comm_release(Comm *comm, bool is_freed) {
     else
         table_add(&comms, &comm->entry);
     table_unlock(&comms);
-    if (!is_freed)
-        return;
-    free(comm->world_ranks);
-    free(comm->origins.items);
-    free(comm->targets.items);
-    free(comm);
+    if (is_freed)
+        comm_let_go(comm);
 }
 
 // Has as much room again after the ranks.
@@ -223,7 +231,7 @@ bool comm_neighbours(Word handle, Ranks *sources, Ranks *targets) {
     if (!make_ranks(sources, source_count) || !make_ranks(targets, target_count))
         return false;
     int *from = sources->items, *to = targets->items;
-    if (topology != abi.cartesian && topology != abi.graph)
+    if (topology == abi.distributed_graph)
         return mpi.dist_graph_neighbors(handle, source_count, from, from + source_count, target_count, to,
                                         to + target_count) == 0;
     if (topology == abi.graph)

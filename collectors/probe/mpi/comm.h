@@ -7,13 +7,9 @@
 
 #pragma GCC visibility push(hidden)
 
-typedef struct {
-    int *items;
-    int count;
-} Ranks;
-
 typedef struct Comm {
     TableEntry entry;
+    int holder_count; // the table, and calls in progress
     uint16_t number;
     bool is_second_group;
     int rank, size, remote_size;
@@ -44,7 +40,7 @@ int comm_world_rank(const Comm *comm, Word handle, int peer);
 bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ranks, int *world_ranks);
 
 // Each of these logs the definition.
-void comm_start(const ProbeThread *thread);
+void comm_start(const ProbeThread *thread, int rank, int size);
 // With the members of its parent: a duplicate, a window or a file.
 void comm_add_copy(const ProbeThread *thread, Comm *parent, Word handle);
 // Made by all members of `parent`; the handle may be MPI_COMM_NULL.
@@ -52,6 +48,12 @@ void comm_add_child(const ProbeThread *thread, Comm *parent, Word handle);
 // Made by its own members alone. `context` is whatever else they all know of the call.
 Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle);
 
+// How often it has been called with this key; 0 without memory.
+uint64_t comm_count_use(uint64_t key);
+
+// Call before a message to `peer`, so that comm_world_rank needs no handle after it. NULL if it is not in the table.
+Comm *comm_hold(Word handle, int peer);
+void comm_let_go(Comm *comm);
 // Call before MPI frees the handle, which another thread may then get. NULL if it is not known.
 Comm *comm_withdraw(Word handle);
 // Call once MPI has returned.

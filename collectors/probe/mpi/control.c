@@ -4,15 +4,17 @@
 #include "collectors/probe/log.h"
 #include "collectors/probe/mpi/path.h"
 
-void path_control(int level) {
+Word path_control(Word level) {
     const ProbeThread *thread = probe_thread();
     if (!thread || thread->in_runtime)
-        return;
-    if (level == 0 && !probe_is_paused) {
+        return level;
+    if ((int)level == 0 && !probe_is_paused) {
         probe_pause();
         log_timed(thread, LOG_PAUSE, probe_ticks());
-    } else if (level == 1 && probe_is_paused) {
+    } else if ((int)level == 1 && probe_is_paused) {
         probe_resume();
-        log_timed(thread, LOG_RESUME, probe_ticks());
+        if (!probe_process->window_end)
+            log_timed(thread, LOG_RESUME, probe_ticks());
     }
+    return level;
 }

@@ -19,19 +19,14 @@ static LogRecord *describe_pairs(LogRecord model, const Ranks *ranks, LogRecord 
 
 // The records are the caller's to free; NULL without memory.
 static LogRecord *describe_neighbours(const MpiCall *call, size_t *count) {
-    const Word handle = call->arguments[call->function->comm];
-    Ranks sources, targets;
-    LogRecord *records = comm_neighbours(handle, &sources, &targets)
-                             ? calloc((size_t)sources.count + (size_t)targets.count + 1, sizeof *records)
-                             : NULL;
-    if (records) {
-        LogRecord model = {LOG_SEND, .comm = comm_of(handle)->number, .tag = LOG_TAG_NEIGHBOUR};
-        LogRecord *end = describe_pairs(model, &targets, records);
-        model.kind = LOG_RECEIVE;
-        *count = (size_t)(describe_pairs(model, &sources, end) - records);
-    }
-    free(sources.items);
-    free(targets.items);
+    LogRecord *records = calloc((size_t)call->sources.count + (size_t)call->targets.count + 1, sizeof *records);
+    if (!records)
+        return NULL;
+    LogRecord model = {LOG_SEND, .comm = comm_of(call->arguments[call->function->comm])->number,
+                       .tag = LOG_TAG_NEIGHBOUR};
+    LogRecord *end = describe_pairs(model, &call->targets, records);
+    model.kind = LOG_RECEIVE;
+    *count = (size_t)(describe_pairs(model, &call->sources, end) - records);
     return records;
 }
 
@@ -58,8 +53,22 @@ static void keep_persistent(const MpiCall *call, MpiBytes bytes) {
         log_cut(call->thread);
     else if (is_plain)
         count = (size_t)(events_describe(call, function, comm, bytes, UINT32_MAX, records) - records);
-    requests_add_persistent(call_handle(call, function->request), events_has_wildcard(call, function), comm->group,
-                            &(Persistent){bytes, traffic_target(call, function, comm), records, count});
+    Persistent start = {bytes, traffic_target(call, function, comm), records, count};
+    if (function->partitions && count) {
+        start.record_count = 0;
+        if (!(start.partitions = partitions_new(call, comm, records[0])))
+            log_cut(call->thread);
+    }
+    requests_add_persistent(call_handle(call, function->request), events_wildcard(call, function), comm->group, &start);
+}
+
+// Threads may make several at once, in another order in each process. The tag tells them apart.
+static uint64_t lone_context(const MpiCall *call) {
+    uint64_t context = call->id;
+    const char *text = call->function->text_tag ? abi_pointer(call->arguments[call->function->text_tag]) : NULL;
+    for (; text && *text; text++)
+        context = log_mix(context, (unsigned char)*text);
+    return context;
 }
 
 // One that only its own members create.
@@ -72,7 +81,7 @@ static void log_lone_communicator(const MpiCall *call, uint64_t context) {
 static void log_new_communicator(const MpiCall *call) {
     const MpiFunction *function = call->function;
     if (!function->comm) {
-        log_lone_communicator(call, call->id);
+        log_lone_communicator(call, lone_context(call));
         return;
     }
     Comm *parent = comm_of(call->arguments[function->comm]);
@@ -174,8 +183,8 @@ static void log_dependencies(const MpiCall *call, MpiBytes *bytes) {
         log_opening(call, call_handle(call, function->window));
     else if (call->id == FUNCTION_File_open)
         log_opening(call, abi_file_at(call->arguments[function->file]));
-    else if (call->id == FUNCTION_Win_free || call->id == FUNCTION_File_close)
-        log_collective(call, call->freed ? call->freed : comm_find(0), LOG_ALL_TO_ALL);
+    else if (function->frees)
+        log_collective(call, traffic_comm_of(call), LOG_ALL_TO_ALL);
     else if (function->file)
         log_collective(call, comm_find(call->arguments[function->file]), LOG_ALL_TO_ALL);
     else if (function->kind == KIND_WINDOW_SYNC)

@@ -29,9 +29,12 @@ CALL_INLINE bool events_has_target(const MpiCall *call, const MpiFunction *funct
     return function->target && call_integer(call, function->target) != abi.proc_null;
 }
 
-CALL_INLINE bool events_has_wildcard(const MpiCall *call, const MpiFunction *function) {
-    return function->source &&
-           (call_integer(call, function->source) == abi.any_source || events_receive_tag(call, function) < 0);
+// MPICH (4.0 to 5.0) never fills in the status of MPI_Isendrecv.
+CALL_INLINE Wildcard events_wildcard(const MpiCall *call, const MpiFunction *function) {
+    if (!function->source ||
+        (call_integer(call, function->source) != abi.any_source && events_receive_tag(call, function) >= 0))
+        return WILDCARD_NONE;
+    return function->kind == KIND_SENDRECV && !abi.is_open_mpi ? WILDCARD_UNTOLD : WILDCARD_IN_STATUS;
 }
 
 CALL_INLINE LogRecord events_receive(const MpiCall *call, const MpiFunction *function, uint16_t comm,
@@ -102,7 +105,7 @@ CALL_INLINE uint32_t events_request(const MpiCall *call, const MpiFunction *func
     if (!function->request)
         return 0;
     if (is_awaited)
-        return requests_add(call_handle(call, function->request), events_has_wildcard(call, function),
+        return requests_add(call_handle(call, function->request), events_wildcard(call, function),
                             traffic_thread(call)->latest_group);
     if (__builtin_expect(abi.is_concurrent, 0))
         requests_add_unlogged(call_handle(call, function->request), traffic_thread(call)->latest_group);

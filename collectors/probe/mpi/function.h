@@ -17,7 +17,8 @@ typedef enum {
     KIND_COMPLETE,
     KIND_CANCEL,
     KIND_FREE_REQUEST,
-    KIND_BARRIER, // the first collective
+    KIND_PARTITION, // is ready, or has arrived
+    KIND_BARRIER,   // the first collective
     KIND_BROADCAST,
     KIND_REDUCE,
     KIND_ALLREDUCE,
@@ -35,6 +36,7 @@ typedef enum {
     KIND_WINDOW_SYNC,
     KIND_ONE_SIDED,
     KIND_FILE,
+    KIND_FREE_TYPE,
 } MpiKind;
 
 // One count; an array of counts; arrays of counts and of types.
@@ -50,11 +52,13 @@ typedef struct {
 typedef struct {
     MpiKind kind;
     MpiBuffer send, receive;
-    uint8_t comm, new_comm, window, message;
+    uint8_t comm, new_comm, new_type, window, message, session;
     uint8_t file; // only in the calls that are collective
-    uint8_t target, source, root, tag, receive_tag;
+    uint8_t target, source, root, tag, receive_tag, text_tag, operation, partitions;
     uint8_t request, request_count, status; // arrays, if there is a count (one status in Waitany and Testany)
     uint8_t flag, done_count, done_index;
+    bool frees;          // the handle that its only argument points to, or the world
+    bool keeps_requests; // it only looks at them, and takes a single one by value
     bool is_persistent;
     bool is_large; // counts have 64 bits
 } MpiFunction;
@@ -67,10 +71,15 @@ static inline bool function_has_neighbours(const MpiFunction *function) {
     return function->kind == KIND_NEIGHBOR_ALLGATHER || function->kind == KIND_NEIGHBOR_ALLTOALL;
 }
 
+// Whether it may return without what it looks for, and say so.
+static inline bool function_polls(const MpiFunction *function) {
+    return function->flag || function->done_count;
+}
+
 // Whether its calls count for a communicator: their own, or that of their window, file or request.
 static inline bool function_has_group(const MpiFunction *function) {
     return function->comm || function->window || function->file || function->kind == KIND_START ||
-           function->kind == KIND_COMPLETE || function->kind == KIND_FREE_REQUEST;
+           function->kind == KIND_COMPLETE || function->kind == KIND_FREE_REQUEST || function->kind == KIND_PARTITION;
 }
 
 typedef enum {

@@ -1,6 +1,6 @@
 #include "collectors/probe/mpi/path.h"
 
-#include "collectors/probe/mpi/groups.h"
+#include <stdlib.h>
 
 PROBE_THREAD_LOCAL uintptr_t mpi_caller;
 
@@ -9,56 +9,92 @@ bool path_add_totals(ProbeThread *thread) {
     return thread->mpi_calls != NULL;
 }
 
-void path_prepare_other(MpiCall *call) {
-    const MpiFunction *function = call->function;
-    call->freed = NULL;
-    if (function->kind == KIND_FINALIZE)
-        probe_window_end(call->thread);
-    if (abi.family == ABI_UNKNOWN)
-        return;
-    // Each of these has one argument, the address of a handle.
-    const bool frees = function->kind == KIND_FREE_COMMUNICATOR || call->id == FUNCTION_Win_free;
-    if (function->kind == KIND_CANCEL && call->arguments[1])
-        requests_cancel(call_handle(call, 1));
-    else if (frees && call->arguments[1])
-        call->freed = comm_withdraw(call_handle(call, 1));
-    else if (call->id == FUNCTION_File_close && call->arguments[1])
-        call->freed = comm_withdraw(abi_file_at(call->arguments[1]));
+// A call that frees has one argument, the address of the handle; MPI_Finalize has none.
+static Word freed_address(const MpiCall *call) {
+    return call->id == FUNCTION_Finalize ? 0 : call->arguments[1];
 }
 
-static void end_success(const MpiCall *call) {
+static Word freed_handle(const MpiCall *call) {
+    const Word address = freed_address(call);
+    return !address || !call->knows_abi ? 0 : call->function->file ? abi_file_at(address) : call_handle(call, 1);
+}
+
+// Before MPI frees the handle, which another thread may then get.
+static void withdraw(MpiCall *call) {
+    const Word handle = freed_handle(call);
+    if (call->function->kind == KIND_FINALIZE) {
+        const bool is_valid = call->id == FUNCTION_Finalize || freed_address(call);
+        call->ended_session = is_valid && sessions_end(call->thread, freed_address(call)) ? handle : 0;
+    } else if (handle && call->function->kind == KIND_FREE_TYPE) {
+        types_withdraw(handle);
+    } else if (handle) {
+        call->held = comm_withdraw(handle);
+    }
+}
+
+void path_pass(MpiCall *call) {
+    call->held = NULL;
+    withdraw(call);
+    if (call->held)
+        comm_release(call->held, true);
+}
+
+void path_prepare_other(MpiCall *call) {
+    if (call->function->frees)
+        withdraw(call);
+    else if (call->function->kind == KIND_CANCEL && call->knows_abi && call->arguments[1])
+        requests_cancel(call_handle(call, 1));
+}
+
+// MPICH can be told to refuse to end a session that is still in use.
+bool path_change_sessions(const MpiCall *call, bool has_succeeded) {
+    const MpiFunction *function = call->function;
+    if (function->kind == KIND_INIT)
+        return has_succeeded &&
+               sessions_begin(call->thread, function->session ? call->arguments[function->session] : 0);
+    const bool is_refused = !has_succeeded && call->ended_session && freed_handle(call) == call->ended_session;
+    return is_refused && sessions_begin(call->thread, freed_address(call));
+}
+
+static void end_success(MpiCall *call) {
+    const MpiFunction *function = call->function;
+    if (function->kind == KIND_PARTITION) {
+        requests_mark_partitions(call);
+        return;
+    }
+    if (function->new_type)
+        types_add(call_handle(call, function->new_type));
+    const bool has_neighbours = function_has_neighbours(function);
+    if (has_neighbours && !comm_neighbours(call->arguments[function->comm], &call->sources, &call->targets))
+        log_cut(call->thread);
     const Comm *comm = traffic_comm_of(call);
-    if (comm && call->function->request)
+    if (comm && function->request)
         traffic_thread(call)->latest_group = comm->group;
-    const MpiBytes bytes = events_log_other(call, bytes_of_call(call, call->function));
+    const MpiBytes bytes = events_log_other(call, bytes_of_call(call, function));
     path_count(call, bytes);
     traffic_count_other(call, comm, bytes);
+    if (has_neighbours) {
+        free(call->sources.items);
+        free(call->targets.items);
+    }
 }
 
 // The handle of a call that failed may be anything, so no group is blamed.
 static void end_failure(const MpiCall *call) {
     log_empty_call(call->thread, call->id, call->entered, call->left);
-    if (abi.family != ABI_UNKNOWN && function_has_group(call->function))
+    if (call->knows_abi && function_has_group(call->function))
         traffic_count_operation(call, TRAFFIC_OTHER_GROUP, 0);
 }
 
-void path_end_other(MpiCall *call, int result) {
-    const MpiFunction *function = call->function;
-    if (abi.family != ABI_UNKNOWN && result == 0)
+void path_end_other(MpiCall *call, bool has_succeeded) {
+    if (call->knows_abi && has_succeeded)
         end_success(call);
     else
         end_failure(call);
     // Without its dependencies, a log would pass all waiting off as transfer.
-    if (abi.family == ABI_UNKNOWN)
+    if (abi.family == ABI_UNKNOWN && (call->function->kind != KIND_INIT || has_succeeded))
         log_cut(call->thread);
-    else if (!events_is_plain(function) && call->freed)
-        comm_release(call->freed, result == 0);
-}
-
-void path_begin_window(MpiCall *call) {
-    if (abi.family != ABI_UNKNOWN) {
-        comm_start(call->thread);
-        groups_start();
-    }
-    probe_window_begin(call->thread);
+    // A delete callback may have failed, and the handle be gone all the same.
+    if (call->function->frees && call->held)
+        comm_release(call->held, has_succeeded || freed_handle(call) != call->held->entry.handle);
 }

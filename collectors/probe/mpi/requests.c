@@ -5,12 +5,15 @@
 #include "collectors/probe/mpi/table.h"
 #include "collectors/probe/mpi/traffic.h"
 
+enum { PEEK_LIMIT_NS = 1000000000, NOT_PEEKED = INT32_MIN, MPICH_ERR_PENDING = 18 };
+
 typedef struct {
     TableEntry entry;
     uint64_t serial;
     bool is_pending; // the log awaits its completion
-    bool needs_status;
     bool is_persistent;
+    bool is_cancelling; // MPI_Cancel was called, and the status tells whether it worked
+    Wildcard wildcard;
     uint32_t group;
     Persistent start;
 } Request;
@@ -19,38 +22,56 @@ typedef struct {
 static Table table = TABLE_EMPTY(table);
 static TableEntry *spares;
 static uint64_t newest;
-static size_t status_demand; // how many requests need their status
+static size_t status_demand; // wildcards and cancellations that need a status
 
-static inline Request *add(Word handle, bool needs_status, uint32_t group) {
+static inline uint64_t take_serial(void) {
+    const uint64_t serial = newest + ((uint32_t)newest == UINT32_MAX ? 2 : 1); // the log has no request 0
+    __atomic_store_n(&newest, serial, __ATOMIC_RELAXED);
+    return serial;
+}
+
+static inline Request *add(Word handle, Wildcard wildcard, uint32_t group) {
     Request *request = spares ? (Request *)spares : calloc(1, sizeof *request);
     if (!request)
         return NULL;
     spares = request->entry.next;
-    const uint64_t serial = newest + ((uint32_t)newest == UINT32_MAX ? 2 : 1); // the log has no request 0
-    __atomic_store_n(&newest, serial, __ATOMIC_RELAXED);
     request->entry.handle = handle;
-    request->serial = serial;
+    request->serial = take_serial();
     request->group = group;
-    request->is_pending = request->is_persistent = false;
-    request->needs_status = needs_status;
-    status_demand += needs_status;
+    request->is_pending = request->is_persistent = request->is_cancelling = false;
+    request->wildcard = wildcard;
+    status_demand += wildcard == WILDCARD_IN_STATUS;
     table_add(&table, &request->entry);
     return request;
+}
+
+static void free_persistent(const Persistent *start) {
+    free(start->records);
+    free(start->partitions);
 }
 
 static inline void forget(TableEntry **link) {
     Request *request = (Request *)*link;
     table_remove(&table, link);
-    status_demand -= request->needs_status;
+    status_demand -= request->wildcard == WILDCARD_IN_STATUS;
     if (request->is_persistent)
-        free(request->start.records);
+        free_persistent(&request->start);
     request->entry.next = spares;
     spares = &request->entry;
 }
 
-uint32_t requests_add(Word handle, bool has_wildcard, uint32_t group) {
+static inline bool needs_status(const Request *request) {
+    return request->wildcard == WILDCARD_IN_STATUS || request->is_cancelling;
+}
+
+static inline bool receives_partitions(const Request *request) {
+    const Partitions *partitions = request->is_persistent ? request->start.partitions : NULL;
+    return partitions && partitions->messages[0].kind == LOG_RECEIVE;
+}
+
+uint32_t requests_add(Word handle, Wildcard wildcard, uint32_t group) {
     table_lock(&table);
-    Request *request = add(handle, has_wildcard, group);
+    Request *request = add(handle, wildcard, group);
     if (request)
         request->is_pending = true;
     const uint32_t id = request ? (uint32_t)request->serial : 0;
@@ -60,21 +81,25 @@ uint32_t requests_add(Word handle, bool has_wildcard, uint32_t group) {
 
 void requests_add_unlogged(Word handle, uint32_t group) {
     table_lock(&table);
-    add(handle, false, group);
+    add(handle, WILDCARD_NONE, group);
     table_unlock(&table);
 }
 
-void requests_add_persistent(Word handle, bool has_wildcard, uint32_t group, const Persistent *start) {
+void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, const Persistent *start) {
     table_lock(&table);
-    Request *request = add(handle, has_wildcard, group);
+    Request *request = add(handle, wildcard, group);
     if (request) {
         request->is_persistent = true;
         request->start = *start;
         for (size_t i = 0; i < start->record_count; i++)
             if (start->records[i].kind != LOG_SEND)
                 start->records[i].id = (uint32_t)request->serial;
+        if (receives_partitions(request)) { // the first partition can be waited for by itself
+            start->partitions->messages[0].id = (uint32_t)take_serial();
+            start->partitions->messages[1].id = (uint32_t)request->serial;
+        }
     } else {
-        free(start->records);
+        free_persistent(start);
     }
     table_unlock(&table);
 }
@@ -86,7 +111,7 @@ MpiBytes requests_start(const MpiCall *call) {
     table_lock(&table);
     for (int i = 0; i < count; i++) {
         Request *request = (Request *)*table_find(&table, abi_handle_at(call->arguments[function->request], (size_t)i));
-        if (!request || !request->is_persistent) { // partitioned communication
+        if (!request || !request->is_persistent) { // made by an extension, or in a callback
             log_add(call->thread, (LogRecord){LOG_UNORDERED});
             continue;
         }
@@ -99,6 +124,9 @@ MpiBytes requests_start(const MpiCall *call) {
             log_add(call->thread, start->records[j]);
             request->is_pending |= start->records[j].kind != LOG_SEND;
         }
+        if (start->partitions)
+            partitions_start(call, start->partitions);
+        request->is_pending |= receives_partitions(request);
     }
     table_unlock(&table);
     return sum;
@@ -107,11 +135,23 @@ MpiBytes requests_start(const MpiCall *call) {
 void requests_cancel(Word handle) {
     table_lock(&table);
     Request *request = (Request *)*table_find(&table, handle);
-    if (request && !request->needs_status) {
-        request->needs_status = true;
+    if (request && request->is_pending && !request->is_cancelling) {
+        request->is_cancelling = true;
         status_demand++;
     }
     table_unlock(&table);
+}
+
+void requests_mark_partitions(const MpiCall *call) {
+    table_lock(&table);
+    const Request *request = (const Request *)*table_find(&table, abi_handle(call->arguments[call->function->request]));
+    const bool is_logged = request && request->is_persistent && request->start.partitions &&
+                           partitions_log(call, request->start.partitions);
+    const uint32_t group = request ? request->group : traffic_thread(call)->latest_group;
+    table_unlock(&table);
+    traffic_count_operation(call, group, 0);
+    if (!is_logged)
+        log_empty_call(call->thread, call->id, call->entered, call->left);
 }
 
 static inline size_t request_count(const MpiCall *call, const MpiFunction *function) {
@@ -119,14 +159,45 @@ static inline size_t request_count(const MpiCall *call, const MpiFunction *funct
     return count > 0 && call->arguments[function->request] ? (size_t)count : 0;
 }
 
+static inline Word request_at(const MpiCall *call, size_t index) {
+    const MpiFunction *function = call->function;
+    const Word argument = call->arguments[function->request];
+    return function->keeps_requests && !function->request_count ? abi_handle(argument) : abi_handle_at(argument, index);
+}
+
+static inline int32_t *outcome_at(const MpiCall *call, size_t index) {
+    return (int32_t *)(call->outcomes + index * abi.status_size);
+}
+
+// When a request fails, MPI_Waitall behaves differently if it is given statuses. Open MPI's returns another code, so it
+// gets none and the probe peeks beforehand; but before Open MPI 5, which brought sessions, that can hang a program with
+// threads. MPICH's leaves requests behind, which finish_failed_waitall frees.
+static inline void want_statuses(MpiCall *call, void *room) {
+    Word *given = &call->arguments[call->function->status];
+    if (*given != abi.status_ignore) {
+        call->outcomes = abi_pointer(*given);
+    } else if (call->id == FUNCTION_Waitall && abi.is_open_mpi) {
+        call->must_peek = status_demand && (!abi.is_concurrent || mpi.group_from_session_pset);
+        call->outcomes = call->must_peek ? room : NULL;
+    } else {
+        call->outcomes = room;
+        call->has_lent_statuses = true;
+        *given = (Word)room;
+        for (size_t i = 0; call->id == FUNCTION_Waitall && i < call->request_count; i++)
+            outcome_at(call, i)[abi.status_error] = 0;
+    }
+}
+
 void requests_before(MpiCall *call) {
     const MpiFunction *function = call->function;
     // Another thread may yet cancel a request.
-    const bool needs_statuses = abi.is_concurrent || status_demand;
-    const size_t count = needs_statuses || table.count ? request_count(call, function) : 0;
+    const bool needs_statuses = (abi.is_concurrent || status_demand) && function->status;
+    const size_t count = abi.is_concurrent || table.count ? request_count(call, function) : 0;
     void *statuses = call->statuses;
     call->request_count = 0;
     call->requests = call->few_requests;
+    call->must_peek = call->has_lent_statuses = false;
+    call->outcomes = NULL;
     if (count > CALL_FEW_REQUESTS) {
         if (!(call->requests = malloc(count * (sizeof(Word) + (needs_statuses ? sizeof(MpiStatus) : 0))))) {
             log_cut(call->thread);
@@ -135,11 +206,49 @@ void requests_before(MpiCall *call) {
         statuses = call->requests + count;
     }
     for (size_t i = 0; i < count; i++)
-        call->requests[i] = abi_handle_at(call->arguments[function->request], i);
+        call->requests[i] = request_at(call, i);
     call->request_count = count;
     call->newest_request = __atomic_load_n(&newest, __ATOMIC_RELAXED);
-    if (needs_statuses && function->status && call->arguments[function->status] == abi.status_ignore)
-        call->arguments[function->status] = (Word)statuses;
+    if (needs_statuses && count)
+        want_statuses(call, statuses);
+}
+
+// Zeroed if it is not known.
+static Request copy_of(Word handle) {
+    table_lock(&table);
+    const Request *request = (const Request *)*table_find(&table, handle);
+    const Request copy = request ? *request : (Request){0};
+    table_unlock(&table);
+    return copy;
+}
+
+// To MPI this is only a later call of MPI_Waitall. It has an end, since that may return early if another request fails.
+void requests_peek(const MpiCall *call) {
+    uint64_t deadline = 0;
+    for (size_t i = 0; i < call->request_count; i++) {
+        int32_t *status = outcome_at(call, i);
+        int is_complete = 0;
+        const Request request = copy_of(call->requests[i]);
+        for (bool is_wanted = request.is_pending && needs_status(&request); is_wanted;) {
+            if (mpi.request_get_status(call->requests[i], &is_complete, status) != 0 || is_complete)
+                break;
+            const uint64_t now = probe_nanoseconds();
+            deadline = deadline ? deadline : now + PEEK_LIMIT_NS;
+            is_wanted = now < deadline;
+        }
+        if (!is_complete)
+            status[abi.status_source] = NOT_PEEKED;
+    }
+}
+
+// Without statuses, MPICH 4.2 and later (MPI 4.1) also free the requests after the one that failed.
+static void finish_failed_waitall(const MpiCall *call) {
+    const size_t handle_size = abi.family == ABI_MPICH ? sizeof(int) : sizeof(Word);
+    call->thread->in_runtime = true; // these are not the program's calls
+    for (size_t i = 0; abi.version >= 41 && i < call->request_count; i++)
+        if (outcome_at(call, i)[abi.status_error] == MPICH_ERR_PENDING && !copy_of(call->requests[i]).is_persistent)
+            mpi.request_free(abi_pointer(call->arguments[call->function->request] + i * handle_size));
+    call->thread->in_runtime = false;
 }
 
 static inline void log_call(const MpiCall *call, bool *is_logged) {
@@ -157,10 +266,15 @@ enum { NO_STATUS = -1 }; // the request was freed
 static inline LogRecord done_record(const MpiCall *call, const Request *request, ptrdiff_t status_index) {
     LogRecord done = {LOG_DONE, status_index == NO_STATUS ? LOG_FREED : 0, .id = (uint32_t)request->serial,
                       .peer = LOG_ANY, .tag = LOG_ANY};
-    if (status_index == NO_STATUS || !request->needs_status)
+    if (status_index == NO_STATUS || (request->wildcard == WILDCARD_NONE && !request->is_cancelling))
         return done;
-    const int32_t *status = abi_pointer(call->arguments[call->function->status] + (Word)status_index * abi.status_size);
-    done.flags = abi_is_cancelled(status) ? LOG_CANCELLED : 0;
+    const int32_t *status = call->outcomes && needs_status(request) ? outcome_at(call, (size_t)status_index) : NULL;
+    if (!status || status[abi.status_source] == NOT_PEEKED) {
+        // A request that was cancelled only while this call waited for it had no message until then.
+        done.flags = request->is_cancelling ? LOG_CANCELLED : LOG_UNTOLD;
+        return done;
+    }
+    done.flags = request->is_cancelling && abi_is_cancelled(status) ? LOG_CANCELLED : 0;
     done.peer = status[abi.status_source];
     done.tag = status[abi.status_tag];
     return done;
@@ -180,17 +294,24 @@ CALL_INLINE void finish(MpiCall *call, size_t index, ptrdiff_t status_index, boo
     if (request->is_pending) {
         request->is_pending = false;
         log_call(call, is_logged);
-        log_add(call->thread, done_record(call, request, status_index));
+        LogRecord done = done_record(call, request, status_index);
+        log_add(call->thread, done);
+        if (receives_partitions(request)) {
+            done.id = request->start.partitions->messages[0].id;
+            log_add(call->thread, done);
+        }
+        status_demand -= request->is_cancelling;
+        request->is_cancelling = false;
     }
-    if (!request->is_persistent || status_index == NO_STATUS)
+    if ((!request->is_persistent && !call->function->keeps_requests) || status_index == NO_STATUS)
         forget(link);
 }
 
-static inline void finish_all(MpiCall *call, int result, bool *is_logged) {
+static inline void finish_all(MpiCall *call, bool has_succeeded, bool *is_logged) {
     const MpiFunction *function = call->function;
-    if (result != 0 || function->kind == KIND_FREE_REQUEST) {
+    if (!has_succeeded || function->kind == KIND_FREE_REQUEST) {
         for (size_t i = 0; i < call->request_count; i++)
-            if (call->requests[i] != abi_handle_at(call->arguments[function->request], i))
+            if (call->requests[i] != request_at(call, i))
                 finish(call, i, NO_STATUS, is_logged);
     } else if (function->flag && !call_answer(call, function->flag)) {
         return;
@@ -205,12 +326,14 @@ static inline void finish_all(MpiCall *call, int result, bool *is_logged) {
     }
 }
 
-void requests_after(MpiCall *call, int result) {
+void requests_after(MpiCall *call, bool has_succeeded) {
     bool is_logged = false;
+    if (!has_succeeded && call->has_lent_statuses && call->id == FUNCTION_Waitall)
+        finish_failed_waitall(call);
     call->group = traffic_thread(call)->latest_group;
     if (call->request_count) {
         table_lock(&table);
-        finish_all(call, result, &is_logged);
+        finish_all(call, has_succeeded, &is_logged);
         table_unlock(&table);
     }
     traffic_count_operation(call, call->group, 0);

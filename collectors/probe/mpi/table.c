@@ -22,3 +22,12 @@ void table_grow(Table *table) {
     if (old != table->first_buckets)
         free((void *)old);
 }
+
+TableEntry *table_find_or_add(Table *table, Word handle, size_t size) {
+    TableEntry *entry = *table_find(table, handle);
+    if (!entry && (entry = calloc(1, size))) {
+        entry->handle = handle;
+        table_add(table, entry);
+    }
+    return entry;
+}

@@ -38,6 +38,8 @@ static inline void table_unlock(Table *table) {
 
 // The rest needs the lock.
 void table_grow(Table *table);
+// A new entry is `size` zeroed bytes; NULL without memory.
+TableEntry *table_find_or_add(Table *table, Word handle, size_t size);
 
 static inline TableEntry **table_bucket(const Table *table, Word handle) {
     return &table->buckets[(uint64_t)handle * 0x9e3779b97f4a7c15u >> 32 & table->mask];

@@ -50,7 +50,6 @@ __attribute__((noinline)) static int shared_end(MpiCall *call, const MpiFunction
 
 // The library's PMPI_ functions, and its MPI_ functions where those are not the same.
 static MpiEntry *entries[2][FUNCTION_COUNT];
-static MpiEntry *control_entries[2];
 
 #define WRAPPER(which, name, arity)                                                                                    \
     static int wrapper_##which##_##name(EACH_##arity(PARAMETER, void)) {                                               \
@@ -67,13 +66,34 @@ static MpiEntry *control_entries[2];
 #include "collectors/probe/mpi/functions.def"
 #undef MPI_FUNCTION
 
-#define CONTROL_WRAPPER(which)                                                                                         \
-    static int wrapper_##which##_Pcontrol(int level, ...) {                                                            \
-        path_control(level);                                                                                           \
-        return ((int (*)(int, ...))control_entries[which])(level);                                                     \
+// MPICH lets the threads of such a communicator call it at once, whatever the level of thread support.
+static Word expect_threads(Word comm) {
+    abi.is_concurrent = true;
+    return comm;
+}
+
+// These are not measured. Their first argument only passes through a function.
+#define FILTERED(FILTER)                                                                                               \
+    FILTER(MPI_Pcontrol, path_control)                                                                                 \
+    FILTER(MPI_Errhandler_create, handlers_relay)                                                                      \
+    FILTER(MPI_Comm_create_errhandler, handlers_relay)                                                                 \
+    FILTER(MPI_Win_create_errhandler, handlers_relay)                                                                  \
+    FILTER(MPI_File_create_errhandler, handlers_relay)                                                                 \
+    FILTER(MPI_Session_create_errhandler, handlers_relay)                                                              \
+    FILTER(MPIX_Comm_create_errhandler_x, handlers_relay)                                                              \
+    FILTER(MPIX_Win_create_errhandler_x, handlers_relay)                                                               \
+    FILTER(MPIX_File_create_errhandler_x, handlers_relay)                                                              \
+    FILTER(MPIX_Session_create_errhandler_x, handlers_relay)                                                           \
+    FILTER(MPIX_Threadcomm_init, expect_threads)
+
+#define FILTERING_WRAPPER(which, name, filter)                                                                         \
+    static int wrapper_##which##_##name(Word first, Word second, Word third, Word fourth) {                            \
+        return ((int (*)(Word, ...))entries_##name[which])(filter(first), second, third, fourth);                      \
     }
-CONTROL_WRAPPER(0)
-CONTROL_WRAPPER(1)
+#define FILTERING_WRAPPERS(name, filter)                                                                               \
+    static MpiEntry *entries_##name[2];                                                                                \
+    FILTERING_WRAPPER(0, name, filter) FILTERING_WRAPPER(1, name, filter)
+FILTERED(FILTERING_WRAPPERS)
 
 // Two names for one function stay that.
 __attribute__((noinline)) static void wrap(const Library *library, const char *name, MpiEntry *wrapper,
@@ -87,10 +107,12 @@ __attribute__((noinline)) static void wrap(const Library *library, const char *n
 void mpi_adopt(const Library *library) {
     if (abi_runtime.is_loaded || !library_find(library, "PMPI_Comm_rank") || !library_find(library, "PMPI_Init"))
         return;
-#define WRAP(name, entry, other_entry)                                                                                 \
-    wrap(library, "PMPI_" #name, (MpiEntry *)wrapper_0_##name, (MpiEntry *)wrapper_1_##name, entry, other_entry);
-#define MPI_FUNCTION(name, ...) WRAP(name, &entries[0][FUNCTION_##name], &entries[1][FUNCTION_##name])
+    sessions_forget_library();
+#define WRAP(symbol, name, entry, other_entry)                                                                         \
+    wrap(library, symbol, (MpiEntry *)wrapper_0_##name, (MpiEntry *)wrapper_1_##name, entry, other_entry);
+#define MPI_FUNCTION(name, ...) WRAP("PMPI_" #name, name, &entries[0][FUNCTION_##name], &entries[1][FUNCTION_##name])
 #include "collectors/probe/mpi/functions.def"
-    WRAP(Pcontrol, &control_entries[0], &control_entries[1])
+#define WRAP_FILTERED(name, filter) WRAP("P" #name, name, &entries_##name[0], &entries_##name[1])
+    FILTERED(WRAP_FILTERED)
     redirect_finish(library, &abi_runtime);
 }

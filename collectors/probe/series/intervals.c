@@ -89,6 +89,7 @@ void intervals_sample(const ProbeThread *thread) {
 static void enter_mpi(ProbeThread *thread) {
     if (thread != owner)
         return;
+    is_in_mpi = thread->in_runtime; // a poll may have begun already (mpi/polls.h)
     catch_up(thread);
     is_in_mpi = true;
 }
@@ -129,6 +130,11 @@ static void end(ProbeThread *thread) {
     owner = NULL;
 }
 
+static void reopen(ProbeThread *thread) {
+    if (!owner && series_head)
+        __atomic_store_n(&owner, thread, __ATOMIC_RELEASE);
+}
+
 static void start_thread(ProbeThread *thread) {
     if (!thread->index)
         begin(thread);
@@ -149,6 +155,7 @@ const ProbeModule intervals_module = {
     .thread_end = end,
     .window_begin = begin,
     .window_end = end,
+    .window_reopen = reopen,
     .mpi_enter = enter_mpi,
     .mpi_leave = leave_mpi,
 };
