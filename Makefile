@@ -1,6 +1,7 @@
 # make            build build/perfkin and its probe; installs nothing
 # make demo       set up, measure the examples and open the TUI
 # make test       set up and run the tests; `make check` runs them without the set-up, T=PATTERN only some
+# make compat     run the tests of harmlessness and of known answers under newer MPIs, which micromamba installs
 # make bench      show the speed and memory targets beside their baselines
 # make install    under PREFIX, and DESTDIR if set
 # make dist       the source tarball of the last commit; `make portable` installs and tests it in many ways

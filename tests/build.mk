@@ -3,7 +3,7 @@
 UNIT_TESTS := $(if $(HAVE_CMOCKA),$(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c)))
 JOBS := $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc 2>/dev/null || echo 1))
 
-.PHONY: test check test-programs bench bench-programs lint format
+.PHONY: test check compat test-programs bench bench-programs lint format
 .SECONDARY:
 test-programs: all $(UNIT_TESTS)
 bench-programs: all
@@ -20,6 +20,9 @@ test:
 
 check: test-programs
 	@BUILD=$(BUILD) python3 tests/run.py $(T)
+
+compat:
+	+@BUILD=$(BUILD) PYTHONPATH=tests python3 tests/compat/run.py $(T)
 
 bench:
 	@scripts/setup bench

@@ -1,0 +1,40 @@
+"""The tests that take any MPI, once for each library of `make compat`."""
+import os
+
+from compat.libraries import CACHE, CHOSEN_VARIABLE, LIBRARIES, SHARED_MEMORY
+from differential import Differential
+from e2e import test_harmless_mpi, test_record_mpi, test_replay, test_waiting
+
+
+class Conda:
+    def setUp(self):
+        super().setUp()
+        self.env.update(SHARED_MEMORY)
+
+    def launcher(self, mpi):
+        return CACHE / LIBRARIES[mpi].environment / "bin" / "mpiexec"
+
+
+def only(mixin, *names):
+    """The mixin with no other tests than these."""
+    others = {name: None for name in vars(mixin) if name.startswith("test_") and name not in names}
+    return type(mixin.__name__, (mixin,), {**others, **{name: vars(mixin)[name] for name in names}})
+
+
+def classes_for(name, library):
+    prefix = CACHE / library.environment
+    settings = {"mpi": name, "library": library.version_text, "standard": library.standard, "python": prefix / "bin" / "python",
+                "header": ["cc", f"-I{CACHE / library.headers / 'include'}", *library.flags.split()], "can_restart": library.can_restart,
+                "__module__": __name__}
+    harmless = [test_harmless_mpi.EachMpi, test_harmless_mpi.WithSessions, only(test_record_mpi.EachMpi, "test_bytes")]
+    if library.has_mpi4py:
+        harmless.append(test_harmless_mpi.WithMpi4py)
+    if library.standard >= (4, 1):
+        harmless.append(test_record_mpi.WithHeader)
+    known = [only(test_replay.EachMpi, "test_known_answers"), test_waiting.EachMpi, test_waiting.WithSessions]
+    for kind, mixins in (("harmless", harmless), ("known_answers", known)):
+        yield type(f"{name}_{kind}", (Conda, *mixins, test_record_mpi.MpiCase, Differential), settings)
+
+
+if CHOSEN_VARIABLE in os.environ:
+    globals().update({made.__name__: made for entry in LIBRARIES.items() for made in classes_for(*entry)})
