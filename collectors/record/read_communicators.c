@@ -10,12 +10,6 @@
 
 _Static_assert((int)TRAFFIC_DIMENSION_LIMIT == (int)DECOMPOSITION_GRID_AXES, "a grid's axes are copied one by one");
 
-static const MpiFunction functions[FUNCTION_COUNT] = {
-#define MPI_FUNCTION(name, arity, ...) {__VA_ARGS__},
-#define MPI_COUNTED(name, arity, ...) {__VA_ARGS__}, {__VA_ARGS__},
-#include "collectors/probe/mpi/functions.def"
-};
-
 typedef struct {
     const Spool *spool;
     Arena *arena;
@@ -73,7 +67,7 @@ static void add_process(Gathering *gathering, size_t index) {
         for (size_t i = 0; section->kind == TRAFFIC_SPOOL_CELLS && i < section->size / sizeof(TrafficCell); i++)
             add_cell(gathering, index, (const TrafficCell *)section->bytes + i, world);
     for (uint32_t function = 0; function < FUNCTION_COUNT; function++)
-        if (world[function].calls && function_has_group(&functions[function]))
+        if (world[function].calls && function_has_group(function_of(function)))
             add_operation(gathering, index, TRAFFIC_WORLD, function, world[function]);
     for (size_t number = 0; number < TRAFFIC_FIRST_GROUP; number++)
         if (number == TRAFFIC_WORLD || gathering->seconds[index][number] > 0)

@@ -16,6 +16,14 @@ typedef struct {
     int count;
 } Ranks;
 
+// What a message needs of its communicator, taken before the call.
+typedef struct {
+    bool is_taken;
+    uint16_t number;
+    uint32_t group;
+    int target; // as from traffic_target
+} Route;
+
 typedef struct {
     MpiFunctionId id;
     bool knows_abi;
@@ -24,7 +32,8 @@ typedef struct {
     ProbeThread *thread; // NULL for a call that is not measured, such as one that MPI makes itself
     SpoolCall *totals;   // NULL while the window is paused
     uint64_t entered, left;
-    struct Comm *held; // the communicator, window or file that it frees, or that it keeps from being freed; or NULL
+    struct Comm *freed; // the communicator, window or file that it frees
+    Route route;
     Word ended_session;
     Ranks sources, targets; // of a neighbourhood collective
 

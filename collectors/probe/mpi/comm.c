@@ -41,13 +41,9 @@ bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ra
     return ok;
 }
 
-static int peer_count(const Comm *comm) {
-    return comm->remote_size ? comm->remote_size : comm->size;
-}
-
 // Threads that ask at once store the same answer.
 int comm_world_rank(const Comm *comm, Word handle, int peer) {
-    int *kept = comm->world_ranks && peer < peer_count(comm) ? &comm->world_ranks[peer] : NULL;
+    int *kept = comm->world_ranks && peer < comm_peer_count(comm) ? &comm->world_ranks[peer] : NULL;
     int rank = kept ? __atomic_load_n(kept, __ATOMIC_RELAXED) - 1 : TRAFFIC_NO_PEER;
     if (rank != TRAFFIC_NO_PEER)
         return rank;
@@ -85,8 +81,8 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
     if (!comm)
         return &unknown;
     table_lock(&comms);
-    *comm = (Comm){{.handle = handle}, 1,   take_number(),        model->is_second_group, model->rank, model->size,
-                   model->remote_size, key, .group = model->group};
+    *comm = (Comm){{.handle = handle}, take_number(), model->is_second_group, model->rank, model->size,
+                   model->remote_size, key,           .group = model->group};
     if (comm->number != UNKNOWN_NUMBER)
         table_add(&comms, &comm->entry);
     table_unlock(&comms);
@@ -94,7 +90,7 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
         free(comm);
         return &unknown;
     }
-    comm->world_ranks = calloc((size_t)peer_count(comm), sizeof *comm->world_ranks);
+    comm->world_ranks = calloc((size_t)comm_peer_count(comm), sizeof *comm->world_ranks);
     log_definition(thread, comm);
     return comm;
 }
@@ -176,25 +172,6 @@ Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle) {
     return add(thread, handle, &model, log_mix(key, comm_count_use(key)));
 }
 
-Comm *comm_hold(Word handle, int peer) {
-    Comm *comm = handle == abi.world ? &unknown : comm_find(handle);
-    if (!comm_is_known(comm))
-        return NULL;
-    __atomic_add_fetch(&comm->holder_count, 1, __ATOMIC_RELAXED);
-    if (!comm->has_world_ranks && peer >= 0 && peer < peer_count(comm) && sessions_are_open())
-        comm_world_rank(comm, handle, peer);
-    return comm;
-}
-
-void comm_let_go(Comm *comm) {
-    if (__atomic_sub_fetch(&comm->holder_count, 1, __ATOMIC_ACQ_REL))
-        return;
-    free(comm->world_ranks);
-    free(comm->origins.items);
-    free(comm->targets.items);
-    free(comm);
-}
-
 Comm *comm_withdraw(Word handle) {
     table_lock(&comms);
     TableEntry **link = table_find(&comms, handle);
@@ -212,8 +189,12 @@ void comm_release(Comm *comm, bool is_freed) {
     else
         table_add(&comms, &comm->entry);
     table_unlock(&comms);
-    if (is_freed)
-        comm_let_go(comm);
+    if (!is_freed)
+        return;
+    free(comm->world_ranks);
+    free(comm->origins.items);
+    free(comm->targets.items);
+    free(comm);
 }
 
 // Has as much room again after the ranks.

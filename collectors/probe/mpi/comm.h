@@ -9,7 +9,6 @@
 
 typedef struct Comm {
     TableEntry entry;
-    int holder_count; // the table, and calls in progress
     uint16_t number;
     bool is_second_group;
     int rank, size, remote_size;
@@ -33,6 +32,10 @@ static inline Comm *comm_of(Word argument) {
     return __builtin_expect(handle == abi.world, 1) ? &comm_world : comm_find(handle);
 }
 
+static inline int comm_peer_count(const Comm *comm) {
+    return comm->remote_size ? comm->remote_size : comm->size;
+}
+
 bool comm_is_known(const Comm *comm);
 // Of a rank that `handle` can send to; TRAFFIC_FOREIGN_PEER if it is not of this world.
 int comm_world_rank(const Comm *comm, Word handle, int peer);
@@ -51,9 +54,6 @@ Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle);
 // How often it has been called with this key; 0 without memory.
 uint64_t comm_count_use(uint64_t key);
 
-// Call before a message to `peer`, so that comm_world_rank needs no handle after it. NULL if it is not in the table.
-Comm *comm_hold(Word handle, int peer);
-void comm_let_go(Comm *comm);
 // Call before MPI frees the handle, which another thread may then get. NULL if it is not known.
 Comm *comm_withdraw(Word handle);
 // Call once MPI has returned.

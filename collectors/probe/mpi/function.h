@@ -90,3 +90,15 @@ typedef enum {
 #undef MPI_COUNTED
     FUNCTION_COUNT
 } MpiFunctionId;
+
+// Only a file that uses it gets a copy, and a constant id is resolved by the compiler.
+static inline const MpiFunction *function_of(MpiFunctionId id) {
+    static const MpiFunction functions[FUNCTION_COUNT] = {
+#define MPI_FUNCTION(name, arity, ...) {__VA_ARGS__},
+#define MPI_COUNTED(name, arity, ...) {__VA_ARGS__}, {__VA_ARGS__, .is_large = true},
+#include "collectors/probe/mpi/functions.def"
+#undef MPI_FUNCTION
+#undef MPI_COUNTED
+    };
+    return &functions[id];
+}

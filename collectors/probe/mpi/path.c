@@ -28,18 +28,31 @@ static void withdraw(MpiCall *call) {
     } else if (handle && call->function->kind == KIND_FREE_TYPE) {
         types_withdraw(handle);
     } else if (handle) {
-        call->held = comm_withdraw(handle);
+        call->freed = comm_withdraw(handle);
     }
 }
 
 void path_pass(MpiCall *call) {
-    call->held = NULL;
+    call->freed = NULL;
     withdraw(call);
-    if (call->held)
-        comm_release(call->held, true);
+    if (call->freed)
+        comm_release(call->freed, true);
+}
+
+void path_take_route(MpiCall *call) {
+    const MpiFunction *function = call->function;
+    const Comm *comm = comm_of(call->arguments[function->comm]);
+    if (!comm_is_known(comm) || !sessions_are_open() ||
+        (function->target && call_integer(call, function->target) >= comm_peer_count(comm)))
+        return;
+    call->route.is_taken = true;
+    call->route.number = comm->number;
+    call->route.group = comm->group;
+    call->route.target = traffic_target(call, function, comm);
 }
 
 void path_prepare_other(MpiCall *call) {
+    call->freed = NULL;
     if (call->function->frees)
         withdraw(call);
     else if (call->function->kind == KIND_CANCEL && call->knows_abi && call->arguments[1])
@@ -95,6 +108,6 @@ void path_end_other(MpiCall *call, bool has_succeeded) {
     if (abi.family == ABI_UNKNOWN && (call->function->kind != KIND_INIT || has_succeeded))
         log_cut(call->thread);
     // A delete callback may have failed, and the handle be gone all the same.
-    if (call->function->frees && call->held)
-        comm_release(call->held, has_succeeded || freed_handle(call) != call->held->entry.handle);
+    if (call->function->frees && call->freed)
+        comm_release(call->freed, has_succeeded || freed_handle(call) != call->freed->entry.handle);
 }

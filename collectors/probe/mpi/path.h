@@ -16,6 +16,7 @@
 bool path_add_totals(ProbeThread *thread);
 // For a call that is not measured, such as one from a callback: forgets what it frees.
 void path_pass(MpiCall *call);
+void path_take_route(MpiCall *call);
 // What the rarer kinds of call need before and after it.
 void path_prepare_other(MpiCall *call);
 void path_end_other(MpiCall *call, bool has_succeeded);
@@ -33,23 +34,24 @@ CALL_INLINE bool path_is_plain(const MpiFunction *function) {
 }
 
 // Another thread may free a communicator while a message is under way on it, but not during a collective.
-CALL_INLINE bool path_may_hold(const MpiFunction *function) {
+CALL_INLINE bool path_has_route(const MpiFunction *function) {
     return path_is_plain(function) && function->comm && !function_is_collective(function);
 }
 
 CALL_INLINE void path_prepare(MpiCall *call, const MpiFunction *function) {
-    call->held = NULL;
-    if (path_completes(function) && call->knows_abi) {
+    if (path_completes(function) && __builtin_expect(call->knows_abi, 1)) {
         requests_before(call);
         return;
     }
-    if (!path_is_plain(function) || !call->knows_abi) {
+    if (!path_is_plain(function) || __builtin_expect(!call->knows_abi, 0)) {
         path_prepare_other(call);
         return;
     }
-    if (path_may_hold(function) && __builtin_expect(abi.is_concurrent, 0))
-        call->held = comm_hold(abi_handle(call->arguments[function->comm]),
-                               function->target ? call_integer(call, function->target) : -1);
+    if (path_has_route(function)) {
+        call->route.is_taken = false;
+        if (__builtin_expect(abi.is_concurrent, 0))
+            path_take_route(call);
+    }
     // Only the status tells what a receive got, and from whom.
     if (function->status && call->arguments[function->status] == abi.status_ignore) {
         call->statuses[0] = (MpiStatus){0};
@@ -98,10 +100,14 @@ static inline void path_count(const MpiCall *call, MpiBytes bytes) {
 CALL_INLINE void path_end_plain(const MpiCall *call, const MpiFunction *function) {
     const MpiBytes bytes = bytes_of_call(call, function);
     path_count(call, bytes);
-    const Comm *comm = !function->comm                         ? &comm_world
-                       : path_may_hold(function) && call->held ? call->held
-                                                               : comm_of(call->arguments[function->comm]);
-    traffic_count_plain(call, function, comm, bytes);
+    if (path_has_route(function) && __builtin_expect(call->route.is_taken, 0)) {
+        const Comm comm = {.number = call->route.number, .group = call->route.group};
+        traffic_count_plain(call, function, &comm, call->route.target, bytes);
+        events_log_plain(call, function, &comm, bytes);
+        return;
+    }
+    const Comm *comm = function->comm ? comm_of(call->arguments[function->comm]) : &comm_world;
+    traffic_count_plain(call, function, comm, traffic_target(call, function, comm), bytes);
     events_log_plain(call, function, comm, bytes);
 }
 
@@ -116,7 +122,7 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
     // In a child that was forked during the call, the thread is the parent's.
     if (__builtin_expect(!thread || thread != probe_current_thread, 0))
         return result;
-    const bool has_succeeded = result == 0 && !handlers_have_run;
+    const bool has_succeeded = __builtin_expect((result | handlers_have_run) == 0, 1);
     const bool opens_window =
         (function->kind == KIND_INIT || function->kind == KIND_FINALIZE) && path_change_sessions(call, has_succeeded);
     call->entered = thread->record->entered;
@@ -130,8 +136,6 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
         path_end_plain(call, function);
     else
         path_end_other(call, has_succeeded);
-    if (path_may_hold(function) && __builtin_expect(call->held != NULL, 0))
-        comm_let_go(call->held);
     if (__builtin_expect(probe_has_mpi_hooks, 0))
         probe_notify_mpi_leave(thread);
     if (function_polls(function))

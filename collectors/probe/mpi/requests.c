@@ -154,13 +154,12 @@ void requests_mark_partitions(const MpiCall *call) {
         log_empty_call(call->thread, call->id, call->entered, call->left);
 }
 
-static inline size_t request_count(const MpiCall *call, const MpiFunction *function) {
+CALL_INLINE size_t request_count(const MpiCall *call, const MpiFunction *function) {
     const int count = function->request_count ? call_integer(call, function->request_count) : 1;
     return count > 0 && call->arguments[function->request] ? (size_t)count : 0;
 }
 
-static inline Word request_at(const MpiCall *call, size_t index) {
-    const MpiFunction *function = call->function;
+CALL_INLINE Word request_at(const MpiCall *call, const MpiFunction *function, size_t index) {
     const Word argument = call->arguments[function->request];
     return function->keeps_requests && !function->request_count ? abi_handle(argument) : abi_handle_at(argument, index);
 }
@@ -172,8 +171,8 @@ static inline int32_t *outcome_at(const MpiCall *call, size_t index) {
 // When a request fails, MPI_Waitall behaves differently if it is given statuses. Open MPI's returns another code, so it
 // gets none and the probe peeks beforehand; but before Open MPI 5, which brought sessions, that can hang a program with
 // threads. MPICH's leaves requests behind, which finish_failed_waitall frees.
-static inline void want_statuses(MpiCall *call, void *room) {
-    Word *given = &call->arguments[call->function->status];
+CALL_INLINE void want_statuses(MpiCall *call, const MpiFunction *function, void *room) {
+    Word *given = &call->arguments[function->status];
     if (*given != abi.status_ignore) {
         call->outcomes = abi_pointer(*given);
     } else if (call->id == FUNCTION_Waitall && abi.is_open_mpi) {
@@ -188,8 +187,7 @@ static inline void want_statuses(MpiCall *call, void *room) {
     }
 }
 
-void requests_before(MpiCall *call) {
-    const MpiFunction *function = call->function;
+CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
     // Another thread may yet cancel a request.
     const bool needs_statuses = (abi.is_concurrent || status_demand) && function->status;
     const size_t count = abi.is_concurrent || table.count ? request_count(call, function) : 0;
@@ -206,20 +204,39 @@ void requests_before(MpiCall *call) {
         statuses = call->requests + count;
     }
     for (size_t i = 0; i < count; i++)
-        call->requests[i] = request_at(call, i);
+        call->requests[i] = request_at(call, function, i);
     call->request_count = count;
     call->newest_request = __atomic_load_n(&newest, __ATOMIC_RELAXED);
     if (needs_statuses && count)
-        want_statuses(call, statuses);
+        want_statuses(call, function, statuses);
 }
 
-// Zeroed if it is not known.
-static Request copy_of(Word handle) {
+// The commonest calls get a copy that is compiled for their arguments.
+#define SPECIALISE(step, call, ...)                                                                                    \
+    ((call)->id == FUNCTION_Waitall ? step(call, function_of(FUNCTION_Waitall), ##__VA_ARGS__)                         \
+     : (call)->id == FUNCTION_Test  ? step(call, function_of(FUNCTION_Test), ##__VA_ARGS__)                            \
+     : (call)->id == FUNCTION_Wait  ? step(call, function_of(FUNCTION_Wait), ##__VA_ARGS__)                            \
+                                    : step(call, (call)->function, ##__VA_ARGS__))
+
+void requests_before(MpiCall *call) {
+    SPECIALISE(before, call);
+}
+
+static inline bool is_persistent(const Request *request) {
+    return request->is_persistent;
+}
+
+static inline bool awaits_status(const Request *request) {
+    return request->is_pending && needs_status(request);
+}
+
+// False if it is not known.
+CALL_INLINE bool has_property(Word handle, bool (*property)(const Request *)) {
     table_lock(&table);
     const Request *request = (const Request *)*table_find(&table, handle);
-    const Request copy = request ? *request : (Request){0};
+    const bool has = request && property(request);
     table_unlock(&table);
-    return copy;
+    return has;
 }
 
 // To MPI this is only a later call of MPI_Waitall. It has an end, since that may return early if another request fails.
@@ -228,8 +245,7 @@ void requests_peek(const MpiCall *call) {
     for (size_t i = 0; i < call->request_count; i++) {
         int32_t *status = outcome_at(call, i);
         int is_complete = 0;
-        const Request request = copy_of(call->requests[i]);
-        for (bool is_wanted = request.is_pending && needs_status(&request); is_wanted;) {
+        for (bool is_wanted = has_property(call->requests[i], awaits_status); is_wanted;) {
             if (mpi.request_get_status(call->requests[i], &is_complete, status) != 0 || is_complete)
                 break;
             const uint64_t now = probe_nanoseconds();
@@ -246,7 +262,8 @@ static void finish_failed_waitall(const MpiCall *call) {
     const size_t handle_size = abi.family == ABI_MPICH ? sizeof(int) : sizeof(Word);
     call->thread->in_runtime = true; // these are not the program's calls
     for (size_t i = 0; abi.version >= 41 && i < call->request_count; i++)
-        if (outcome_at(call, i)[abi.status_error] == MPICH_ERR_PENDING && !copy_of(call->requests[i]).is_persistent)
+        if (outcome_at(call, i)[abi.status_error] == MPICH_ERR_PENDING &&
+            !has_property(call->requests[i], is_persistent))
             mpi.request_free(abi_pointer(call->arguments[call->function->request] + i * handle_size));
     call->thread->in_runtime = false;
 }
@@ -263,24 +280,38 @@ static inline void log_call(const MpiCall *call, bool *is_logged) {
 
 enum { NO_STATUS = -1 }; // the request was freed
 
-static inline LogRecord done_record(const MpiCall *call, const Request *request, ptrdiff_t status_index) {
-    LogRecord done = {LOG_DONE, status_index == NO_STATUS ? LOG_FREED : 0, .id = (uint32_t)request->serial,
-                      .peer = LOG_ANY, .tag = LOG_ANY};
-    if (status_index == NO_STATUS || (request->wildcard == WILDCARD_NONE && !request->is_cancelling))
-        return done;
-    const int32_t *status = call->outcomes && needs_status(request) ? outcome_at(call, (size_t)status_index) : NULL;
-    if (!status || status[abi.status_source] == NOT_PEEKED) {
-        // A request that was cancelled only while this call waited for it had no message until then.
-        done.flags = request->is_cancelling ? LOG_CANCELLED : LOG_UNTOLD;
-        return done;
-    }
-    done.flags = request->is_cancelling && abi_is_cancelled(status) ? LOG_CANCELLED : 0;
-    done.peer = status[abi.status_source];
-    done.tag = status[abi.status_tag];
-    return done;
+static inline void log_done(const MpiCall *call, uint32_t id, uint8_t flags, int peer, int tag) {
+    LogRecord *at = log_reserve(call->thread, 1);
+    if (!at)
+        return;
+    *at = (LogRecord){LOG_DONE, flags, .id = id, .peer = peer, .tag = tag};
+    log_commit(call->thread, at + 1);
 }
 
-CALL_INLINE void finish(MpiCall *call, size_t index, ptrdiff_t status_index, bool *is_logged) {
+// For a request of which the log needs more than that it is done.
+static void log_outcome(const MpiCall *call, Request *request, ptrdiff_t status_index) {
+    const bool has_status = status_index != NO_STATUS && call->outcomes && needs_status(request);
+    const int32_t *status = has_status ? outcome_at(call, (size_t)status_index) : NULL;
+    const uint32_t id = (uint32_t)request->serial;
+    if (status && status[abi.status_source] != NOT_PEEKED) {
+        const uint8_t flags = request->is_cancelling && abi_is_cancelled(status) ? LOG_CANCELLED : 0;
+        log_done(call, id, flags, status[abi.status_source], status[abi.status_tag]);
+    } else {
+        // One that was cancelled only while this call waited for it had no message until then.
+        const uint8_t flags = status_index == NO_STATUS ? LOG_FREED
+                              : request->is_cancelling  ? LOG_CANCELLED
+                              : request->wildcard       ? LOG_UNTOLD
+                                                        : 0;
+        log_done(call, id, flags, LOG_ANY, LOG_ANY);
+        if (receives_partitions(request))
+            log_done(call, request->start.partitions->messages[0].id, flags, LOG_ANY, LOG_ANY);
+    }
+    status_demand -= request->is_cancelling;
+    request->is_cancelling = false;
+}
+
+CALL_INLINE void finish(MpiCall *call, const MpiFunction *function, size_t index, ptrdiff_t status_index,
+                        bool *is_logged) {
     if (index >= call->request_count) // MPI_UNDEFINED
         return;
     const Word handle = call->requests[index];
@@ -294,46 +325,39 @@ CALL_INLINE void finish(MpiCall *call, size_t index, ptrdiff_t status_index, boo
     if (request->is_pending) {
         request->is_pending = false;
         log_call(call, is_logged);
-        LogRecord done = done_record(call, request, status_index);
-        log_add(call->thread, done);
-        if (receives_partitions(request)) {
-            done.id = request->start.partitions->messages[0].id;
-            log_add(call->thread, done);
-        }
-        status_demand -= request->is_cancelling;
-        request->is_cancelling = false;
+        if (request->is_persistent || request->is_cancelling || request->wildcard || status_index == NO_STATUS)
+            log_outcome(call, request, status_index);
+        else
+            log_done(call, (uint32_t)request->serial, 0, LOG_ANY, LOG_ANY);
     }
-    if ((!request->is_persistent && !call->function->keeps_requests) || status_index == NO_STATUS)
+    if ((!request->is_persistent && !function->keeps_requests) || status_index == NO_STATUS)
         forget(link);
 }
 
-static inline void finish_all(MpiCall *call, bool has_succeeded, bool *is_logged) {
-    const MpiFunction *function = call->function;
+CALL_INLINE void finish_all(MpiCall *call, const MpiFunction *function, bool has_succeeded, bool *is_logged) {
     if (!has_succeeded || function->kind == KIND_FREE_REQUEST) {
         for (size_t i = 0; i < call->request_count; i++)
-            if (call->requests[i] != request_at(call, i))
-                finish(call, i, NO_STATUS, is_logged);
-    } else if (function->flag && !call_answer(call, function->flag)) {
-        return;
+            if (call->requests[i] != request_at(call, function, i))
+                finish(call, function, i, NO_STATUS, is_logged);
     } else if (function->done_index) {
         const int *indices = abi_pointer(call->arguments[function->done_index]);
         const int count = function->done_count ? call_answer(call, function->done_count) : 1;
         for (int i = 0; i < count; i++)
-            finish(call, (size_t)indices[i], i, is_logged);
+            finish(call, function, (size_t)indices[i], i, is_logged);
     } else {
         for (size_t i = 0; i < call->request_count; i++)
-            finish(call, i, (ptrdiff_t)i, is_logged);
+            finish(call, function, i, (ptrdiff_t)i, is_logged);
     }
 }
 
-void requests_after(MpiCall *call, bool has_succeeded) {
+CALL_INLINE void after(MpiCall *call, const MpiFunction *function, bool has_succeeded) {
     bool is_logged = false;
     if (!has_succeeded && call->has_lent_statuses && call->id == FUNCTION_Waitall)
         finish_failed_waitall(call);
     call->group = traffic_thread(call)->latest_group;
-    if (call->request_count) {
+    if (call->request_count && !(has_succeeded && function->flag && !call_answer(call, function->flag))) {
         table_lock(&table);
-        finish_all(call, has_succeeded, &is_logged);
+        finish_all(call, function, has_succeeded, &is_logged);
         table_unlock(&table);
     }
     traffic_count_operation(call, call->group, 0);
@@ -341,4 +365,8 @@ void requests_after(MpiCall *call, bool has_succeeded) {
         log_empty_call(call->thread, call->id, call->entered, call->left);
     if (call->requests != call->few_requests)
         free(call->requests);
+}
+
+void requests_after(MpiCall *call, bool has_succeeded) {
+    SPECIALISE(after, call, has_succeeded);
 }

@@ -1,5 +1,6 @@
 #include "collectors/probe/mpi/sessions.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 #include "collectors/probe/mpi/groups.h"

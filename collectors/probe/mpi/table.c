@@ -1,6 +1,20 @@
 #include "collectors/probe/mpi/table.h"
 
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum { SPINS = 1000, NAP_NS = 1000 };
+
+// A mutex would double the cost of the usual case, in which the lock is free. The holder may need this core, hence the
+// nap; unlike nanosleep itself, the system call is no point of cancellation.
+void table_wait_for_lock(Table *table) {
+    do {
+        for (int spins = 1; __atomic_load_n(&table->is_locked, __ATOMIC_RELAXED); spins++)
+            if (spins >= SPINS)
+                syscall(SYS_nanosleep, &(struct timespec){0, NAP_NS}, NULL);
+    } while (__atomic_test_and_set(&table->is_locked, __ATOMIC_ACQUIRE));
+}
 
 // Without memory the chains only get longer.
 void table_grow(Table *table) {

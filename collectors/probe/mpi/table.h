@@ -1,8 +1,6 @@
 // A hash table by MPI handle. Entries may share a handle; the newer comes first.
 #pragma once
 
-#include <pthread.h>
-
 #include "collectors/probe/mpi/abi.h"
 
 #pragma GCC visibility push(hidden)
@@ -18,22 +16,24 @@ enum { TABLE_FIRST_SIZE = 64 };
 typedef struct {
     TableEntry **buckets;
     size_t mask, count;
-    pthread_mutex_t mutex;
+    bool is_locked;
     TableEntry *first_buckets[TABLE_FIRST_SIZE];
 } Table;
 
 #define TABLE_EMPTY(table)                                                                                             \
-    { (table).first_buckets, TABLE_FIRST_SIZE - 1, 0, PTHREAD_MUTEX_INITIALIZER }
+    { (table).first_buckets, TABLE_FIRST_SIZE - 1 }
+
+void table_wait_for_lock(Table *table);
 
 // Below MPI_THREAD_MULTIPLE, the program lets only one thread into MPI at a time.
 static inline void table_lock(Table *table) {
-    if (__builtin_expect(abi.is_concurrent, 0))
-        pthread_mutex_lock(&table->mutex);
+    if (__builtin_expect(abi.is_concurrent, 0) && __atomic_test_and_set(&table->is_locked, __ATOMIC_ACQUIRE))
+        table_wait_for_lock(table);
 }
 
 static inline void table_unlock(Table *table) {
     if (__builtin_expect(abi.is_concurrent, 0))
-        pthread_mutex_unlock(&table->mutex);
+        __atomic_clear(&table->is_locked, __ATOMIC_RELEASE);
 }
 
 // The rest needs the lock.

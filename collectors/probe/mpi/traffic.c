@@ -97,7 +97,7 @@ void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes) 
 const Comm *traffic_comm_of(const MpiCall *call) {
     const MpiFunction *function = call->function;
     if (function->frees && function_has_group(function))
-        return call->held ? call->held : comm_find(0);
+        return call->freed ? call->freed : comm_find(0);
     if (function->comm || function->window)
         return comm_of(call->arguments[function->comm ? function->comm : function->window]);
     return function->file ? comm_find(call->arguments[function->file]) : NULL;

@@ -71,13 +71,13 @@ CALL_INLINE int traffic_target(const MpiCall *call, const MpiFunction *function,
                                                       : comm_world_rank(comm, call->arguments[function->comm], target);
 }
 
-CALL_INLINE void traffic_count_plain(const MpiCall *call, const MpiFunction *function, const Comm *comm,
+CALL_INLINE void traffic_count_plain(const MpiCall *call, const MpiFunction *function, const Comm *comm, int target,
                                      MpiBytes bytes) {
     if (!function->comm)
         return;
     if (function->request)
         traffic_thread(call)->latest_group = comm->group;
-    traffic_count_message(call, traffic_target(call, function, comm), bytes.sent);
+    traffic_count_message(call, target, bytes.sent);
     traffic_count_operation(call, comm->group, bytes.sent);
 }
 

@@ -1,14 +1,6 @@
 // The wrappers of all of functions.def, under both the names MPI_ and PMPI_, which Fortran bindings call directly.
 #include "collectors/probe/mpi/path.h"
 
-static const MpiFunction functions[FUNCTION_COUNT] = {
-#define MPI_FUNCTION(name, arity, ...) {__VA_ARGS__},
-#define MPI_COUNTED(name, arity, ...) {__VA_ARGS__}, {__VA_ARGS__, .is_large = true},
-#include "collectors/probe/mpi/functions.def"
-#undef MPI_FUNCTION
-#undef MPI_COUNTED
-};
-
 // These get a path of their own, compiled for their arguments. All others share one, which keeps the library small.
 #define IS_HOT(id)                                                                                                     \
     ((id) == FUNCTION_Send || (id) == FUNCTION_Recv || (id) == FUNCTION_Isend || (id) == FUNCTION_Irecv ||             \
@@ -55,7 +47,7 @@ static MpiEntry *entries[2][FUNCTION_COUNT];
     static int wrapper_##which##_##name(EACH_##arity(PARAMETER, void)) {                                               \
         Word arguments[] = {0, EACH_##arity(GIVEN, )};                                                                 \
         MpiCall call;                                                                                                  \
-        const MpiFunction *function = &functions[FUNCTION_##name];                                                     \
+        const MpiFunction *function = function_of(FUNCTION_##name);                                                    \
         BEGIN(FUNCTION_##name)(&call, FUNCTION_##name, function, arguments, __builtin_return_address(0));              \
         const int result =                                                                                             \
             ((__typeof__(&wrapper_##which##_##name))entries[which][FUNCTION_##name])(EACH_##arity(PASSED, ));          \

@@ -53,12 +53,5 @@ typedef struct {
 } SeriesCpu;
 
 static inline bool series_writes_file(uint32_t function) {
-    static const MpiFunction functions[FUNCTION_COUNT] = {
-#define MPI_FUNCTION(name, arity, ...) {__VA_ARGS__},
-#define MPI_COUNTED(name, arity, ...) {__VA_ARGS__}, {__VA_ARGS__},
-#include "collectors/probe/mpi/functions.def"
-#undef MPI_FUNCTION
-#undef MPI_COUNTED
-    };
-    return function < FUNCTION_COUNT && functions[function].kind == KIND_FILE && functions[function].send.type;
+    return function < FUNCTION_COUNT && function_of(function)->kind == KIND_FILE && function_of(function)->send.type;
 }
