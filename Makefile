@@ -29,7 +29,7 @@ say = $(if $(V),,@echo '  $(1) $@';)
 
 SOURCES := $(shell find base store collectors views tui -name '*.c' ! -path 'collectors/probe/*' | LC_ALL=C sort)
 RULES := $(sort $(wildcard store/dictionary/*.rules))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/dictionary_files.o
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/dictionary_files.o $(BUILD)/obj/collectors/probe/kernel_files.o
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/obj/tui/main.o,$(OBJECTS))
 
 .PHONY: all clean install uninstall

@@ -114,6 +114,30 @@ void files_remove_tree(const char *path) {
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static _Thread_local FilesUsage usage;
+
+static int add_usage(const char *path, const struct stat *status, int kind, struct FTW *place) {
+    (void)path, (void)place;
+    if (kind != FTW_NS) {
+        usage.bytes += kind == FTW_F ? (uint64_t)status->st_size : 0;
+        usage.changed = MAX_OF(usage.changed, status->st_mtime);
+    }
+    return 0;
+}
+
+FilesUsage files_usage(const char *path) {
+    usage = (FilesUsage){0};
+    nftw(path, add_usage, 16, FTW_PHYS);
+    return usage;
+}
+
+char *files_text(const char *path, size_t limit, Arena *arena) {
+    Buffer text = {0};
+    if (!files_read(path, limit, &text, &(Error){0}))
+        buffer_free(&text);
+    return buffer_into_arena(&text, arena);
+}
+
 bool files_read(const char *path, size_t limit, Buffer *out, Error *error) {
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)

@@ -23,8 +23,17 @@ bool files_list(const char *directory, Words *names, Error *error);
 // Like rm -rf. Follows no symbolic link.
 void files_remove_tree(const char *path);
 
+typedef struct {
+    uint64_t bytes;
+    time_t changed; // the latest; 0 if there is nothing
+} FilesUsage;
+
+// Of a file, or of a directory and all in it.
+FilesUsage files_usage(const char *path);
 // Appends a file to `out`, refusing one of more than `limit` bytes.
 bool files_read(const char *path, size_t limit, Buffer *out, Error *error);
+// A whole text file; empty if it cannot be read.
+char *files_text(const char *path, size_t limit, Arena *arena);
 bool files_write_all(int descriptor, const void *bytes, size_t length);
 // Whatever the umask, makes a file or directory private, but readable by the group where a shared store holds it.
 void files_follow_directory(const char *path);

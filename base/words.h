@@ -3,11 +3,14 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/memory.h"
 
 typedef struct {
     char **items; // ends with NULL once a word has been added, as execv wants
     size_t count, capacity;
 } Words;
+
+typedef LIST(size_t) WordIndices;
 
 void words_add(Words *words, const char *word);
 void words_format(Words *words, const char *format, ...) PRINTF_LIKE(2);

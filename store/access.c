@@ -21,15 +21,11 @@ static const struct {
     mode_t shared_mode;
     bool is_optional;
 } entries[] = {
-    {"store.db", S_IFREG | 0660, true},
-    {"store.db-journal", S_IFREG | 0660},
-    {"inbox", S_IFDIR | OPEN_MODE},
-    {LINK_LOCK_DIRECTORY, S_IFDIR | OPEN_MODE, true},
+    {"store.db", S_IFREG | 0660, true},       {"store.db-journal", S_IFREG | 0660},
+    {"inbox", S_IFDIR | OPEN_MODE},           {LINK_LOCK_DIRECTORY, S_IFDIR | OPEN_MODE, true},
     {"backups", S_IFDIR | FILES_SHARED_MODE},
-    {"spool", S_IFDIR | FILES_SHARED_MODE},
-    {"jobs", S_IFDIR | FILES_SHARED_MODE},
-    {"jobs/recording", S_IFDIR | FILES_SHARED_MODE},
-    {"jobs/unfinished", S_IFDIR | FILES_SHARED_MODE},
+
+    {"jobs", S_IFDIR | FILES_SHARED_MODE},    {"jobs/open", S_IFDIR | FILES_SHARED_MODE},
     {".", S_IFDIR | FILES_SHARED_MODE},
 };
 

@@ -15,6 +15,8 @@
 #include "store/access.h"
 #include "store/jobs_process.h"
 #include "store/jobs_slurm.h"
+#include "store/manifest.h"
+#include "store/owner.h"
 
 // A command line can be as long as ARG_MAX, and quoting can make it four times that.
 enum { FILE_LIMIT = 16 << 20, NAME_BYTES = 256, LARGEST_ID = 1000000000 };
@@ -42,6 +44,7 @@ static const struct {
     {"reason", offsetof(Job, reason)},
     {"parts", offsetof(Job, parts)},
     {"cluster", offsetof(Job, cluster)},
+    {"foreground", offsetof(Job, is_foreground), true},
 };
 
 const char *jobs_state_name(JobState state) {
@@ -73,17 +76,8 @@ const char *jobs_working_directory(const Job *job, Arena *arena) {
     return directory;
 }
 
-// Empty if it cannot be read.
-static char *read_text(const char *path, Arena *arena) {
-    Buffer text = {0};
-    Error ignored;
-    if (!files_read(path, FILE_LIMIT, &text, &ignored))
-        buffer_free(&text);
-    return buffer_into_arena(&text, arena);
-}
-
 char *jobs_read_text(const Job *job, const char *name, Arena *arena) {
-    return read_text(jobs_file(job, name, arena), arena);
+    return files_text(jobs_file(job, name, arena), FILE_LIMIT, arena);
 }
 
 bool jobs_is_slurm(const Job *job) {
@@ -107,7 +101,7 @@ static void describe_this_host(Job *job, Arena *arena) {
     char host[NAME_BYTES] = "", space[NAME_BYTES] = "";
     gethostname(host, sizeof host - 1);
     job->host = arena_text(arena, host);
-    job->boot = text_trim(read_text("/proc/sys/kernel/random/boot_id", arena));
+    job->boot = text_trim(files_text("/proc/sys/kernel/random/boot_id", NAME_BYTES, arena));
     job->pid_space = readlink("/proc/self/ns/pid", space, sizeof space - 1) > 0 ? arena_text(arena, space) : "";
 }
 
@@ -144,18 +138,12 @@ static bool read_status(const char *path, const char *name, int64_t id, Arena *a
                  .cluster = "",
                  .slurm_id = "",
                  .progress = ""};
-    char *text = jobs_read_text(job, name, arena), *rest = NULL;
-    const bool is_there = *text;
-    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-        char *equals = strchr(line, '=');
-        if (equals) {
-            *equals = '\0';
-            assign(job, line, equals + 1);
-        }
-    }
+    const Manifest manifest = manifest_read(jobs_file(job, name, arena), arena);
+    for (size_t i = 0; i < manifest.count; i++)
+        assign(job, manifest.items[i].key, manifest.items[i].value);
     job->started = MAX_OF(job->started, 0); // a damaged time must not overflow a difference
     job->ended = MAX_OF(job->ended, 0);
-    return is_there;
+    return manifest.count || files_usage(jobs_file(job, name, arena)).bytes;
 }
 
 bool jobs_read_part(const Job *job, const char *part, Arena *arena, Job *status) {
@@ -177,10 +165,9 @@ static JobState judge_running(const Job *job, Arena *arena) {
         return JOB_UNKNOWN;
     if (!text_equal(job->boot, here.boot))
         return JOB_LOST;
-    if (!text_equal(job->pid_space, here.pid_space))
-        return JOB_UNKNOWN;
-    JobsProcess process;
-    return jobs_process_read(job->pid, &process) && process.start == job->pid_start ? JOB_RUNNING : JOB_LOST;
+    const ino_t space = strtoull(job->pid_space + strcspn(job->pid_space, "0123456789"), NULL, 10);
+    const OwnerState state = owner_state(owner_named(job->pid, job->pid_start, job->host, job->boot, space).text);
+    return state == OWNER_ALIVE ? JOB_RUNNING : state == OWNER_DEAD ? JOB_LOST : JOB_UNKNOWN;
 }
 
 // Turns what the files say into what is the case.

@@ -1,10 +1,11 @@
-// Background jobs, each a directory jobs/ID/ of plain files, so that a job never opens the database:
+// Jobs, each a directory jobs/ID/ of plain files, so that a job never opens the database:
 //   script    the exact command, for people; perfkin never runs it
 //   log       the command's output and errors
 //   status    KEY=VALUE lines, replaced whole by the job's supervisor; readers ignore keys that they do not know
 //   progress  one line, replaced by the command
 //   runs      the UUID of each run that the command published, one a line
 //   cancel    exists once somebody has asked the job to stop
+//   run-N/    a run in the making; see collectors/record/run_directory.h
 // A Slurm job's script is what was submitted, and its status stays as it was then. It also has:
 //   slurm_id  what sbatch answered
 //   status.N  the status of task N, written from its node; likewise runs.N, since appends from several hosts collide
@@ -39,8 +40,9 @@ typedef struct {
     int64_t exit_status, signal; // the status is -1 until the command exits, and when a signal ended it
     // Why it is queued, suspended, unknown, lost or failed, in a few words, such as Slurm's "Priority"; or "".
     const char *reason;
-    const char *parts;   // the indices of a Slurm job's tasks, as "0,1,2"; "0" unless it is an array
-    const char *cluster; // Slurm's name for it, or ""
+    const char *parts;     // the indices of a Slurm job's tasks, as "0,1,2"; "0" unless it is an array
+    int64_t is_foreground; // it is `record` itself, in a terminal or a script of the user's, with no supervisor
+    const char *cluster;   // Slurm's name for it, or ""
     // These come from the other files.
     const char *slurm_id; // "" for a local job; "12,13" for an array whose tasks have several sizes
     const char *progress;

@@ -23,32 +23,39 @@
 enum { PLACE_LENGTH = 16, ABANDONED_S = 30 * 24 * 3600 };
 
 // Within one place, process ids mean the same.
-static HashText place_of(const char *host) {
-    Buffer boot = {0};
+Owner owner_named(int64_t pid, int64_t start, const char *host, const char *boot, ino_t pid_space) {
+    char *name = memory_format("%.*s", (int)MIN_OF(strcspn(host, "/"), 64), host), *line = memory_format("%s\n", boot);
+    Hash place = {0};
+    hash_add_text(&place, name);
+    hash_add_text(&place, line);
+    hash_add(&place, &pid_space, sizeof pid_space);
+    Owner owner;
+    snprintf(owner.text, sizeof owner.text, "%" PRId64 "-%" PRId64 "-%.*s@%s", pid, start, PLACE_LENGTH,
+             hash_hex(&place).text, name);
+    free(name);
+    free(line);
+    return owner;
+}
+
+Owner owner_of(pid_t pid) {
+    Arena arena = {0};
+    char host[65] = "";
     struct stat space = {0};
-    files_read("/proc/sys/kernel/random/boot_id", 4096, &boot, &(Error){0});
+    JobsProcess process;
+    gethostname(host, sizeof host - 1);
     stat("/proc/self/ns/pid", &space);
-    Hash hash = {0};
-    hash_add_text(&hash, host);
-    hash_add_text(&hash, buffer_text(&boot));
-    hash_add(&hash, &space.st_ino, sizeof space.st_ino);
-    buffer_free(&boot);
-    return hash_hex(&hash);
+    jobs_process_read(pid, &process);
+    const Owner owner = owner_named(
+        pid, process.start, host, text_trim(files_text("/proc/sys/kernel/random/boot_id", 4096, &arena)), space.st_ino);
+    arena_free(&arena);
+    return owner;
 }
 
 const Owner *owner_self(void) {
     static _Thread_local Owner self;
     static _Thread_local pid_t known;
-    if (known == getpid())
-        return &self;
-    known = getpid();
-    char host[65] = "";
-    gethostname(host, sizeof host - 1);
-    host[strcspn(host, "/")] = '\0';
-    JobsProcess process;
-    jobs_process_read(known, &process);
-    snprintf(self.text, sizeof self.text, "%d-%" PRId64 "-%.*s@%s", (int)known, process.start, PLACE_LENGTH,
-             place_of(host).text, host);
+    if (known != getpid())
+        self = owner_of(known = getpid());
     return &self;
 }
 
@@ -71,28 +78,34 @@ const char *owner_draft_path(const char *directory, Arena *arena) {
                         identity_new_uuid(arena));
 }
 
-static void remove_if_stale(const char *path, const char *owner) {
+static OwnerState judge_draft(const char *path, const char *owner) {
     const OwnerState state = owner_state(owner);
-    struct stat status;
-    if (state == OWNER_ALIVE || lstat(path, &status) != 0 ||
-        (state == OWNER_ELSEWHERE && time(NULL) - status.st_mtime < ABANDONED_S))
-        return;
-    if (files_is_own_directory(path))
-        files_remove_tree(path);
-    else
-        unlink(path);
+    return state == OWNER_ELSEWHERE && time(NULL) - files_usage(path).changed >= ABANDONED_S ? OWNER_DEAD : state;
 }
 
-void owner_remove_stale_drafts(const char *directory) {
+// Returns whether any is left.
+static bool walk_drafts(const char *directory, bool removes_stale) {
     DIR *stream = opendir(directory);
-    if (!stream)
-        return;
-    for (const struct dirent *entry; (entry = readdir(stream));) {
+    bool has_live = false;
+    for (const struct dirent *entry; stream && (entry = readdir(stream));) {
         if (!text_starts(entry->d_name, DRAFT_PREFIX) || !text_ends(entry->d_name, DRAFT_SUFFIX))
             continue;
         char *path = memory_format("%s/%s", directory, entry->d_name);
-        remove_if_stale(path, entry->d_name + strlen(DRAFT_PREFIX));
+        if (judge_draft(path, entry->d_name + strlen(DRAFT_PREFIX)) != OWNER_DEAD)
+            has_live = true;
+        else if (removes_stale)
+            files_is_own_directory(path) ? files_remove_tree(path) : (void)unlink(path);
         free(path);
     }
-    closedir(stream);
+    if (stream)
+        closedir(stream);
+    return has_live;
+}
+
+void owner_remove_stale_drafts(const char *directory) {
+    walk_drafts(directory, true);
+}
+
+bool owner_has_live_draft(const char *directory) {
+    return walk_drafts(directory, false);
 }

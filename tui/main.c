@@ -2,8 +2,11 @@
 #include <ctype.h>
 #include <langinfo.h>
 #include <locale.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <ucontext.h>
 
 #include "base/task.h"
 #include "base/text.h"
@@ -67,7 +70,7 @@ static void choose_locale(void) {
         setlocale(LC_CTYPE, "C");
 }
 
-int main(int argc, char **argv) {
+static int run(int argc, char **argv) {
     choose_locale();
     if (argc == 2 && text_equal(argv[1], "--version"))
         return puts("perfkin " PERFKIN_VERSION) < 0;
@@ -85,4 +88,35 @@ int main(int argc, char **argv) {
     if (ok || invocation.status)
         return invocation.status;
     return error.kind == ERROR_USAGE ? EXIT_USAGE : error.kind == ERROR_CANCELLED ? EXIT_INTERRUPTED : EXIT_FAILURE;
+}
+
+static struct {
+    int argc, status;
+    char **argv;
+} call;
+
+static void run_call(void) {
+    call.status = run(call.argc, call.argv);
+}
+
+// libdw puts hundreds of kilobytes on the stack, and the limit is the job's to choose, so it cannot be raised.
+int main(int argc, char **argv) {
+    enum { LEAST_STACK_BYTES = 2 << 20, OWN_STACK_BYTES = 8 << 20 };
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_STACK, &limit) != 0 || limit.rlim_cur >= LEAST_STACK_BYTES)
+        return run(argc, argv);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, OWN_STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    ucontext_t outer, inner;
+    getcontext(&inner);
+    inner.uc_stack = (stack_t){.ss_sp = memory_alloc(OWN_STACK_BYTES, 1), .ss_size = OWN_STACK_BYTES};
+    inner.uc_link = &outer;
+    call.argc = argc;
+    call.argv = argv;
+    makecontext(&inner, run_call, 0);
+    swapcontext(&outer, &inner);
+    free(inner.uc_stack.ss_sp);
+    return call.status;
 }

@@ -71,10 +71,10 @@ static bool plan(Recording *recording, Error *error) {
     const bool ok = add_own_options(&options, error);
     words_free(&options);
     char *ncu = files_find_program("ncu");
-    if (ncu)
+    if (measurement_has_tool(recording, ncu))
         ARENA_PUSH(recording->arena, &recording->passes,
-                   (Pass){&gpu_counters_measurement, arena_text(recording->arena, ncu), "counting under Nsight Compute",
-                          .is_unsampled = true, .is_silent = true, .is_slow = true});
+                   (Pass){&gpu_counters_measurement, arena_text(recording->arena, ncu ? ncu : ""),
+                          "counting under Nsight Compute", .is_unsampled = true, .is_silent = true, .is_slow = true});
     free(ncu);
     return ok;
 }

@@ -11,6 +11,7 @@
 #include "collectors/counters/tally.h"
 #include "collectors/counters/useful.h"
 #include "collectors/record/measurement.h"
+#include "store/dictionary/launcher_rules.h"
 
 // About 40 ms. Below that, start-up is much of what is counted.
 static const double short_run_cycles = 1e8;
@@ -151,6 +152,14 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
                  options_given(recording->options, "multiplex") ? COUNTING_MULTIPLEX "," : "",
                  options_given(recording->options, "exclude-mpi") ? COUNTING_EXCLUDE_MPI "," : "",
                  ((const PassPlan *)pass->plan)->request);
+    Words wrappers = {0};
+    Buffer names = {0};
+    launcher_wrapper_names(&wrappers);
+    for (size_t i = 0; i < wrappers.count; i++)
+        buffer_format(&names, "%s%s", i ? "/" : "", wrappers.items[i]);
+    words_format(&pass->environment, COUNTING_WRAPPERS_VARIABLE "=%s", buffer_text(&names));
+    buffer_free(&names);
+    words_free(&wrappers);
     return true;
 }
 

@@ -25,9 +25,9 @@ static bool plan(Recording *recording, Error *error) {
     (void)error;
     const bool is_wanted = events_is_simulation(options_text(recording->options, "counters"));
     char *valgrind = is_wanted ? files_find_program("valgrind") : NULL;
-    if (valgrind)
+    if (is_wanted && measurement_has_tool(recording, valgrind))
         ARENA_PUSH(recording->arena, &recording->passes,
-                   (Pass){&simulation_measurement, arena_text(recording->arena, valgrind),
+                   (Pass){&simulation_measurement, arena_text(recording->arena, valgrind ? valgrind : ""),
                           "simulating caches and branches", .is_unsampled = true, .is_silent = true, .is_slow = true});
     free(valgrind);
     return true;

@@ -36,8 +36,14 @@ const char *job_directory(void) {
     return directory && *directory ? directory : NULL;
 }
 
+static const char *foreground;
+
+void job_report_to(const char *directory) {
+    foreground = directory;
+}
+
 void job_report_progress(const char *format, ...) {
-    const char *directory = job_directory();
+    const char *directory = foreground ? foreground : job_directory();
     if (!directory)
         return;
     Arena arena = {0};
@@ -51,10 +57,11 @@ void job_report_progress(const char *format, ...) {
 }
 
 void job_report_run(const char *uuid) {
-    const char *directory = job_directory();
-    if (!directory)
-        return;
-    const char *part = getenv(JOB_PART_VARIABLE);
+    if (foreground || job_directory())
+        job_add_run(foreground ? foreground : job_directory(), foreground ? NULL : getenv(JOB_PART_VARIABLE), uuid);
+}
+
+void job_add_run(const char *directory, const char *part, const char *uuid) {
     char *path = memory_format("%s/runs%s%s", directory, part ? "." : "", part ? part : ""),
          *line = memory_format("%s\n", uuid);
     const int descriptor = files_create(path, O_WRONLY | O_APPEND);

@@ -14,6 +14,10 @@ bool job_launch(const char *store_directory, const Words *arguments, int64_t *id
 
 // jobs/ID of the job that this process runs in; NULL outside a job.
 const char *job_directory(void);
+// Has the reports below go to a job that runs in the foreground, until it is called with NULL.
+void job_report_to(const char *directory);
 // Outside a job these do nothing, and their failure is no reason to stop measuring.
 void job_report_progress(const char *format, ...) PRINTF_LIKE(1);
 void job_report_run(const char *uuid);
+// For a run that another process has finished. `part` may be NULL.
+void job_add_run(const char *directory, const char *part, const char *uuid);

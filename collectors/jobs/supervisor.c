@@ -20,9 +20,9 @@
 #include "store/jobs_process.h"
 #include "store/jobs_slurm.h"
 
-// Seconds after a cancellation. The command is asked first, since it stops its launcher in good order, and is killed
-// last, since it has a partial run to publish.
-enum { ASK_ALL_S = 2, KILL_OTHERS_S = 5, KILL_ALL_S = 30, GIVE_UP_S = 40 };
+// Seconds after a cancellation. Only the command is asked to stop, since it hands that on, and a second SIGTERM may
+// cost a program its checkpoint. It is killed last, since it has a partial run to publish.
+enum { KILL_OTHERS_S = 5, KILL_ALL_S = 30, GIVE_UP_S = 40 };
 enum { STOPPING_POLL_NS = 100000000 };
 
 typedef struct {
@@ -81,10 +81,13 @@ static bool reap(Supervisor *supervisor) {
 // Returns whether the job is to be cancelled. The file is how a request from another host arrives.
 static bool watch(Supervisor *supervisor) {
     const char *request = jobs_file(&supervisor->job, "cancel", supervisor->arena);
-    while (reap(supervisor) && supervisor->child) {
+    for (bool is_asked = false; reap(supervisor) && supervisor->child;) {
         const int number = sigtimedwait(&supervisor->signals, NULL, &(struct timespec){.tv_sec = 2});
         supervisor->is_timed_out = number == SIGUSR1;
-        if (number == SIGTERM || number == SIGINT || supervisor->is_timed_out || files_exists(request))
+        if (number == SIGTERM || number == SIGINT || supervisor->is_timed_out || is_asked)
+            return true;
+        // Slurm's own signal follows the file at once, unless scancel has failed.
+        if ((is_asked = files_exists(request)) && !supervisor->part)
             return true;
     }
     return false;
@@ -99,7 +102,7 @@ static void stop(Supervisor *supervisor) {
         const double elapsed = task_clock() - start;
         if (elapsed >= KILL_OTHERS_S) {
             signal_descendants(SIGKILL, elapsed < KILL_ALL_S ? supervisor->child : 0);
-        } else if (!has_asked_all && (elapsed >= ASK_ALL_S || !supervisor->child)) {
+        } else if (!has_asked_all && !supervisor->child) {
             signal_descendants(SIGTERM, supervisor->child);
             has_asked_all = true;
         }

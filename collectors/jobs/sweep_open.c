@@ -67,18 +67,6 @@ static bool prepare_points(Sweep *sweep, Error *error) {
     return true;
 }
 
-// The same for all tasks of one submission. A job of perfkin's may be several arrays of Slurm's, while an array that
-// was submitted by hand is a job for each task, whose Slurm id is ARRAY_TASK.
-static const char *name_array(const char *store_directory, Arena *arena) {
-    int64_t number = 0;
-    Job job;
-    if (job_directory() && number_parse_integer(files_base_name(job_directory()), &number) &&
-        jobs_read_stored(store_directory, number, arena, &job) && !strchr(job.slurm_id, '_'))
-        return arena_format(arena, "job-%" PRId64, number);
-    const char *id = getenv("SLURM_ARRAY_JOB_ID");
-    return arena_format(arena, "slurm-%s", id ? files_base_name(id) : "none");
-}
-
 static bool check_part(const Sweep *sweep, Error *error) {
     const double count =
         (double)(sweep->points.count * sweep->repeat_count) * options_number(&sweep->options, "shares");
@@ -88,41 +76,37 @@ static bool check_part(const Sweep *sweep, Error *error) {
            error_usage(error, "--part goes from 0 to %.0f for this command", count - 1);
 }
 
-static const char *mark_in(const Sweep *sweep, int64_t job_id, Arena *arena) {
-    return arena_format(arena, "%s/jobs/%" PRId64 "/measures-%s", sweep->store_directory, job_id, sweep->resume.key);
+void sweep_add_arguments(const Sweep *sweep, const Options *options, Words *arguments) {
+    words_add(arguments, sweep->is_sweep ? "sweep" : "record");
+    options_to_words(options, arguments);
+    words_add(arguments, "--");
+    words_add_all(arguments, &options->operands);
 }
 
-void sweep_hand_over(Sweep *sweep, int64_t job_id) {
-    files_replace(mark_in(sweep, job_id, &sweep->arena), "", 0, &(Error){0});
-}
-
-// A queued job holds no lock yet.
-static bool refuse_active_job(Sweep *sweep, Error *error) {
-    const JobList jobs = job_directory() ? (JobList){0} : jobs_read_all(sweep->store_directory, &sweep->arena);
-    for (size_t i = 0; i < jobs.count; i++) {
-        const Job *job = &jobs.items[i];
-        if (jobs_is_active(job) && files_exists(mark_in(sweep, job->id, &sweep->arena)))
-            return error_set(
-                error, "job %" PRId64 " is still %s with this command; wait for it, or `perfkin cancel %" PRId64 "`",
-                job->id, jobs_state_name(job->state), job->id);
-    }
-    return true;
+static void list_arguments(Sweep *sweep) {
+    static const char *const dropped[] = {"background", "wait", "store"};
+    Options options;
+    options_copy(&options, &sweep->options);
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        options_set(&options, dropped[i], NULL, &(Error){0});
+    sweep_add_arguments(sweep, &options, &sweep->arguments);
+    options_free(&options);
 }
 
 bool sweep_open(Sweep *sweep, Error *error) {
     const Options *options = &sweep->options;
-    const bool is_task = options_given(options, "part");
+
     sweep->is_sweep = options_find(options, "vary") != NULL;
     sweep->repeat_count = (size_t)options_number(options, "repeat");
-    sweep->resume = resume_for(sweep->store_directory, options,
-                               is_task ? name_array(sweep->store_directory, &sweep->arena) : NULL, &sweep->arena);
+    sweep->runs = job_runs_for(sweep->store_directory, options, &sweep->arena);
+    list_arguments(sweep);
     if (!prepare_points(sweep, error) || !check_part(sweep, error))
         return false;
     if (!options_given(options, "resume"))
         return true;
-    if ((!is_task && !refuse_active_job(sweep, error)) || !resume_find(&sweep->resume, error))
+    if (!job_runs_find(&sweep->runs, error))
         return false;
-    sweep->is_resumed = sweep->resume.directory != NULL;
+    sweep->is_resumed = sweep->runs.directory != NULL;
     if (!sweep->is_resumed)
         sweep->listener->progress(
             sweep->listener->context,
@@ -131,8 +115,7 @@ bool sweep_open(Sweep *sweep, Error *error) {
 }
 
 void sweep_close(Sweep *sweep) {
-    if (sweep->resume.directory)
-        resume_release(&sweep->resume);
+    words_free(&sweep->arguments);
     for (size_t i = 0; i < sweep->points.count; i++)
         options_free(&sweep->point_options[i]);
     options_free(&sweep->options);
@@ -150,7 +133,7 @@ bool sweep_find_programs(const Sweep *sweep, bool knows_path, int *status, Error
 size_t sweep_count_missing_at(const Sweep *sweep, size_t point) {
     size_t count = 0;
     for (size_t repeat = 0; repeat < sweep->repeat_count; repeat++)
-        count += !resume_is_stored(&sweep->resume, point * sweep->repeat_count + repeat);
+        count += !job_runs_is_stored(&sweep->runs, point * sweep->repeat_count + repeat);
     return count;
 }
 
@@ -165,7 +148,8 @@ RecordRequest sweep_request(Sweep *sweep, size_t point) {
     return (RecordRequest){.store_directory = sweep->store_directory,
                            .options = &sweep->point_options[point],
                            .listener = sweep->listener,
-                           .resume = &sweep->resume,
+                           .runs = &sweep->runs,
+                           .arguments = &sweep->arguments,
                            .first_run = point * sweep->repeat_count,
                            .end_repeat = (int)sweep->repeat_count,
                            .share_count = 1,

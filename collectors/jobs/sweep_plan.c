@@ -10,8 +10,7 @@ static void show(const Sweep *sweep, const char *line) {
 }
 
 static bool is_pass_missing(Sweep *sweep, size_t run, size_t pass) {
-    sweep->resume.run = run;
-    return !resume_is_stored(&sweep->resume, run) && !resume_get_pass(&sweep->resume, pass, &(Pass){0});
+    return !job_runs_is_stored(&sweep->runs, run) && !job_runs_has_pass(&sweep->runs, run, pass);
 }
 
 static size_t count_executions(Sweep *sweep, size_t point, size_t pass_count) {
@@ -93,7 +92,7 @@ bool sweep_divide(Sweep *sweep, bool is_array, SweepParts *parts, size_t *share_
         for (size_t share = 0; share < *share_count; share++, part.index++)
             if (is_pass_missing(sweep, run, share))
                 ARENA_PUSH(&sweep->arena, parts, part);
-        if (parts->count == before && !resume_is_stored(&sweep->resume, run)) // its passes are yet to be joined
+        if (parts->count == before && !job_runs_is_stored(&sweep->runs, run)) // its passes are yet to be joined
             ARENA_PUSH(&sweep->arena, parts, first);
     }
     return true;

@@ -74,20 +74,26 @@ static bool run_points(Sweep *sweep, int *status, Error *error) {
     return true;
 }
 
+// Repeats and passes are made in order.
+static bool has_progress(const Sweep *sweep) {
+    return job_runs_is_stored(&sweep->runs, 0) || job_runs_has_pass(&sweep->runs, 0, 0);
+}
+
 bool sweep_run(Sweep *sweep, int *status, Error *error) {
-    Resume *resume = &sweep->resume;
+    JobRuns *runs = &sweep->runs;
     // Whoever comes back to these must be able to learn from --resume that nothing is missing.
-    const bool is_remembered = sweep->is_sweep || resume->task_of || (job_directory() && getenv("SLURM_JOB_ID"));
-    if ((is_remembered || sweep->repeat_count > 1) && !resume_begin(resume, error))
+    const bool is_remembered = sweep->is_sweep || runs->is_task || (job_directory() && getenv("SLURM_JOB_ID"));
+    child_catch_signals();
+    if (!job_runs_begin(runs, &sweep->arguments, is_remembered || sweep->repeat_count > 1 || sweep->is_resumed, error))
         return false;
-    if (resume->task_of)
-        return run_part(sweep, status, error);
     RecordRequest whole = sweep_request(sweep, 0);
-    const bool ok = sweep->is_sweep ? run_points(sweep, status, error) : run_point(sweep, 0, &whole, status, error);
-    const bool is_done = resume->directory && !sweep_count_missing(sweep);
+    const bool ok = runs->is_task     ? run_part(sweep, status, error)
+                    : sweep->is_sweep ? run_points(sweep, status, error)
+                                      : run_point(sweep, 0, &whole, status, error);
+    const bool is_done = !runs->is_task && !sweep_count_missing(sweep);
     if (is_done)
-        resume_remove_abandoned(resume);
-    if (!is_remembered && (is_done || !resume_has_progress(resume)))
-        resume_remove(resume);
+        job_runs_forget_earlier(runs);
+    job_runs_end(runs, ok || *status ? *status : 1, child_stop_signal() != 0,
+                 !is_remembered && (is_done || !has_progress(sweep)));
     return ok;
 }

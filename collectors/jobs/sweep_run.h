@@ -15,7 +15,8 @@ typedef struct {
     SweepPoints points;
     size_t repeat_count;
     Options *point_options; // what `record` would be given for each point
-    Resume resume;
+    JobRuns runs;
+    Words arguments; // perfkin's own, to do the same again
     Arena arena;
 } Sweep;
 
@@ -34,8 +35,8 @@ bool sweep_run(Sweep *sweep, int *status, Error *error);
 bool sweep_show(Sweep *sweep, bool plans_here, int *status, Error *error);
 // The parts that are missing. A recording in an array has a share for each pass.
 bool sweep_divide(Sweep *sweep, bool is_array, SweepParts *parts, size_t *share_count, Error *error);
-// Notes that the job does this work, which --resume then refuses to start again until the job has ended.
-void sweep_hand_over(Sweep *sweep, int64_t job_id);
+// Adds perfkin's arguments for the sweep with these options.
+void sweep_add_arguments(const Sweep *sweep, const Options *options, Words *arguments);
 
 // For the files behind this header.
 RecordRequest sweep_request(Sweep *sweep, size_t point);

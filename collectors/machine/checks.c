@@ -210,6 +210,8 @@ const Check checks[] = {
     {"integrity", NULL, store_checks_integrity, true},
     {"arrays", NULL, store_checks_arrays, true},
     {"inbox", NULL, store_checks_inbox},
+    {"waiting", NULL, store_checks_waiting},
+    {"reclaim", NULL, store_checks_reclaim},
     {"access", NULL, store_checks_access},
     {"locks", "locks for the store", store_checks_locks},
     {"terminal", NULL, check_terminal},

@@ -10,6 +10,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "collectors/machine/crew.h"
+#include "collectors/probe/kernel_files.h"
 #include "store/ceilings.h"
 
 enum { MIB = 1 << 20, KERNELS_A_CREW = 2 + (CACHE_LEVELS + 1) * STREAM_KIND_COUNT };
@@ -168,7 +169,9 @@ static void describe(Sink *sink, const CpuList *cpus, size_t cores, Arena *arena
     uname(&system);
     sink_set(sink, "host", system.nodename);
     sink_set(sink, "architecture", system.machine);
-    sink_set(sink, "processor", topology_fact("/proc/cpuinfo", "model name", arena));
+    char processor[256] = "";
+    kernel_files_name_processor(processor, sizeof processor);
+    sink_set(sink, "processor", processor);
     double *ids = ARENA_NEW(arena, double, cpus->count), *core_ids = ARENA_NEW(arena, double, cpus->count);
     double *sockets = ARENA_NEW(arena, double, cpus->count), *nodes = ARENA_NEW(arena, double, cpus->count);
     size_t socket_count = 0, node_count = 0;

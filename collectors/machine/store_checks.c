@@ -4,9 +4,11 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#include "base/files.h"
 #include "base/number.h"
 #include "base/phrase.h"
 #include "base/text.h"
+#include "collectors/record/recover.h"
 #include "store/access.h"
 #include "store/health.h"
 #include "store/locking.h"
@@ -18,11 +20,13 @@ struct StoreExamination {
     Error error; // why it did not open
     Health health;
     StoreAccess access;
+    Leftovers leftovers;
 };
 
 const StoreExamination *store_checks_examine(const char *directory, Arena *arena) {
     StoreExamination *found = ARENA_NEW(arena, StoreExamination, 1);
     found->exists = access(arena_format(arena, "%s/store.db", directory), F_OK) == 0 || errno == EACCES;
+    found->leftovers = recover_list(directory, arena);
     if (!found->exists)
         return found;
     found->access = access_of(directory, arena);
@@ -89,6 +93,43 @@ Diagnosis store_checks_inbox(const Host *host) {
 
 static bool is_read_only(const Host *host) {
     return access(arena_format(host->arena, "%s/store.db", host->store_directory), W_OK) != 0;
+}
+
+static const char *list_leftovers(const Host *host, const Leftovers *leftovers, LeftoverKind kind) {
+    Phrase places = {NAMED_RUNS};
+    double bytes = 0;
+    for (size_t i = 0; i < leftovers->count; i++) {
+        const Leftover *leftover = &leftovers->items[i];
+        if (leftover->kind != kind)
+            continue;
+        bytes += leftover->bytes;
+        if (leftover->job_id)
+            phrase_add(&places, "%s of job %" PRId64, files_base_name(leftover->path), leftover->job_id);
+        else
+            phrase_add(&places, "%s", leftover->path);
+    }
+    const char *list = phrase_end(&places, host->arena);
+    return places.count ? arena_format(host->arena, "%s in %s", number_bytes(bytes).text, list) : NULL;
+}
+
+Diagnosis store_checks_waiting(const Host *host) {
+    const char *waiting = list_leftovers(host, &host->store->leftovers, LEFTOVER_WAITING);
+    const char *running = list_leftovers(host, &host->store->leftovers, LEFTOVER_RUNNING);
+    if (waiting)
+        return (Diagnosis){VERDICT_LIMITED,
+                           arena_format(host->arena, "recordings that are not stored yet: %s", waiting),
+                           "`perfkin runs` stores them, if the store has room"};
+    return (Diagnosis){VERDICT_OK, running ? arena_format(host->arena, "still being recorded: %s", running)
+                                   : host->store->exists ? "no recording"
+                                                         : NULL};
+}
+
+Diagnosis store_checks_reclaim(const Host *host) {
+    const char *spare = list_leftovers(host, &host->store->leftovers, LEFTOVER_RECLAIMABLE);
+    if (!spare)
+        return (Diagnosis){VERDICT_OK, host->store->exists ? "nothing to reclaim" : NULL};
+    return (Diagnosis){VERDICT_OK, arena_format(host->arena, "raw data that only --resume could use: %s", spare),
+                       "`perfkin doctor --reclaim` removes them"};
 }
 
 Diagnosis store_checks_access(const Host *host) {

@@ -7,6 +7,8 @@ Diagnosis store_checks_format(const Host *host);
 Diagnosis store_checks_integrity(const Host *host);
 Diagnosis store_checks_arrays(const Host *host);
 Diagnosis store_checks_inbox(const Host *host);
+Diagnosis store_checks_waiting(const Host *host);
+Diagnosis store_checks_reclaim(const Host *host);
 Diagnosis store_checks_access(const Host *host);
 Diagnosis store_checks_locks(const Host *host);
 

@@ -3,12 +3,14 @@ PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(shell find collectors/probe -
 
 $(BUILD)/obj/collectors/probe/%.o: collectors/probe/%.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call say,CC) $(COMPILE_PLAIN) -fPIC -fvisibility=hidden -c $< -o $@
+	$(call say,CC) $(COMPILE_PLAIN) -include collectors/probe/old_glibc.h -fno-lto -fPIC -fvisibility=hidden -c $< -o $@
 
-# Bound at load time, since a signal handler must not enter the dynamic linker.
+# Bound at load time, since a signal handler must not enter the dynamic linker. Before glibc 2.34 the two libraries
+# hold what is now in libc.
 $(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS)
 	@mkdir -p $(@D)
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,defs,-z,now,--as-needed $^ -o $@ -ldl -lrt
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now $^ -o $@ \
+		-Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
 
 $(COMPANIONS)/libperfkin-tool.so: companions/tool.c collectors/probe/loader/tool.h
 	@mkdir -p $(@D)

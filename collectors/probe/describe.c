@@ -1,19 +1,20 @@
 #include <errno.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
 
 static int launcher_rank(void) {
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    for (size_t i = 0; i < sizeof variables / sizeof variables[0]; i++) {
-        const char *value = getenv(variables[i]);
-        const long rank = value ? strtol(value, NULL, 10) : -1;
-        if (rank >= 0 && rank <= INT_MAX)
+    char names[512] = "", *rest = names;
+    const char *list = getenv(SPOOL_RANKS_VARIABLE);
+    strncpy(names, list ? list : "", sizeof names - 1);
+    for (char *condition; (condition = strsep(&rest, " "));) {
+        const uint64_t rank = probe_number_in(strsep(&condition, "+"), UINT64_MAX);
+        if (rank <= INT_MAX && (!condition || probe_number_in(condition, UINT64_MAX) <= INT_MAX))
             return (int)rank;
     }
     return -1;
@@ -29,13 +30,17 @@ static void describe_affinity(SpoolProcess *process) {
         process->only_cpu = sched_getcpu();
 }
 
-void describe_process(SpoolProcess *process) {
+void describe_process(SpoolProcess *process, const char *host) {
+    static int rank = -2; // a forked child has its parent's
     process->pid = getpid();
-    process->parent_pid = getppid();
-    process->launcher_rank = launcher_rank();
+    process->launcher_rank = rank = rank < -1 ? launcher_rank() : rank;
     process->mpi_rank = -1;
-    gethostname(process->host, sizeof process->host - 1);
-    snprintf(process->program, sizeof process->program, "%s", program_invocation_short_name);
+    strncpy(process->host, host, sizeof process->host - 1);
+}
+
+void describe_further(SpoolProcess *process) {
+    process->parent_pid = getppid();
+    strncpy(process->program, program_invocation_short_name, sizeof process->program - 1);
     describe_affinity(process);
-    kernel_files_name_processor(process->processor, sizeof process->processor);
+    memcpy(process->processor, account->processor, sizeof process->processor);
 }

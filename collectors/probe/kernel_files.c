@@ -72,9 +72,9 @@ void kernel_files_find_mapping(uint64_t address, KernelMappingTaker *take, void 
 }
 
 static bool take_number(const char *line, void *context) {
-    int *number = context;
-    for (const char *at = line; *at >= '0' && *at <= '9' && at < line + 9; at++)
-        *number = (at == line ? 0 : *number * 10) + (*at - '0');
+    uint64_t number = 0;
+    if (kernel_files_parse_number(line, &number) && number <= INT_MAX)
+        *(int *)context = (int)number;
     return false;
 }
 

@@ -4,26 +4,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <linux/magic.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/statfs.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
 #include "collectors/probe/log_packing.h"
 
-enum {
-    PATH_SIZE = PATH_MAX + 160,
-    EMPTY_RUN_TICKS = 1 << 22, // a few milliseconds at most, so that a timeline still shows when the polling was
-    MEMORY_SHARE = 16,         // a spool in RAM gets at most this part of a host's
-    DISK_SHARE = 2,            // and any spool this part of the free space, since the program may need the rest
-};
+// A few milliseconds at most, so that a timeline still shows when the polling was.
+enum { EMPTY_RUN_TICKS = 1 << 22 };
 
 LogBuffer *log_buffers[PROBE_THREAD_LIMIT];
 
@@ -32,17 +24,7 @@ static uint64_t budget, launched_ranks;
 static uint64_t spent; // by this process
 static bool is_cut;
 
-static pthread_once_t host_once = PTHREAD_ONCE_INIT;
-static uint64_t *host_spent, host_limit;
-static const char *host_limit_cause; // NULL while it is the budget
-
-// Also sets errno to the cause of a short write, which the kernel does not give.
-static bool is_allowed(uint64_t file_size) {
-    struct rlimit limit;
-    const bool ok = getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= file_size; // or SIGXFSZ would kill
-    errno = ok ? ENOSPC : EFBIG;
-    return ok;
-}
+static int buffer_count; // above every index that has one
 
 // Only the first cause counts. Returns false.
 static bool give_up(const char *cause) {
@@ -52,75 +34,60 @@ static bool give_up(const char *cause) {
     return false;
 }
 
-static void limit_host(uint64_t limit, const char *cause) {
-    if (limit < host_limit) {
-        host_limit = limit;
-        host_limit_cause = cause;
-    }
-}
-
+// The keeper may have moved the log away, which must not be begun again.
 static bool write_at(const char *path, const void *bytes, size_t size, uint64_t offset) {
-    const int file = is_allowed(offset + size) ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) : -1;
+    const int file = open(path, O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT), 0600);
     if (file < 0)
         return false;
-    const bool is_written = probe_write(file, bytes, size, offset) == (ssize_t)size;
+    const bool is_written = probe_write(file, bytes, size, offset);
     return close(file) == 0 && is_written;
 }
 
-// The first `size` bytes of a file. Zeros are appended first, since a store into a hole on a full disk raises SIGBUS.
-static void *map_file(const char *path, size_t size) {
-    static char zeros[LOG_BUFFER_SIZE];
-    const int file = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+// Zeros are written first, since a store into a hole on a full disk raises SIGBUS.
+static LogBuffer *map_buffer(const char *path) {
+    static LogBuffer zeros;
+    const int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
         return NULL;
-    const off_t length = lseek(file, 0, SEEK_END);
-    const bool is_whole =
-        length >= (off_t)size || (is_allowed(size) && probe_write(file, zeros, size, 0) == (ssize_t)size);
-    void *bytes = is_whole ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    void *bytes = probe_write(file, &zeros, sizeof zeros, 0)
+                      ? mmap(NULL, sizeof zeros, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0)
+                      : MAP_FAILED;
     close(file);
+    if (bytes == MAP_FAILED)
+        (void)!truncate(path, 0);
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-// The processes of a host keep one account, which also holds a script's many programs to the budget.
-static void open_host_account(void) {
-    char path[PATH_SIZE];
-    snprintf(path, sizeof path, "%s/%s.spent", spool_directory, probe_process->host);
-    host_spent = map_file(path, sizeof *host_spent);
-    host_limit = budget;
-    if (!host_spent)
-        give_up(strerror(errno));
-    struct statfs disk;
-    if (!host_spent || statfs(spool_directory, &disk) != 0)
-        return;
-    const uint64_t free_bytes = (uint64_t)disk.f_bavail * (uint64_t)disk.f_bsize;
-    if (disk.f_blocks)
-        limit_host((free_bytes + __atomic_load_n(host_spent, __ATOMIC_RELAXED)) / DISK_SHARE,
-                   "it has taken half of the free space");
-    const uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    if (disk.f_type == TMPFS_MAGIC || (uint32_t)disk.f_type == RAMFS_MAGIC)
-        limit_host(memory / MEMORY_SHARE, "the spool is in RAM, of which it has taken a sixteenth");
-}
-
-// Ranks get equal shares, since hosts cannot tell each other what they have spent.
+// Ranks get equal shares, since hosts cannot tell each other what they have spent. The account also holds a script's
+// many programs to the budget.
 static bool spend(uint64_t size) {
-    pthread_once(&host_once, open_host_account);
     const uint64_t ranks = probe_process->mpi_size > 0 ? (uint64_t)probe_process->mpi_size : launched_ranks;
-    return host_spent && !__atomic_load_n(&is_cut, __ATOMIC_RELAXED) &&
-           __atomic_add_fetch(&spent, size, __ATOMIC_RELAXED) <= budget / ranks &&
-           (__atomic_add_fetch(host_spent, size, __ATOMIC_RELAXED) <= host_limit ||
-            (host_limit_cause && give_up(host_limit_cause)));
+    if (__atomic_load_n(&is_cut, __ATOMIC_RELAXED) ||
+        __atomic_load_n(&spent, __ATOMIC_RELAXED) + size > budget / ranks ||
+        __atomic_load_n(&account->logged, __ATOMIC_RELAXED) + size > budget)
+        return false;
+    if (!account_spend(ACCOUNT_FOR_LOG, size))
+        return give_up(account->state != ACCOUNT_ROOMY ? "the job needed the space"
+                                                       : "it has taken its share of the free space");
+    __atomic_add_fetch(&spent, size, __ATOMIC_RELAXED);
+    return true;
 }
 
-static void name_file(char *path, const ProbeThread *thread, const char *suffix) {
-    snprintf(path, PATH_SIZE, "%s/" LOG_FILE_FORMAT "%s", spool_directory, probe_process->host, probe_process->pid,
-             probe_process->start.ticks, thread->index, suffix);
+// As LOG_FILE_FORMAT has it.
+static void name_file(char *path, int thread, const char *suffix) {
+    probe_join(path, spool_directory, "/", probe_process->host, ".",
+               probe_digits((uint64_t)probe_process->pid, 10, (char[24]){0}), ".",
+               probe_digits(probe_process->start.ticks, 16, (char[24]){0}), ".",
+               probe_digits((uint64_t)thread, 10, (char[24]){0}), ".log", suffix, NULL);
 }
 
 static LogBuffer *open_buffer(const ProbeThread *thread) {
-    char path[PATH_SIZE];
-    name_file(path, thread, LOG_BUFFER_SUFFIX);
+    char path[SPOOL_PATH_SIZE];
+    name_file(path, thread->index, LOG_BUFFER_SUFFIX);
+    if (!spool_keep(false))
+        return &closed;
     const bool is_affordable = spend(sizeof(LogBuffer));
-    LogBuffer *buffer = is_affordable ? map_file(path, sizeof *buffer) : NULL;
+    LogBuffer *buffer = is_affordable ? map_buffer(path) : NULL;
     if (buffer) {
         buffer->capacity = LOG_BUFFER_RECORDS - 1;
         return buffer;
@@ -128,7 +95,7 @@ static LogBuffer *open_buffer(const ProbeThread *thread) {
     if (is_affordable)
         give_up(strerror(errno));
     __atomic_store_n(&is_cut, true, __ATOMIC_RELAXED);
-    name_file(path, thread, "");
+    name_file(path, thread->index, "");
     uint8_t packed[1 + LOG_PACKED_MOST];
     const size_t size = log_pack(&(LogRecord){.kind = LOG_CUT, .ticks = probe_ticks()}, 1, packed);
     write_at(path, packed, size, 0);
@@ -136,8 +103,8 @@ static LogBuffer *open_buffer(const ProbeThread *thread) {
 }
 
 static bool write_packed(const ProbeThread *thread, LogBuffer *buffer) {
-    char path[PATH_SIZE];
-    name_file(path, thread, "");
+    char path[SPOOL_PATH_SIZE];
+    name_file(path, thread->index, "");
     const size_t size = buffer->packed_end - buffer->written;
     if (!spend(size))
         return false;
@@ -184,19 +151,23 @@ static void cut(LogBuffer *buffer) {
     __atomic_store_n(&is_cut, true, __ATOMIC_RELAXED);
 }
 
+static void make_room(void *context) {
+    const ProbeThread *thread = context;
+    LogBuffer *buffer = log_buffers[thread->index];
+    for (int count = buffer_count; count <= thread->index; count = buffer_count)
+        __sync_bool_compare_and_swap(&buffer_count, count, thread->index + 1);
+    if (!buffer)
+        log_buffers[thread->index] = open_buffer(thread);
+    else if (!save(thread, buffer))
+        cut(buffer);
+}
+
 LogRecord *log_make_room(const ProbeThread *thread) {
     LogBuffer *buffer = log_buffers[thread->index];
     if (!budget || (buffer && !buffer->capacity))
         return NULL;
-    const int saved_errno = errno;
-    int cancel_state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (!buffer)
-        buffer = log_buffers[thread->index] = open_buffer(thread);
-    else if (!save(thread, buffer))
-        cut(buffer);
-    pthread_setcancelstate(cancel_state, NULL);
-    errno = saved_errno;
+    probe_run_aside(make_room, (void *)thread);
+    buffer = log_buffers[thread->index];
     return buffer->capacity ? buffer->records : NULL;
 }
 
@@ -226,7 +197,7 @@ void log_empty_call(const ProbeThread *thread, unsigned call, uint64_t entered, 
 
 // A forked child starts a log of its own. Pointers into the parent's buffers stay valid, but no longer reach them.
 static void abandon(void) {
-    for (int i = 0; i < PROBE_THREAD_LIMIT; i++) {
+    for (int i = 0; i < buffer_count; i++) {
         if (!log_buffers[i])
             continue;
         if (log_buffers[i] != &closed)
@@ -234,13 +205,24 @@ static void abandon(void) {
                         MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         log_buffers[i] = NULL;
     }
+    buffer_count = 0;
     spent = 0;
     is_cut = false;
 }
 
-static uint64_t number_in(const char *variable, uint64_t fallback) {
-    const char *text = getenv(variable);
-    return text ? strtoull(text, NULL, 10) : fallback;
+static void discard(void *unused) {
+    (void)unused;
+    char path[SPOOL_PATH_SIZE];
+    __atomic_store_n(&is_cut, true, __ATOMIC_RELAXED);
+    for (int i = 0; i < 2 * buffer_count; i++) {
+        name_file(path, i / 2, i % 2 ? LOG_BUFFER_SUFFIX : "");
+        unlink(path);
+    }
+    account_refund(ACCOUNT_FOR_LOG, __atomic_exchange_n(&spent, 0, __ATOMIC_RELAXED));
+}
+
+void log_discard(void) {
+    probe_run_aside(discard, NULL);
 }
 
 // Before the core starts, here and after a fork, since its modules log.
@@ -249,9 +231,8 @@ __attribute__((constructor(101))) static void start(void) {
     // The passes that are not sampled do not give a run its times either.
     if (!wanted || getenv(SPOOL_NO_SAMPLING_VARIABLE))
         return;
-    budget = number_in(LOG_BUDGET_VARIABLE, LOG_DEFAULT_BUDGET);
-    const uint64_t ranks =
-        number_in("OMPI_COMM_WORLD_SIZE", number_in("PMI_SIZE", number_in("SLURM_STEP_NUM_TASKS", 1)));
+    budget = probe_number_in(LOG_BUDGET_VARIABLE, LOG_DEFAULT_BUDGET);
+    const uint64_t ranks = probe_number_in(SPOOL_SIZE_VARIABLE, 1);
     launched_ranks = ranks ? ranks : 1;
     pthread_atfork(NULL, NULL, abandon);
 }
@@ -260,7 +241,7 @@ __attribute__((constructor(101))) static void start(void) {
 __attribute__((destructor(101))) static void end(void) {
     if (!probe_process || !spool_is_shared || (launched_ranks < 2 && probe_process->mpi_size < 2))
         return;
-    for (int i = 0; i < PROBE_THREAD_LIMIT; i++)
+    for (int i = 0; i < buffer_count; i++)
         if (log_buffers[i] && log_buffers[i] != &closed)
             msync(log_buffers[i], sizeof(LogBuffer), MS_SYNC);
 }

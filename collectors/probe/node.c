@@ -1,10 +1,9 @@
 // The probe's side of a node's spool directory, which collectors/record/node.c makes and publishes.
 #include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "collectors/probe/core.h"
@@ -12,25 +11,42 @@
 enum { WAIT_STEP_NS = 10 * 1000 * 1000, WAIT_STEPS = 30000 };
 
 // Made beforehand, since a process may end in a signal handler.
-static char ranks[PATH_MAX + 16], own_entry[PATH_MAX + 32], keeper[PATH_MAX + 16];
+static char ranks[SPOOL_PATH_SIZE], own_entry[SPOOL_PATH_SIZE];
 static pid_t rank_pid;
 
+// Unlike nanosleep, it is no point of cancellation.
+void probe_sleep(long nanoseconds) {
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){.tv_nsec = nanoseconds}, NULL);
+}
+
 // A launcher inside a script hands the variables on to hosts that do not have the directory.
-bool node_is_this_host(void) {
+bool node_is_this_host(const char *host) {
     const char *wanted = getenv(SPOOL_HOST_VARIABLE);
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
     return !wanted || strcmp(wanted, host) == 0;
 }
 
 void node_prepare(const char *directory) {
-    if (!getenv(SPOOL_REMOTE_VARIABLE))
+    const char *root = getenv(SPOOL_ROOT_VARIABLE);
+    if (!probe_is_root() || !getenv(SPOOL_REMOTE_VARIABLE) || !root || strlen(root) > 200)
         return;
-    const int length = (int)(strrchr(directory, '/') ? strrchr(directory, '/') - directory : 0);
     rank_pid = getpid();
-    snprintf(ranks, sizeof ranks, "%.*s/" SPOOL_NODE_RANKS, length, directory);
-    snprintf(own_entry, sizeof own_entry, "%s/%d", ranks, (int)rank_pid);
-    snprintf(keeper, sizeof keeper, "%.*s/" SPOOL_NODE_KEEPER, length, directory);
+    probe_join(ranks, directory, "/../" SPOOL_NODE_RANKS, NULL);
+    probe_join(own_entry, ranks, "/", root, NULL);
+}
+
+static void try_keepers_lock(void *is_held) {
+    char path[SPOOL_PATH_SIZE];
+    probe_join(path, spool_directory, "/../" SPOOL_NODE_KEEPER, NULL);
+    const int lock = spool_is_shared ? -1 : open(path, O_RDONLY | O_CLOEXEC);
+    *(bool *)is_held = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0;
+    if (lock >= 0)
+        close(lock);
+}
+
+bool node_has_keeper(void) {
+    bool is_held;
+    probe_run_aside(try_keepers_lock, &is_held);
+    return is_held;
 }
 
 // A batch system kills the keeper as soon as the node's last rank is gone, so that rank waits for it.
@@ -38,10 +54,6 @@ void node_leave(void) {
     if (rank_pid != getpid() || unlink(own_entry) != 0)
         return;
     rmdir(ranks);
-    const int lock = open(keeper, O_RDONLY | O_CLOEXEC);
-    if (lock < 0)
-        return;
-    for (int i = 0; i < WAIT_STEPS && access(ranks, F_OK) != 0 && flock(lock, LOCK_SH | LOCK_NB) != 0; i++)
-        nanosleep(&(struct timespec){.tv_nsec = WAIT_STEP_NS}, NULL);
-    close(lock);
+    for (int i = 0; i < WAIT_STEPS && access(ranks, F_OK) != 0 && node_has_keeper(); i++)
+        probe_sleep(WAIT_STEP_NS);
 }

@@ -10,8 +10,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
 
 #define PROBE_MODULE(name) extern const ProbeModule name;
 #include "collectors/probe/registry.def"
@@ -33,9 +33,12 @@ PROBE_THREAD_LOCAL volatile bool probe_is_in_hook;
 static const ProbeModule *on[MODULE_COUNT], *hooked[MODULE_COUNT];
 static int on_count, hooked_count;
 // Copies, since the program may change its environment before it forks.
-char spool_directory[PATH_MAX];
-static char shared_directory[PATH_MAX];
+char spool_directory[PATH_MAX], spool_shared_directory[PATH_MAX];
+static char host[HOST_NAME_MAX + 1];
 bool spool_is_shared;
+static pid_t root_pid;
+static SpoolRoot *root;
+static char **arguments;
 
 #define NOTIFY(count, module, hook, ...)                                                                               \
     do {                                                                                                               \
@@ -71,9 +74,22 @@ void probe_notify_marker(ProbeThread *thread, uint32_t left, uint32_t entered) {
     NOTIFY_FORWARDS(marker, thread, left, entered);
 }
 
+// Enough of it to name the run by, as after `python -u`.
+static void record_command(void) {
+    enum { WORD_LIMIT = 16, WORD_SIZE = 512 };
+    size_t count = 0, size = 0;
+    for (; arguments && count < WORD_LIMIT && arguments[count]; count++)
+        size += strnlen(arguments[count], WORD_SIZE) + 1;
+    char *words = size ? probe_spool_add(SPOOL_COMMAND, NULL, size) : NULL;
+    for (size_t i = 0; words && i < count; words += strlen(words) + 1)
+        strncat(words, arguments[i++], WORD_SIZE);
+    arguments = NULL;
+}
+
 void probe_window_begin(ProbeThread *thread) {
     probe_heartbeat();
     NOTIFY_FORWARDS(window_begin, thread);
+    record_command();
     probe_process->window_thread = thread->index;
     threads_mark_window(WINDOW_BEGIN);
 }
@@ -104,13 +120,23 @@ void probe_resume(void) {
         NOTIFY_FORWARDS(resume, thread);
 }
 
-void probe_fail(const char *format, ...) {
-    char text[512];
+typedef struct {
+    const char *format;
     va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+} Failure;
+
+static void add_failure(void *context) {
+    Failure *failure = context;
+    char text[512];
+    vsnprintf(text, sizeof text, failure->format, failure->arguments);
     probe_spool_text(SPOOL_FAILURE, text);
+}
+
+void probe_fail(const char *format, ...) {
+    Failure failure = {format};
+    va_start(failure.arguments, format);
+    probe_run_aside(add_failure, &failure);
+    va_end(failure.arguments);
 }
 
 // Tries again if the thread was descheduled between the two clocks.
@@ -145,9 +171,8 @@ void probe_heartbeat(void) {
     __atomic_clear(&is_beating, __ATOMIC_RELEASE);
 }
 
-static void use_shared_directory(void) {
-    memcpy(spool_directory, shared_directory, sizeof spool_directory);
-    spool_is_shared = true;
+bool probe_is_root(void) {
+    return root_pid == getpid();
 }
 
 static void start(void) {
@@ -155,22 +180,16 @@ static void start(void) {
     probe_is_paused = false;
     is_beating = probe_has_mpi_hooks = probe_has_marker_hooks = false;
     on_count = hooked_count = 0;
-    SpoolProcess *process = spool_create(spool_directory);
-    const int cause = process || spool_is_shared ? 0 : errno;
-    if (cause) {
-        use_shared_directory();
-        process = spool_create(spool_directory);
-    }
-    probe_process = process;
+    SpoolProcess *process = probe_process = spool_create();
     if (!process)
         return;
     process->start = now();
-    describe_process(process);
-    probe_heartbeat();
+    describe_process(process, host);
     memcpy(process->magic, SPOOL_MAGIC, sizeof process->magic);
-    if (cause && cause != EFBIG)
-        probe_fail("%s spooled to the store instead: %s. Choose another directory with --spool.", process->host,
-                   strerror(cause));
+    process->latest = now();
+    root = process->pid == root_pid ? probe_spool_add(SPOOL_ROOT, NULL, sizeof *root) : NULL;
+    if (root)
+        root->is_nested = getenv(SPOOL_NESTED_VARIABLE) != NULL;
     for (int i = 0; i < MODULE_COUNT; i++) {
         if (modules[i]->process_start && !modules[i]->process_start())
             continue;
@@ -181,7 +200,8 @@ static void start(void) {
     }
     probe_has_mpi_hooks = hooked_count > 0;
     threads_start();
-    probe_heartbeat();
+    if (spool_is_worth_keeping())
+        probe_heartbeat();
 }
 
 static void start_in_child(void) {
@@ -191,53 +211,89 @@ static void start_in_child(void) {
     errno = saved_errno;
 }
 
-__attribute__((constructor)) static void start_at_load(void) {
-    const char *wanted = getenv(SPOOL_DIRECTORY_VARIABLE);
-    if (!wanted || !wanted[0] || strlen(wanted) >= sizeof spool_directory)
-        return;
-    const int saved_errno = errno;
-    const char *shared = getenv(SPOOL_HOST_VARIABLE) ? getenv(SPOOL_SHARED_VARIABLE) : NULL;
-    snprintf(shared_directory, sizeof shared_directory, "%s", shared ? shared : wanted);
-    memcpy(spool_directory, wanted, strlen(wanted) + 1);
-    if (shared && node_is_this_host())
-        node_prepare(wanted);
-    else
-        use_shared_directory();
-    probe_clock_is_counter = kernel_files_clock_is_counter();
-    start();
-    pthread_atfork(NULL, NULL, start_in_child);
-    errno = saved_errno;
-}
-
 // A child of vfork shares the parent's memory, and must leave it alone.
 static bool is_running(void) {
     return probe_process && probe_process->pid == getpid() && !probe_process->has_ended;
 }
 
+static uint64_t cpu_microseconds(int whose) {
+    struct rusage usage;
+    return getrusage(whose, &usage) == 0 ? microseconds(usage.ru_utime) + microseconds(usage.ru_stime) : 0;
+}
+
+// The kernel carries CPU time across exec, so the last image of a process accounts for all of them.
 static void mark_end(void) {
     probe_heartbeat();
+    const uint64_t cpu_us = probe_process->usage.user_us + probe_process->usage.system_us;
+    __atomic_add_fetch(&account->ended_cpu_us, cpu_us, __ATOMIC_RELAXED);
+    if (root)
+        root->tree_cpu_us = cpu_us + cpu_microseconds(RUSAGE_CHILDREN);
     probe_process->has_ended = true;
-    spool_flush();
+}
+
+static void keep_if_busy(void) {
+    if (!spool_is_worth_keeping() && cpu_microseconds(RUSAGE_SELF) >= SPOOL_BUSY_US)
+        spool_keep(true);
+}
+
+// After all destructors, since it is registered before them.
+static void leave(int status, void *unused) {
+    (void)unused;
+    if (!probe_process || probe_process->pid != getpid())
+        return;
+    if (root) {
+        root->status = status & 0xff;
+        root->has_status = true;
+    }
+    spool_finish();
+    node_leave();
+}
+
+static bool open_directory(const char *wanted) {
+    const char *shared = getenv(SPOOL_HOST_VARIABLE) ? getenv(SPOOL_SHARED_VARIABLE) : NULL;
+    if (strlen(wanted) >= PATH_MAX || (shared && strlen(shared) >= PATH_MAX))
+        return false;
+    probe_join(spool_shared_directory, shared ? shared : wanted, NULL);
+    spool_is_shared = !shared || !node_is_this_host(host) || !account_open(wanted, host);
+    probe_join(spool_directory, spool_is_shared ? spool_shared_directory : wanted, NULL);
+    if (shared && node_is_this_host(host))
+        node_prepare(wanted);
+    return !spool_is_shared || account_open(spool_directory, host);
+}
+
+__attribute__((constructor)) static void start_at_load(int count, char **given) {
+    const char *wanted = getenv(SPOOL_DIRECTORY_VARIABLE);
+    const int saved_errno = errno;
+    arguments = count > 0 ? given : NULL;
+    root_pid = (pid_t)probe_number_in(SPOOL_ROOT_VARIABLE, 0);
+    if (wanted && wanted[0] && gethostname(host, sizeof host - 1) == 0 && open_directory(wanted)) {
+        probe_clock_is_counter = account->is_clock_counter;
+        start();
+        pthread_atfork(NULL, NULL, start_in_child);
+        on_exit(leave, NULL);
+    }
+    errno = saved_errno;
 }
 
 __attribute__((destructor)) static void end(void) {
     if (!is_running())
         return;
+    keep_if_busy();
     threads_end_current();
-    threads_end_all();
-    NOTIFY_BACKWARDS(process_end, );
+    if (spool_is_worth_keeping()) {
+        threads_end_all();
+        NOTIFY_BACKWARDS(process_end, );
+    }
     mark_end();
-}
-
-__attribute__((destructor(101))) static void leave(void) {
-    node_leave();
 }
 
 // Shells and Python's worker processes leave this way. So do signal handlers, where no module's hook is safe.
 PROBE_EXPORT void _exit(int status) {
-    if (is_running())
+    if (is_running()) {
+        keep_if_busy();
         mark_end();
-    node_leave();
+    }
+    leave(status, NULL);
     for (;;)
         syscall(SYS_exit_group, status);
 }

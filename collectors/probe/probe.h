@@ -15,11 +15,20 @@
 // Faster than the default model, and safe in a signal handler.
 #define PROBE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+// The C library's function of that name, or that of the next library to wrap it. The first use is not safe in a
+// handler.
+#define PROBE_NEXT(name)                                                                                               \
+    __extension__({                                                                                                    \
+        static __typeof__(&(name)) found;                                                                              \
+        found ? found : (found = (__typeof__(found))dlsym(RTLD_NEXT, #name));                                          \
+    })
+
 enum { PROBE_THREAD_LIMIT = 4096 }; // alive at once
 
 // Written only by its own thread. A module keeps its state in a PROBE_THREAD_LOCAL, or in an array by `index`.
 typedef struct {
     _Alignas(SPOOL_ALIGNMENT) int index; // 0 is the main thread; that of an ended thread is used again
+    bool has_stacks;
     volatile bool in_runtime; // in MPI, in OpenMP's runtime or waiting, so that nested calls and samples do not count
     clockid_t cpu_clock;
     SpoolThread *record;
@@ -59,8 +68,15 @@ extern PROBE_THREAD_LOCAL volatile bool probe_is_in_hook; // so that a signal ha
 // Returns NULL if there is no room. Safe in a signal handler.
 void *probe_spool_add(uint32_t kind, const ProbeThread *thread, size_t size);
 void probe_spool_text(uint32_t kind, const char *text);
-// pwrite for the probe's own files, which does not count as the program's output.
-long probe_write(int file, const void *bytes, size_t size, uint64_t offset);
+// pwrite for the probe's own files, which does not count as the program's output. False, with errno, unless all is
+// written.
+bool probe_write(int file, const void *bytes, size_t size, uint64_t offset);
+
+typedef void ProbeWork(void *context);
+// Runs `work` on a stack of the probe's own, where no signal and no cancellation reaches it, and keeps errno.
+void probe_run_aside(ProbeWork *work, void *context);
+// The digits that a variable starts with, or `fallback`.
+uint64_t probe_number_in(const char *variable, uint64_t fallback);
 // Records why something is not measured, as a sentence that becomes a note of the run.
 void probe_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 // Brings the process's latest moment and resource usage up to date. Safe in a signal handler.

@@ -1,12 +1,12 @@
 // Samples each thread's program counter by a timer on its own CPU clock. Unlike a timer of real time, that never
-// interrupts a blocking call, and unlike setitimer it does not outlive exec.
-#include <dlfcn.h>
+// interrupts a blocking call, and unlike setitimer it does not outlive exec. sample_signal.c keeps it from the program.
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -18,11 +18,8 @@
 #include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/series/series.h"
 
-// Ignored by default, so it is harmless to a program that resets its handlers; and gprof keeps SIGPROF.
-#define SAMPLE_SIGNAL SIGURG
-
 enum {
-    PERIOD_NS = 1000000, // the kernel may round it up to its tick, and then reports the overrun
+    PERIOD_NS = 1000000, // the kernel may round it up to its tick, so a sample stands for the CPU time since the last
     HEARTBEAT_NS = 100000000,
     FIRST_CAPACITY = 256,
     LAST_CAPACITY = 65536,
@@ -36,12 +33,15 @@ typedef struct {
 
 typedef struct {
     Table functions, callers;
-    timer_t timer;
+    uint64_t sampled_ns; // the CPU time that the samples so far stand for
+    int timer;
     bool has_timer;
 } Sampler;
 
 static Sampler samplers[PROBE_THREAD_LIMIT];
 static int sampler_count;
+static clockid_t timer_clock;
+static uint64_t total_periods; // until the process is worth keeping
 static const SpoolMapping *mappings[MAPPING_LIMIT];
 static size_t mapping_count;
 static bool is_reading_mappings, has_failed;
@@ -136,116 +136,95 @@ static void take_sample(const ProbeThread *thread, const ucontext_t *context, ui
     intervals_sample(thread);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context) {
-    (void)number;
+static uint64_t cpu_nanoseconds(void) {
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
+static void on_signal(void *context) {
     const ProbeThread *thread = probe_current_thread;
-    if (!thread || info->si_code != SI_TIMER)
+    if (!thread)
         return;
     const int saved_errno = errno;
-    take_sample(thread, context, 1 + (uint32_t)(info->si_overrun > 0 ? info->si_overrun : 0));
-    if (probe_nanoseconds() - probe_process->latest.nanoseconds > HEARTBEAT_NS)
+    Sampler *sampler = &samplers[thread->index];
+    const uint64_t periods = (cpu_nanoseconds() - sampler->sampled_ns) / PERIOD_NS;
+    sampler->sampled_ns += periods * PERIOD_NS;
+    if (periods)
+        take_sample(thread, context, (uint32_t)periods);
+    const bool becomes_busy =
+        !spool_is_worth_keeping() &&
+        __atomic_add_fetch(&total_periods, periods, __ATOMIC_RELAXED) * PERIOD_NS >= SPOOL_BUSY_US * UINT64_C(1000);
+    if (becomes_busy)
+        spool_keep(true);
+    if (becomes_busy || probe_nanoseconds() - probe_process->latest.nanoseconds > HEARTBEAT_NS)
         probe_heartbeat();
     errno = saved_errno;
 }
 
-static bool owns_signal(void) {
-    struct sigaction action;
-    return sigaction(SAMPLE_SIGNAL, NULL, &action) == 0 && action.sa_sigaction == on_signal;
-}
-
-// A program that handles the signal must not get ours: mpirun, for one, would announce each and pass it on.
-static void give_way_to(int number, sighandler_t handler) {
-    if (number != SAMPLE_SIGNAL || handler == SIG_DFL || handler == SIG_IGN)
-        return;
-    for (int i = 0; i < sampler_count; i++)
-        if (samplers[i].has_timer)
-            timer_settime(samplers[i].timer, 0, &(struct itimerspec){0}, NULL);
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-PROBE_EXPORT int sigaction(int number, const struct sigaction *action, struct sigaction *old) {
-    static __typeof__(&sigaction) next;
-    if (!next)
-        next = (__typeof__(next))dlsym(RTLD_NEXT, "sigaction");
-    if (action && action->sa_sigaction != on_signal)
-        give_way_to(number, action->sa_handler);
-    return next(number, action, old);
-}
-
-static __typeof__(&signal) next_signal;
-
-// Early, since handlers call signal, and dlsym is not safe in them.
-__attribute__((constructor)) static void find_signal(void) {
-    next_signal = (__typeof__(next_signal))dlsym(RTLD_NEXT, "signal");
-}
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
-PROBE_EXPORT sighandler_t signal(int number, sighandler_t handler) {
-    if (!next_signal)
-        find_signal();
-    give_way_to(number, handler);
-    return next_signal(number, handler);
+// Older kernels raise a timer's signal at the tick, even inside a system call, which then fails with EINTR or reads
+// short. There the timer counts user time alone, and so expires only at a tick that interrupts the program itself.
+static clockid_t choose_clock(void) {
+    enum { OWN_USER_TIME = -3 }; // the kernel's number for this thread's CPUCLOCK_VIRT
+#ifdef __x86_64__
+    enum { DEFERS_SINCE = 510 }; // CONFIG_POSIX_CPU_TIMERS_TASK_WORK
+#elif defined(__aarch64__)
+    enum { DEFERS_SINCE = 516 };
+#else
+    enum { DEFERS_SINCE = 10000 };
+#endif
+    struct utsname system;
+    uint64_t major = 0, minor = 0;
+    if (uname(&system) == 0 && kernel_files_parse_number(system.release, &major) && strchr(system.release, '.'))
+        kernel_files_parse_number(strchr(system.release, '.') + 1, &minor);
+    return major * 100 + minor >= DEFERS_SINCE ? CLOCK_THREAD_CPUTIME_ID : OWN_USER_TIME;
 }
 
 static bool start_process(void) {
+    static bool has_started, is_wanted;
     memset(samplers, 0, (size_t)sampler_count * sizeof *samplers);
     sampler_count = 0;
-    mapping_count = 0;
+    mapping_count = total_periods = 0;
     is_reading_mappings = has_failed = false;
     // Without samples, nothing would read the counters at the end of an interval.
-    if (getenv(SPOOL_NO_SAMPLING_VARIABLE) && !(getenv(SERIES_INTERVAL_VARIABLE) && getenv(COUNTING_VARIABLE)))
-        return false;
-    struct sigaction action;
-    sigaction(SAMPLE_SIGNAL, NULL, &action);
-    if (action.sa_handler != SIG_DFL && action.sa_handler != SIG_IGN && !owns_signal()) {
-        probe_fail("Functions were not sampled, since the program uses SIGURG itself.");
-        return false;
+    if (!has_started && (is_wanted = !getenv(SPOOL_NO_SAMPLING_VARIABLE) ||
+                                     (getenv(SERIES_INTERVAL_VARIABLE) && getenv(COUNTING_VARIABLE)))) {
+        timer_clock = choose_clock();
+        sample_signal_take(on_signal);
     }
-    action = (struct sigaction){.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigfillset(&action.sa_mask);
-    sigaction(SAMPLE_SIGNAL, &action, NULL);
-    probe_process->sample_period_ns = PERIOD_NS;
-    return true;
+    has_started = true;
+    probe_process->sample_period_ns = is_wanted ? PERIOD_NS : 0;
+    return is_wanted;
 }
 
-static void end_process(void) {
-    if (!owns_signal())
-        probe_fail("The program took over SIGURG, which ended the sampling: later time shows as off the CPU.");
-}
-
+// The timers are the kernel's own, since glibc's need librt where that is old.
 static void start_thread(ProbeThread *thread) {
     Sampler *sampler = &samplers[thread->index];
     for (int count = sampler_count; count <= thread->index; count = sampler_count)
         __sync_bool_compare_and_swap(&sampler_count, count, thread->index + 1);
-    if (!owns_signal())
-        return;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
-    sampler->has_timer = timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) == 0;
+    sampler->has_timer = thread->has_stacks && syscall(SYS_timer_create, timer_clock, &event, &sampler->timer) == 0;
     if (!sampler->has_timer) {
         if (!__atomic_test_and_set(&has_failed, __ATOMIC_RELAXED))
-            probe_fail("A thread was not sampled, and shows as off the CPU (timer_create: %s).", strerror(errno));
+            probe_fail("A thread was not sampled, and shows as off the CPU: %s.", strerror(errno));
         return;
     }
-    // Thread pools often start with every signal blocked.
-    sigset_t signals;
-    sigemptyset(&signals);
-    sigaddset(&signals, SAMPLE_SIGNAL);
-    pthread_sigmask(SIG_UNBLOCK, &signals, NULL);
-    timer_settime(sampler->timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
+    sampler->sampled_ns = cpu_nanoseconds();
+    syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
 }
 
 static void end_thread(ProbeThread *thread) {
     Sampler *sampler = &samplers[thread->index];
     if (sampler->has_timer)
-        timer_delete(sampler->timer);
+        syscall(SYS_timer_delete, sampler->timer);
     sampler->has_timer = false;
 }
 
 const ProbeModule sampler_module = {
     .name = "sampler",
     .process_start = start_process,
-    .process_end = end_process,
+
     .thread_start = start_thread,
     .thread_end = end_thread,
 };

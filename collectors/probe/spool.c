@@ -1,146 +1,220 @@
-// The spool file grows by chunks that stay mapped. No descriptor stays open, since programs close what they like.
+// A spool starts in memory, and becomes a file only once its process does something worth keeping: most of a script's
+// processes never do. It grows by chunks that stay mapped. No descriptor stays open, since programs close what they
+// like.
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <pthread.h>
 #include <sched.h>
-#include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
+#include "collectors/probe/markers/sections.h"
+#include "collectors/probe/series/format.h"
+#include "collectors/probe/threading/format.h"
 
 enum {
-    CHUNK_UNIT = 64 * 1024, // a multiple of every page size
-    CHUNK_LIMIT = 1024,
+    FIRST_CHUNK_SIZE = 8 * 1024,
+    CHUNK_LIMIT = 128,
     IMAGE_LIMIT = 10000, // execs of one process
 };
+
+typedef enum { IN_MEMORY, IN_FILE, NOWHERE } Place; // the last is in memory too, for lack of room
 
 typedef struct {
     char *bytes;
     size_t size;
 } Chunk;
 
-static char path[PATH_MAX + 128];
 static Chunk chunks[CHUNK_LIMIT];
 static size_t chunk_count, used, file_size; // `used` is of the last chunk
-static bool is_locked;
+static Place place;
+static bool is_locked, is_worthy, is_rank, is_in_store, is_on_account;
+static char path[SPOOL_PATH_SIZE];
 
-long probe_write(int file, const void *bytes, size_t size, uint64_t offset) {
-    return syscall(SYS_pwrite64, file, bytes, size, offset);
+bool probe_write(int file, const void *bytes, size_t size, uint64_t offset) {
+    struct rlimit limit;
+    const bool is_allowed =
+        getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= offset + size; // or SIGXFSZ would kill
+    errno = is_allowed ? ENOSPC : EFBIG; // the first is the cause of a short write
+    return is_allowed && syscall(SYS_pwrite64, file, bytes, size, offset) == (long)size;
 }
 
 // The blocks are written out first, since a store into a hole on a full disk raises SIGBUS.
-static bool extend_file(int file, size_t size) {
-    static char zeros[CHUNK_UNIT];
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < file_size + size) { // or SIGXFSZ would kill
-        errno = EFBIG;
-        return false;
-    }
-    errno = ENOSPC; // the cause of a short write
-    for (size_t done = 0; done < size; done += sizeof zeros)
-        if (probe_write(file, zeros, sizeof zeros, file_size + done) != (ssize_t)sizeof zeros)
+static bool write_chunks(int file, size_t first, size_t offset) {
+    for (size_t i = first, at = offset; i < chunk_count; at += chunks[i++].size)
+        if (!probe_write(file, chunks[i].bytes, chunks[i].size, at))
+            return false;
+    for (size_t i = first, at = offset; i < chunk_count; at += chunks[i++].size)
+        if (mmap(chunks[i].bytes, chunks[i].size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, (off_t)at) ==
+            MAP_FAILED)
             return false;
     return true;
 }
 
-static bool add_chunk(size_t needed) {
-    const size_t wanted = needed > file_size / 4 ? needed : file_size / 4;
-    const size_t size = (wanted + CHUNK_UNIT - 1) / CHUNK_UNIT * CHUNK_UNIT;
-    const int file = chunk_count < CHUNK_LIMIT ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (file < 0)
+static bool extend_file(size_t size) {
+    if (is_on_account && !account_spend(ACCOUNT_FOR_TOTALS, size))
         return false;
-    void *bytes = extend_file(file, size) ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, (off_t)file_size)
-                                          : MAP_FAILED;
-    close(file);
+    const int file = open(path, O_RDWR | O_CLOEXEC);
+    const bool ok = file >= 0 && write_chunks(file, chunk_count - 1, file_size);
+    if (file >= 0)
+        close(file);
+    return ok;
+}
+
+static bool add_chunk(size_t needed) {
+    const size_t unit = (size_t)getpagesize(), wanted = needed > file_size / 2 ? needed : file_size / 2;
+    const size_t size = (wanted + unit - 1) / unit * unit;
+    void *bytes = chunk_count < CHUNK_LIMIT
+                      ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
+                      : MAP_FAILED;
     if (bytes == MAP_FAILED)
         return false;
     const Chunk *last = chunk_count ? &chunks[chunk_count - 1] : NULL;
+    chunks[chunk_count++] = (Chunk){bytes, size};
+    if (place == IN_FILE && !extend_file(size)) {
+        munmap(bytes, size);
+        chunk_count--;
+        return false;
+    }
     if (last && used < last->size) {
         SpoolSection *padding = (void *)(last->bytes + used);
         padding->size = last->size - used - sizeof *padding;
         padding->kind = SPOOL_PADDING;
     }
-    chunks[chunk_count++] = (Chunk){bytes, size};
     file_size += size;
     used = 0;
     return true;
 }
 
-SpoolProcess *spool_create(const char *directory) {
-    char host[64] = "";
-    gethostname(host, sizeof host - 1);
-    int file = -1;
-    for (int image = 0; file < 0 && image < IMAGE_LIMIT; image++) {
-        snprintf(path, sizeof path, "%s/%s.%d.%d" SPOOL_SUFFIX, directory, host, (int)getpid(), image);
-        file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-        if (file < 0 && errno != EEXIST)
-            break;
-    }
-    if (file < 0)
+SpoolProcess *spool_create(void) {
+    if (!add_chunk(FIRST_CHUNK_SIZE))
         return NULL;
-    close(file);
-    if (!add_chunk(CHUNK_UNIT)) {
-        unlink(path);
-        return NULL;
-    }
     used = sizeof(SpoolProcess);
     return (void *)chunks[0].bytes;
 }
 
+static bool create_file(const char *directory) {
+    int file = -1;
+    for (unsigned image = 0; file < 0 && image < IMAGE_LIMIT && (!image || errno == EEXIST); image++) {
+        probe_join(path, directory, "/", probe_process->host, ".",
+                   probe_digits((uint64_t)probe_process->pid, 10, (char[24]){0}), ".",
+                   probe_digits(image, 10, (char[24]){0}), SPOOL_SUFFIX, NULL);
+        file = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    }
+    if (file < 0)
+        return false;
+    const bool ok = write_chunks(file, 0, 0);
+    close(file);
+    if (!ok)
+        unlink(path);
+    is_in_store = directory == spool_shared_directory || spool_is_shared;
+    return ok;
+}
+
+// A rank that the node has no room for goes to the store, since without it there is no run.
+static void move_to_file(void) {
+    describe_further(probe_process);
+    is_on_account = account_spend(ACCOUNT_FOR_PROCESS, file_size);
+    const bool stays = is_on_account && __atomic_load_n(&account->state, __ATOMIC_RELAXED) == ACCOUNT_ROOMY;
+    const bool is_made =
+        (stays && create_file(spool_directory)) || ((is_on_account || is_rank) && create_file(spool_shared_directory));
+    place = is_made ? IN_FILE : NOWHERE;
+}
+
+static void lock(void) {
+    while (__atomic_test_and_set(&is_locked, __ATOMIC_ACQUIRE))
+        sched_yield();
+}
+
+static void keep(bool is_worth_keeping) {
+    const bool was_dropped = is_worthy && place == NOWHERE;
+    is_worthy |= is_worth_keeping;
+    if (place == IN_MEMORY)
+        move_to_file();
+    if (is_worthy && place == NOWHERE && !was_dropped)
+        __atomic_add_fetch(&account->dropped_count, 1, __ATOMIC_RELAXED);
+}
+
+static void keep_locked(void *is_worth_keeping) {
+    lock();
+    keep(*(const bool *)is_worth_keeping);
+    __atomic_clear(&is_locked, __ATOMIC_RELEASE);
+}
+
+// A child of vfork shares this memory, but is another process.
+bool spool_keep(bool is_worth_keeping) {
+    if ((place == IN_MEMORY || (is_worth_keeping && !is_worthy)) && probe_process->pid == getpid())
+        probe_run_aside(keep_locked, &is_worth_keeping);
+    return place == IN_FILE;
+}
+
+bool spool_is_worth_keeping(void) {
+    return is_worthy;
+}
+
 void spool_abandon(void) {
-    for (size_t i = 0; i < chunk_count; i++)
+    for (size_t i = 0; place == IN_FILE && i < chunk_count; i++)
         (void)!mmap(chunks[i].bytes, chunks[i].size, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS,
                     -1, 0);
     chunk_count = used = file_size = 0;
-    is_locked = false;
+    place = IN_MEMORY;
+    is_locked = is_worthy = is_rank = false;
 }
 
-// Another host reads the file as soon as the launcher returns.
-void spool_flush(void) {
-    if (!spool_is_shared || (probe_process->launcher_rank < 0 && !probe_process->window_begin))
-        return;
-    for (size_t i = 0; i < chunk_count; i++)
-        msync(chunks[i].bytes, chunks[i].size, MS_SYNC);
-}
-
-static void *add_section(uint32_t kind, int thread, size_t size) {
-    const size_t needed = sizeof(SpoolSection) + spool_aligned(size);
-    if (used + needed > chunks[chunk_count - 1].size && !add_chunk(needed)) {
-        probe_process->is_full = true;
-        return NULL;
+// Another host reads a file in the store as soon as the launcher returns.
+void spool_finish(void) {
+    if (place == IN_FILE && !is_worthy) {
+        unlink(path);
+        if (is_on_account)
+            account_refund(ACCOUNT_FOR_PROCESS, file_size);
+        log_discard();
+    } else if (place == IN_FILE && is_in_store && (probe_process->launcher_rank >= 0 || is_rank)) {
+        for (size_t i = 0; i < chunk_count; i++)
+            msync(chunks[i].bytes, chunks[i].size, MS_SYNC);
     }
-    SpoolSection *section = (void *)(chunks[chunk_count - 1].bytes + used);
-    used += needed;
-    section->thread = thread;
-    section->size = size;
-    __atomic_store_n(&section->kind, kind, __ATOMIC_RELEASE);
-    return section + 1;
+}
+
+// Any process may have these. Whatever else it records is something that the user will want.
+static bool is_routine(uint32_t kind) {
+    return kind == SPOOL_THREAD || kind == SPOOL_SAMPLES || kind == SPOOL_MAPPING || kind == MARKING_ACTIVITY ||
+           kind == SERIES_WRITTEN || kind == SERIES_CPU || kind == SERIES_HEAD || kind == SPOOL_CONSTRUCTS ||
+           kind == SPOOL_OPENMP_FACT;
+}
+
+typedef struct {
+    SpoolSection head;
+    void *bytes;
+} Addition;
+
+static void add_section(void *context) {
+    Addition *addition = context;
+    const size_t needed = sizeof(SpoolSection) + spool_aligned(addition->head.size);
+    lock();
+    is_rank |= addition->head.kind == SPOOL_MPI_CALLS || addition->head.kind == SPOOL_ROOT;
+    if (!is_routine(addition->head.kind))
+        keep(true);
+    if (used + needed <= chunks[chunk_count - 1].size || add_chunk(needed)) {
+        SpoolSection *section = (void *)(chunks[chunk_count - 1].bytes + used);
+        used += needed;
+        section->thread = addition->head.thread;
+        section->size = addition->head.size;
+        __atomic_store_n(&section->kind, addition->head.kind, __ATOMIC_RELEASE);
+        addition->bytes = section + 1;
+    } else {
+        probe_process->is_full = true;
+    }
+    __atomic_clear(&is_locked, __ATOMIC_RELEASE);
 }
 
 void *probe_spool_add(uint32_t kind, const ProbeThread *thread, size_t size) {
-    if (!probe_process || probe_process->is_full)
-        return NULL;
-    // Neither a handler nor a cancellation may come between a thread and the lock that it holds.
-    const int saved_errno = errno;
-    sigset_t all, before;
-    int cancel_state;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    while (__atomic_test_and_set(&is_locked, __ATOMIC_ACQUIRE))
-        sched_yield();
-    void *bytes = add_section(kind, thread ? thread->index : SPOOL_NO_THREAD, size);
-    __atomic_clear(&is_locked, __ATOMIC_RELEASE);
-    pthread_setcancelstate(cancel_state, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = saved_errno;
-    return bytes;
+    Addition addition = {{kind, thread ? thread->index : SPOOL_NO_THREAD, size}};
+    if (probe_process && !probe_process->is_full)
+        probe_run_aside(add_section, &addition);
+    return addition.bytes;
 }
 
 void probe_spool_text(uint32_t kind, const char *text) {

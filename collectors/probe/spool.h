@@ -1,5 +1,6 @@
 // The spool file: all that the probe shares with the rest of perfkin. docs/recording.md describes it.
-// Each process maps a file of its own and updates it in place, so the totals outlive even SIGKILL.
+// Each process maps a file of its own and updates it in place, so the totals outlive even SIGKILL. An unfinished job
+// may wait across an upgrade, so kinds and functions are only ever appended, and a section never changes its layout.
 //
 //   SpoolProcess, then { SpoolSection, `size` bytes }... up to a section of kind 0 or the end of the file
 #pragma once
@@ -13,23 +14,32 @@
 #define SPOOL_SHARED_VARIABLE "OMPI_" SPOOL_DIRECTORY_VARIABLE
 #define SPOOL_HOST_VARIABLE "PERFKIN_SPOOL_HOST"     // set if the spool directory is that one host's
 #define SPOOL_REMOTE_VARIABLE "PERFKIN_SPOOL_REMOTE" // and if `record` runs on another
-// Beside a host's spool directory: one entry for each living rank, named by its pid; and the file that its keeper
-// locks.
+// Beside a host's spool directory: one entry for each living rank, named as in $PERFKIN_ROOT; and the file that its
+// keeper locks.
 #define SPOOL_NODE_RANKS "ranks"
 #define SPOOL_NODE_KEEPER "keeper"
+#define SPOOL_PROBE_FILE "libperfkin-probe.so"
+#define SPOOL_ROOT_VARIABLE "PERFKIN_ROOT" // the owner's name (store/owner.h) of the process that `perfkin exec` was
+#define SPOOL_NESTED_VARIABLE "PERFKIN_NESTED" // set if that `perfkin exec` was itself being measured
+// Blank-separated names of the variables that may hold a process's rank. A+B counts only where B is set too.
+#define SPOOL_RANKS_VARIABLE "PERFKIN_RANK_VARIABLES"
+#define SPOOL_SIZE_VARIABLE "PERFKIN_RANK_COUNT" // of the launcher that started `perfkin exec`
 #define SPOOL_NO_SAMPLING_VARIABLE "PERFKIN_NO_SAMPLING"
 
 enum { SPOOL_ALIGNMENT = 64, SPOOL_NO_THREAD = -1 };
+enum { SPOOL_BUSY_US = 20000 }; // with less CPU time, a process beside others is taken for a wrapper
 
 typedef enum {
     SPOOL_PADDING = 1,
-    SPOOL_FAILURE,     // text: why something is not measured
-    SPOOL_THREAD,      // SpoolThread
-    SPOOL_SAMPLES,     // SpoolSample[], a hash table; a thread adds one whenever the last is full
-    SPOOL_MAPPING,     // SpoolMapping
-    SPOOL_MPI_LIBRARY, // text
-    SPOOL_MPI_CALLS,   // SpoolCall[], in the order of mpi/functions.def
-    // Each of these starts a hundred kinds that other headers define.
+    SPOOL_FAILURE,         // text: why something is not measured
+    SPOOL_THREAD,          // SpoolThread
+    SPOOL_SAMPLES,         // SpoolSample[], a hash table; a thread adds one whenever the last is full
+    SPOOL_MAPPING,         // SpoolMapping
+    SPOOL_MPI_LIBRARY,     // text
+    SPOOL_MPI_CALLS,       // SpoolCall[], in the order of mpi/functions.def
+    SPOOL_ROOT,            // SpoolRoot
+    SPOOL_COMMAND,         // the first arguments, each with its NUL
+                           // Each of these starts a hundred kinds that other headers define.
     SPOOL_COUNTERS = 100,  // the counter modules
     SPOOL_LOGGING = 200,   // the log of dependencies, and MPI
     SPOOL_MARKING = 300,   // marked regions, and activity over time
@@ -72,6 +82,13 @@ typedef struct {
 } SpoolProcess;
 
 _Static_assert(sizeof(SpoolProcess) % SPOOL_ALIGNMENT == 0, "the first section must be aligned");
+
+// Of a process that `perfkin exec` became.
+typedef struct {
+    int32_t has_status, status; // of exit
+    int32_t is_nested;
+    uint64_t tree_cpu_us; // its own at that moment, and that of all that it had waited for
+} SpoolRoot;
 
 #define SPOOL_NOT_MPI UINT32_MAX
 

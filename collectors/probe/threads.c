@@ -46,13 +46,17 @@ static ProbeThread *start_current(void) {
         return NULL;
     probe_current_thread = thread;
     pthread_setspecific(ending_key, thread);
+    thread->has_stacks = stacks_start_thread(thread);
     modules_thread_start(thread);
     return thread;
 }
 
 // For a thread that started unseen, such as one of a library's constructor.
 ProbeThread *probe_thread_adopt(void) {
-    return probe_process && thread_count && !is_left_out ? start_current() : NULL;
+    if (!probe_process || !thread_count || is_left_out)
+        return NULL;
+    spool_keep(false);
+    return start_current();
 }
 
 ProbeThread *probe_thread_at(int index) {
@@ -88,6 +92,7 @@ static void on_thread_end(void *unused) {
     if (!thread)
         return;
     threads_end_current();
+    stacks_end_thread();
     SpoolThread *record = thread->record;
     pthread_mutex_lock(&lock);
     const uint64_t now = probe_ticks();

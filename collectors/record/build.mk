@@ -13,3 +13,9 @@ install:: all
 
 uninstall::
 	for header in $(MARKER_HEADERS); do rm -f '$(DESTDIR)$(PREFIX)/include/'$$header; done
+
+$(COMPANIONS)/signal-witness: companions/witness.c
+	@mkdir -p $(@D)
+	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS) $(LDFLAGS) $< -o $@
+
+all: $(COMPANIONS)/signal-witness

@@ -11,22 +11,16 @@
 #include "collectors/probe/gpu/format.h"
 #include "collectors/probe/loader/tool.h"
 #include "collectors/record/node.h"
+#include "store/dictionary/launcher_rules.h"
+#include "store/manifest.h"
 
-#define PROBE_FILE "libperfkin-probe.so"
-#define PLAN_FILE "plan"         // entries: a PlanKind, and text that ends with NUL
+#define PROBE_FILE SPOOL_PROBE_FILE
+#define PLAN_FILE "plan"         // a manifest
 #define REFUSAL_FILE "refusal"   // a status as one byte, and a message
 #define QUESTION_FILE "question" // the name of a measurement, a NUL, and its question
 #define ANSWER_FILE "answer"
 
 enum { SMALL_FILE_LIMIT = 16 * 1024 * 1024, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
-
-typedef enum {
-    PLAN_VARIABLE = 'E',
-    PLAN_DEFAULT = 'D', // a variable, unless it is set
-    PLAN_WRAPPER = 'W', // one word of it
-    PLAN_PARENT = 'P',  // --spool
-    PLAN_HOST = 'H',    // that of `record`
-} PlanKind;
 
 char *exec_find_probe(Error *error) {
     char *probe = files_companion(PROBE_FILE);
@@ -55,32 +49,21 @@ static bool read_in(const char *directory, const char *name, Buffer *content, Er
     return ok;
 }
 
-static void add_entry(Buffer *plan, PlanKind kind, const char *text) {
-    buffer_add_char(plan, (char)kind);
-    buffer_add_bytes(plan, text, strlen(text) + 1);
-}
-
-static void add_entries(Buffer *plan, PlanKind kind, const Words *words) {
-    for (size_t i = 0; i < words->count; i++)
-        add_entry(plan, kind, words->items[i]);
-}
-
-static const char *find_entry(const Buffer *plan, PlanKind kind) {
-    for (size_t at = 0; at < plan->length; at += strlen(plan->bytes + at) + 1)
-        if (plan->bytes[at] == (char)kind)
-            return plan->bytes + at + 1;
-    return NULL;
-}
-
-bool exec_write_plan(const Pass *pass, const char *parent, const Words *defaults, Error *error) {
-    Buffer plan = {0};
-    add_entries(&plan, PLAN_DEFAULT, defaults);
-    add_entries(&plan, PLAN_VARIABLE, &pass->environment);
-    add_entries(&plan, PLAN_WRAPPER, &pass->wrapper);
-    add_entry(&plan, PLAN_HOST, node_name());
-    if (parent)
-        add_entry(&plan, PLAN_PARENT, parent);
-    return write_in(pass->directory, PLAN_FILE, &plan, error);
+// The probe's path is there for a launcher that runs a copy of perfkin, which has nothing beside it.
+bool exec_write_plan(const Pass *pass, const ExecPlan *plan, Error *error) {
+    char *probe = exec_find_probe(error);
+    if (!probe)
+        return false;
+    Buffer text = {0};
+    manifest_add_words(&text, "defaults", &plan->defaults);
+    manifest_add_words(&text, "variables", &pass->environment);
+    manifest_add_words(&text, "wrapper", &pass->wrapper);
+    manifest_add_words(&text, "copies", &plan->copies);
+    manifest_add_text(&text, "host", node_name());
+    manifest_add_text(&text, "parent", plan->parent);
+    manifest_add_text(&text, "probe", probe);
+    free(probe);
+    return write_in(pass->directory, PLAN_FILE, &text, error);
 }
 
 bool exec_write_question(const char *directory, const Measurement *measurement, const char *question, Error *error) {
@@ -141,62 +124,82 @@ static void preload(const char *probe) {
 }
 
 // A wrapper writes its files after the program's end, too late for the node's file.
-static void choose_spool(const char *directory, const Buffer *plan) {
-    char *local = find_entry(plan, PLAN_WRAPPER) ? NULL : node_join(directory, find_entry(plan, PLAN_PARENT));
-    const char *recording_host = find_entry(plan, PLAN_HOST);
+static void choose_spool(const char *directory, const Manifest *plan, bool has_wrapper, Arena *arena) {
+    const char *parent = manifest_text(plan, "parent", arena);
+    char *local = has_wrapper ? NULL : node_join(directory, *parent ? parent : NULL);
     setenv(SPOOL_SHARED_VARIABLE, directory, 1);
     setenv(SPOOL_DIRECTORY_VARIABLE, local ? local : directory, 1);
     unsetenv(SPOOL_HOST_VARIABLE);
     unsetenv(SPOOL_REMOTE_VARIABLE);
     if (local)
         setenv(SPOOL_HOST_VARIABLE, node_name(), 1);
-    if (local && recording_host && !text_equal(recording_host, node_name()))
+    if (local && !text_equal(manifest_text(plan, "host", arena), node_name()))
         setenv(SPOOL_REMOTE_VARIABLE, "1", 1);
     free(local);
 }
 
-void exec_gather(const char *directory) {
-    Buffer plan = {0};
-    if (read_in(directory, PLAN_FILE, &plan, &(Error){0}))
-        node_finish(directory, find_entry(&plan, PLAN_PARENT));
-    buffer_free(&plan);
+static const char *beside(const char *probe, const char *name, Arena *arena) {
+    return arena_format(arena, "%.*s%s", (int)(files_base_name(probe) - probe), probe, name);
 }
 
 // An OpenMP runtime tries its tools in order, and CUDA takes only one, so the user's own come first.
-static void offer_tool(bool measures_gpus) {
-    char *tool = files_companion(TOOL_LIBRARY), *cupti = files_companion(GPU_COMPANION_FILE);
-    if (tool)
-        append_to_variable(TOOL_OMPT_VARIABLE, tool);
-    if (tool && cupti && measures_gpus && !getenv(GPU_OFF_VARIABLE))
+static void offer_tool(const char *probe, Arena *arena) {
+    const char *tool = beside(probe, TOOL_LIBRARY, arena);
+    append_to_variable(TOOL_OMPT_VARIABLE, tool);
+    if (!getenv(GPU_OFF_VARIABLE) && files_exists(beside(probe, GPU_COMPANION_FILE, arena)))
         setenv(GPU_INJECTION_VARIABLE, tool, 0);
-    free(tool);
-    free(cupti);
+}
+
+static void set_variables(const Manifest *plan, const char *key, bool overwrites) {
+    Words entries = {0};
+    manifest_words(plan, key, &entries);
+    for (size_t i = 0; i < entries.count; i++) {
+        char *value = entries.items[i];
+        const char *name = strsep(&value, "=");
+        if (value)
+            setenv(name, value, overwrites);
+    }
+    words_free(&entries);
 }
 
 // Without its directory or its probe, as on a host that does not share them, the program runs unmeasured.
-static void follow_plan(const char *directory, Words *wrapper) {
-    Buffer plan = {0};
-    char *probe = exec_find_probe(&(Error){0});
-    if (probe && read_in(directory, PLAN_FILE, &plan, &(Error){0})) {
-        for (size_t at = 0; at < plan.length; at += strlen(plan.bytes + at) + 1) {
-            char *entry = plan.bytes + at, *equals = strchr(entry, '=');
-            if (entry[0] == PLAN_WRAPPER) {
-                words_add(wrapper, entry + 1);
-            } else if (equals && (entry[0] == PLAN_VARIABLE || entry[0] == PLAN_DEFAULT)) {
-                *equals = '\0';
-                setenv(entry + 1, equals + 1, entry[0] == PLAN_VARIABLE);
-                *equals = '=';
-            }
-        }
-        choose_spool(directory, &plan);
-        offer_tool(!wrapper->count);
+static void follow_plan(const char *directory, const Manifest *plan, Words *wrapper, Arena *arena) {
+    char *own = exec_find_probe(&(Error){0});
+    const char *probe = own ? arena_text(arena, own) : manifest_text(plan, "probe", arena);
+    free(own);
+    if (!plan->count || !files_exists(probe))
+        return;
+    manifest_words(plan, "wrapper", wrapper);
+    set_variables(plan, "defaults", false);
+    set_variables(plan, "variables", true);
+    const char *root = getenv(SPOOL_ROOT_VARIABLE);
+    if (root && !text_equal(root, owner_self()->text))
+        setenv(SPOOL_NESTED_VARIABLE, "1", 1);
+    setenv(SPOOL_ROOT_VARIABLE, owner_self()->text, 1);
+    if (launcher_size() > 0)
+        setenv(SPOOL_SIZE_VARIABLE, arena_format(arena, "%d", launcher_size()), 1);
+    choose_spool(directory, plan, wrapper->count > 0, arena);
+    if (!wrapper->count)
+        offer_tool(probe, arena);
+    preload(probe);
+    // A program built with AddressSanitizer would refuse to start after any preloaded library.
+    append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
 
-        preload(probe);
-        // A program built with AddressSanitizer would refuse to start after any preloaded library.
-        append_to_variable("ASAN_OPTIONS", "verify_asan_link_order=0");
-    }
-    free(probe);
-    buffer_free(&plan);
+// A launcher that copies the executable has copied perfkin in the program's place. NULL if this node has the program.
+static const char *find_copy(const Manifest *plan, const char *program, Arena *arena) {
+    Words copies = {0};
+    manifest_words(plan, "copies", &copies);
+    const char *copy = NULL;
+    for (size_t i = 0; i + 1 < copies.count; i += 2)
+        copy = text_equal(copies.items[i], program) ? arena_text(arena, copies.items[i + 1]) : copy;
+    words_free(&copies);
+    char *found = copy ? files_find_program(program) : NULL;
+    struct stat here, there;
+    const bool is_same = copy && stat(found ? found : program, &here) == 0 && stat(copy, &there) == 0 &&
+                         here.st_size == there.st_size && here.st_mtime == there.st_mtime;
+    free(found);
+    return is_same ? NULL : copy;
 }
 
 int exec_explain(const char *program, int cause, Error *error) {
@@ -216,7 +219,7 @@ int exec_explain(const char *program, int cause, Error *error) {
 // Launchers also look in the working directory.
 static void add_program(Words *words, const char *program) {
     char *found = files_find_program(program);
-    const bool has_launcher = getenv("PMIX_RANK") || getenv("PMI_RANK") || getenv("SLURM_STEP_ID");
+    const bool has_launcher = launcher_rank() >= 0;
     const bool is_here = !found && has_launcher && !strchr(program, '/') && access(program, X_OK) == 0;
     words_format(words, "%s%s", is_here ? "./" : "", program);
     free(found);
@@ -226,10 +229,14 @@ int exec_program(const char *directory, const Words *command, Error *error) {
     if (directory && answer_question(directory))
         return 0;
     Words words = {0};
-    if (directory)
-        follow_plan(directory, &words);
+    Arena arena = {0};
+    const Manifest plan =
+        directory ? manifest_read(arena_format(&arena, "%s/" PLAN_FILE, directory), &arena) : (Manifest){0};
+    follow_plan(directory, &plan, &words, &arena);
     const size_t program_at = words.count;
-    add_program(&words, command->items[0]);
+    const char *copy = find_copy(&plan, command->items[0], &arena);
+    add_program(&words, copy ? copy : command->items[0]);
+    arena_free(&arena);
     for (size_t i = 1; i < command->count; i++)
         words_add(&words, command->items[i]);
     // A wrapper would hide that the program is missing.

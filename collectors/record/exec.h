@@ -5,10 +5,13 @@
 
 // The path of the probe, for the caller to free.
 char *exec_find_probe(Error *error);
-// `parent` is that of --spool, or NULL. The program gets each KEY=VALUE of `defaults` that its launcher did not set.
-bool exec_write_plan(const Pass *pass, const char *parent, const Words *defaults, Error *error);
-// Publishes this node's spool of that pass, in place of a keeper that was killed.
-void exec_gather(const char *directory);
+typedef struct {
+    const char *parent; // that of --spool, or NULL
+    Words defaults;     // KEY=VALUE that the program gets unless its launcher has set them
+    Words copies;       // pairs: a program that a node may lack, and a copy of it in the pass's directory
+} ExecPlan;
+
+bool exec_write_plan(const Pass *pass, const ExecPlan *plan, Error *error);
 // Has `exec` answer the measurement's question instead of starting the program.
 bool exec_write_question(const char *directory, const Measurement *measurement, const char *question, Error *error);
 // NULL if no node answered.

@@ -8,6 +8,7 @@
 #include "collectors/record/child.h"
 #include "collectors/record/node.h"
 #include "collectors/record/node_file.h"
+#include "collectors/record/run_directory.h"
 
 enum { POLL_US = 20000 };
 
@@ -57,11 +58,25 @@ static void fetch_through_slurm(const char *directory, const char *store_directo
     free(self);
 }
 
-void gather_nodes(const char *directory, const char *parent, const char *store_directory) {
-    node_finish(directory, parent);
+void gather_nodes(const char *directory, const char *store_directory) {
+    node_finish(directory);
     const char *node_count = getenv("SLURM_JOB_ID") ? getenv("SLURM_JOB_NUM_NODES") : NULL;
     if (node_count && !wait_for_nodes(directory, SLURM_PATIENCE_S))
         fetch_through_slurm(directory, store_directory, node_count);
     wait_for_nodes(directory, PATIENCE_S);
-    node_files_unpack(directory);
+}
+
+bool gather_left_nodes(const char *directory) {
+    node_finish(directory);
+    return wait_for_nodes(directory, PATIENCE_S);
+}
+
+bool gather_is_whole(const char *run_path) {
+    Arena arena = {0};
+    const Attempts attempts = run_directory_attempts(run_path, NO_INDEX, &arena);
+    bool is_whole = true;
+    for (size_t i = 0; i < attempts.count; i++)
+        is_whole &= !node_files_pending(attempts.items[i].directory, &(uint64_t){0});
+    arena_free(&arena);
+    return is_whole;
 }

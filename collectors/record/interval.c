@@ -13,14 +13,15 @@ static const double SHORTEST_S = 0.01, LONGEST_S = 86400;
 
 static bool plan(Recording *recording, Error *error) {
     const char *text = options_text(recording->options, "interval");
-    unsetenv(SERIES_INTERVAL_VARIABLE);
+
     if (!text || !text[0])
         return true;
     double seconds;
     if (!number_parse(text, &seconds) || !(seconds >= SHORTEST_S && seconds <= LONGEST_S))
         return error_usage(error, "--interval needs seconds from %g to %g, such as 0.5, not '%s'", SHORTEST_S,
                            LONGEST_S, text);
-    setenv(SERIES_INTERVAL_VARIABLE, arena_format(recording->arena, "%.0f", round(seconds * 1e9)), 1);
+    ARENA_PUSH(recording->arena, &recording->environment,
+               arena_format(recording->arena, SERIES_INTERVAL_VARIABLE "=%.0f", round(seconds * 1e9)));
     return true;
 }
 

@@ -121,6 +121,7 @@ static Link identify(const Chain *chain, Link link, bool may_ask) {
 
 static void note_effects(const Chain *chain, const Link *link, Launch *launch) {
     launch->copies_program = !is_valid(link->best);
+    launch->dropped = link->best->copies_here;
     for (size_t i = 0; i < link->readings.count; i++) {
         const LauncherArguments *reading = &link->readings.items[i];
         if (!is_valid(reading))
@@ -228,12 +229,15 @@ bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *e
 }
 
 void launcher_insert(const Words *command, const Launch *launch, const Words *prefix, Words *out) {
-    for (size_t i = 0, next = 0; i < command->count; i++) {
+    for (size_t i = 0, next = 0, dropped = 0; i < command->count; i++) {
         if (!launch->has_exec && next < launch->programs.count && launch->programs.items[next] == i) {
             words_add_all(out, prefix);
             next++;
         }
-        words_add(out, command->items[i]);
+        if (dropped < launch->dropped.count && launch->dropped.items[dropped] == i)
+            dropped++;
+        else
+            words_add(out, command->items[i]);
     }
 }
 
@@ -251,4 +255,12 @@ LaunchOutline launcher_outline(const Words *command) {
         outline.program = follow(&chain, 0, roles, &(const char *){NULL}, &(bool){false}).at;
     arena_free(&arena);
     return outline;
+}
+
+const char *launcher_name(const Words *command) {
+    Arena arena = {0};
+    const char *name = NULL;
+    follow(&(Chain){command, launcher_rules(), &arena}, 0, ~ROLE(NONE), &name, &(bool){false});
+    arena_free(&arena);
+    return files_base_name(name);
 }

@@ -4,13 +4,14 @@
 #include "store/dictionary/launcher_rules.h"
 
 typedef struct {
-    LIST(size_t) programs; // the word that starts each program; several with MPMD colons
-    bool has_exec;         // the user wrote `perfkin exec` there already
-    bool has_launcher;     // an MPI or batch launcher starts the programs, or something unknown starts `perfkin exec`
-    bool copies_program;   // the launcher may run a copy of the executable, in another directory
-    bool moves_search;     // `program` may be looked for elsewhere than in this directory and on this PATH
-    const char *program;   // the first, past env, taskset and the like
-    const char *app;       // what to call the run
+    WordIndices programs; // the word that starts each program; several with MPMD colons
+    WordIndices dropped;  // options that are left out, since perfkin does their work
+    bool has_exec;        // the user wrote `perfkin exec` there already
+    bool has_launcher;    // an MPI or batch launcher starts the programs, or something unknown starts `perfkin exec`
+    bool copies_program;  // the launcher may run a copy of the executable, in another directory
+    bool moves_search;    // `program` may be looked for elsewhere than in this directory and on this PATH
+    const char *program;  // the first, past env, taskset and the like
+    const char *app;      // what to call the run
 } Launch;
 
 // Refuses, as a usage error, a command in which it cannot be sure where the programs are. Where that depends on which
@@ -28,3 +29,5 @@ typedef struct {
 
 // Runs nothing, and reads no file once the rules are loaded.
 LaunchOutline launcher_outline(const Words *command);
+// What to call a process with these arguments: its script, if it is an interpreter. It points into the words.
+const char *launcher_name(const Words *command);

@@ -10,7 +10,8 @@
 typedef struct {
     const Words *command;
     LauncherArguments *arguments; // `end` is the current word
-    int ranks;                    // of the current program
+    Arena *arena;
+    int ranks; // of the current program
 } Reader;
 
 static const char *current_word(const Reader *reader) {
@@ -69,9 +70,12 @@ static bool apply(Reader *reader, LauncherOptionType type, const char *attached)
     LauncherArguments *arguments = reader->arguments;
     if (type == LAUNCHER_PROGRAMS || type == LAUNCHER_CODE)
         return stop(reader, ARGUMENTS_ELSEWHERE);
-    if (type == LAUNCHER_COPY || type == LAUNCHER_NO_COPY)
-        arguments->copies_program = type == LAUNCHER_COPY;
-    if (type == LAUNCHER_FLAG || type == LAUNCHER_OPTIONAL || type == LAUNCHER_COPY || type == LAUNCHER_NO_COPY)
+    const bool is_about_copy = type == LAUNCHER_COPY || type == LAUNCHER_NO_COPY || type == LAUNCHER_COPY_HERE;
+    if (is_about_copy)
+        arguments->copies_program = type != LAUNCHER_NO_COPY;
+    if (type == LAUNCHER_COPY_HERE)
+        ARENA_PUSH(reader->arena, &arguments->copies_here, arguments->end);
+    if (type == LAUNCHER_FLAG || type == LAUNCHER_OPTIONAL || is_about_copy)
         return true;
     const char *value = attached ? attached : next_word(reader);
     const bool has_second = value && (type == LAUNCHER_PAIR || (type == LAUNCHER_SETTING && !strchr(value, '=')));
@@ -154,7 +158,7 @@ static bool is_colon(const Reader *reader, const char *word) {
 }
 
 // Ends on the colon before the next program's options, or after the last word.
-static bool read_program(Reader *reader, Arena *arena) {
+static bool read_program(Reader *reader) {
     LauncherArguments *arguments = reader->arguments;
     reader->ranks = 0;
     const bool ok = read_options(reader);
@@ -168,7 +172,7 @@ static bool read_program(Reader *reader, Arena *arena) {
         word = next_word(reader);
     // srun gives a component without a program that of the next.
     if (word && !is_colon(reader, word))
-        ARENA_PUSH(arena, &arguments->programs, arguments->end);
+        ARENA_PUSH(reader->arena, &arguments->programs, arguments->end);
     // After salloc's program, a colon is that program's.
     const bool takes_rest = arguments->programs.count && arguments->kind->role != LAUNCHER_ROLE_LAUNCHER;
     while (word && (takes_rest || !is_colon(reader, word)))
@@ -178,10 +182,10 @@ static bool read_program(Reader *reader, Arena *arena) {
 
 LauncherArguments launcher_options_read(const LauncherKind *kind, const Words *command, size_t at, Arena *arena) {
     LauncherArguments arguments = {kind, .end = at + 1, .copies_program = kind->traits & LAUNCHER_COPIES};
-    Reader reader = {command, &arguments};
+    Reader reader = {command, &arguments, arena};
     bool ok = !kind->subcommands.count || read_subcommand(&reader);
     do
-        ok = ok && read_program(&reader, arena);
+        ok = ok && read_program(&reader);
     while (ok && next_word(&reader));
     if (ok && !arguments.programs.count)
         arguments.outcome = ARGUMENTS_NO_PROGRAM;

@@ -14,10 +14,11 @@ typedef enum {
 typedef struct {
     const LauncherKind *kind;
     ArgumentsOutcome outcome;
-    size_t end;            // the word at which the reading ended
-    LIST(size_t) programs; // the word that starts each
-    const char *module;    // the first program's name, if an option's value gives it
-    int ranks, threads;    // 0 unless the options say
+    size_t end;              // the word at which the reading ended
+    WordIndices programs;    // the word that starts each
+    const char *module;      // the first program's name, if an option's value gives it
+    int ranks, threads;      // 0 unless the options say
+    WordIndices copies_here; // the options of type LAUNCHER_COPY_HERE
     bool copies_program, moves_search;
 } LauncherArguments;
 

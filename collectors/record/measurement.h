@@ -6,6 +6,7 @@
 
 #include "base/options.h"
 #include "collectors/record/spool_read.h"
+#include "store/owner.h"
 #include "store/sink.h"
 
 // The start of a wrapper's shell script: it takes the probe out of LD_PRELOAD, and sets $node to the host's name.
@@ -31,24 +32,30 @@ typedef struct {
     Words environment;     // KEY=VALUE, for the program but not its launcher
     Words wrapper;         // goes before the program, after the launcher
 
+    double started; // in seconds since 1970
+    Owner command;
+
     // Known to `read`. After a pass fails, the later ones do not run.
     bool has_run;
-    int status; // as a shell gives it
+    bool was_stopped; // by a signal to `record`
+    int status;       // as a shell gives it
     double elapsed_s;
-    double ended_at; // by task_clock
+    double ended_at; // by task_clock; 0 if nobody saw it
     double cpu_s;    // of the command and all on this host that it waited for
     Spool spool;
 } Pass;
 
 typedef struct {
     const Options *options;
-    const Words *command;        // as the user typed it
-    const char *program;         // the word of it that names the program
-    Arena *arena;                // lives until the last repeat is read
-    const char *answer;          // the node's, to `ask`; NULL while the options are only being checked
-    LIST(const char *) remarks;  // what --dry-run says besides the passes
-    LIST(Pass) passes;           // `plan` finds the first there, and adds others with ARENA_PUSH
-    const char *store_directory; // for `read`, to publish another run, such as a machine
+    const Words *command;           // as the user typed it
+    const char *program;            // the word of it that names the program
+    Arena *arena;                   // lives until the last repeat is read
+    const char *answer;             // the node's, to `ask`; NULL while the options are only being checked
+    LIST(const char *) remarks;     // what --dry-run says besides the passes
+    LIST(Pass) passes;              // `plan` finds the first there, and adds others with ARENA_PUSH
+    LIST(const char *) environment; // KEY=VALUE for the program in every pass
+    size_t planned_count;           // the passes of a recording that is over; else 0
+    const char *store_directory;    // for `read`, to publish another run, such as a machine
 } Recording;
 
 // Every hook may be NULL.
@@ -65,6 +72,11 @@ struct Measurement {
     // The sink already has the locations of the first pass. What is missing becomes a note, not a failure.
     void (*read)(const Recording *recording, Run *run, Sink *sink);
 };
+
+// Whether to plan the pass that needs a tool. The host that finishes a recording may lack what the job had.
+static inline bool measurement_has_tool(const Recording *recording, const char *path) {
+    return recording->planned_count ? recording->planned_count > recording->passes.count : path != NULL;
+}
 
 // Ends with NULL.
 extern const Measurement *const measurements[];

@@ -1,5 +1,6 @@
 // The directory holds what collectors/probe/spool.h names, and a link to the node's file. Whoever joins, publishes or
-// removes it holds a lock on the directory itself.
+// removes it holds a lock on the directory itself. It is removed only when the store has all of it, or its pass is
+// gone.
 #include "collectors/record/node.h"
 
 #include <errno.h>
@@ -8,11 +9,13 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,15 +25,17 @@
 #include "collectors/probe/log_format.h"
 #include "collectors/probe/spool.h"
 #include "collectors/record/node_file.h"
+#include "collectors/record/node_room.h"
 #include "collectors/record/powercap.h"
+#include "store/owner.h"
 
 #define PREFIX "perfkin-node-"
 #define FILES "files"
 #define TARGET "target"
 
-enum { JOIN_ATTEMPTS = 20, WATCH_US = 100000 };
+enum { JOIN_ATTEMPTS = 20, WATCH_US = 100000, RETRY_US = 500000, LEAST_FREE_BYTES = 4 << 20 };
 
-static const double FIRST_SNAPSHOT_S = 0.5, LONGEST_SNAPSHOT_GAP_S = 15;
+static const double FIRST_SNAPSHOT_S = 0.5, LONGEST_SNAPSHOT_GAP_S = 15, RETRY_LIMIT_S = 24 * 3600;
 
 const char *node_name(void) {
     static char host[HOST_NAME_MAX + 1];
@@ -80,22 +85,12 @@ static int lock_directory(const char *path, Error *error) {
     return -1;
 }
 
-static bool is_alive(const char *pid) {
-    char *path = memory_format("/proc/%s/stat", pid);
-    Buffer status = {0};
-    const char *end = files_read(path, 4096, &status, &(Error){0}) ? strrchr(buffer_text(&status), ')') : NULL;
-    const bool alive = end ? !text_starts(end, ") Z") : kill((pid_t)strtol(pid, NULL, 10), 0) == 0;
-    buffer_free(&status);
-    free(path);
-    return alive;
-}
-
 static bool has_living_rank(const char *path) {
     char *ranks = memory_format("%s/" SPOOL_NODE_RANKS, path);
     Words pids = {0};
     files_list(ranks, &pids, &(Error){0});
     size_t dead = 0;
-    for (; dead < pids.count && !is_alive(pids.items[dead]); dead++) {
+    for (; dead < pids.count && owner_state(pids.items[dead]) != OWNER_ALIVE; dead++) {
         char *entry = memory_format("%s/%s", ranks, pids.items[dead]);
         unlink(entry);
         free(entry);
@@ -106,14 +101,21 @@ static bool has_living_rank(const char *path) {
     return has_one;
 }
 
-static void publish(const char *path, int directory, bool is_final) {
-    char target[PATH_MAX] = "", *files = memory_format("%s/" FILES, path);
+// Into `target`, of PATH_MAX bytes. False if its pass is gone.
+static bool find_target(int directory, char *target) {
+    memset(target, 0, PATH_MAX);
+    return readlinkat(directory, TARGET, target, PATH_MAX - 1) > 0 && (access(target, F_OK) == 0 || errno != ENOENT);
+}
+
+// Returns whether the directory is gone.
+static bool publish(const char *path, int directory, bool is_final) {
+    char target[PATH_MAX], *files = memory_format("%s/" FILES, path);
     powercap_copy_meter(directory, files);
-    if (readlinkat(directory, TARGET, target, sizeof target - 1) > 0)
-        node_file_publish(files, target, is_final);
-    if (is_final)
+    const bool is_spare = find_target(directory, target) ? node_file_publish(path, files, target, is_final) : is_final;
+    if (is_spare)
         files_remove_tree(path);
     free(files);
+    return is_spare;
 }
 
 // The keeper's lock, or -1 if a keeper has it.
@@ -125,15 +127,30 @@ static int take_keeping(int directory) {
     return -1;
 }
 
-void node_finish_abandoned(const char *parent) {
-    parent = parent_or_default(parent);
-    Words names = {0};
+static bool is_own_name(const char *path) {
     char *suffix = own_suffix();
+    const bool is_own = text_starts(files_base_name(path), PREFIX) && text_ends(path, suffix);
+    free(suffix);
+    return is_own && files_is_own_directory(path);
+}
+
+static Words list_own(const char *parent) {
+    Words names = {0}, paths = {0};
     files_list(parent, &names, &(Error){0});
     for (size_t i = 0; i < names.count; i++) {
-        if (!text_starts(names.items[i], PREFIX) || !text_ends(names.items[i], suffix))
-            continue;
         char *path = memory_format("%s/%s", parent, names.items[i]);
+        if (text_starts(names.items[i], PREFIX) && is_own_name(path))
+            words_add(&paths, path);
+        free(path);
+    }
+    words_free(&names);
+    return paths;
+}
+
+void node_finish_abandoned(const char *parent) {
+    Words paths = list_own(parent_or_default(parent));
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
         const int directory = lock_directory(path, &(Error){0});
         const int lock = directory < 0 ? -1 : take_keeping(directory);
         if (lock >= 0 && !has_living_rank(path))
@@ -142,27 +159,69 @@ void node_finish_abandoned(const char *parent) {
             close(lock);
         if (directory >= 0)
             close(directory);
-        free(path);
     }
-    free(suffix);
-    words_free(&names);
+    words_free(&paths);
+}
+
+void node_list_orphans(Words *orphans) {
+    Words paths = list_own(parent_or_default(NULL));
+    for (size_t i = 0; i < paths.count; i++) {
+        char target[PATH_MAX];
+        const int directory = lock_directory(paths.items[i], &(Error){0});
+        if (directory >= 0 && !find_target(directory, target) && *target && !has_living_rank(paths.items[i]))
+            words_add(orphans, paths.items[i]);
+        if (directory >= 0)
+            close(directory);
+    }
+    words_free(&paths);
+}
+
+static void watch_room(const char *path, NodeRoom *room) {
+    char *files = memory_format("%s/" FILES, path), target[PATH_MAX];
+    const int directory = node_room_is_needed(room, files) ? lock_directory(path, &(Error){0}) : -1;
+    if (directory >= 0) {
+        char *shared = find_target(directory, target) ? files_parent(target) : NULL;
+        node_room_give_way(room, files, shared);
+        free(shared);
+        close(directory);
+    }
+    free(files);
+}
+
+// The store may have room again later. Meanwhile the last rank need not wait, and a new one gets a keeper of its own.
+static void retry(const char *path, int lock) {
+    struct stat status;
+    flock(lock, LOCK_UN);
+    for (const double started = task_clock(); task_clock() - started < RETRY_LIMIT_S;) {
+        usleep(RETRY_US);
+        const int directory = fstat(lock, &status) == 0 && status.st_nlink ? lock_directory(path, &(Error){0}) : -1;
+        const bool is_over = directory < 0 || has_living_rank(path) || publish(path, directory, true);
+        if (directory >= 0)
+            close(directory);
+        if (is_over)
+            return;
+        sleep((unsigned)((task_clock() - started) / 20)); // each try writes until the store is full
+    }
 }
 
 static void keep(const char *path, int lock, Meter *meter) {
     const double started = task_clock();
     double snapshot_at = started + FIRST_SNAPSHOT_S;
+    NodeRoom room = {0};
     // The lock's file is gone once another process has finished the directory.
     for (struct stat status; fstat(lock, &status) == 0 && status.st_nlink; usleep(WATCH_US)) {
         if (meter) // often enough that no counter wraps around twice
             meter_advance(meter);
+        watch_room(path, &room);
         if (task_clock() < snapshot_at && has_living_rank(path))
             continue;
         const int directory = lock_directory(path, &(Error){0});
         if (directory < 0)
             return;
-        const bool is_final = !has_living_rank(path);
-        publish(path, directory, is_final);
+        const bool is_final = !has_living_rank(path), is_gone = publish(path, directory, is_final);
         close(directory);
+        if (is_final && !is_gone)
+            retry(path, lock);
         if (is_final)
             return;
         snapshot_at = task_clock() + MIN_OF((task_clock() - started) / 2, LONGEST_SNAPSHOT_GAP_S);
@@ -211,17 +270,20 @@ static void start_keeper(const char *path, const char *parent, int lock) {
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-// An empty file tells `record` to wait for this node.
+// A file with only a header tells `record` to wait for this node, and where its spool is.
 static bool announce(int directory, const char *path, const char *shared, Error *error) {
     if (fstatat(directory, TARGET, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) == 0)
         return true;
     char *target = memory_format("%s/%s.XXXXXX" NODE_FILE_SUFFIX, shared, node_name());
     const int file = mkostemps(target, sizeof NODE_FILE_SUFFIX - 1, O_CLOEXEC);
-    bool ok = (file >= 0 && close(file) == 0) || error_errno(error, "cannot write in %s", shared);
-    if (ok && symlinkat(target, directory, TARGET) != 0) {
+    NodeHeader header = {0};
+    snprintf(header.local, sizeof header.local, "%s", path);
+    bool ok = file >= 0 && files_write_all(file, &header, sizeof header);
+    ok = (file >= 0 && close(file) == 0 && ok) || error_errno(error, "cannot write in %s", shared);
+    if (ok && symlinkat(target, directory, TARGET) != 0)
         ok = error_errno(error, "cannot write in %s", path);
+    if (!ok && file >= 0)
         unlink(target);
-    }
     free(target);
     return ok;
 }
@@ -237,7 +299,7 @@ static bool try_join(const char *path, const char *parent, const char *shared, E
     const int directory = lock_directory(path, error);
     if (directory < 0)
         return false;
-    char *entry = memory_format(SPOOL_NODE_RANKS "/%d", (int)getpid());
+    char *entry = memory_format(SPOOL_NODE_RANKS "/%s", owner_self()->text);
     const int file = make_in(directory, FILES) && make_in(directory, SPOOL_NODE_RANKS)
                          ? openat(directory, entry, O_WRONLY | O_CREAT | O_CLOEXEC, 0600)
                          : -1;
@@ -273,6 +335,12 @@ char *node_join(const char *shared, const char *parent) {
     Error error = {0};
     const bool is_safe = files_make_directory(parent, &error) && check_parent(parent, &error);
     char *path = path_for(shared, parent), *files = NULL;
+    struct statvfs disk;
+    if (is_safe && strlen(path) >= sizeof((NodeHeader){0}).local)
+        error_raise(&error, ERROR_FAILED, "the path of %.100s... is too long", parent);
+    else if (is_safe && !files_exists(path) && statvfs(parent, &disk) == 0 && disk.f_blocks &&
+             disk.f_bavail * disk.f_bsize < LEAST_FREE_BYTES)
+        error_raise(&error, ERROR_FAILED, "%s is nearly full", parent);
     for (int attempt = 0; is_safe && !files && error.kind == ERROR_NONE && attempt < JOIN_ATTEMPTS; attempt++)
         if (try_join(path, parent, shared, &error))
             files = memory_format("%s/" FILES, path);
@@ -286,12 +354,54 @@ char *node_join(const char *shared, const char *parent) {
     return files;
 }
 
-void node_finish(const char *shared, const char *parent) {
-    char *path = path_for(shared, parent_or_default(parent));
-    const int directory = lock_directory(path, &(Error){0});
-    if (directory >= 0) {
-        publish(path, directory, true);
+const char *node_local_files(const char *local, Arena *arena) {
+    const char *files = arena_format(arena, "%s/" FILES, local);
+    return is_own_name(local) && files_is_directory(files) ? files : NULL;
+}
+
+// This host's directories that still hold a part of the pass.
+static Words list_local(const char *shared) {
+    Words files = node_files_of(shared), paths = {0};
+    for (size_t i = 0; i < files.count; i++) {
+        // The files of other hosts need not be opened.
+        const NodeHeader header = text_starts(files_base_name(files.items[i]), node_name())
+                                      ? node_file_header(files.items[i])
+                                      : (NodeHeader){0};
+        if (is_own_name(header.local))
+            words_add(&paths, header.local);
+    }
+    words_free(&files);
+    return paths;
+}
+
+bool node_has_ranks(const char *shared) {
+    Words paths = list_local(shared);
+    bool has_one = false;
+    for (size_t i = 0; i < paths.count; i++)
+        has_one |= has_living_rank(paths.items[i]);
+    words_free(&paths);
+    return has_one;
+}
+
+static void end_local(const char *shared, bool publishes) {
+    Words paths = list_local(shared);
+    for (size_t i = 0; i < paths.count; i++) {
+        const int directory = lock_directory(paths.items[i], &(Error){0});
+        if (directory < 0)
+            continue;
+        if (!publishes)
+            files_remove_tree(paths.items[i]);
+        else if (!publish(paths.items[i], directory, true))
+            unlinkat(directory, SPOOL_NODE_KEEPER, 0);
         close(directory);
     }
-    free(path);
+    words_free(&paths);
+}
+
+void node_finish(const char *shared) {
+    end_local(shared, true);
+}
+
+void node_discard(const char *shared) {
+    end_local(shared, false);
 }

@@ -1,5 +1,3 @@
-//   Header, then { the bytes of a file, Trailer }...
-// It is unpacked from its end and shrinks meanwhile, so that the logs never need their room twice.
 #include "collectors/record/node_file.h"
 
 #include <errno.h>
@@ -13,13 +11,10 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "collectors/probe/account_format.h"
 #include "collectors/probe/energy/meter.h"
 #include "collectors/probe/spool.h"
-
-typedef struct {
-    uint64_t is_final;
-    char trouble[1016];
-} Header;
+#include "collectors/record/node.h"
 
 typedef struct {
     uint64_t size;
@@ -53,18 +48,17 @@ static bool add_file(int out, const char *spool, const char *name) {
 }
 
 static bool holds_totals(const char *name) {
-    return text_ends(name, SPOOL_SUFFIX) || text_ends(name, METER_SUFFIX);
+    return text_ends(name, SPOOL_SUFFIX) || text_ends(name, METER_SUFFIX) || text_ends(name, ACCOUNT_SUFFIX);
 }
 
-// The totals go last, and so are unpacked first.
-static bool write_file(const char *spool, const char *path, const Header *header, bool with_logs, Error *error) {
+static bool write_file(const char *spool, const char *path, const NodeHeader *header, bool with_logs, Error *error) {
     char *part = memory_format("%s.part", path);
     Words names = {0};
     const int out = files_list(spool, &names, error) ? open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
     bool ok = out >= 0 && files_write_all(out, header, sizeof *header);
-    for (int is_total = !with_logs; is_total <= 1; is_total++)
-        for (size_t i = 0; ok && i < names.count; i++)
-            ok = holds_totals(names.items[i]) != is_total || add_file(out, spool, names.items[i]);
+    for (size_t i = 0; ok && i < names.count; i++)
+        ok = !(with_logs || holds_totals(names.items[i])) || add_file(out, spool, names.items[i]);
+    ok = ok && (!with_logs || fsync(out) == 0);
     ok = out >= 0 && close(out) == 0 && ok && rename(part, path) == 0;
     if (!ok) {
         error_raise_errno(error, "cannot write %s", path);
@@ -75,23 +69,42 @@ static bool write_file(const char *spool, const char *path, const Header *header
     return ok;
 }
 
-bool node_file_publish(const char *spool, const char *path, bool is_final) {
-    Header header = {.is_final = is_final};
+bool node_file_publish(const char *local, const char *spool, const char *path, bool is_final) {
+    NodeHeader header = {.state = is_final ? NODE_WHOLE : NODE_SNAPSHOT};
     Error error = {0};
-    if (write_file(spool, path, &header, is_final, &error))
-        return true;
-    snprintf(header.trouble, sizeof header.trouble, "A node's event log is lost: %.900s. Lower --log-budget.",
-             error.message);
-    return is_final && write_file(spool, path, &header, false, &error);
+    snprintf(header.local, sizeof header.local, "%s", local);
+    if (write_file(spool, path, &header, is_final, &error) || !is_final)
+        return is_final;
+    header.state = NODE_WITHOUT_LOGS;
+    snprintf(header.trouble, sizeof header.trouble,
+             "A node's event log did not reach the store: %.400s. Lower --log-budget.", error.message);
+    if (node_file_header(path).state != NODE_WITHOUT_LOGS)
+        write_file(spool, path, &header, false, &error);
+    return false;
 }
 
 void node_file_complain(const char *directory, const char *host, const char *trouble) {
-    Header header = {.is_final = true};
+    NodeHeader header = {.state = NODE_WHOLE};
     snprintf(header.trouble, sizeof header.trouble, "%s", trouble);
     char *path = memory_format("%s/%s" NODE_FILE_SUFFIX, directory, host);
     if (!files_exists(path))
         files_replace(path, &header, sizeof header, &(Error){0});
     free(path);
+}
+
+bool node_file_copy(const char *from, const char *to) {
+    char *part = memory_format("%s.part", to);
+    const int in = open(from, O_RDONLY | O_CLOEXEC),
+              out = in < 0 ? -1 : open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700);
+    bool ok = out >= 0 && copy(in, 0, &(uint64_t){UINT64_MAX}, out);
+    ok = out >= 0 && close(out) == 0 && ok && rename(part, to) == 0;
+    const int cause = errno;
+    if (in >= 0)
+        close(in);
+    unlink(part);
+    free(part);
+    errno = cause;
+    return ok;
 }
 
 static Words list_paths(const char *directory, const char *suffix) {
@@ -104,95 +117,52 @@ static Words list_paths(const char *directory, const char *suffix) {
     return paths;
 }
 
-// Zeroed for the empty file with which a node announces itself.
-static Header read_header(const char *path) {
-    Header header;
-    const int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0 || read(file, &header, sizeof header) != (ssize_t)sizeof header)
-        header = (Header){0};
-    if (file >= 0)
-        close(file);
-    header.trouble[sizeof header.trouble - 1] = '\0';
+Words node_files_of(const char *directory) {
+    return list_paths(directory, NODE_FILE_SUFFIX);
+}
+
+NodeHeader node_file_header(const char *path) {
+    NodeHeader header;
+    if (spool_files_read(&(SpoolFile){.path = path, .size = sizeof header}, 0, &header, sizeof header) != sizeof header)
+        header = (NodeHeader){0};
+    header.trouble[sizeof header.trouble - 1] = header.local[sizeof header.local - 1] = '\0';
     return header;
 }
 
 bool node_files_pending(const char *directory, uint64_t *bytes) {
-    Words parts = list_paths(directory, NODE_FILE_SUFFIX ".part"), paths = list_paths(directory, NODE_FILE_SUFFIX);
+    Words parts = list_paths(directory, NODE_FILE_SUFFIX ".part"), paths = node_files_of(directory);
+    Arena arena = {0};
     *bytes = 0;
-    for (size_t i = 0; i < parts.count; i++) {
-        struct stat status;
-        *bytes += stat(parts.items[i], &status) == 0 ? (uint64_t)status.st_size : 0;
-    }
+    for (size_t i = 0; i < parts.count; i++)
+        *bytes += files_usage(parts.items[i]).bytes;
     bool is_pending = false;
-    for (size_t i = 0; i < paths.count && !is_pending; i++)
-        is_pending = !read_header(paths.items[i]).is_final;
+    for (size_t i = 0; i < paths.count && !is_pending; i++) {
+        const NodeHeader header = node_file_header(paths.items[i]);
+        is_pending = header.state == NODE_SNAPSHOT && !node_local_files(header.local, &arena);
+    }
+    arena_free(&arena);
     words_free(&parts);
     words_free(&paths);
     return is_pending;
 }
 
-static bool extract(int file, off_t start, Trailer *trailer, const char *directory, Error *error) {
-    char *path = memory_format("%s/%s", directory, trailer->name);
-    const int out = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool ok = out >= 0 && copy(file, start, &trailer->size, out);
-    ok = out >= 0 && close(out) == 0 && ok;
-    if (!ok) {
-        error_raise_errno(error, "cannot write %s", path);
-        unlink(path);
-    }
-    free(path);
-    return ok;
-}
-
-static void unpack(const char *directory, const char *path) {
-    const int file = open(path, O_RDWR | O_CLOEXEC);
-    if (file < 0)
-        return;
-    Error error = {0};
+bool node_file_list(const char *path, SpoolFiles *files, Arena *arena) {
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status = {0};
+    bool ok = file >= 0 && fstat(file, &status) == 0;
     Trailer trailer;
-    for (off_t end = lseek(file, 0, SEEK_END); end > (off_t)sizeof(Header);) {
+    for (off_t end = status.st_size; ok && end > (off_t)sizeof(NodeHeader);) {
         end -= (off_t)sizeof trailer;
-        if (end < (off_t)sizeof(Header) || pread(file, &trailer, sizeof trailer, end) != (ssize_t)sizeof trailer ||
-            trailer.size > (uint64_t)end - sizeof(Header) || trailer.name[NAME_MAX] || strchr(trailer.name, '/')) {
-            error_raise(&error, ERROR_FAILED, "%s is damaged", path);
+        ok = end >= (off_t)sizeof(NodeHeader) &&
+             pread(file, &trailer, sizeof trailer, end) == (ssize_t)sizeof trailer &&
+             trailer.size <= (uint64_t)end - sizeof(NodeHeader) && !trailer.name[NAME_MAX];
+        if (!ok)
             break;
-        }
         end -= (off_t)trailer.size;
-        extract(file, end, &trailer, directory, &error);
-        (void)!ftruncate(file, end);
+        ARENA_PUSH(arena, &files->all,
+                   (SpoolFile){arena_text(arena, trailer.name), path, (uint64_t)end, trailer.size, status.st_ino});
     }
-    if (error.kind != ERROR_NONE) {
-        Header header = {.is_final = true};
-        snprintf(header.trouble, sizeof header.trouble, "Part of a node's data is lost: %.900s.", error.message);
-        (void)!pwrite(file, &header, sizeof header, 0);
-    }
-    close(file);
-}
-
-void node_files_unpack(const char *directory) {
-    Words paths = list_paths(directory, NODE_FILE_SUFFIX);
-    for (size_t i = 0; i < paths.count; i++)
-        unpack(directory, paths.items[i]);
-    words_free(&paths);
-}
-
-void node_files_troubles(const char *directory, Words *troubles) {
-    Words paths = list_paths(directory, NODE_FILE_SUFFIX);
-    Buffer silent = {0};
-    size_t silent_count = 0;
-    for (size_t i = 0; i < paths.count; i++) {
-        const Header header = read_header(paths.items[i]);
-        const char *name = files_base_name(paths.items[i]);
-        if (header.trouble[0] && troubles->count < 3)
-            words_add(troubles, header.trouble);
-        if (!header.is_final && !silent_count++)
-            buffer_add_bytes(&silent, name, strcspn(name, "."));
-    }
-    if (silent_count > 1)
-        buffer_format(&silent, " and %zu more", silent_count - 1);
-    if (silent_count)
-        words_format(troubles, "The spool of %s never came, so its totals are those of its last snapshot, if any.",
-                     buffer_text(&silent));
-    buffer_free(&silent);
-    words_free(&paths);
+    if (file >= 0)
+        close(file);
+    return ok;
 }

@@ -1,33 +1,16 @@
 #include "collectors/record/pass.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/files.h"
 #include "base/text.h"
-#include "collectors/jobs/launch.h"
-#include "collectors/probe/log_buffer.h"
-#include "collectors/probe/series/format.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
 #include "collectors/record/gather.h"
-#include "collectors/record/node.h"
-#include "collectors/record/salvage.h"
-
-// The store is the one place that every host of a job is likely to share.
-const char *pass_make_spool(const PassSetting *setting, const char *kept_in, Arena *arena, Error *error) {
-    const char *parent = kept_in;
-    if (!parent)
-        parent = job_directory() ? job_directory() : arena_format(arena, "%s/spool", setting->store_directory);
-    if (!files_make_directory(parent, error))
-        return NULL;
-    char *absolute = realpath(parent, NULL);
-    char *directory = mkdtemp(arena_format(arena, "%s/perfkin-XXXXXX", absolute ? absolute : parent));
-    if (!directory)
-        error_raise_errno(error, "cannot create a spool directory in %s", parent);
-    free(absolute);
-    return directory;
-}
+#include "collectors/record/node_file.h"
+#include "collectors/record/run_directory.h"
 
 void pass_build_command(const PassSetting *setting, const Pass *pass, Words *command) {
     Words prefix = {0};
@@ -40,12 +23,12 @@ void pass_build_command(const PassSetting *setting, const Pass *pass, Words *com
     free(self);
 }
 
-// A process that is killed in its sleep last showed life long before. On this host the command's end bounds its own.
+// On that host the command's end bounds the process's own.
 // An MPI launcher lingers after a death, though, so ranks are taken at their word unless all were silent for long.
-static void extend_killed(Pass *pass) {
+void pass_extend_killed(Pass *pass, const char *host) {
     static const double longest_lingering_s = 2.5;
     Spool *spool = &pass->spool;
-    const char *host = node_name();
+
     for (size_t i = 0; i < spool->processes.count; i++) {
         const SpoolProcess *header = spool->processes.items[i].header;
         const double silent_s = pass->ended_at - (double)header->latest.nanoseconds * 1e-9;
@@ -79,36 +62,70 @@ static void list_defaults(const PassSetting *setting, Words *defaults) {
         if (text_starts(command->items[i], threads)) // env OMP_NUM_THREADS=4 mpirun
             words_add(defaults, command->items[i]);
     for (char **entry = environ; *entry; entry++)
-        if (text_starts(*entry, threads) || text_starts(*entry, LOG_BUDGET_VARIABLE "=") ||
-            text_starts(*entry, SERIES_INTERVAL_VARIABLE "=") || text_starts(*entry, "PERFKIN_"))
+        if (text_starts(*entry, threads) ||
+            (text_starts(*entry, "PERFKIN_") && !text_starts(*entry, SPOOL_ROOT_VARIABLE) &&
+             !text_starts(*entry, SPOOL_NESTED_VARIABLE)))
             words_add(defaults, *entry);
 }
 
-static bool run_and_gather(const PassSetting *setting, Pass *pass, Arena *arena, Error *error) {
-    const char *parent = node_parent(setting, arena);
-    Words command = {0}, defaults = {0};
-    pass_build_command(setting, pass, &command);
-    list_defaults(setting, &defaults);
-    const bool is_first = pass == setting->recording->passes.items;
-    const SalvageTicket ticket = is_first ? salvage_insure(setting, pass, parent, arena) : (SalvageTicket){0};
-    const bool ok = exec_write_plan(pass, parent, &defaults, error) && child_run(&command, pass, error);
-    if (ok)
-        gather_nodes(pass->directory, parent, setting->store_directory);
-    salvage_release(&ticket);
-    words_free(&defaults);
-    words_free(&command);
+// Every host sees the store's file system, so only a program elsewhere may be missing. The copy keeps its name and
+// time.
+static bool copy_program(const char *program, const Pass *pass, Words *copies, Arena *arena, Error *error) {
+    char *found = files_find_program(program);
+    const char *path = found ? found : program;
+    const char *directory = arena_format(arena, "%s/program-%zu", pass->directory, copies->count / 2);
+    const char *copy = arena_format(arena, "%s/%s", directory, files_base_name(program));
+    struct stat own, shared;
+    const bool is_needed = stat(path, &own) == 0 && stat(pass->directory, &shared) == 0 && own.st_dev != shared.st_dev;
+    const bool ok =
+        !is_needed ||
+        (mkdir(directory, 0700) == 0 && node_file_copy(path, copy) &&
+         utimensat(AT_FDCWD, copy, (struct timespec[]){own.st_atim, own.st_mtim}, 0) == 0) ||
+        error_errno(error, "cannot copy %s into the store, from where the launcher's nodes are to run it", program);
+    if (is_needed) {
+        words_add(copies, program);
+        words_add(copies, copy);
+    }
+    free(found);
+    return ok;
+}
+
+static bool write_plan(const PassSetting *setting, const Pass *pass, Arena *arena, Error *error) {
+    const Launch *launch = setting->launch;
+    ExecPlan plan = {node_parent(setting, arena)};
+    list_defaults(setting, &plan.defaults);
+    if (!pass->wrapper.count)
+        words_format(&plan.defaults, SPOOL_RANKS_VARIABLE "=%s", launcher_rank_variables(arena));
+    bool ok = true;
+    for (size_t i = 0; ok && launch->copies_program && i < launch->programs.count; i++)
+        ok = copy_program(setting->recording->command->items[launch->programs.items[i]], pass, &plan.copies, arena,
+                          error);
+    ok = ok && exec_write_plan(pass, &plan, error);
+    words_free(&plan.defaults);
+    words_free(&plan.copies);
     return ok;
 }
 
 bool pass_run(const PassSetting *setting, Pass *pass, Arena *arena, Error *error) {
+    const Recording *recording = setting->recording;
+    for (size_t i = 0; i < recording->environment.count; i++)
+        words_add(&pass->environment, recording->environment.items[i]);
     if (pass->is_unsampled)
         words_add(&pass->environment, SPOOL_NO_SAMPLING_VARIABLE "=1");
     if (setting->input_start >= 0) // every pass must read the same input
         lseek(STDIN_FILENO, setting->input_start, SEEK_SET);
-    const bool ok = (!pass->owner || !pass->owner->prepare || pass->owner->prepare(setting->recording, pass, error)) &&
-                    run_and_gather(setting, pass, arena, error) && exec_check(pass->directory, &pass->status, error) &&
-                    spool_read(pass->directory, arena, &pass->spool, error);
-    if (ok)
-        extend_killed(pass);
-    return ok;
+    Words command = {0};
+    pass_build_command(setting, pass, &command);
+    const bool ok = (!pass->owner || !pass->owner->prepare || pass->owner->prepare(recording, pass, error)) &&
+                    write_plan(setting, pass, arena, error) && child_run(&command, recording->command, pass, error);
+    words_free(&command);
+    if (!ok)
+        return false;
+    // A program may end well on a signal, but it has not done the work that is to be compared.
+    pass->was_stopped = child_stop_signal() != 0;
+    if (pass->was_stopped && (pass != recording->passes.items || (setting->is_resumable && !pass->status)))
+        pass->status = CHILD_SIGNALLED + child_stop_signal();
+    run_directory_note_status(pass, &(Error){0});
+    gather_nodes(pass->directory, setting->store_directory);
+    return exec_check(pass->directory, &pass->status, error);
 }

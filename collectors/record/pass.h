@@ -11,11 +11,12 @@ typedef struct {
     const Launch *launch;
     const char *store_directory;
     off_t input_start; // negative unless standard input is a file
+    bool is_resumable;
 } PassSetting;
 
-// A new private directory that every host sees, in `kept_in` unless that is NULL.
-const char *pass_make_spool(const PassSetting *setting, const char *kept_in, Arena *arena, Error *error);
 // The user's command, with `perfkin exec` before each program.
 void pass_build_command(const PassSetting *setting, const Pass *pass, Words *command);
-// Runs the command and reads its spool, which is in the pass's directory.
+// Runs the command, and gathers its spool in the pass's directory. False if it did not start.
 bool pass_run(const PassSetting *setting, Pass *pass, Arena *arena, Error *error);
+// A process that is killed in its sleep last showed life long before. `host` is that of `record`.
+void pass_extend_killed(Pass *pass, const char *host);

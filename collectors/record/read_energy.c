@@ -87,23 +87,15 @@ static void add_meter(Account *account, const Meter *meter) {
 
 static void add_meters(Account *account) {
     const Reading *reading = account->reading;
-    Words names = {0};
-    files_list(reading->pass->directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        Buffer file = {0};
-        if (text_ends(names.items[i], METER_SUFFIX) &&
-            files_read(arena_format(reading->arena, "%s/%s", reading->pass->directory, names.items[i]), sizeof(Meter),
-                       &file, &(Error){0}) &&
-            file.length == sizeof(Meter)) {
-            Meter meter;
-            memcpy(&meter, file.bytes, sizeof meter);
+    const SpoolFiles *files = &reading->spool->files;
+    for (const SpoolFile *file = files->all.items; file < files->all.items + files->all.count; file++) {
+        Meter meter;
+        if (text_ends(file->name, METER_SUFFIX) && spool_files_read(file, 0, &meter, sizeof meter) == sizeof meter) {
             meter.host[sizeof meter.host - 1] = '\0';
             if (meter.zone_count <= METER_ZONE_LIMIT)
                 add_meter(account, &meter);
         }
-        buffer_free(&file);
     }
-    words_free(&names);
 }
 
 // Each process of a node stands for an equal part of it.

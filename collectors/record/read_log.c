@@ -1,12 +1,10 @@
-// Feeds the replay from the log files. A file is open only while it is read, so any number of threads will do.
+// Feeds the replay from the log files.
 #include "collectors/record/read_log.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "collectors/probe/log_packing.h"
 #include "collectors/record/marked.h"
+#include "collectors/record/read_log_file.h"
 
 enum { REGION_ID_LIMIT = 1024 * 1024 };
 
@@ -14,29 +12,13 @@ enum { REGION_ID_LIMIT = 1024 * 1024 };
 typedef LIST(uint32_t) RegionIds;
 
 typedef struct {
-    const char *path; // NULL for a thread that is left out
+    LogFile log; // zeroed for a thread that is left out
     const RegionIds *region_ids;
-    uint64_t offset; // of the next record
-    LogTable table;
-} LogFile;
+} ThreadLog;
 
 static size_t read_events(void *context, size_t location, uint64_t position, LogRecord *events, size_t capacity) {
-    LogFile *file = (LogFile *)context + location;
-    const int descriptor = file->path ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return 0;
-    file->offset = position ? file->offset : 0;
-    size_t count = 0;
-    for (bool has_more = true; has_more && count < capacity;) {
-        uint8_t packed[16384];
-        const size_t wanted = MIN_OF(sizeof packed, 4 * (capacity - count) + 2 * LOG_PACKED_MOST);
-        const ssize_t length = pread(descriptor, packed, wanted, (off_t)file->offset);
-        const uint8_t *at = packed;
-        count += log_unpack(&file->table, &at, packed + MAX_OF(length, 0), events + count, capacity - count);
-        file->offset += (uint64_t)(at - packed);
-        has_more = at > packed;
-    }
-    close(descriptor);
+    ThreadLog *file = (ThreadLog *)context + location;
+    const size_t count = log_file_read(&file->log, position == 0, events, capacity);
     for (size_t i = 0; i < count; i++)
         if (events[i].kind == LOG_REGION_BEGIN || events[i].kind == LOG_REGION_END)
             events[i].id = events[i].id < file->region_ids->count ? file->region_ids->items[events[i].id] : UINT32_MAX;
@@ -73,18 +55,14 @@ Log read_log(const Reading *reading) {
     Log log = {0};
     names_add(&log.regions, arena, "");
     ReplayProcess *processes = ARENA_NEW(arena, ReplayProcess, spool->processes.count);
-    LogFile *files = ARENA_NEW(arena, LogFile, spool->location_count);
+    ThreadLog *files = ARENA_NEW(arena, ThreadLog, spool->location_count);
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
-        const SpoolProcess *header = process->header;
         const RegionIds *ids = read_region_names(process, &log.regions, arena);
         processes[i] = describe(process);
         for (size_t j = 0; j < process->threads.count; j++)
             if (spool_is_worker(process, j))
-                files[process->first_location + j] =
-                    (LogFile){arena_format(arena, "%s/" LOG_FILE_FORMAT, reading->pass->directory, header->host,
-                                           header->pid, header->start.ticks, (int)j),
-                              ids};
+                files[process->first_location + j] = (ThreadLog){log_file_open(spool, process, j, arena), ids};
     }
     const ReplaySource source = {processes, spool->processes.count, log.regions.count - 1, read_events, files};
     log.replay = replay_run(&source, arena);

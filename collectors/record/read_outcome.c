@@ -5,17 +5,16 @@
 #include "base/number.h"
 #include "collectors/probe/mpi/function.h"
 #include "collectors/record/child.h"
-#include "collectors/record/node.h"
-#include "collectors/record/node_file.h"
+#include "collectors/record/launcher.h"
 #include "collectors/record/readers.h"
 #include "collectors/record/unseen.h"
 
-static const double NOTABLE_SHARE = 0.1, NOTABLE_UNSEEN_S = 0.2;
+static const double NOTABLE_SHARE = 0.1;
 
 typedef struct {
-    size_t ended, cut_off, finalised, aborted, launched;
+    size_t ended, cut_off, finalised, aborted;
     int world_size;
-    double wall_s, sampled_s, cpu_s;
+    double wall_s, sampled_s;
 } Census;
 
 void readers_warn(const Reading *reading, const char *format, ...) {
@@ -35,8 +34,6 @@ static Census take_census(const Process *processes, size_t count) {
         const Section *calls = spool_section(process, SPOOL_MPI_CALLS, header->window_thread);
         census.ended += header->has_ended != 0;
         census.cut_off += !header->has_ended && !process->is_replaced;
-        census.launched += header->launcher_rank >= 0;
-        census.cpu_s += process->is_replaced ? 0 : (double)(header->usage.user_us + header->usage.system_us) * 1e-6;
         census.finalised += header->window_end || !header->window_begin;
         census.aborted += calls && ((const SpoolCall *)calls->bytes)[FUNCTION_Abort].calls;
         census.world_size = MAX_OF(census.world_size, header->mpi_size);
@@ -50,7 +47,7 @@ static Census take_census(const Process *processes, size_t count) {
 static const char *shortfall(const Reading *reading, const Census *census) {
     const Spool *spool = reading->spool;
     const int status = reading->pass->status;
-    if (child_stop_signal())
+    if (reading->pass->was_stopped)
         return "the recording was stopped";
     if (census->aborted)
         return "the program called MPI_Abort";
@@ -65,6 +62,8 @@ static const char *shortfall(const Reading *reading, const Census *census) {
         return NULL;
     if (unseen_program(reading->program))
         return "only the wall time is known";
+    if (unseen_processes(reading))
+        return unseen_processes(reading);
     if (!spool->processes.count)
         return "the probe saw nothing. The program is static or set-user-id, or cannot write to the spool directory";
     if (spool->rank_count < reading->run->ranks)
@@ -85,13 +84,27 @@ static void set_status(const Reading *reading, const Census *census) {
     sink_set(reading->sink, "exit_status", arena_format(reading->arena, "%d", status));
 }
 
+// After the process that called MPI, whatever wrapped it, and for an interpreter after its script.
+static void name_run(const Reading *reading, const Process *first) {
+    const Section *section = spool_section(first, SPOOL_COMMAND, SPOOL_NO_THREAD);
+    const char *words =
+        section && section->size && !((const char *)section->bytes)[section->size - 1] ? section->bytes : NULL;
+    Words command = {0};
+    for (size_t at = 0; words && at < section->size; at += strlen(words + at) + 1)
+        words_add(&command, words + at);
+    if (command.count && command.items[0][0])
+        reading->run->app = arena_text(reading->arena, launcher_name(&command));
+    else if (!reading->run->app || !*reading->run->app)
+        reading->run->app = first->header->program;
+    words_free(&command);
+}
+
 static void describe_host(const Reading *reading) {
     const Process *first = reading->spool->processes.count ? reading->spool->processes.items : NULL;
-    const char *host = node_name();
-    reading->run->machine = arena_slice(reading->arena, host, strcspn(host, "."));
-    sink_set(reading->sink, "host", first ? first->header->host : host);
+    sink_set(reading->sink, "host", first ? first->header->host : reading->host);
     if (!first)
         return;
+    name_run(reading, first);
     const char *library = spool_text(spool_section(first, SPOOL_MPI_LIBRARY, SPOOL_NO_THREAD));
     if (library[0])
         sink_set(reading->sink, "mpi_library", library);
@@ -103,11 +116,8 @@ static void describe_host(const Reading *reading) {
 
 static void note_failures(const Reading *reading) {
     Names texts = {0};
-    Words troubles = {0};
-    node_files_troubles(reading->pass->directory, &troubles);
-    for (size_t i = 0; i < troubles.count; i++)
-        readers_warn(reading, "%s", troubles.items[i]);
-    words_free(&troubles);
+    for (size_t i = 0; i < reading->spool->files.troubles.count; i++)
+        readers_warn(reading, "%s", reading->spool->files.troubles.items[i]);
     for (size_t i = 0; i < reading->spool->processes.count; i++) {
         const Process *process = &reading->spool->processes.items[i];
         if (process->header->is_full)
@@ -139,13 +149,9 @@ static void note_several_worlds(const Reading *reading, const Census *census) {
 }
 
 // True if what the probe saw is not the whole program.
-static bool note_unseen(const Reading *reading, const Census *own, const Census *others) {
+static bool note_unseen(const Reading *reading) {
     const char *program = reading->spool->uses_mpi ? NULL : unseen_program(reading->program);
     const char *mpi = program ? NULL : unseen_mpi(reading);
-    const double unseen_s = reading->pass->cpu_s - own->cpu_s - others->cpu_s;
-    // A launcher's own time is unseen on purpose.
-    const bool lacks_time = reading->spool->processes.count && !reading->spool->uses_mpi && !own->launched &&
-                            !reading->pass->status && unseen_s > MAX_OF(reading->pass->cpu_s / 2, NOTABLE_UNSEEN_S);
     if (program)
         readers_warn(reading, "%s %s, so it ignores the probe. Only a plain, dynamically linked program is measured.",
                      files_base_name(reading->program), program);
@@ -154,12 +160,7 @@ static bool note_unseen(const Reading *reading, const Census *own, const Census 
                      "%s, but its calls were not intercepted, so there are no efficiencies. Link MPI dynamically, and "
                      "load only one MPI library.",
                      mpi);
-    else if (lacks_time)
-        readers_warn(reading,
-                     "The probe did not see %s of the command's CPU time, so there are no efficiencies. Does it start "
-                     "a static program, or clear LD_PRELOAD?",
-                     number_seconds(unseen_s).text);
-    return program || mpi || lacks_time;
+    return program || mpi || (!reading->pass->status && unseen_processes(reading));
 }
 
 bool readers_outcome(const Reading *reading) {
@@ -181,5 +182,5 @@ bool readers_outcome(const Reading *reading) {
     if (others.sampled_s > NOTABLE_SHARE * MAX_OF(own.sampled_s, 1))
         sink_note(reading->sink, "profile", "Scripts and helper processes used %s of CPU time, which is left out.",
                   number_seconds(others.sampled_s).text);
-    return !note_unseen(reading, &own, &others);
+    return !note_unseen(reading);
 }

@@ -11,7 +11,8 @@ typedef struct {
     Arena *arena;
     size_t time_metric, visits_metric;
     Words *warnings;
-    const char *program;     // as the command names it
+    const char *program;     // its path, where that was found
+    const char *host;        // that of `record`
     size_t later_pass_count; // those that follow `pass` in memory
 } Reading;
 

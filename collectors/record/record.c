@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collectors/record/child.h"
+#include "collectors/record/record_finish.h"
 #include "collectors/record/recorder.h"
 
 void recorder_say(const Recorder *recorder, const char *text) {
@@ -16,12 +17,7 @@ void recorder_say(const Recorder *recorder, const char *text) {
 
 PassSetting recorder_setting(const Recorder *recorder) {
     return (PassSetting){&recorder->recording, &recorder->launch, recorder->request->store_directory,
-                         recorder->request->input_start};
-}
-
-const char *recorder_make_spool(const Recorder *recorder, Arena *arena, Error *error) {
-    const PassSetting setting = recorder_setting(recorder);
-    return pass_make_spool(&setting, recorder->resume->directory, arena, error);
+                         recorder->request->input_start, recorder->request->runs->is_resumable};
 }
 
 double recorder_remaining_seconds(const Recorder *recorder, size_t index) {
@@ -65,53 +61,61 @@ static void announce(const Recorder *recorder, size_t index) {
     buffer_free(&text);
 }
 
-bool recorder_select(Recorder *recorder, int repeat) {
-    recorder->repeat = repeat;
-    recorder->resume->run = recorder->request->first_run + (size_t)repeat;
-    return !resume_is_stored(recorder->resume, recorder->resume->run);
+static const char *run_path(const Recorder *recorder) {
+    return job_runs_path(recorder->request->runs, recorder->request->first_run + (size_t)recorder->repeat);
 }
 
-void recorder_recall_passes(Recorder *recorder, bool reads_spool, Arena *arena) {
+bool recorder_select(Recorder *recorder, int repeat) {
+    recorder->repeat = repeat;
+    return !job_runs_is_stored(recorder->request->runs, recorder->request->first_run + (size_t)repeat);
+}
+
+void recorder_recall_passes(Recorder *recorder, Arena *arena) {
+    const char *path = run_path(recorder);
     recorder->finished_count = 0;
     for (size_t i = 0; i < recorder->recording.passes.count; i++) {
         Pass *pass = &recorder->recording.passes.items[i];
-        if (!pass->has_run)
-            pass->has_run = resume_get_pass(recorder->resume, i, pass) &&
-                            (!reads_spool || spool_read(pass->directory, arena, &pass->spool, &(Error){0}));
+        const Attempts attempts = path && !pass->has_run ? run_directory_attempts(path, i, arena) : (Attempts){0};
+        for (size_t j = 0; j < attempts.count; j++) {
+            if (attempts.items[j].has_run && !attempts.items[j].status) {
+                pass->has_run = true;
+                pass->elapsed_s = attempts.items[j].elapsed_s;
+                pass->directory = attempts.items[j].directory;
+            }
+        }
         recorder->finished_count += pass->has_run && !pass->status;
     }
     learn_pass_time(recorder);
 }
 
-// Each attempt has a directory of its own, since the program of a killed `record` may still be writing to the last.
-static bool attempt_pass(Recorder *recorder, size_t index, const char *spool, Arena *arena, Error *error) {
+static bool attempt_pass(Recorder *recorder, size_t index, Arena *arena, Error *error) {
     Pass *pass = &recorder->recording.passes.items[index];
     announce(recorder, index);
-    pass->directory = mkdtemp(arena_format(arena, "%s/%zu-XXXXXX", spool, index));
     if (recorder->request->environment)
         words_add(&pass->environment, recorder->request->environment);
     const PassSetting setting = recorder_setting(recorder);
-    const bool ok = pass->directory ? pass_run(&setting, pass, arena, error)
-                                    : error_errno(error, "cannot create a directory in %s", spool);
+    const bool ok = run_directory_add_attempt(run_path(recorder), index, pass, arena, error) &&
+                    pass_run(&setting, pass, arena, error);
     words_free(&pass->environment);
     words_free(&pass->wrapper);
-    // A program may end well on a signal, but it has not done the work that is to be compared.
-    if (child_stop_signal() && (index || (recorder->resume->directory && !pass->status)))
-        pass->status = CHILD_SIGNALLED + child_stop_signal();
+    if (!ok && pass->directory)
+        run_directory_remove_attempt(pass->directory);
     learn_pass_time(recorder);
     return ok;
 }
 
-static bool run_passes(Recorder *recorder, const char *spool, Arena *arena, Error *error) {
+// Sets `latest` to the last pass that it has run, if any.
+static bool run_passes(Recorder *recorder, const Pass **latest, Arena *arena, Error *error) {
     const RecordRequest *request = recorder->request;
     const size_t count = recorder->recording.passes.count;
     Pass *passes = recorder->recording.passes.items;
     for (size_t i = 0; i < count; i++) {
-        passes[i].has_run = false;
+        passes[i].has_run = passes[i].was_stopped = false;
         passes[i].status = 0;
+        passes[i].directory = NULL;
         passes[i].spool = (Spool){0};
     }
-    recorder_recall_passes(recorder, true, arena);
+    recorder_recall_passes(recorder, arena);
     if (recorder->finished_count && request->share_count == 1)
         recorder_say(recorder,
                      arena_format(arena, "resuming: %zu of %zu passes are done", recorder->finished_count, count));
@@ -122,89 +126,81 @@ static bool run_passes(Recorder *recorder, const char *spool, Arena *arena, Erro
             recorder->status = CHILD_SIGNALLED + child_stop_signal();
             break;
         }
-        const bool ok = attempt_pass(recorder, i, spool, arena, error);
+        // A later pass may depend on what the first has found, such as MPI.
+        if (i && passes[0].has_run && !passes[0].spool.processes.count)
+            spool_read(passes[0].directory, arena, &passes[0].spool, &(Error){0});
+        const bool ok = attempt_pass(recorder, i, arena, error);
         recorder->status = passes[i].status;
-        if (!ok || (!recorder->status && !resume_put_pass(recorder->resume, i, &passes[i], error)))
+        if (!ok)
             return false;
+        *latest = &passes[i];
     }
-    recorder_recall_passes(recorder, true, arena); // other tasks may have finished theirs meanwhile
+    recorder_recall_passes(recorder, arena); // other tasks may have finished theirs meanwhile
     return true;
 }
 
-static const char *find_spool(const Recorder *recorder, Arena *arena, Error *error) {
-    const char *spool = resume_get(recorder->resume, RESUME_SPOOL);
-    if (spool && files_is_directory(spool))
-        return spool;
-    const char *own = recorder_make_spool(recorder, arena, error);
-    if (!own)
-        return NULL;
-    if (spool)
-        return resume_put(recorder->resume, RESUME_SPOOL, own, error) ? own : NULL;
-    spool = resume_offer(recorder->resume, RESUME_SPOOL, own, error);
-    if (!spool || !text_equal(spool, own))
-        rmdir(own);
-    return spool;
-}
-
 // Of the tasks that share a run, the last to finish stores it; one that fails stores what there is.
-static bool is_to_keep(const Recorder *recorder) {
-    if (recorder->request->share_count == 1)
-        return true;
-    if (recorder->status)
-        return recorder->recording.passes.items[0].has_run;
-    return recorder->finished_count == recorder->recording.passes.count && resume_claim(recorder->resume);
+static bool is_to_finish(const Recorder *recorder) {
+    return recorder->request->share_count == 1 || recorder->status ||
+           recorder->finished_count == recorder->recording.passes.count;
 }
 
-static bool keep_run(Recorder *recorder, Sink *sink, Arena *arena, Error *error) {
-    const Resume *resume = recorder->resume;
+// The job has done its work whatever becomes of this, so a failure is only said. False if the run is left waiting.
+static bool finish(const Recorder *recorder, const Pass *latest, Arena *arena) {
     const RecordListener *listener = recorder->request->listener;
-    const char *replaced = resume_get(resume, RESUME_PARTIAL);
-    // A simulation that fails says nothing against the run; a counter pass that is missing leaves it partial.
-    const bool is_unfinished = recorder->status && (recorder->recording.passes.items[0].status || child_stop_signal() ||
-                                                    recorder->recording.answer);
-    Run *run = sink_begin_run(sink, "record");
-    recorder_read(recorder, run, sink, arena);
-    if (replaced) // the store removes those runs when it adopts this one
-        sink_set(sink, "resumes", replaced);
-    if (is_unfinished && run->status == RUN_COMPLETE)
-        run->status = RUN_PARTIAL;
-    if (is_unfinished && recorder->finished_count)
-        sink_note(sink, "counters", "The finished passes are kept: add --resume to the same command to run the rest.");
-    Run kept = *run;
-    kept.uuid = arena_text(arena, run->uuid);
-    sink_end_run(sink);
-    if (!listener->keep(listener->context, sink, &kept, error))
-        return false; // the passes stay: a full disk must not cost them
-    return is_unfinished ? resume_add_partial(resume, kept.uuid, error)
-                         : resume_mark_stored(resume, recorder->recording.passes.count, error);
+    Finishing finishing = {recorder->request->store_directory, run_path(recorder), latest, .arena = arena};
+    Error error = {0};
+    const bool ok = record_finish(&finishing, &error);
+    for (size_t i = 0; ok && listener->warn && i < finishing.warnings.count; i++)
+        listener->warn(listener->context, finishing.warnings.items[i]);
+    words_free(&finishing.warnings);
+    if (!ok)
+        recorder_say(recorder,
+                     arena_format(arena, "the run is not stored yet, but its data are kept for the next command: %s",
+                                  error.message));
+    else if (finishing.run.uuid)
+        listener->published(listener->context, &finishing.run);
+    return ok;
 }
 
-// The sink is opened first, so that a store that cannot be written is known before hours are spent.
 static bool record_once(Recorder *recorder, Error *error) {
+    const RecordRequest *request = recorder->request;
+    const char *path = run_path(recorder);
     Arena arena = {0};
-    Sink *sink = sink_open(recorder->request->store_directory, error);
-    bool ok = sink != NULL;
-    for (size_t i = 0; ok && i < recorder->assignments.count; i++)
-        ok = sink_override(sink, recorder->assignments.items[i], error);
-    const char *spool = ok ? find_spool(recorder, &arena, error) : NULL;
-    ok = spool && run_passes(recorder, spool, &arena, error) &&
-         (!is_to_keep(recorder) || keep_run(recorder, sink, &arena, error));
-    const bool is_useless = recorder->recording.passes.items[0].status != 0 && !recorder->finished_count &&
-                            recorder->request->share_count == 1;
-    if (spool && (!recorder->resume->directory || is_useless))
-        files_remove_tree(spool);
-    if (sink)
-        sink_close(sink);
+    Buffer manifest = {0};
+    recorder_describe(recorder, &manifest);
+    const char *link = run_directory_open(request->store_directory, request->runs->job.id, path, &manifest,
+                                          request->share_count > 1, &arena, error);
+    const Pass *latest = NULL;
+    const bool ok = link && run_passes(recorder, &latest, &arena, error);
+    if (!ok && !recorder->finished_count && !latest && request->share_count == 1 &&
+        !run_directory_partial(path, &arena))
+        run_directory_clear(path, false);
+    // Passes that ended before another could not start still make a run.
+    if (link && (!(ok ? is_to_finish(recorder) : latest != NULL) || finish(recorder, latest, &arena)))
+        unlink(link);
+    buffer_free(&manifest);
     arena_free(&arena);
     return ok;
+}
+
+// Tasks of an array agree on the plan that the first of them has made.
+static bool begin(Recorder *recorder, Error *error) {
+    const RecordRequest *request = recorder->request;
+    Recording *recording = &recorder->recording;
+    if (!job_runs_begin(request->runs, request->arguments, recording->passes.count > 1, error))
+        return false;
+    if (!recording->answer)
+        return true;
+    recording->answer = job_runs_offer_survey(request->runs, recording->answer, error);
+    return recording->answer && recorder_plan(recording, error);
 }
 
 bool record_runs(const RecordRequest *request, int *status, Error *error) {
     Arena arena = {0};
     Recorder recorder;
     child_catch_signals();
-    bool ok = recorder_open(&recorder, request, &arena, error) && recorder_keep_plan(&recorder, error);
-    recorder.recording.store_directory = request->store_directory;
+    bool ok = recorder_open(&recorder, request, &arena, error) && begin(&recorder, error);
     if (ok && recorder.recording.passes.count > 1)
         recorder.pass_s =
             request->listener->recall(request->listener->context, recorder_command_line(&recorder.recording));

@@ -3,7 +3,8 @@
 
 #include <sys/types.h>
 
-#include "collectors/record/resume.h"
+#include "collectors/record/job_runs.h"
+#include "collectors/record/measurement.h"
 
 // `record` takes measurement_options as well.
 extern const Option record_options[];
@@ -11,9 +12,8 @@ extern const Option record_options[];
 typedef struct {
     void *context;
     void (*progress)(void *context, const char *text);
-    // Gets each run in a sink that is ready to seal or publish.
-    bool (*keep)(void *context, Sink *sink, const Run *run, Error *error);
-    void (*warn)(void *context, const char *text); // may be NULL; the run has the same as notes
+    void (*published)(void *context, const Run *run); // it is in the inbox
+    void (*warn)(void *context, const char *text);    // may be NULL; the run has the same as notes
     // How long the command took in earlier runs, or NaN.
     double (*recall)(void *context, const char *command);
     void (*show)(void *context, const char *line); // what --dry-run finds
@@ -24,8 +24,9 @@ typedef struct {
     const char *store_directory;
     const Options *options; // the command is their operands
     const RecordListener *listener;
-    Resume *resume;
-    size_t first_run; // the number that `resume` has for repeat 0
+    JobRuns *runs;
+    const Words *arguments; // perfkin's own, for the list of jobs
+    size_t first_run;       // the number that `runs` has for repeat 0
     int first_repeat, end_repeat;
     size_t share, share_count; // it runs the passes whose index leaves this remainder; 0 and 1 for all
     const char *title;         // starts each line of progress, or NULL

@@ -30,17 +30,13 @@ const Option record_options[] = {
     {0},
 };
 
-static bool read_assignments(Recorder *recorder, Error *error) {
-    const Options *options = recorder->recording.options;
-    Arena *arena = recorder->recording.arena;
+static bool check_assignments(const Options *options, Arena *arena, Error *error) {
     for (size_t i = 0; options_item(options, "set", i); i++)
-        ARENA_PUSH(arena, &recorder->assignments, options_item(options, "set", i));
-    if (options_given(options, "app"))
-        ARENA_PUSH(arena, &recorder->assignments, arena_format(arena, "app=%s", options_text(options, "app")));
-    for (size_t i = 0; i < recorder->assignments.count; i++)
-        if (!run_parse_assignment(recorder->assignments.items[i], &(Attribute){0}, arena, error))
+        if (!run_parse_assignment(options_item(options, "set", i), &(Attribute){0}, arena, error))
             return false;
-    return true;
+    return !options_given(options, "app") ||
+           run_parse_assignment(arena_format(arena, "app=%s", options_text(options, "app")), &(Attribute){0}, arena,
+                                error);
 }
 
 static bool read_options(Recorder *recorder, const Options *options, Arena *arena, Error *error) {
@@ -48,7 +44,8 @@ static bool read_options(Recorder *recorder, const Options *options, Arena *aren
     *recording = (Recording){.options = options, .command = &options->operands, .arena = arena};
     if (!options->operands.count)
         return error_usage(error, "record needs a command, as in: perfkin record -- mpirun -n 4 ./app");
-    if (!read_assignments(recorder, error) || !launcher_parse(recording->command, arena, &recorder->launch, error))
+    if (!check_assignments(options, arena, error) ||
+        !launcher_parse(recording->command, arena, &recorder->launch, error))
         return false;
     char *probe = exec_find_probe(error);
     if (!probe)
@@ -59,8 +56,8 @@ static bool read_options(Recorder *recorder, const Options *options, Arena *aren
     return true;
 }
 
-static bool plan(Recording *recording, Error *error) {
-    recording->passes.count = 0;
+bool recorder_plan(Recording *recording, Error *error) {
+    recording->passes.count = recording->environment.count = 0;
     ARENA_PUSH(recording->arena, &recording->passes, (Pass){0});
     for (const Measurement *const *measurement = measurements; *measurement; measurement++)
         if ((*measurement)->plan && !(*measurement)->plan(recording, error))
@@ -71,7 +68,7 @@ static bool plan(Recording *recording, Error *error) {
 bool record_check(const Options *options, Error *error) {
     Arena arena = {0};
     Recorder recorder = {0};
-    const bool ok = read_options(&recorder, options, &arena, error) && plan(&recorder.recording, error);
+    const bool ok = read_options(&recorder, options, &arena, error) && recorder_plan(&recorder.recording, error);
     arena_free(&arena);
     return ok;
 }
@@ -97,11 +94,11 @@ bool record_find_programs(const Words *command, bool knows_path, int *status, Er
 }
 
 // A launcher reads ahead in its standard input, which belongs to the program.
-static bool run_without_input(const Words *command, Pass *pass, Error *error) {
+static bool run_without_input(const Words *command, const Words *typed, Pass *pass, Error *error) {
     const int input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (input >= 0 && nothing >= 0)
         dup2(nothing, STDIN_FILENO);
-    const bool ok = child_run(command, pass, error);
+    const bool ok = child_run(command, typed, pass, error);
     if (input >= 0) {
         dup2(input, STDIN_FILENO);
         close(input);
@@ -120,14 +117,17 @@ static bool ask_here(Recording *recording, const Measurement *measurement, const
 
 static bool ask_node(Recorder *recorder, const Measurement *measurement, const char *question, Error *error) {
     Recording *recording = &recorder->recording;
-    Pass pass = {.directory = recorder_make_spool(recorder, recording->arena, error), .is_silent = true};
-    if (!pass.directory)
+    const char *inbox = arena_format(recording->arena, "%s/inbox", recorder->request->store_directory);
+    Pass pass = {.directory = owner_draft_path(inbox, recording->arena), .is_silent = true};
+    if (!files_make_directory(inbox, error))
         return false;
+    if (mkdir(pass.directory, 0700) != 0)
+        return error_errno(error, "cannot create a directory in %s", inbox);
     Words command = {0};
     const PassSetting setting = recorder_setting(recorder);
     pass_build_command(&setting, &pass, &command);
-    bool ok =
-        exec_write_question(pass.directory, measurement, question, error) && run_without_input(&command, &pass, error);
+    bool ok = exec_write_question(pass.directory, measurement, question, error) &&
+              run_without_input(&command, recording->command, &pass, error);
     recording->answer = exec_read_answer(pass.directory, recording->arena);
     files_remove_tree(pass.directory);
     words_free(&command);
@@ -147,30 +147,20 @@ static bool ask_node(Recorder *recorder, const Measurement *measurement, const c
 // A resumed recording keeps its plan, whichever node it has now.
 static bool plan_on_node(Recorder *recorder, Error *error) {
     Recording *recording = &recorder->recording;
-    recording->answer = resume_get_survey(recorder->resume);
+    recording->answer = job_runs_survey(recorder->request->runs);
     for (const Measurement *const *measurement = measurements; *measurement && !recording->answer; measurement++) {
         const char *question = (*measurement)->ask ? (*measurement)->ask(recording) : NULL;
         if (question && !(recorder->request->plans_here ? ask_here(recording, *measurement, question, error)
                                                         : ask_node(recorder, *measurement, question, error)))
             return false;
     }
-    return !recording->answer || plan(recording, error);
+    return !recording->answer || recorder_plan(recording, error);
 }
 
 bool recorder_open(Recorder *recorder, const RecordRequest *request, Arena *arena, Error *error) {
-    *recorder = (Recorder){.request = request, .resume = request->resume, .pass_s = NAN};
-    return read_options(recorder, request->options, arena, error) && plan(&recorder->recording, error) &&
+    *recorder = (Recorder){.request = request, .pass_s = NAN};
+    return read_options(recorder, request->options, arena, error) && recorder_plan(&recorder->recording, error) &&
            plan_on_node(recorder, error);
-}
-
-bool recorder_keep_plan(Recorder *recorder, Error *error) {
-    Recording *recording = &recorder->recording;
-    if (recording->passes.count > 1 && !resume_begin(recorder->resume, error))
-        return false;
-    if (!recording->answer || !recorder->resume->directory)
-        return true;
-    recording->answer = resume_offer_survey(recorder->resume, recording->answer, error);
-    return recording->answer && plan(recording, error);
 }
 
 static const char *describe_cost(const Recorder *recorder) {
@@ -212,7 +202,7 @@ bool record_show_plan(const RecordRequest *request, int *status, Error *error) {
             request->listener->recall(request->listener->context, recorder_command_line(&recorder.recording));
         for (int repeat = 0; !recorder_select(&recorder, repeat) && repeat + 1 < recorder.repeat_count;)
             repeat++;
-        recorder_recall_passes(&recorder, false, &arena);
+        recorder_recall_passes(&recorder, &arena);
         show_plan(&recorder);
     }
     *status = recorder.status;

@@ -1,15 +1,15 @@
-// What the files behind record.h share: record_plan.c plans the passes, record.c runs them, record_read.c reads them.
+// What the files behind record.h share: record_plan.c plans the passes, record.c runs them, and record_finish.c makes
+// the run of what they left, for `record` itself and for whoever finishes a recording in its place.
 #pragma once
 
 #include "collectors/record/pass.h"
 #include "collectors/record/record.h"
+#include "collectors/record/run_directory.h"
 
 typedef struct {
     const RecordRequest *request;
-    Resume *resume;
     Recording recording;
     Launch launch;
-    LIST(const char *) assignments;
     int repeat, repeat_count;
     int status;
     size_t finished_count; // of this repeat's passes
@@ -18,17 +18,17 @@ typedef struct {
 
 // Reads the options and plans the passes.
 bool recorder_open(Recorder *recorder, const RecordRequest *request, Arena *arena, Error *error);
-// Starts to keep the finished passes, if there are several, and agrees on the plan with the other tasks of an array.
-bool recorder_keep_plan(Recorder *recorder, Error *error);
+// Has every measurement add its passes.
+bool recorder_plan(Recording *recording, Error *error);
 // Turns to a repeat. False if its run is in the store already.
 bool recorder_select(Recorder *recorder, int repeat);
-// Finds the passes of this repeat that are finished, and with `reads_spool` reads them.
-void recorder_recall_passes(Recorder *recorder, bool reads_spool, Arena *arena);
+// Finds which passes of this repeat are finished.
+void recorder_recall_passes(Recorder *recorder, Arena *arena);
 // Of this repeat from `index` on, and of the later ones. NaN if that cannot be told.
 double recorder_remaining_seconds(const Recorder *recorder, size_t index);
-void recorder_read(const Recorder *recorder, Run *run, Sink *sink, Arena *arena);
-
 void recorder_say(const Recorder *recorder, const char *text);
 const char *recorder_command_line(const Recording *recording);
 PassSetting recorder_setting(const Recorder *recorder);
-const char *recorder_make_spool(const Recorder *recorder, Arena *arena, Error *error);
+
+// The manifest of a run's directory.
+void recorder_describe(const Recorder *recorder, Buffer *manifest);

@@ -9,8 +9,7 @@
 
 enum { FILE_LIMIT = 1024 * 1024 * 1024 };
 
-// With less CPU time than this, a process beside others is taken for a wrapper.
-static const double BUSY_S = 0.02;
+static const double BUSY_S = SPOOL_BUSY_US * 1e-6;
 
 // A library's thread that is on a CPU for less than this share of its life is taken for a helper.
 static const double HELPER_SHARE = 0.02;
@@ -110,6 +109,8 @@ static bool is_sound(const Process *process, const Section *section) {
         return has_thread;
     case SPOOL_MPI_CALLS:
         return has_thread && section->size == FUNCTION_COUNT * sizeof(SpoolCall);
+    case SPOOL_ROOT:
+        return section->size == sizeof(SpoolRoot);
     case GPU_SPOOL_DEVICE:
         return section->size == sizeof(GpuDevice);
     case SPOOL_MAPPING:
@@ -130,9 +131,8 @@ static bool parse_sections(const Buffer *file, Arena *arena, Process *process) {
             return false;
         if (head.kind == SPOOL_PADDING)
             continue;
-        // An earlier build knew fewer of MPI's functions.
-        const size_t size =
-            head.kind == SPOOL_MPI_CALLS ? MAX_OF(head.size, FUNCTION_COUNT * sizeof(SpoolCall)) : head.size;
+        // An earlier release knew fewer of MPI's functions.
+        const size_t size = MAX_OF(head.size, head.kind == SPOOL_MPI_CALLS ? FUNCTION_COUNT * sizeof(SpoolCall) : 0);
         const Section section = {head.kind, head.thread,
                                  memcpy(arena_alloc(arena, size, 1), file->bytes + at, head.size), size};
         if (!is_sound(process, &section))
@@ -167,26 +167,52 @@ static void note_exec(Process *earlier, const Process *later) {
     earlier->end = MAX_OF(earlier->end, new->start.ticks);
 }
 
-static bool read_files(const char *directory, Arena *arena, Processes *all, size_t *damaged_count, Error *error) {
-    Words names = {0};
-    const bool ok = files_list(directory, &names, error);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        if (!text_ends(names.items[i], SPOOL_SUFFIX))
+static void add_account(const SpoolFile *file, NodeAccount *sum) {
+    NodeAccount account;
+    if (spool_files_read(file, 0, &account, sizeof account) != sizeof account)
+        return;
+    sum->ended_cpu_us += account.ended_cpu_us;
+    sum->dropped_count += account.dropped_count;
+    if (account.unmeasured_cause && !sum->has_unmeasured_root) {
+        sum->unmeasured_cause = account.unmeasured_cause;
+        sum->has_unmeasured_root = account.has_unmeasured_root;
+        memcpy(sum->unmeasured_name, account.unmeasured_name, sizeof sum->unmeasured_name - 1);
+    }
+}
+
+static void read_files(Spool *spool, Arena *arena, Processes *all) {
+    for (size_t i = 0; i < spool->files.all.count; i++) {
+        const SpoolFile *listed = &spool->files.all.items[i];
+        if (text_ends(listed->name, ACCOUNT_SUFFIX))
+            add_account(listed, &spool->account);
+        if (!text_ends(listed->name, SPOOL_SUFFIX))
             continue;
-        Buffer file = {0};
+        Buffer file = {memory_alloc(MIN_OF(listed->size, FILE_LIMIT) + 1, 1)};
+        file.length = spool_files_read(listed, 0, file.bytes, FILE_LIMIT);
         Process process;
-        if (files_read(arena_format(arena, "%s/%s", directory, names.items[i]), FILE_LIMIT, &file, &(Error){0}) &&
-            parse(&file, arena, &process)) {
+        if (parse(&file, arena, &process)) {
             if (all->count)
                 note_exec(&all->items[all->count - 1], &process);
             ARENA_PUSH(arena, all, process);
         } else {
-            ++*damaged_count;
+            spool->damaged_count++;
         }
         buffer_free(&file);
     }
-    words_free(&names);
-    return ok;
+}
+
+// One inside the script of another is part of that one's tree, as far as CPU time goes.
+static void sum_roots(const Processes *all, Spool *spool) {
+    for (size_t i = 0; i < all->count; i++) {
+        const Section *section =
+            all->items[i].is_replaced ? NULL : spool_section(&all->items[i], SPOOL_ROOT, SPOOL_NO_THREAD);
+        const SpoolRoot *root = section ? section->bytes : NULL;
+        if (!root)
+            continue;
+        spool->running_root_count += !root->has_status;
+        spool->root_status = spool->root_status || root->is_nested ? spool->root_status : root->status & 0xff;
+        spool->root_cpu_s += root->is_nested ? 0 : (double)root->tree_cpu_us * 1e-6;
+    }
 }
 
 static bool calls_mpi(const Process *process) {
@@ -265,8 +291,11 @@ static void choose_processes(const Processes *all, Arena *arena, Spool *spool) {
 bool spool_read(const char *directory, Arena *arena, Spool *spool, Error *error) {
     *spool = (Spool){0};
     Processes all = {0};
-    if (!read_files(directory, arena, &all, &spool->damaged_count, error))
-        return false;
+    if (!files_is_directory(directory))
+        return error_errno(error, "cannot read %s", directory);
+    spool->files = spool_files_list(directory, arena);
+    read_files(spool, arena, &all);
+    sum_roots(&all, spool);
     assign_ranks(&all, spool);
     choose_processes(&all, arena, spool);
     return true;

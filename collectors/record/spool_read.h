@@ -3,7 +3,9 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "collectors/probe/account_format.h"
 #include "collectors/probe/spool.h"
+#include "collectors/record/spool_files.h"
 
 typedef struct {
     uint32_t kind;
@@ -33,6 +35,13 @@ typedef struct {
     bool uses_mpi;
     bool has_several_worlds; // MPI ranks repeat, and were numbered anew
     size_t damaged_count;    // files that could not be read
+    SpoolFiles files;
+    NodeAccount account; // of all nodes: the sums, and the first unmeasured program
+    // The processes that `perfkin exec` became: how many have not exited, the first status but 0, and their trees' CPU
+    // time.
+    size_t running_root_count;
+    int root_status;
+    double root_cpu_s;
 } Spool;
 
 bool spool_read(const char *directory, Arena *arena, Spool *spool, Error *error);

@@ -28,9 +28,9 @@ struct LauncherRules {
 static const char *const roles[] = {"launcher", "prefix", "container", "interpreter", NULL};
 static const char *const traits[] = {"letters",     "abbreviations", "one-dash", "any-case", "colons",
                                      "assignments", "copies",        "local",    "yields",   NULL};
-static const char *const option_types[] = {"flag",     "optional", "value",     "pair", "setting",
-                                           "ranks",    "threads",  "directory", "copy", "no-copy",
-                                           "programs", "code",     "module",    NULL};
+static const char *const option_types[] = {"flag",      "optional", "value",     "pair",   "setting",
+                                           "ranks",     "threads",  "directory", "copy",   "no-copy",
+                                           "copy-here", "programs", "code",      "module", NULL};
 
 static const LauncherRules *latest;
 static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -246,4 +246,12 @@ int launcher_rank(void) {
 
 int launcher_size(void) {
     return first_number(&launcher_rules()->size_variables);
+}
+
+const char *launcher_rank_variables(Arena *arena) {
+    const LauncherTexts *variables = &launcher_rules()->rank_variables;
+    Buffer list = {0};
+    for (size_t i = 0; i < variables->count; i++)
+        buffer_format(&list, "%s%s", i ? " " : "", variables->items[i]);
+    return buffer_into_arena(&list, arena);
 }

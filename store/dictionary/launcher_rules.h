@@ -37,6 +37,8 @@ typedef enum {
     // These are like LAUNCHER_OPTIONAL.
     LAUNCHER_COPY,
     LAUNCHER_NO_COPY,
+    // A copy that is run from the working directory, where there is no perfkin.
+    LAUNCHER_COPY_HERE,
     // These end the options.
     LAUNCHER_PROGRAMS, // the programs are elsewhere, as in a file
     LAUNCHER_CODE,     // there is no script
@@ -82,3 +84,5 @@ void launcher_wrapper_names(Words *out);
 // What a launcher has told this process in its environment; -1 if none has.
 int launcher_rank(void);
 int launcher_size(void);
+// The variables behind launcher_rank, between blanks, for the probe.
+const char *launcher_rank_variables(Arena *arena);

@@ -19,3 +19,9 @@ $(BUILD)/tests/bench/writes: tests/bench/programs/writes.c tests/programs/work.h
 	$(call say,CC) $(CC) -std=c11 -D_GNU_SOURCE -I. $(CFLAGS) $< -o $@
 
 bench-programs: $(BUILD)/tests/bench/writes
+
+$(BUILD)/tests/bench/fine.%: tests/bench/programs/fine.c
+	@mkdir -p $(@D)
+	$(call say,CC) $* -std=c11 -O2 -fopenmp $< -o $@
+
+bench-programs: $(BUILD)/tests/bench/fine.gcc $(if $(wildcard /usr/lib/llvm-*/lib/libomp.so),$(BUILD)/tests/bench/fine.clang)

@@ -56,7 +56,7 @@ class Caught(Marking):
             self.assertEqual(status, "partial")
             self.assertGreater(float(wall_s), 0.65)
             self.assert_no_efficiencies()
-        self.assert_said("Does it start a static program", self.record("sh", "-c", "./fixed; true"))
+        self.assert_said("Partial: fixed is statically linked", self.record("sh", "-c", "./fixed; true"))
         self.assert_no_efficiencies()
 
     def test_a_second_mpi_library(self):

@@ -52,7 +52,7 @@ class TwoHosts(Recording):
 
     def assert_clean(self):
         wait_until(lambda: not any(map(self.hosts.spools, self.hosts.pids)), "the spools to go")
-        self.assertEqual(list(self.store.glob("spool/*")), [])
+        self.assertEqual(list(self.store.glob("jobs/*/run-*")), [])
 
     def start_endless(self):
         """Returns once each host has made a snapshot that is newer than its rank's last call."""
@@ -63,7 +63,7 @@ class TwoHosts(Recording):
                                              for pid, name in self.hosts.processes(host).items() if name == "scripted"),
                        "a rank's sleep")
         for _ in range(2):
-            old = {path: path.stat().st_mtime_ns for path in self.store.glob("spool/*/*/*.node")}
+            old = {path: path.stat().st_mtime_ns for path in self.store.glob("jobs/*/run-*/*/*.node")}
             wait_until(lambda old=old: all(path.stat().st_mtime_ns != at for path, at in old.items()), "a snapshot")
         return record
 
@@ -114,14 +114,14 @@ class Troubles(TwoHosts):
     def test_four_ranks_leave_one_file_for_each_node(self):
         output = self.finish("--", "sh", "-c", COUNT_FILES, "sh", *self.launcher("alpha:2,beta:2"), "-n", 4, PERFKIN,
                              "exec", self.program, self.write("script", PAUSE))
-        self.assertRegex(output, r"\A(\d [\d.]+\n){4}alpha\.\w+\.node\nbeta\.\w+\.node\nplan\n\Z")
+        self.assertRegex(output, r"\A(\d [\d.]+\n){4}alpha\.\w+\.node\nbeta\.\w+\.node\nplan\nstatus\n\Z")
         self.assertEqual(self.newest("ranks", "status"), ("4", "complete"))
 
     def test_a_launcher_inside_a_script_still_reaches_other_hosts(self):
         self.finish("--", "sh", "-c", '"$@"', "sh", *self.launcher(), "-n", 2, self.program,
                     self.write("script", TURNS.format(1)))
         self.assertEqual(self.calls(), TURNS_CALLS)
-        self.assertEqual(self.figures()["pop.logged_share"], 1)
+        self.assertEqual(self.figures().get("pop.logged_share"), 1, self.notes())
 
     def test_a_killed_host_leaves_its_snapshot_and_the_other_its_log(self):
         record = self.start_endless()
@@ -143,20 +143,22 @@ class Troubles(TwoHosts):
             self.hosts.kill(host)
         record.communicate(timeout=120)
         self.assertEqual(self.rows("runs"), [])  # from this host, it might still be running
-        os.utime(next(self.store.glob("spool/*/*")), (0, 0))
+        for path in self.store.glob("jobs/1/**/*"):
+            os.utime(path, (0, 0))
+
         self.assertEqual([(run["app"], run["ranks"], run["status"]) for run in self.rows("runs")],
                          [("scripted", "2", "partial")])
         self.assertEqual(self.totals("visits")["MPI_Barrier"], 6)
-        self.assertEqual(list(self.store.glob("spool/*")), [])
+        self.assertTrue(list(self.store.glob("jobs/1/run-1/*/*.node")))  # its death is only presumed
 
     def test_a_full_disk_costs_only_the_log(self):
         self.hosts.run("alpha", f"mount -o remount,size=16k {self.hosts.local}")
-        self.hosts.run("beta", f"mount -o remount,size=1m {self.hosts.local}")
+        self.hosts.run("beta", f"mount -o remount,size=5m {self.hosts.local}")
         self.finish("--", *self.launcher(), "-n", 2, self.program, self.write("script", "1 echoes 0 100000\n" + PAUSE))
         self.assertEqual(self.totals("visits")["MPI_Sendrecv"], 100000)
         self.assertEqual(self.newest("ranks", "status"), ("2", "complete"))
-        self.assertIn("alpha spooled to the store instead: No space left on device", self.notes())
-        self.assertIn("log on beta ends early: it has taken half of the free space", self.notes())
+        self.assertRegex(self.notes(), "alpha spooled to the store instead: .* is nearly full")
+        self.assertIn("log on beta ends early: it has taken its share of the free space", self.notes())
         self.assert_clean()
 
 
@@ -204,7 +206,7 @@ class Srun(SlurmCase, Recording):
 
     def test_a_job_that_gets_sigkill_leaves_a_partial_run(self):
         self.perfkin("record", "--slurm", "--set", "problem=doomed", "--spool", "local", PROGRAMS / "work", "wait")
-        wait_until(lambda: any(path.stat().st_size for path in self.store.glob("jobs/**/*.node")), "a snapshot")
+        wait_until(lambda: any(path.stat().st_size > 1024 for path in self.store.glob("jobs/**/*.node")), "a snapshot")
         self.slurm("scancel", "--signal=KILL", "--full", "--user=root")
         runs = wait_until(lambda: self.rows("runs"), "the run")
         self.assertEqual([(run["problem"], run["status"]) for run in runs], [("doomed", "partial")])
@@ -234,7 +236,7 @@ class OneHost(Recording):
         self.assertEqual(list((self.directory / "open").iterdir()), [])
 
     def test_a_directory_that_somebody_made_beforehand_is_not_used(self):
-        shared = self.write("shared/plan", f"P{self.directory}/local\0").parent
+        shared = self.write("shared/plan", f"parent={self.directory}/local\n").parent
         show = ("exec", "--into", shared, "--", "sh", "-c", 'echo "$PERFKIN_SPOOL"')
         spool, other = Path(self.text(*show).strip()).parent, self.directory / "other"
         self.assertEqual(spool.parent, self.directory.resolve() / "local")

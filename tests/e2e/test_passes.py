@@ -58,7 +58,7 @@ class Passes(Counting):
         return [line.split(", ") for line in re.findall(r"^pass \d+ of \d+: cycles, (.*)", text, re.M)]
 
     def assert_nothing_is_left(self):
-        self.assertEqual(list(self.store.glob("jobs/unfinished/*")) + list(self.store.glob("spool/*")), [])
+        self.assertEqual(list(self.store.glob("jobs/*/run-*")), [])
 
 
 class AllEvents(Passes):

@@ -26,7 +26,7 @@ class Profile(Recording):
         self.assertGreater(self.whole("max_rss"), 100_000)
         self.assertEqual(self.newest("app", "ranks", "threads", "status"), ("work", "1", "1", "complete"))
         self.assertEqual(self.attributes()["command"], str(WORK))
-        self.assertEqual(list((self.store / "spool").iterdir()), [])
+        self.assertEqual([path.name for path in self.store.glob("jobs/**/*")], ["open"])
 
     def test_every_thread_is_sampled_and_ended_ones_make_room(self):
         self.record(WORK, "threads")

@@ -7,11 +7,10 @@
 #include "collectors/counters/callgrind.h"
 #include "collectors/counters/planner.h"
 #include "collectors/probe/log_packing.h"
-#include "collectors/record/exec.h"
 #include "collectors/record/node_file.h"
+#include "collectors/record/old_jobs.h"
 #include "collectors/record/readers.h"
-#include "collectors/record/resume.h"
-#include "collectors/record/salvage.h"
+#include "collectors/record/record_finish.h"
 #include "collectors/replay/replay.h"
 #include "store/jobs_log.h"
 #include "store/owner.h"
@@ -48,7 +47,7 @@ void fuzz_spool(const FuzzInput *input) {
     FUZZ_REQUIRE(sink);
     Words warnings = {0};
     Reading reading = {&pass, &pass.spool, sink_begin_run(sink, "record"), sink, input->arena, .warnings = &warnings};
-    reading.program = reading.run->app = "program";
+    reading.program = reading.host = reading.run->app = "program";
     readers_all(&reading);
     sink_end_run(sink);
     sink_close(sink);
@@ -57,12 +56,10 @@ void fuzz_spool(const FuzzInput *input) {
 
 void fuzz_node_file(const FuzzInput *input) {
     fuzz_write("pass/host" NODE_FILE_SUFFIX, input->bytes, input->size);
-    uint64_t bytes = 0;
-    Words troubles = {0};
-    node_files_pending("pass", &bytes);
-    node_files_unpack("pass");
-    node_files_troubles("pass", &troubles);
-    words_free(&troubles);
+    node_files_pending("pass", &(uint64_t){0});
+    const SpoolFiles files = spool_files_list("pass", input->arena);
+    for (size_t i = 0; i < files.all.count; i++)
+        FUZZ_REQUIRE(files.all.items[i].offset + files.all.items[i].size <= input->size);
 }
 
 typedef LIST(LogRecord) Events;
@@ -114,24 +111,25 @@ void fuzz_answer(const FuzzInput *input) {
     buffer_free(&text);
 }
 
-// No file may name a place outside the input's directory, since salvage removes what a ticket names.
+// The files of a run's directory, and a ticket of store format 1. None may name a place outside the input's directory,
+// since finishing removes it.
 void fuzz_leftovers(const FuzzInput *input) {
-    static const char places[] = "perfkin-spool/pass\0nodes\0elsewhere";
+    static const char places[] = "perfkin-spool/0-pass\0nodes\0elsewhere";
     if (memchr(input->bytes, '/', input->size))
         return;
-    const FuzzFiles files = fuzz_write_files(input, "left", "ticket");
+    const FuzzFiles files = fuzz_write_files(input, "left/0-pass", "status");
     Buffer ticket = {0};
     buffer_add_bytes(&ticket, places, sizeof places);
     buffer_add_bytes(&ticket, files.items[0].bytes, files.items[0].size);
     fuzz_write("store/jobs/recording/1", ticket.bytes, ticket.length);
+    fuzz_write("perfkin-spool/0-pass/status", files.items[0].bytes, files.items[0].size);
     buffer_free(&ticket);
-    salvage_runs("store");
-    int status = 0;
-    exec_check("left", &status, &(Error){0});
-    exec_gather("left");
-    Pass pass = {0};
-    if (resume_get_pass(&(Resume){.directory = "left", .arena = input->arena}, 0, &pass))
-        FUZZ_REQUIRE(files_is_directory(pass.directory));
+    old_jobs_link("store");
+    fuzz_write("left/manifest", files.items[files.count - 1].bytes, files.items[files.count - 1].size);
+    Finishing finishing = {"store", "left", .was_killed = true, .arena = input->arena};
+    record_has_ended("left", input->arena);
+    record_finish(&finishing, &(Error){0});
+    words_free(&finishing.warnings);
     owner_state(input->bytes);
 }
 

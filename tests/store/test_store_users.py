@@ -150,7 +150,7 @@ class Shared(WithUsers):
             process = self.start("record", *options, "sh", "-c", script, program="./perfkin", before=self.identity(MEMBER))
             try:
                 wait_until(lambda: seen.exists() and seen.read_text(), "the program")
-                spools = [path for path in self.store.rglob("perfkin-*") if path.is_dir()]
+                spools = [path for path in self.store.rglob("run-?") if path.is_dir()]
                 self.assertTrue(spools)
                 for spool in spools:
                     self.assertEqual((spool.stat().st_uid, stat.S_IMODE(spool.stat().st_mode) & 0o777), (MEMBER, 0o700))

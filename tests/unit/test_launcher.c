@@ -215,10 +215,21 @@ static void the_installed_launcher_settles_a_disagreement(void **state) {
     const char *log = arena_format(&scratch->arena, "%s.log", mpirun);
     ASSERT_CASES({"mpirun -n 2 --oversubscribe @ app", "app"});
     assert_false(files_exists(log));
-    ASSERT_CASES({"mpirun -d @ app 4", "app"}, {"mpirun -s @ app 4", "app"});
+    ASSERT_CASES({"mpirun -d @ app 4", "app"});
     Buffer asked = {0};
     assert_true(files_read(log, 100, &asked, &scratch->error));
     assert_string_equal(buffer_into_arena(&asked, &scratch->arena), "asked\n");
+}
+
+static void open_mpis_own_copy_is_left_out(void **state) {
+    (void)state;
+    const char *line = "mpirun.openmpi -s -n 2 app -s : --preload-binary other";
+    const Words command = split(line), mark = {(char *[]){"exec"}, 1};
+    const Launch launch = parse(line);
+    Words result = {0};
+    launcher_insert(&command, &launch, &mark, &result);
+    assert_string_equal(joined(&result), "mpirun.openmpi -n 2 exec app -s : exec other");
+    assert_true(launch.copies_program);
 }
 
 static void the_users_rules_come_first(void **state) {
@@ -353,7 +364,7 @@ static const char *random_value(uint64_t *seed) {
 static void add_random_option(Buffer *line, const LauncherKind *kind, uint64_t *seed) {
     const LauncherOption *option = &kind->options.items[random_below(seed, kind->options.count)];
     const LauncherOptionType type = option->type;
-    if (type == LAUNCHER_PROGRAMS)
+    if (type == LAUNCHER_PROGRAMS || type == LAUNCHER_COPY_HERE)
         return;
     buffer_format(line, " %s", option->spelling);
     if (type == LAUNCHER_FLAG || type == LAUNCHER_OPTIONAL || type == LAUNCHER_COPY || type == LAUNCHER_NO_COPY)
@@ -404,6 +415,7 @@ int main(void) {
         launcher_test(the_users_exec_needs_no_knowledge),
         launcher_test(doubt_is_refused),
         launcher_test(the_installed_launcher_settles_a_disagreement),
+        launcher_test(open_mpis_own_copy_is_left_out),
         launcher_test(the_users_rules_come_first),
         launcher_test(it_knows_what_the_launcher_does_to_the_program),
         launcher_test(outlines_give_the_scale),

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "collectors/jobs/slurm.h"
-#include "collectors/record/salvage.h"
+#include "collectors/record/recover.h"
 #include "tui/cli/progress.h"
 #include "views/figures.h"
 
@@ -86,8 +86,8 @@ Store *command_open_store(const Invocation *invocation, Error *error) {
     const char *notice = store ? store_take_notice(store) : NULL;
     if (notice)
         command_say(invocation, "%s", notice);
-    if (store)
-        salvage_runs(invocation->store_directory);
+    if (store && !recover_runs(invocation->store_directory, &trouble))
+        command_say(invocation, "%s", trouble.message);
     if (store && !store_adopt_inbox(store, &trouble))
         command_say(invocation, "%s", trouble.message);
     return store;

@@ -12,7 +12,7 @@
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "collectors/record/salvage.h"
+#include "collectors/record/recover.h"
 #include "store/jobs.h"
 #include "tui/cli/command.h"
 #include "tui/cli/help.h"
@@ -61,7 +61,9 @@ static bool catch_up(RequestServer *server, Request *request) {
     watch_store(server);
     // Counted first: a job publishes its runs before it ends, so none can slip between the two.
     request->active_jobs = jobs_count_active(server->store_directory);
-    salvage_runs(server->store_directory);
+    Error unfinished = {0};
+    if (!recover_runs(server->store_directory, &unfinished) && unfinished.kind != ERROR_CANCELLED && !request->messages)
+        request->messages = memory_text(unfinished.message);
     const char *notice = request->messages ? NULL : store_take_notice(server->store);
     if (notice)
         request->messages = memory_text(notice);

@@ -257,7 +257,12 @@ static void adopt_runs(Build *build) {
 }
 
 static bool build_list(Build *build) {
-    const JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
+    JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
+    size_t kept = 0; // a recording in the foreground is listed only while it runs
+    for (size_t i = 0; i < jobs.count; i++)
+        if (!jobs.items[i].is_foreground || jobs_may_be_active(&jobs.items[i]))
+            jobs.items[kept++] = jobs.items[i];
+    jobs.count = kept;
     adopt_runs(build);
     Entry *entries = ARENA_NEW(build->arena, Entry, jobs.count);
     Table *table = table_new(build->page, columns);

@@ -1,5 +1,6 @@
 // Counts events from before main to the exit, and leaves the answer in the spool.
 #include <dlfcn.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,14 +15,13 @@ static pid_t owner;
 
 // Children inherit counters, so a wrapper that counted would leave the program none of its own.
 static bool is_wrapper(const char *program) {
-    static const char *const wrappers[] = {
-        "sh",   "bash",    "dash",    "zsh",   "ksh",     "csh",   "tcsh", "env",    "time",    "timeout",
-        "make", "perfkin", "orterun", "orted", "prterun", "prted", "srun", "mpirun", "mpiexec", "hydra_pmi_proxy"};
-    const size_t length = strcspn(program, "."); // mpiexec.hydra
-    for (size_t i = 0; i < sizeof wrappers / sizeof *wrappers; i++)
-        if (strncmp(program, wrappers[i], length) == 0 && !wrappers[i][length])
-            return true;
-    return false;
+    const char *list = getenv(COUNTING_WRAPPERS_VARIABLE);
+    char *names = strdup(list ? list : ""), *rest = names;
+    bool is_listed = false;
+    for (const char *name; !is_listed && (name = strsep(&rest, "/"));)
+        is_listed = fnmatch(name, program, 0) == 0;
+    free(names);
+    return is_listed;
 }
 
 static bool start(void) {

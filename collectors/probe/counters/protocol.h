@@ -9,7 +9,8 @@
 
 #include "collectors/probe/spool.h"
 
-#define COUNTING_VARIABLE "PERFKIN_COUNTERS" // holds the request
+#define COUNTING_VARIABLE "PERFKIN_COUNTERS"             // holds the request
+#define COUNTING_WRAPPERS_VARIABLE "PERFKIN_NOT_COUNTED" // globs for programs, between slashes
 #define COUNTING_CYCLES "PAPI_TOT_CYC|perf::CYCLES|UNHALTED_CORE_CYCLES|CYCLES_NOT_IN_HALT"
 #define COUNTING_NO_LIBRARY "perfkin was built without PAPI"                  // a reason
 #define COUNTING_NOT_WANTED COUNTING_BACKEND_VARIABLE "=perf leaves PAPI out" // another

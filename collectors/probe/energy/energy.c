@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "collectors/probe/core.h"
 #include "collectors/probe/energy/meter.h"
 #include "collectors/probe/markers/sections.h"
 #include "collectors/probe/probe.h"
@@ -24,12 +25,13 @@ static bool start_process(void) {
     if (has_visits)
         memset(visits, 0, sizeof visits);
     has_visits = false;
-    const char *spool = getenv(SPOOL_DIRECTORY_VARIABLE);
-    char path[PATH_MAX + 16];
-    if (!meter && spool && getenv(SPOOL_HOST_VARIABLE)) {
-        snprintf(path, sizeof path, "%s/../" METER_FILE, spool);
+    static bool has_looked;
+    if (!has_looked && !spool_is_shared) {
+        char path[SPOOL_PATH_SIZE];
+        probe_join(path, spool_directory, "/../" METER_FILE, NULL);
         meter = meter_map(AT_FDCWD, path);
     }
+    has_looked = true;
     return meter != NULL;
 }
 

@@ -12,6 +12,8 @@
 
 #include "collectors/probe/spool.h"
 
+#include "collectors/probe/kernel_files.h"
+
 #define METER_FILE "meter"     // beside a host's spool directory
 #define METER_SUFFIX ".energy" // of its copy in the spool
 
@@ -62,22 +64,21 @@ static inline Meter *meter_map(int directory, const char *path) {
     const int file = openat(directory, path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (file < 0)
         return NULL;
-    struct stat status;
-    const bool is_whole = fstat(file, &status) == 0 && status.st_size == (off_t)sizeof(Meter);
+    KernelFile status;
+    const bool is_whole = kernel_files_status(file, &status) && status.size == sizeof(Meter);
     void *memory = is_whole ? mmap(NULL, sizeof(Meter), PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
     return memory == MAP_FAILED ? NULL : memory;
 }
 
 static inline bool meter_read_number(const char *path, uint64_t *value) {
-    char text[32] = "", *end = text;
+    char text[32] = "";
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    if (read(file, text, sizeof text - 1) > 0)
-        *value = strtoull(text, &end, 10);
+    const bool is_read = read(file, text, sizeof text - 1) > 0;
     close(file);
-    return end != text;
+    return is_read && kernel_files_parse_number(text, value);
 }
 
 static inline void meter_raise(uint64_t *word, uint64_t value) { // NOLINT(readability-non-const-parameter)

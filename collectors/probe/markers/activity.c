@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/series/series.h"
 
@@ -62,7 +63,7 @@ static bool start_process(void) {
     memset(activities, 0, (size_t)activity_count * sizeof *activities);
     activity_count = 0;
     if (!cpu_count) {
-        const long configured = sysconf(_SC_NPROCESSORS_CONF), current = sched_getcpu();
+        const long configured = account->configured_cpus, current = sched_getcpu();
         // In a container the count may be lower than the numbers of its CPUs.
         cpu_count = configured > current && configured > 256 ? (int)configured : 256;
         cpu_count = current >= cpu_count ? MARKING_CPU_LIMIT : cpu_count;

@@ -141,8 +141,7 @@ static void start_thread(ProbeThread *thread) {
 }
 
 static bool start_process(void) {
-    const char *text = getenv(SERIES_INTERVAL_VARIABLE);
-    interval_ns = text ? strtoull(text, NULL, 10) : 0;
+    interval_ns = probe_number_in(SERIES_INTERVAL_VARIABLE, 0);
     owner = NULL;
     is_taking_bytes = false;
     return interval_ns > 0;

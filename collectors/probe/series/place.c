@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
 #include "collectors/probe/kernel_files.h"
 #include "collectors/probe/series/series.h"
@@ -14,17 +15,12 @@ typedef struct {
 } Known;
 
 static Known cpus[MARKING_CPU_LIMIT];
-static int host_cpu_count;
+
 static bool has_noted;
 
-// Without stdio, which a signal handler must not use.
 static int first_number(int cpu, const char *name) {
-    char path[96] = "/sys/devices/system/cpu/cpu";
-    char *end = path + strlen(path);
-    for (int unit = 1000; unit; unit /= 10)
-        if (cpu >= unit || unit == 1)
-            *end++ = (char)('0' + cpu / unit % 10);
-    memcpy(end, name, strlen(name) + 1);
+    char path[96];
+    probe_join(path, "/sys/devices/system/cpu/cpu", probe_digits((uint64_t)cpu, 10, (char[24]){0}), name, NULL);
     return kernel_files_number(path);
 }
 
@@ -53,7 +49,7 @@ void place_note(const ProbeThread *thread, int cpu) {
     cpus[cpu].is_noted = has_noted = true;
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    const SeriesCpu place = {cpu, known(cpu)->socket, core_of(known(cpu)), host_cpu_count};
+    const SeriesCpu place = {cpu, known(cpu)->socket, core_of(known(cpu)), account->online_cpus};
     pthread_setcancelstate(cancel_state, NULL);
     SeriesCpu *record = probe_spool_add(SERIES_CPU, NULL, sizeof *record);
     if (record)
@@ -62,7 +58,7 @@ void place_note(const ProbeThread *thread, int cpu) {
 
 // For a rank that may never be sampled. Other processes are spared the reading.
 static void note_rank(ProbeThread *thread) {
-    if (!has_noted && (probe_process->launcher_rank >= 0 || thread->mpi_calls))
+    if (!has_noted && ((probe_process->launcher_rank >= 0 && spool_is_worth_keeping()) || thread->mpi_calls))
         place_note(thread, sched_getcpu());
 }
 
@@ -70,8 +66,7 @@ static bool start_process(void) {
     for (size_t i = 0; has_noted && i < MARKING_CPU_LIMIT; i++)
         cpus[i].is_noted = false;
     has_noted = false;
-    if (!host_cpu_count)
-        host_cpu_count = (int)sysconf(_SC_NPROCESSORS_ONLN);
+
     return true;
 }
 

@@ -4,14 +4,32 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <sys/uio.h>
 
+#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/series/series.h"
 
+static uint64_t total(const struct iovec *parts, int count) {
+    uint64_t size = 0;
+    for (int i = 0; parts && i < count && count <= IOV_MAX; i++)
+        size += parts[i].iov_len;
+    return size;
+}
+
+// Copiers ask for as much as there may be.
+static uint64_t at_most(int source, uint64_t size) {
+    KernelFile status;
+    const int saved_errno = errno;
+    const bool is_shorter = kernel_files_status(source, &status) && status.is_regular && status.size < size;
+    errno = saved_errno;
+    return is_shorter ? status.size : size;
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DECLARE(type, name, parameters)                                                                                \
-    PROBE_EXPORT type posix_##name parameters __asm__(#name);                                                          \
-    static __typeof__(&posix_##name) next_##name;
+    PROBE_EXPORT type wrapper_##name parameters __asm__(#name);                                                        \
+    static __typeof__(&wrapper_##name) next_##name;
 
 #define FIND(name) (next_##name = (__typeof__(next_##name))dlsym(RTLD_NEXT, #name))
 
@@ -21,21 +39,29 @@
         return -1;                                                                                                     \
     }
 
-#define WRITES(name, parameters, arguments)                                                                            \
+#define WRITES(name, parameters, arguments, size)                                                                      \
     DECLARE(long, name, parameters)                                                                                    \
-    long posix_##name parameters {                                                                                     \
+    long wrapper_##name parameters {                                                                                   \
         NEED(name)                                                                                                     \
-        const bool counts = written_counts(file);                                                                      \
+        const bool counts = written_counts(file, size);                                                                \
         const long result = next_##name arguments;                                                                     \
         if (counts)                                                                                                    \
             written_add(result);                                                                                       \
         return result;                                                                                                 \
     }
 
+#define GROWS(name, parameters, arguments)                                                                             \
+    DECLARE(int, name, parameters)                                                                                     \
+    int wrapper_##name parameters {                                                                                    \
+        NEED(name)                                                                                                     \
+        written_counts(file, size > 0 ? (uint64_t)size : 0);                                                           \
+        return next_##name arguments;                                                                                  \
+    }
+
 // Before too, since another thread may get the number as soon as it is free.
 #define CLOSES(type, name, parameters, arguments, first, last)                                                         \
     DECLARE(type, name, parameters)                                                                                    \
-    type posix_##name parameters {                                                                                     \
+    type wrapper_##name parameters {                                                                                   \
         NEED(name)                                                                                                     \
         written_forget((unsigned)(first), (unsigned)(last));                                                           \
         const type result = next_##name arguments;                                                                     \
@@ -46,9 +72,9 @@
 // The C library's own thread does the writing, unseen, so the request counts.
 #define QUEUES(name, Request)                                                                                          \
     DECLARE(int, name, (Request * request))                                                                            \
-    int posix_##name(Request *request) {                                                                               \
+    int wrapper_##name(Request *request) {                                                                             \
         NEED(name)                                                                                                     \
-        const long bytes = written_counts(request->aio_fildes) ? (long)request->aio_nbytes : 0;                        \
+        const long bytes = written_counts(request->aio_fildes, request->aio_nbytes) ? (long)request->aio_nbytes : 0;   \
         const int result = next_##name(request);                                                                       \
         written_add(result == 0 ? bytes : 0);                                                                          \
         return result;                                                                                                 \
@@ -61,6 +87,8 @@ QUEUES(aio_write64, struct aiocb64)
 
 #undef WRITES
 #undef CLOSES
+#undef GROWS
+#define GROWS(name, ...) WRITES(name, )
 #define WRITES(name, ...)                                                                                              \
     if (!FIND(name))                                                                                                   \
         redirect_withdraw(#name);

@@ -30,8 +30,9 @@ void intervals_take_written(void);
 
 // The process's bytes so far, MPI-IO included.
 uint64_t written_total(void);
-// Whether what the calling thread now writes to the descriptor counts. Ask before writing.
-bool written_counts(int descriptor);
+// Whether what the calling thread now writes to the descriptor counts. Ask before writing `size` bytes, for which it
+// also makes room.
+bool written_counts(int descriptor, uint64_t size);
 void written_add(long bytes);
 // The descriptors from `first` to `last` may now be something else.
 void written_forget(unsigned first, unsigned last);

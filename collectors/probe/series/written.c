@@ -5,6 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "collectors/probe/account.h"
+#include "collectors/probe/core.h"
+#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/series/series.h"
 
 enum { DESCRIPTOR_LIMIT = 65536 }; // a higher one is looked at for each write
@@ -15,19 +18,15 @@ static SeriesWritten *record;
 static uint8_t targets[DESCRIPTOR_LIMIT];
 static unsigned target_count;
 static int thread_count;
-static uint16_t mpi_writes[FUNCTION_COUNT];
-static size_t mpi_write_count;
+
 // Not for MPI's own threads. It outlasts the thread's end, since streams are flushed after that.
 static PROBE_THREAD_LOCAL bool is_program_thread;
 
 // The kernel's own files, and anonymous memory, pass for regular ones.
 static bool is_pseudo_file(int descriptor) {
     static const char *const prefixes[] = {"/proc/", "/sys/", "/memfd:"};
-    char path[32] = "/proc/self/fd/", target[8] = "";
-    char *end = path + strlen(path);
-    for (int unit = 1000000000; unit; unit /= 10)
-        if (descriptor >= unit || unit == 1)
-            *end++ = (char)('0' + descriptor / unit % 10);
+    char path[48], target[8] = "";
+    probe_join(path, "/proc/self/fd/", probe_digits((uint64_t)descriptor, 10, (char[24]){0}), NULL);
     const bool is_read = readlink(path, target, sizeof target - 1) > 0;
     for (size_t i = 0; is_read && i < sizeof prefixes / sizeof *prefixes; i++)
         if (strncmp(target, prefixes[i], strlen(prefixes[i])) == 0)
@@ -38,9 +37,9 @@ static bool is_pseudo_file(int descriptor) {
 // Remembered, since fstat can cost a network file system a round trip.
 static Target look_at(int descriptor) {
     const int saved_errno = errno;
-    struct stat status;
-    const bool is_open = fstat(descriptor, &status) == 0;
-    const bool is_file = is_open && S_ISREG(status.st_mode) && !is_pseudo_file(descriptor);
+    KernelFile status;
+    const bool is_open = kernel_files_status(descriptor, &status);
+    const bool is_file = is_open && status.is_regular && !is_pseudo_file(descriptor);
     const Target target = is_file ? TARGET_FILE : TARGET_OTHER;
     // A child of vfork shares this memory, but not the descriptors.
     if (is_open && descriptor < DESCRIPTOR_LIMIT && probe_process->pid == getpid()) {
@@ -52,14 +51,18 @@ static Target look_at(int descriptor) {
     return target;
 }
 
-bool written_counts(int descriptor) {
+bool written_counts(int descriptor, uint64_t size) {
     const ProbeThread *thread = probe_current_thread;
-    if (!probe_process || !record || !is_program_thread || descriptor < 0 ||
-        (thread && thread->in_runtime && thread->record->mpi_function != SPOOL_NOT_MPI))
+    if (!probe_process || !record || descriptor < 0)
         return false;
     const Target known =
         descriptor < DESCRIPTOR_LIMIT ? __atomic_load_n(&targets[descriptor], __ATOMIC_RELAXED) : TARGET_UNKNOWN;
-    return (known == TARGET_UNKNOWN ? look_at(descriptor) : known) == TARGET_FILE;
+    const bool is_programs =
+        is_program_thread && !(thread && thread->in_runtime && thread->record->mpi_function != SPOOL_NOT_MPI);
+    if ((known == TARGET_UNKNOWN ? look_at(descriptor) : known) != TARGET_FILE)
+        return false;
+    account_before_write(descriptor, size);
+    return is_programs;
 }
 
 void written_add(long bytes) {
@@ -78,20 +81,16 @@ uint64_t written_total(void) {
     uint64_t total = record ? __atomic_load_n(&record->bytes, __ATOMIC_RELAXED) : 0;
     for (int i = 0; i < thread_count; i++) {
         const SpoolCall *calls = probe_thread_at(i)->mpi_calls;
-        for (size_t j = 0; calls && j < mpi_write_count; j++)
-            total += calls[mpi_writes[j]].bytes_sent;
+        for (uint32_t function = FUNCTION_File_open; calls && function < FUNCTION_COUNT; function++)
+            total += series_writes_file(function) ? calls[function].bytes_sent : 0;
     }
     return total;
 }
 
 static bool start_process(void) {
     static bool has_started, sees_stdio;
-    if (!has_started) {
+    if (!has_started)
         sees_stdio = stdio_watch();
-        for (uint32_t function = 0; function < FUNCTION_COUNT; function++)
-            if (series_writes_file(function))
-                mpi_writes[mpi_write_count++] = (uint16_t)function;
-    }
     has_started = true;
     thread_count = 0;
     written_forget(0, DESCRIPTOR_LIMIT);

@@ -2,7 +2,6 @@
 #include "collectors/probe/loader/library.h"
 #include "collectors/probe/loader/tool.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
@@ -67,21 +66,23 @@ Code *code_at(uintptr_t address) {
     return &segments[index];
 }
 
-void code_record(uintptr_t address) {
-    Code *code = code_at(address);
-    Search search = {.address = address};
-    if (!code || __atomic_exchange_n(&code->is_recorded, true, __ATOMIC_RELAXED) ||
-        !dl_iterate_phdr(find_segment, &search))
-        return;
-    const int saved_errno = errno;
+static void record_segment(void *context) {
+    Search *search = context;
     char resolved[PATH_MAX];
-    const char *path = realpath(search.path[0] ? search.path : "/proc/self/exe", resolved) ? resolved : search.path;
+    if (!dl_iterate_phdr(find_segment, search))
+        return;
+    const char *path = realpath(search->path[0] ? search->path : "/proc/self/exe", resolved) ? resolved : search->path;
     SpoolMapping *mapping = probe_spool_add(SPOOL_MAPPING, NULL, sizeof *mapping + strlen(path) + 1);
     if (mapping) {
         memcpy(mapping->path, path, strlen(path));
-        *mapping = (SpoolMapping){search.start, search.end, search.offset};
+        *mapping = (SpoolMapping){search->start, search->end, search->offset};
     }
-    errno = saved_errno;
+}
+
+void code_record(uintptr_t address) {
+    Code *code = code_at(address);
+    if (code && !__atomic_exchange_n(&code->is_recorded, true, __ATOMIC_RELAXED))
+        probe_run_aside(record_segment, &(Search){.address = address});
 }
 
 void code_forget_recorded(void) {

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collectors/probe/core.h"
 #include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/loader/tool.h"
 #include "collectors/probe/threading/code.h"
@@ -20,6 +21,7 @@ int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const
 // Some architectures keep an older condition variable under the same names, which dlsym may prefer.
 #define WRAPPED(ROW)                                                                                                   \
     ROW(mutex_lock, NULL)                                                                                              \
+    ROW(mutex_trylock, NULL)                                                                                           \
     ROW(mutex_unlock, NULL)                                                                                            \
     ROW(create, NULL)                                                                                                  \
     ROW(join, NULL)                                                                                                    \
@@ -134,6 +136,7 @@ PROBE_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attribu
     if (!start)
         return next.create(handle, attributes, routine, argument);
     *start = (Start){routine, argument, role};
+    spool_keep(false); // while no other thread is storing into it
     if (role != SPOOL_ROLE_OPENMP) {
         wait_moment(parent);
         wait_release(parent, (uintptr_t)start, LOG_FRESH);
@@ -207,7 +210,7 @@ PROBE_EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
     ProbeThread *thread = working_thread(CODE_CALLER);
     if (!thread)
         return next.mutex_lock(mutex);
-    const int result = pthread_mutex_trylock(mutex);
+    const int result = next.mutex_trylock(mutex);
     if (result != EBUSY)
         return result;
     begin_waiting(thread, CONSTRUCT_MUTEX, mutex);

@@ -3,9 +3,11 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/number.h"
 #include "base/task.h"
 #include "base/version.h"
 #include "collectors/machine/store_checks.h"
+#include "collectors/record/recover.h"
 #include "store/backup.h"
 #include "tui/cli/show.h"
 #include "views/widgets/prose.h"
@@ -81,6 +83,10 @@ static bool run_doctor(Invocation *invocation, Error *error) {
         return error_usage(error, "doctor takes no operands; it examines the host that it runs on");
     if (options_given(invocation->options, "backup"))
         return back_up(invocation, error);
+    if (options_given(invocation->options, "reclaim")) {
+        command_say(invocation, "reclaimed %s", number_bytes(recover_reclaim(invocation->store_directory)).text);
+        return true;
+    }
     Page *page = page_new(NULL);
     struct utsname system;
     page->title = "doctor";
@@ -99,7 +105,8 @@ const Command doctor_command = {
     .summary = "say what this host can measure; check or back up the store",
     .manual = "Tries the probe, MPI launchers, sampling, symbols, the kernel's permission to count, the processor's "
               "counters, PAPI and its events, valgrind, the terminal and the locale. It checks the store's place, free "
-              "space, format, structure, arrays, inbox, permissions and locks. It changes "
+              "space, format, structure, arrays, inbox, permissions and locks, and lists the recordings that wait to "
+              "be stored and the raw data that can be reclaimed. It changes "
               "nothing, and does not create the store. A compute node may be unlike the login node, so try it there "
               "too: srun -n 1 perfkin doctor.\n\n"
               "Each check is ok; limited, if it works with a caveat; no, if a feature is unavailable; or broken, if "
@@ -112,6 +119,8 @@ const Command doctor_command = {
     .options = show_options,
     .shared_options = look_options,
     .more_options = {(const Option[]){
-        {"backup", OPTION_TEXT, "FILE|DIR", .help = "copy the store to a new file, or into a directory"}, {0}}},
+        {"backup", OPTION_TEXT, "FILE|DIR", .help = "copy the store to a new file, or into a directory"},
+        {"reclaim", OPTION_FLAG, .help = "remove the raw data that only --resume could use"},
+        {0}}},
     .run = run_doctor,
 };

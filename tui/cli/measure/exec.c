@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "collectors/record/node.h"
 #include "tui/cli/command.h"
 
 static const Option exec_options[] = {
@@ -20,7 +21,7 @@ static bool run_exec(Invocation *invocation, Error *error) {
         directory = getenv(SPOOL_DIRECTORY_VARIABLE);
     if (options_given(invocation->options, "gather")) {
         if (directory)
-            exec_gather(directory);
+            node_finish(directory);
         return directory || error_usage(error, "--gather needs --into DIR");
     }
     if (!command->count)

@@ -66,15 +66,13 @@ static double recall_seconds(void *context, const char *command) {
 }
 
 // A run that is published is safe: if the store is busy now, the next command adopts it.
-static bool keep_run(void *context, Sink *sink, const Run *run, Error *error) {
+static void say_published(void *context, const Run *run) {
     Invocation *invocation = context;
-    if (!sink_publish(sink, error))
-        return false;
+    job_report_run(run->uuid);
     if (is_in_job()) {
-        job_report_run(run->uuid);
         command_say(invocation, "recorded a %s run: %s", run_status_name(run->status),
                     number_seconds(run->wall_s).text);
-        return true;
+        return;
     }
     Error trouble = {0};
     Store *store = command_open_store(invocation, &trouble);
@@ -84,9 +82,8 @@ static bool keep_run(void *context, Sink *sink, const Run *run, Error *error) {
     else if (read_run(store, &invocation->arena, read_run_id(store, run->uuid), &adopted))
         listener_say_run(invocation, store, &adopted);
     store_close(store);
-    return true;
 }
 
 RecordListener listener_for(Invocation *invocation) {
-    return (RecordListener){invocation, say_progress, keep_run, say_warning, recall_seconds, show_line};
+    return (RecordListener){invocation, say_progress, say_published, say_warning, recall_seconds, show_line};
 }

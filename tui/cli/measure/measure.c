@@ -18,15 +18,6 @@ static Options options_without(const Options *from, const char *const *names) {
     return options;
 }
 
-static Words job_arguments(const Sweep *sweep, const Options *options) {
-    Words arguments = {0};
-    words_add(&arguments, sweep->is_sweep ? "sweep" : "record");
-    options_to_words(options, &arguments);
-    words_add(&arguments, "--");
-    words_add_all(&arguments, &options->operands);
-    return arguments;
-}
-
 static void say_job_runs(Invocation *invocation, Store *store, const Job *job) {
     for (size_t i = 0; i < job->runs.count; i++) {
         Run run = run_blank();
@@ -53,19 +44,14 @@ static bool await_job(Invocation *invocation, int64_t id, Error *error) {
 }
 
 static bool follow_job(Invocation *invocation, Sweep *sweep, int64_t id, const char *verb, Error *error) {
-    sweep_hand_over(sweep, id);
+    job_runs_mark(&sweep->runs, id);
     command_say(invocation, "%s job %" PRId64 "; `perfkin jobs` follows it", verb, id);
     return invocation->in_tui || !options_given(invocation->options, "wait") || await_job(invocation, id, error);
 }
 
 static bool start_job(Invocation *invocation, Sweep *sweep, Error *error) {
-    Options options = options_without(&sweep->options, (const char *const[]){"background", "wait", "store", NULL});
-    Words arguments = job_arguments(sweep, &options);
     int64_t id = 0;
-    resume_release(&sweep->resume);
-    const bool ok = job_launch(invocation->store_directory, &arguments, &id, error);
-    words_free(&arguments);
-    options_free(&options);
+    const bool ok = job_launch(invocation->store_directory, &sweep->arguments, &id, error);
     return ok && follow_job(invocation, sweep, id, "started", error);
 }
 
@@ -79,7 +65,8 @@ static bool submit(Invocation *invocation, Sweep *sweep, Error *error) {
     bool ok = sweep_divide(sweep, options_given(&kept, "array"), &parts, &share_count, error) &&
               (share_count == 1 ||
                options_set(&inner, "shares", arena_format(&invocation->arena, "%zu", share_count), error));
-    Words arguments = job_arguments(sweep, &inner);
+    Words arguments = {0};
+    sweep_add_arguments(sweep, &inner, &arguments);
     const SlurmRequest request = {.store_directory = invocation->store_directory,
                                   .options = &kept,
                                   .arguments = &arguments,
@@ -88,7 +75,7 @@ static bool submit(Invocation *invocation, Sweep *sweep, Error *error) {
                                   .index_option = "--part"};
     Buffer script = {0};
     int64_t id = 0;
-    resume_release(&sweep->resume);
+
     ok = ok && slurm_submit(&request, &script, &id, error);
     if (ok)
         fputs(buffer_text(&script), invocation->out);

@@ -1,0 +1,30 @@
+// Included before every file of the probe, so that it loads on glibc 2.28 wherever it was built. These functions got a
+// new version when they moved into libc.so; the first one is still there. tests/e2e/test_harmless.py checks the list.
+#pragma once
+
+#if defined(__x86_64__)
+#define OLD_GLIBC "GLIBC_2.2.5"
+#define OLD_GLIBC_DLADDR1 "GLIBC_2.3.3"
+#elif defined(__riscv)
+#define OLD_GLIBC "GLIBC_2.27"
+#define OLD_GLIBC_DLADDR1 OLD_GLIBC
+#else // 64-bit Arm and POWER
+#define OLD_GLIBC "GLIBC_2.17"
+#define OLD_GLIBC_DLADDR1 OLD_GLIBC
+#endif
+
+#define OLD_GLIBC_PIN(name) __asm__(".symver " #name ", " #name "@" OLD_GLIBC);
+OLD_GLIBC_PIN(dlclose)
+OLD_GLIBC_PIN(dlerror)
+OLD_GLIBC_PIN(dlopen)
+OLD_GLIBC_PIN(dlsym)
+OLD_GLIBC_PIN(dlvsym)
+OLD_GLIBC_PIN(pthread_detach)
+OLD_GLIBC_PIN(pthread_getcpuclockid)
+OLD_GLIBC_PIN(pthread_key_create)
+OLD_GLIBC_PIN(pthread_setspecific)
+OLD_GLIBC_PIN(pthread_sigmask)
+OLD_GLIBC_PIN(pthread_spin_init)
+OLD_GLIBC_PIN(pthread_spin_lock)
+OLD_GLIBC_PIN(pthread_spin_unlock)
+__asm__(".symver dladdr1, dladdr1@" OLD_GLIBC_DLADDR1);
