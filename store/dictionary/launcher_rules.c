@@ -52,19 +52,13 @@ static LauncherKind *find_or_add_kind(LauncherRules *rules, const char *name, co
     return kind;
 }
 
-static LauncherTexts *list_of_kind(LauncherKind *kind, const char *property) {
-    return text_equal(property, "sign")                 ? &kind->signs
-           : text_equal(property, "subcommand")         ? &kind->subcommands
-           : text_equal(property, "operand")            ? &kind->operands
-           : text_equal(property, "copy-variable")      ? &kind->copy_variables
-           : text_equal(property, "directory-variable") ? &kind->directory_variables
-                                                        : NULL;
-}
-
 static bool add_property(LauncherRules *rules, LauncherKind *kind, const char *property, const DictionaryRule *rule,
                          Error *error) {
     const int type = index_in(option_types, property), role = index_in(roles, property) + 1;
-    LauncherTexts *list = list_of_kind(kind, property);
+    static const char *const listed[] = {"sign", "subcommand", "operand", "copy-variable", "directory-variable", NULL};
+    LauncherTexts *const lists[] = {&kind->signs, &kind->subcommands, &kind->operands, &kind->copy_variables,
+                                    &kind->directory_variables};
+    const int list = index_in(listed, property);
     if (type >= 0) {
         if (rule->pattern[0] != '-' && rule->pattern[0] != '+')
             return error_set(error, "'%s' is no option; write it with its dashes", rule->pattern);
@@ -72,8 +66,8 @@ static bool add_property(LauncherRules *rules, LauncherKind *kind, const char *p
     } else if (role) {
         kind->role = kind->role ? kind->role : (LauncherRole)role;
         ARENA_PUSH(&rules->arena, &rules->names, (Name){rule, kind});
-    } else if (list) {
-        ARENA_PUSH(&rules->arena, list, rule->pattern);
+    } else if (list >= 0) {
+        ARENA_PUSH(&rules->arena, lists[list], rule->pattern);
     } else if (text_equal(property, "title")) {
         kind->title = kind->title == kind->name ? rule->pattern : kind->title;
     } else if (text_equal(property, "traits")) {

@@ -5,7 +5,8 @@ from pathlib import Path
 
 CHOSEN_VARIABLE = "PERFKIN_COMPAT_RUNNING"  # without it, `make check` finds no tests here
 CACHE = Path(os.environ.get("COMPAT_CACHE") or Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "perfkin-compat").absolute()
-ENVIRONMENTS = {"ompi5": ["openmpi=5", "mpi4py=4.1"], "mpich43": ["mpich=4.3", "mpi4py=4.1"], "mpich5": ["mpich=5"], "impi": ["impi_rt"]}
+ENVIRONMENTS = {"ompi5": ["openmpi=5", "mpi4py=4.1"], "mpich43": ["mpich=4.3", "mpi4py=4.1"], "mpich5": ["mpich=5"], "impi": ["impi_rt"],
+                "glibc228": ["sysroot_linux-64=2.28", "libgcc", "libgomp"]}
 
 # Ranks talk through shared memory alone, which also spares them the search for networks.
 SHARED_MEMORY = {"OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,sm", "OMPI_MCA_osc": "^ucx", "OMPI_MCA_coll": "^ucc",

@@ -1,9 +1,11 @@
-"""The tests that take any MPI, once for each library of `make compat`."""
+"""The tests that take any MPI, once for each library of `make compat`, and the probe under an old C library."""
 import os
+import subprocess
 
 from compat.libraries import CACHE, CHOSEN_VARIABLE, LIBRARIES, SHARED_MEMORY
 from differential import Differential
-from e2e import test_harmless_mpi, test_record_mpi, test_replay, test_waiting
+from e2e import test_harmless, test_harmless_mpi, test_record_mpi, test_replay, test_waiting
+from harness import ROOT
 
 
 class Conda:
@@ -36,5 +38,22 @@ def classes_for(name, library):
         yield type(f"{name}_{kind}", (Conda, *mixins, test_record_mpi.MpiCase, Differential), settings)
 
 
+class OnOldGlibc:
+    """As in a container: the program, its loader and its C library are those of glibc 2.28."""
+
+    def test_awkward_programs_start_and_are_sampled(self):
+        sysroot = CACHE / "glibc228" / "x86_64-conda-linux-gnu" / "sysroot"
+        lib = sysroot / "lib64"
+        for name in "signals", "stacks", "processes":
+            program = self.directory / name
+            subprocess.run(["cc", "-w", "-O1", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{lib}",
+                            f"-Wl,--dynamic-linker={lib}/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{lib}:{CACHE}/glibc228/lib",
+                            ROOT / "tests" / "harmless" / f"{name}.c", "-o", program, "-ldl", "-lrt"], check=True)
+            self.every_case(program)
+        self.record(self.directory / "signals", "catch_all")
+        self.assertIn("catch_all", self.totals("time"))
+
+
 if CHOSEN_VARIABLE in os.environ:
+    OldGlibc = type("OldGlibc", (OnOldGlibc, test_harmless.EveryCase), {"__module__": __name__})
     globals().update({made.__name__: made for entry in LIBRARIES.items() for made in classes_for(*entry)})

@@ -187,6 +187,10 @@ class Srun(SlurmCase, Recording):
         self.assertEqual(self.srun("openmpi", "binding"), 1)
         self.assertEqual(self.srun("mpich", "binding", "--export=NONE"), 1)
 
+    def test_a_program_that_srun_copies(self):
+        self.assertEqual(self.srun("mpich", "binding", f"--bcast={self.directory}/copy"), 1)
+        self.assertEqual(self.newest("app"), ("phases",))
+
     def test_a_step_that_slurm_kills_keeps_its_log(self):
         self.assertGreater(self.srun("mpich", "kill", "--kill-on-bad-exit", status=1), 0)
 

@@ -185,6 +185,12 @@ class Unmeasured(Recording):
             self.assertEqual(self.newest("status"), ("partial",))
             self.assertIn("scripted was started without the probe", self.notes())
 
+    def test_spawned_processes(self):
+        command = PROGRAMS / "openmpi" / "legal", "spawn"
+        self.record("mpirun.openmpi", "-n", 1, *command)
+        self.assertEqual((self.newest("status"), self.totals("visits")["MPI_Barrier"]), (("partial",), 1))
+        self.assertIn("MPI_Comm_spawn", self.notes())
+
     def test_a_static_program_in_a_batch_script(self):
         self.write("fixed.c", "int main(int n, char **v) { for (volatile long i = 0; i < (n > 1) * 200000000L; i++); return !v; }")
         subprocess.run(["cc", "-static", "fixed.c", "-o", "fixed"], cwd=self.directory, check=True)

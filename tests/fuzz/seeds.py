@@ -49,8 +49,10 @@ def seeds(target: str) -> Iterator[bytes]:
         yield struct.pack("Q1016s4sQ256s2sQ256s", 1, b"Trouble.", b"data", 4, b"a.log", b"xy", 2, b"a.spool")
     if target == "leftovers":
         yield b"12-34-0123456789abcdef@host"
-        yield bundle([("ticket", b"1\0cluster\0app\0a.out\0a.out 1\0work\0size=2\0"), ("refusal", b"\x7fcannot run"),
-                      ("plan", b"EA=1\0Hhost\0Pnodes\0"), ("run-1.pass-1", b"1.5 2.5 left")])
+        status = b"started=1.5\ncommand=12-34-0123456789abcdef@host\nelapsed=2\ncpu=1\nended_at=4\nstopped=0\nstatus=0\n"
+        manifest = b"command=sh -c 'a b'\nrecord_options=--set=a=b\ndirectory=/\napp=sh\nprogram=/bin/sh\npasses=1\n"
+        yield bundle([("status", status), ("refusal", b"\x7fcannot run"), ("manifest", manifest)])
+        yield bundle([("ticket", b"1\0cluster\0app\0a.out\0a.out 1\0work\0size=2\0"), ("plan", b"EA=1\0Hhost\0Pnodes\0")])
     for path in sorted((HERE / "seeds").glob(f"{target}/*")):
         yield from from_fixture(path) if path.is_dir() else [path.read_bytes()]
     for path in (HERE / "seeds").glob(f"{target}.lines"):

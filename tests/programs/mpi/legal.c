@@ -2,6 +2,7 @@
 //   ignored    on three ranks: arguments that the standard says are ignored
 //   callbacks  on two: how often MPI calls the program back, and handles that are freed there
 //   freed      on two: a type and a communicator that another thread frees during a call
+//   spawn      on one: it starts another
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 #include <mpi.h>
 #include <pthread.h>
@@ -216,6 +217,15 @@ static void freed(void) {
     SAY("received %d\n", values[2]);
 }
 
+static void spawn(char **argv) {
+    MPI_Comm other;
+    MPI_Comm_get_parent(&other);
+    if (other == MPI_COMM_NULL)
+        MPI_Comm_spawn(argv[0], argv + 1, 1, MPI_INFO_NULL, 0, WORLD, &other, MPI_ERRCODES_IGNORE);
+    MPI_Barrier(other);
+    MPI_Comm_disconnect(&other);
+}
+
 int main(int argc, char **argv) {
     const int has_threads = strcmp(argv[1], "freed") == 0;
     MPI_Init_thread(&argc, &argv, has_threads ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, &(int){0});
@@ -224,6 +234,8 @@ int main(int argc, char **argv) {
         freed();
     } else if (strcmp(argv[1], "callbacks") == 0) {
         callbacks();
+    } else if (strcmp(argv[1], "spawn") == 0) {
+        spawn(argv);
     } else {
         no_operation();
         in_place();

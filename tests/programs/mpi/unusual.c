@@ -315,7 +315,7 @@ int main(int argc, char **argv) {
         MPI_Barrier(WORLD);
     }
     MPI_Finalize();
-    puts("done");
+    fputs("done\n", stdout); // one write, even unbuffered
     return 0;
 }
 // NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
