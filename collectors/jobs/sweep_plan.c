@@ -46,7 +46,8 @@ static void show_points(Sweep *sweep, RecordPasses passes) {
     const char *cost = arena_format(arena, "Cost: %zu execution%s of the command, for %s scaling", executions,
                                     text_plural(executions), sweep_is_weak(&sweep->options) ? "weak" : "strong");
     if (isnan(total_s))
-        show(sweep, arena_format(arena, "%s; %.0f core-hours if each takes an hour.", cost, core_executions));
+        show(sweep, arena_format(arena, "%s; %.0f core-hour%s if each takes an hour.", cost, core_executions,
+                                 text_plural((size_t)core_executions)));
     else
         show(sweep, arena_format(arena, "%s; about %s and %.3g core-hours, estimated from earlier runs.", cost,
                                  number_seconds(total_s).text, core_s / 3600));

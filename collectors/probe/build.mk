@@ -1,15 +1,19 @@
 # The preloaded probe: every .c file below this directory, linked against libc alone.
-PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(shell find collectors/probe -name '*.c' | LC_ALL=C sort))
+# A short process pays mostly for page faults, so what it needs lies together: the wrappers come last, and small
+# variables are sorted away from the large arrays.
+PROBE_WRAPPERS := collectors/probe/mpi/wrappers.c collectors/probe/openmp/gomp.c
+PROBE_SOURCES := $(filter-out $(PROBE_WRAPPERS),$(shell find collectors/probe -name '*.c' | LC_ALL=C sort))
+PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(PROBE_SOURCES) $(PROBE_WRAPPERS))
 
 $(BUILD)/obj/collectors/probe/%.o: collectors/probe/%.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call say,CC) $(COMPILE_PLAIN) -include collectors/probe/old_glibc.h -fno-lto -fPIC -fvisibility=hidden -c $< -o $@
+	$(call say,CC) $(COMPILE_PLAIN) -include collectors/probe/old_glibc.h -fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
 # Bound at load time, since a signal handler must not enter the dynamic linker. Before glibc 2.34 the two libraries
 # hold what is now in libc.
 $(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS)
 	@mkdir -p $(@D)
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now $^ -o $@ \
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment $^ -o $@ \
 		-Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
 
 $(COMPANIONS)/libperfkin-tool.so: companions/tool.c collectors/probe/loader/tool.h

@@ -23,6 +23,7 @@ static const ProbeModule *const modules[] = {
 };
 
 enum { MODULE_COUNT = sizeof modules / sizeof modules[0] };
+enum { EXIT_US = 500, EXIT_KIB_PER_US = 20 };
 
 SpoolProcess *probe_process;
 bool probe_clock_is_counter, probe_has_mpi_hooks, probe_has_marker_hooks;
@@ -225,7 +226,9 @@ static uint64_t cpu_microseconds(int whose) {
 static void mark_end(void) {
     probe_heartbeat();
     const uint64_t cpu_us = probe_process->usage.user_us + probe_process->usage.system_us;
-    __atomic_add_fetch(&account->ended_cpu_us, cpu_us, __ATOMIC_RELAXED);
+    // The kernel has yet to take the process down, which its parent will count too, and is no unseen program's work.
+    const uint64_t exit_us = EXIT_US + probe_process->usage.max_rss_kib / EXIT_KIB_PER_US;
+    __atomic_add_fetch(&account->ended_cpu_us, cpu_us + (exit_us < cpu_us ? exit_us : cpu_us), __ATOMIC_RELAXED);
     if (root)
         root->tree_cpu_us = cpu_us + cpu_microseconds(RUSAGE_CHILDREN);
     probe_process->has_ended = true;

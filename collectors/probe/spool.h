@@ -14,12 +14,13 @@
 #define SPOOL_SHARED_VARIABLE "OMPI_" SPOOL_DIRECTORY_VARIABLE
 #define SPOOL_HOST_VARIABLE "PERFKIN_SPOOL_HOST"     // set if the spool directory is that one host's
 #define SPOOL_REMOTE_VARIABLE "PERFKIN_SPOOL_REMOTE" // and if `record` runs on another
-// Beside a host's spool directory: one entry for each living rank, named as in $PERFKIN_ROOT; and the file that its
+// Beside a host's spool directory: one entry for each living rank, named as its root process; and the file that its
 // keeper locks.
 #define SPOOL_NODE_RANKS "ranks"
 #define SPOOL_NODE_KEEPER "keeper"
 #define SPOOL_PROBE_FILE "libperfkin-probe.so"
-#define SPOOL_ROOT_VARIABLE "PERFKIN_ROOT" // the owner's name (store/owner.h) of the process that `perfkin exec` was
+#define SPOOL_ROOT_VARIABLE                                                                                            \
+    "PERFKIN_ROOT_PROCESS" // the owner's name (store/owner.h) of the process that `perfkin exec` was
 #define SPOOL_NESTED_VARIABLE "PERFKIN_NESTED" // set if that `perfkin exec` was itself being measured
 // Blank-separated names of the variables that may hold a process's rank. A+B counts only where B is set too.
 #define SPOOL_RANKS_VARIABLE "PERFKIN_RANK_VARIABLES"

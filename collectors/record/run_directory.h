@@ -1,11 +1,10 @@
 // A run in the making: a private directory in its job's, which holds all that is needed to finish it from any host.
 //
-//   jobs/ID/run-N/manifest      the command and options, and what the run says of where it was made
-//   jobs/ID/run-N/K-XXXXXX/     one attempt at pass K: its `plan` (exec.h), `status`, and the nodes' files
-//   (node_file.h) jobs/ID/run-N/partial       the UUIDs of runs that were stored while it was unfinished, which the
-//   whole one replaces jobs/ID/run-N.stored        what the directory is renamed to once its run is in the inbox; it is
-//   then emptied jobs/open/ID.N.OWNER        a link to the directory, while that process of job ID has yet to store or
-//   leave it
+//   jobs/ID/run-N/manifest    the command and options, and what the run says of where it was made
+//   jobs/ID/run-N/K-XXXXXX/   one attempt at pass K: its `plan` (exec.h), `status` and nodes' files (node_file.h)
+//   jobs/ID/run-N/partial     the UUIDs of runs stored while it was unfinished, which the whole one replaces
+//   jobs/ID/run-N.stored      what the directory becomes once its run is in the inbox; it is then emptied
+//   jobs/open/ID.N.OWNER      a link to the directory, while that process has yet to store or leave it
 //
 // The steps are: link, run the passes, publish the run, rename, unlink. A process may die between any two. Whoever then
 // finds its link does the rest (recover.h). A run's UUID follows from its attempts, so publishing it twice adds it

@@ -53,6 +53,9 @@ class Process(EveryCase):
     def test_it_finds_nothing_of_the_probe(self):
         self.every_case("processes")
 
+    def test_the_variable_of_the_module_file_is_left_alone(self):
+        self.same("sh", "-c", "echo $PERFKIN_ROOT", env={"PERFKIN_ROOT": "/opt/perfkin"})
+
     def test_openmp_under_gcc(self):
         self.every_case("threads.gcc", {"OMP_WAIT_POLICY": "passive"})
         self.record(HARMLESS / "threads.gcc", "counts_under_locks")

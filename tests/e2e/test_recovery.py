@@ -72,11 +72,18 @@ class Kills(Recovery):
             record.wait()
             self.assertEqual(self.rows("runs"), [])
             self.assertIn("still being recorded", self.doctor("waiting"))
+            self.assertEqual(len(self.rows("jobs")), 1)
             (self.directory / "finish").touch()
             wait_until(lambda: "not stored yet" in self.doctor("waiting"), "the job's end")
             self.assertEqual(self.newest("app", "status"), ("scripted", word))
             self.assertEqual(self.attributes()["exit_status"], str(status))
             self.assertEqual(self.doctor("waiting"), "no recording")
+
+    def test_cancelling_one_in_the_foreground(self):
+        self.start("sh", "-c", UNTIL_TOLD)
+        wait_until((self.directory / "ready").exists, "the job")
+        self.assertIn("job 1: cancelled", self.perfkin("cancel", 1).stderr)
+        self.assertEqual(([run["status"] for run in self.rows("runs")], self.rows("jobs")), (["partial"], []))
 
     def test_commands_at_once_make_one_run(self):
         record = self.start(SCRIPTED, self.script)
@@ -198,6 +205,10 @@ class Unmeasured(Recording):
         self.assertEqual(self.newest("status"), ("partial",))
         self.assertNotIn("pop.runtime", self.figures())
         self.record("sh", "-c", './fixed; "$1" catch_all', "sh", BUILD / "tests" / "harmless" / "signals")
+        self.assertEqual(self.newest("status"), ("complete",))
+
+    def test_thousands_of_short_processes_are_all_seen(self):
+        self.record("sh", "-c", "i=0; while [ $i -lt 4000 ]; do (:); i=$((i+1)); done")
         self.assertEqual(self.newest("status"), ("complete",))
 
     def test_a_launcher_that_copies_the_executable(self):

@@ -70,7 +70,7 @@ class Points(Sweeping):
                         for size, count, (rank, n) in itertools.product(sizes, threads, zip(ranks, paired))]
             self.assertEqual([shlex.split(line) for line in re.findall(r"^point .*?\): (\./app.*)", text, re.M)], expected)
             self.assertIn(f"Cost: {len(expected) * repeats} execution", text)
-            self.assertIn(f" {sum(ranks) * sum(threads) * len(sizes) * repeats} core-hours if each takes an hour", text)
+            self.assertRegex(text, f" {sum(ranks) * sum(threads) * len(sizes) * repeats} core-hours? if each takes an hour")
         self.assertEqual(self.log(), [])
 
     def test_mistakes_are_refused_before_anything_runs(self):

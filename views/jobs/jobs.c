@@ -257,12 +257,7 @@ static void adopt_runs(Build *build) {
 }
 
 static bool build_list(Build *build) {
-    JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
-    size_t kept = 0; // a recording in the foreground is listed only while it runs
-    for (size_t i = 0; i < jobs.count; i++)
-        if (!jobs.items[i].is_foreground || jobs_may_be_active(&jobs.items[i]))
-            jobs.items[kept++] = jobs.items[i];
-    jobs.count = kept;
+    const JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
     adopt_runs(build);
     Entry *entries = ARENA_NEW(build->arena, Entry, jobs.count);
     Table *table = table_new(build->page, columns);
@@ -334,7 +329,9 @@ const View jobs_view = {
         "was killed or its host restarted; and unknown while it has not ended and belongs to another host.\n\n"
         "With a job's number, shows the last 128 KiB of its output and errors, without escape sequences. The "
         "TUI follows the log as it grows. The whole log, and a script with the exact command, are in jobs/JOB/ "
-        "in the store; the directory of a job that has ended may be deleted.",
+        "in the store. That directory also holds a run until it is stored; perfkin doctor says what may be "
+        "reclaimed.\n\n"
+        "A recording in the foreground is a job too, and is listed while it runs or has files in the store.",
     .operands = "[JOB]",
     .subject = VIEW_OF_OPERANDS,
     .tab = '7',

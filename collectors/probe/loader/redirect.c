@@ -164,8 +164,10 @@ static int offer(struct dl_phdr_info *object, size_t size, void *context) {
         redirect_symbol(&library, rival, (uintptr_t)notice_libraries);
         rebind();
     } else if (*index > 1 && !code_is_probe((uintptr_t)object->dlpi_phdr)) {
-        mpi_adopt(&library);
-        gomp_adopt(&library);
+        if (library_find(&library, "PMPI_Init"))
+            mpi_adopt(&library);
+        if (library_find(&library, "GOMP_parallel_start"))
+            gomp_adopt(&library);
     }
     return 0;
 }

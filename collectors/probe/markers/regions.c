@@ -215,7 +215,7 @@ static bool start_process(void) {
 }
 
 static void end_thread(ProbeThread *thread) {
-    Tree *tree = trees[thread->index];
+    Tree *tree = is_used ? trees[thread->index] : NULL;
     if (!tree)
         return;
     tree->skipped = 0;

@@ -25,7 +25,7 @@ static void merge_bins(MarkingSteps *steps) {
 
 static void end_step(ProbeThread *thread) {
     Series *series = &all_series[thread->index];
-    if (!series->is_open)
+    if (!is_used || !series->is_open)
         return;
     const MarkingTime now = markers_now(thread);
     MarkingSteps *steps = series->record;

@@ -97,7 +97,7 @@ __attribute__((noinline)) static void wrap(const Library *library, const char *n
 
 // Tools such as Darshan define some PMPI_ functions too, and the stubs that serial builds link define none.
 void mpi_adopt(const Library *library) {
-    if (abi_runtime.is_loaded || !library_find(library, "PMPI_Comm_rank") || !library_find(library, "PMPI_Init"))
+    if (abi_runtime.is_loaded || !library_find(library, "PMPI_Comm_rank"))
         return;
     sessions_forget_library();
 #define WRAP(symbol, name, entry, other_entry)                                                                         \

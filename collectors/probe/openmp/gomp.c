@@ -25,38 +25,34 @@ static Word forward_all(const Call *call) {
                                                                  a[9], a[10], a[11], a[12], a[13], a[14], a[15]);
 }
 
-typedef struct {
-    Word reductions; // GOMP_parallel_reductions reads the first word of the region's data
-    void (*body)(void *);
-    void *data;
-    Team team;
-} Region;
-
 // The thread is left in the region's last barrier, which libgomp enters after this has returned.
 static void run_member(void *context) {
-    Region *region = context;
+    Team *team = context;
+    const TeamOrders *orders = &team->orders;
     ProbeThread *thread = wait_outside_mpi(probe_thread());
     if (!thread) {
-        region->body(region->data);
+        orders->body(orders->data);
         return;
     }
+    const Gomp *gomp = orders->runtime;
     Task task;
-    team_member_begin(thread, &region->team, &task);
-    region->body(region->data);
-    team_barrier_arrive(thread, CONSTRUCT_IMPLICIT_BARRIER, region->team.place);
+    team_member_begin(thread, team, &task, gomp->thread_number(), thread == team->forker ? gomp->thread_count() : 0);
+    orders->body(orders->data);
+    team_barrier_arrive(thread, CONSTRUCT_IMPLICIT_BARRIER, orders->place);
     team_member_end(&task);
 }
 
 static Word run_PARALLEL(Call *call) {
-    Region region;
-    region.body = (void (*)(void *))call->arguments[0];
-    region.data = (void *)call->arguments[1];
-    region.reductions = call->id == ENTRY_GOMP_parallel_reductions ? *(Word *)region.data : 0;
+    void *data = (void *)call->arguments[1];
+    const Word reductions = call->id == ENTRY_GOMP_parallel_reductions ? *(Word *)data : 0;
+    Team *team = team_fork(
+        call->thread, (TeamOrders){reductions, (void (*)(void *))call->arguments[0], data, call->gomp, call->place});
+    if (!team)
+        return forward_all(call);
     call->arguments[0] = (Word)run_member;
-    call->arguments[1] = (Word)&region;
-    team_fork(call->thread, &region.team, call->place);
+    call->arguments[1] = (Word)team;
     const Word result = forward_all(call);
-    team_join(call->thread, &region.team);
+    team_join(call->thread, team);
     return result;
 }
 
@@ -268,9 +264,11 @@ void gomp_adopt(const Library *library) {
     size_t index = 0;
     while (index < GOMP_LIMIT && gomps[index].runtime.is_loaded)
         index++;
-    if (index == GOMP_LIMIT || !library_find(library, "GOMP_parallel_start") || !library_find(library, "omp_test_lock"))
+    if (index == GOMP_LIMIT || !library_find(library, "omp_test_lock"))
         return;
     Gomp *gomp = &gomps[index];
+    gomp->thread_number = (unsigned (*)(void))library_address(library, "omp_get_thread_num");
+    gomp->thread_count = (unsigned (*)(void))library_address(library, "omp_get_num_threads");
     gomp->is_gnu = !library_find(library, "__kmpc_fork_call");
 #define CHOICE(own, name) index == (own) ? (RedirectFunction *)wrapper_##own##_##name:
 #define GOMP(shape, name, ...) wrap(gomp, library, ENTRY_##name, #name, EACH_GOMP(CHOICE, name) NULL);

@@ -19,6 +19,7 @@ typedef enum {
 typedef struct {
     Runtime runtime;
     bool is_gnu; // else it is LLVM's or Intel's, which report through OMPT
+    unsigned (*thread_number)(void), (*thread_count)(void);
     RedirectFunction *functions[ENTRY_COUNT];
 } Gomp;
 

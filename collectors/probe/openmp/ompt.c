@@ -55,9 +55,7 @@ static void on_parallel_begin(OmptData *task, const void *frame, OmptData *paral
                               const void *return_address) {
     (void)task, (void)frame, (void)size, (void)flags;
     ProbeThread *thread = measured_thread();
-    parallel->pointer = thread ? malloc(sizeof(Team)) : NULL;
-    if (parallel->pointer)
-        team_fork(thread, parallel->pointer, place_of(return_address));
+    parallel->pointer = thread ? team_fork(thread, (TeamOrders){.place = place_of(return_address)}) : NULL;
 }
 
 static void on_parallel_end(OmptData *parallel, OmptData *task, int flags, const void *return_address) {
@@ -65,19 +63,18 @@ static void on_parallel_end(OmptData *parallel, OmptData *task, int flags, const
     ProbeThread *thread = measured_thread();
     if (thread && parallel->pointer)
         team_join(thread, parallel->pointer);
-    free(parallel->pointer);
     parallel->pointer = NULL;
 }
 
 // A worker's end comes only when it is woken for the next region.
 static void on_implicit_task(int endpoint, OmptData *parallel, OmptData *data, unsigned size, unsigned index,
                              int flags) {
-    (void)size, (void)index, (void)flags;
+    (void)flags;
     ProbeThread *thread = measured_thread();
     if (endpoint == SCOPE_BEGIN) {
         data->pointer = thread && parallel && parallel->pointer ? malloc(sizeof(Task)) : NULL;
         if (data->pointer)
-            team_member_begin(thread, parallel->pointer, data->pointer);
+            team_member_begin(thread, parallel->pointer, data->pointer, index, size);
         return;
     }
     Task *task = team_task();

@@ -1,6 +1,9 @@
 // The releases and acquires are those that OTF-CPT uses for its critical path.
 #include "collectors/probe/openmp/team.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #include "collectors/probe/threading/code.h"
 
 // An object of the log is a serial number of one thread, with room for these beside it. The top bit keeps it apart
@@ -8,14 +11,17 @@
 enum { TEAM_FORK = 2, TEAM_ORDER = 3, OBJECT_STRIDE = 4, DEPTH_LIMIT = 1024 };
 
 static PROBE_THREAD_LOCAL Task initial_task, *current_task;
-static uint64_t serials[PROBE_THREAD_LIMIT][SPOOL_ALIGNMENT / sizeof(uint64_t)];
+static struct {
+    _Alignas(SPOOL_ALIGNMENT) uint64_t serial;
+    Team *spare;
+} owned[PROBE_THREAD_LIMIT];
 
 static uint64_t object_of(const ProbeThread *thread, uint64_t serial) {
     return UINT64_C(1) << 63 | (uint64_t)thread->index << 48 | serial * OBJECT_STRIDE;
 }
 
 static uint64_t new_object(const ProbeThread *thread) {
-    return object_of(thread, (uint64_t)2 * DEPTH_LIMIT + serials[thread->index][0]++);
+    return object_of(thread, (uint64_t)2 * DEPTH_LIMIT + owned[thread->index].serial++);
 }
 
 // Regions use the same objects again, which is harmless: all that one released came before the next began.
@@ -39,43 +45,56 @@ Task *team_task(void) {
     return current_task = &initial_task;
 }
 
-void team_fork(ProbeThread *thread, Team *team, uintptr_t place) {
-    team->object = level_object(thread, team_task()->team_depth, true);
-    team->place = place;
+Team *team_fork(ProbeThread *thread, TeamOrders orders) {
+    Team *team = owned[thread->index].spare;
+    if (!team && (team = aligned_alloc(SPOOL_ALIGNMENT, sizeof *team)))
+        memset(team, 0, sizeof *team);
+    if (!team)
+        return NULL;
+    owned[thread->index].spare = team->next_spare;
+    orders.object = level_object(thread, team_task()->team_depth, true);
+    if (team->forker != thread || memcmp(&team->orders, &orders, sizeof orders) != 0) {
+        team->orders = orders;
+        team->forker = thread;
+    }
     team->member_count = 0;
-    team->outer = wait_switch(thread, wait_construct(thread, CONSTRUCT_PARALLEL, place));
-    wait_release(thread, team->object + TEAM_FORK, 0);
+    team->outer = wait_switch(thread, wait_construct(thread, CONSTRUCT_PARALLEL, orders.place));
+    wait_release(thread, orders.object + TEAM_FORK, 0);
+    return team;
 }
 
 void team_join(ProbeThread *thread, Team *team) {
     const uint64_t now = probe_ticks();
-    const unsigned count = __atomic_load_n(&team->member_count, __ATOMIC_ACQUIRE);
-    for (unsigned i = 0; i < count && i < TEAM_MEMBER_LIMIT; i++)
-        if (team->members[i] != thread->index)
-            __atomic_store_n(&probe_thread_at(team->members[i])->record->dismissed, now, __ATOMIC_RELAXED);
-    wait_switch(thread, team->outer);
+    for (unsigned i = 1; i < team->member_count && i < TEAM_MEMBER_LIMIT; i++)
+        if (team->members[i])
+            __atomic_store_n(&team->members[i]->dismissed, now, __ATOMIC_RELAXED);
+    wait_switch_at(thread, team->outer, now);
+    team->next_spare = owned[thread->index].spare;
+    owned[thread->index].spare = team;
     // After a cancellation the members disagree on how many barriers there were.
-    wait_acquire(thread, team->object, 0);
-    wait_acquire(thread, team->object + 1, 0);
+    wait_acquire(thread, team->orders.object, 0);
+    wait_acquire(thread, team->orders.object + 1, 0);
 }
 
-void team_member_begin(ProbeThread *thread, Team *team, Task *task) {
-    const unsigned position = __atomic_fetch_add(&team->member_count, 1, __ATOMIC_RELAXED);
-    if (position < TEAM_MEMBER_LIMIT)
-        team->members[position] = (uint16_t)thread->index;
+void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned number, unsigned count) {
+    __builtin_prefetch(&thread->record->dismissed, 1);
+    if (thread == team->forker)
+        team->member_count = count;
+    else if (number < TEAM_MEMBER_LIMIT && team->members[number] != thread->record)
+        team->members[number] = thread->record;
     Task *outer = team_task();
     *task = (Task){
-        .seed = {.team = team->object, .place = team->place},
+        .seed = {.team = team->orders.object, .place = team->orders.place},
         .object = level_object(thread, outer->team_depth, false),
         .team_depth = outer->team_depth + 1,
         .outer = outer,
     };
     current_task = task;
     thread->record->roles |= SPOOL_ROLE_OPENMP;
-    wait_region = team->place;
-    wait_visit(thread, CONSTRUCT_PARALLEL, team->place);
+    wait_region = team->orders.place;
+    wait_visit(thread, CONSTRUCT_PARALLEL, team->orders.place);
     wait_switch(thread, NULL);
-    wait_acquire(thread, team->object + TEAM_FORK, 0);
+    wait_acquire(thread, team->orders.object + TEAM_FORK, 0);
 }
 
 void team_member_end(Task *task) {

@@ -8,13 +8,23 @@
 
 enum { TEAM_MEMBER_LIMIT = 1024, TASK_DEPENDENCE_LIMIT = 8 };
 
-// One execution of a parallel region. It must live from team_fork to team_join.
+// What the members of a parallel region read when they begin.
 typedef struct {
-    uint64_t object; // in the log
+    uintptr_t reductions; // GOMP_parallel_reductions reads the first word of the region's data
+    void (*body)(void *), *data;
+    const void *runtime; // these four are for libgomp's wrappers
     uintptr_t place;
-    SpoolConstruct *outer; // what the forking thread returns to
+    uint64_t object; // in the log
+} TeamOrders;
+
+// A thread uses its teams again, and only what differs is written. So a region that is run often moves no cache line.
+typedef struct Team {
+    _Alignas(SPOOL_ALIGNMENT) TeamOrders orders;
+    const ProbeThread *forker;
+    _Alignas(SPOOL_ALIGNMENT) SpoolConstruct *outer; // what the forking thread returns to
+    struct Team *next_spare;
     unsigned member_count;
-    uint16_t members[TEAM_MEMBER_LIMIT]; // thread indices
+    _Alignas(SPOOL_ALIGNMENT) SpoolThread *members[TEAM_MEMBER_LIMIT]; // by their number in the team
 } Team;
 
 // What a task knows from its creation. The numbers are objects in the log.
@@ -42,9 +52,11 @@ static inline uintptr_t team_place(uintptr_t caller) {
     return caller + 1 > 1 && !code_is_probe(caller) ? caller : team_task()->seed.place;
 }
 
-void team_fork(ProbeThread *thread, Team *team, uintptr_t place);
+// NULL if there is no memory. The team lives until team_join.
+Team *team_fork(ProbeThread *thread, TeamOrders orders);
 void team_join(ProbeThread *thread, Team *team);
-void team_member_begin(ProbeThread *thread, Team *team, Task *task);
+// `count` is needed from the forking thread only.
+void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned number, unsigned count);
 void team_member_end(Task *task);
 // Returns what team_barrier_leave is to go back to.
 SpoolConstruct *team_barrier_arrive(ProbeThread *thread, ConstructKind kind, uintptr_t place);

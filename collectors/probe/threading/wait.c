@@ -17,11 +17,12 @@ static const uint16_t log_calls[CONSTRUCT_COUNT] = {[CONSTRUCT_NONE] = LOG_CALL_
 PROBE_THREAD_LOCAL uintptr_t wait_region;
 
 Waiter waiters[PROBE_THREAD_LIMIT];
-static volatile bool has_started_threads;
+static volatile bool has_started_threads, has_waited;
 static bool facts[OPENMP_FACT_COUNT];
 
 SpoolConstruct *wait_add_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
     Waiter *waiter = &waiters[thread->index];
+    has_waited = true;
     if (!waiter->table || waiter->count * 4 >= waiter->capacity * 3) {
         const size_t capacity = waiter->capacity ? waiter->capacity * 4 : FIRST_CAPACITY;
         SpoolConstruct *table = probe_spool_add(SPOOL_CONSTRUCTS, thread, capacity * sizeof *table);
@@ -59,11 +60,10 @@ static void close_construct(ProbeThread *thread, SpoolConstruct *construct, uint
     charge(record, construct, now);
 }
 
-SpoolConstruct *wait_switch(ProbeThread *thread, SpoolConstruct *next) {
+SpoolConstruct *wait_switch_at(ProbeThread *thread, SpoolConstruct *next, uint64_t now) {
     Waiter *waiter = &waiters[thread->index];
     SpoolThread *record = thread->record;
     SpoolConstruct *previous = waiter->current;
-    const uint64_t now = probe_ticks();
     if (previous)
         close_construct(thread, previous, now);
     waiter->current = next;
@@ -110,7 +110,8 @@ void wait_note(OpenmpFact fact) {
 
 // A runtime may have started before the probe, or in the parent of a forked process.
 static bool process_start(void) {
-    memset(waiters, 0, has_started_threads ? sizeof waiters : sizeof waiters[0]);
+    if (has_waited)
+        memset(waiters, 0, has_started_threads ? sizeof waiters : sizeof waiters[0]);
     code_forget_recorded();
     for (OpenmpFact fact = 0; fact < OPENMP_FACT_COUNT; fact++)
         if (facts[fact])

@@ -45,7 +45,11 @@ static inline SpoolConstruct *wait_visit(ProbeThread *thread, ConstructKind kind
 }
 
 // From now on the time belongs to `next`, or is useful if that is NULL. Returns what it belonged to.
-SpoolConstruct *wait_switch(ProbeThread *thread, SpoolConstruct *next);
+SpoolConstruct *wait_switch_at(ProbeThread *thread, SpoolConstruct *next, uint64_t now);
+
+static inline SpoolConstruct *wait_switch(ProbeThread *thread, SpoolConstruct *next) {
+    return wait_switch_at(thread, next, probe_ticks());
+}
 
 // SpoolConstruct.region for the calling thread.
 extern PROBE_THREAD_LOCAL uintptr_t wait_region;

@@ -106,7 +106,7 @@ const Command doctor_command = {
     .manual = "Tries the probe, MPI launchers, sampling, symbols, the kernel's permission to count, the processor's "
               "counters, PAPI and its events, valgrind, the terminal and the locale. It checks the store's place, free "
               "space, format, structure, arrays, inbox, permissions and locks, and lists the recordings that wait to "
-              "be stored and the raw data that can be reclaimed. It changes "
+              "be stored and the raw data that can be reclaimed. Without --reclaim it changes "
               "nothing, and does not create the store. A compute node may be unlike the login node, so try it there "
               "too: srun -n 1 perfkin doctor.\n\n"
               "Each check is ok; limited, if it works with a caveat; no, if a feature is unavailable; or broken, if "

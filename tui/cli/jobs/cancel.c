@@ -8,12 +8,15 @@
 
 enum { WAIT_S = 45, POLL_NS = 50000000 };
 
-static bool wait_for_end(Invocation *invocation, const char *id, double deadline, Error *error) {
+static bool wait_for_end(Invocation *invocation, const Job *asked, const char *id, double deadline, Error *error) {
     for (;;) {
         Arena arena = {0};
         Job job = {0};
-        const bool ok = jobs_read(invocation->store_directory, id, &arena, &job, error);
-        const bool is_slurm = ok && jobs_is_slurm(&job);
+        const bool is_read = jobs_read(invocation->store_directory, id, &arena, &job, error);
+        if (!is_read) // a recording in the foreground removes its job at its end
+            job = (Job){.id = asked->id, .state = JOB_CANCELLED};
+        const bool ok = is_read || asked->is_foreground;
+        const bool is_slurm = is_read && jobs_is_slurm(&job);
         arena_free(&arena);
         if (!ok || !task_check(error))
             return false;
@@ -60,7 +63,7 @@ static bool run_cancel(Invocation *invocation, Error *error) {
         ask_to_stop(invocation, &jobs[i]);
     const double deadline = task_clock() + WAIT_S;
     for (size_t i = 0; i < ids->count && !invocation->in_tui; i++)
-        if (jobs_is_active(&jobs[i]) && !wait_for_end(invocation, ids->items[i], deadline, error))
+        if (jobs_is_active(&jobs[i]) && !wait_for_end(invocation, &jobs[i], ids->items[i], deadline, error))
             return false;
     return true;
 }
@@ -69,8 +72,9 @@ const Command cancel_command = {
     .name = "cancel",
     .operands = "JOB...",
     .summary = "stop background jobs",
-    .manual = "Stops each job and every process that it started, and waits until they are gone. They get SIGTERM "
-              "first, and SIGKILL if they are still there after 5 seconds; perfkin itself has 30 seconds to publish "
+    .manual = "Stops each job and every process that it started, and waits until they are gone. The command gets "
+              "one SIGTERM, as does what it leaves behind. Whatever is still there after 5 seconds gets SIGKILL; "
+              "perfkin itself has 30 seconds to publish "
               "what was measured so far. A job that has already ended is left as it is.\n\n"
               "A Slurm job is cancelled with scancel, and an array with all its tasks. A local job on another host is "
               "asked through the store, and is not waited for.",
