@@ -20,8 +20,11 @@ COMPANIONS := $(BUILD)/lib/perfkin
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 SANITIZERS := $(if $(SANITIZE),-Og -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
 LANGUAGE = -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. $(FOUND_CPPFLAGS) $(CPPFLAGS)
-# Code that is loaded into users' programs takes COMPILE_PLAIN, since it cannot have sanitizers.
+# Code that is loaded into users' programs takes COMPILE_PLAIN, since it cannot have the sanitizers' runtimes.
 COMPILE_PLAIN = $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS) -pthread -MMD -MP
+# The probe has UBSan's checks all the same, with a runtime of our own that the measured program cannot see.
+PROBE_SANITIZER := $(if $(SANITIZE),-fsanitize=undefined -fno-sanitize-recover=all)
+PROBE_SANITIZER_RUNTIME := $(if $(SANITIZE),$(BUILD)/obj/probe_sanitizer.o)
 COMPILE = $(COMPILE_PLAIN) $(SANITIZERS)
 LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread
 LIBRARIES = $(NCURSES_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) $(EXPAT_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(OTF2_LIBS) -ldl -lm $(LDLIBS)

@@ -8,7 +8,7 @@ $(COMPANIONS)/libperfkin-papi.so: $(BUILD)/obj/companions/papi.o
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared $^ -o $@ $(PAPI_LIBS)
 
 $(COMPANIONS)/perfkin-survey: $(BUILD)/obj/companions/survey.o \
-		$(BUILD)/obj/collectors/probe/kernel_files.o \
+		$(BUILD)/obj/collectors/probe/kernel_files.o $(PROBE_SANITIZER_RUNTIME) \
 		$(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/marked.c %/module.c %/useful.c,$(wildcard collectors/probe/counters/*.c)))
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ -ldl

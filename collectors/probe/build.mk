@@ -5,13 +5,18 @@ PROBE_WRAPPERS := collectors/probe/mpi/wrappers.c collectors/probe/openmp/gomp.c
 PROBE_SOURCES := $(filter-out $(PROBE_WRAPPERS),$(shell find collectors/probe -name '*.c' | LC_ALL=C sort))
 PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(PROBE_SOURCES) $(PROBE_WRAPPERS))
 
-$(BUILD)/obj/collectors/probe/%.o: collectors/probe/%.c $(BUILD)/config.mk
+$(BUILD)/obj/probe_sanitizer.o: tests/probe_sanitizer.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call say,CC) $(COMPILE_PLAIN) -include collectors/probe/old_glibc.h -fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
+	$(call say,CC) $(COMPILE_PLAIN) -fno-lto -fPIC -fvisibility=hidden -c $< -o $@
+
+$(BUILD)/obj/collectors/probe/%.o: collectors/probe/%.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUNTIME)
+	@mkdir -p $(@D)
+	$(call say,CC) $(COMPILE_PLAIN) $(PROBE_SANITIZER) -include collectors/probe/old_glibc.h \
+		-fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
 # Bound at load time, since a signal handler must not enter the dynamic linker. Before glibc 2.34 the two libraries
 # hold what is now in libc.
-$(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS)
+$(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment $^ -o $@ \
 		-Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
