@@ -6,9 +6,11 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
+from contextlib import contextmanager
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,6 +34,31 @@ ENVIRONMENT = {
 }
 
 
+class TimingMiss(AssertionError):
+    """A measured time missed its tolerance: the only failure that run.py tries again. `Case.timing` alone raises it."""
+
+
+open_timings = []
+
+
+def forbid_in_timing(what):
+    if open_timings:
+        raise RuntimeError(f"{what} inside timing(), where its failure would be tried again")
+
+
+def watch_for_processes(event, _):
+    if event in ("subprocess.Popen", "os.system", "os.posix_spawn", "os.fork", "os.forkpty"):
+        forbid_in_timing("a process was started")
+
+
+sys.addaudithook(watch_for_processes)
+
+
+def is_built_with(library):
+    """`library` is a word that WITHOUT takes."""
+    return f"HAVE_{library.upper()} := 1" in (BUILD / "config.mk").read_text()
+
+
 def registered(directory, macro):
     """The names in the registries under a directory."""
     text = "".join(path.read_text() for path in sorted((ROOT / directory).rglob("registry.def")))
@@ -44,12 +71,13 @@ def view_names():
 
 def import_fixtures():
     """Without OTF2 traces if this build cannot read them."""
-    has_otf2 = "HAVE_OTF2" in (BUILD / "config.mk").read_text()
+    has_otf2 = is_built_with("otf2")
     return sorted(path for path in FIXTURES.glob("import/*/*") if has_otf2 or path.parent.name != "otf2")
 
 
 def wait_until(condition, what, timeout=60):
     """Returns the condition's first true result."""
+    forbid_in_timing("wait_until was called")
     deadline = time.monotonic() + timeout
     while True:
         result = condition()
@@ -65,7 +93,7 @@ class Case(unittest.TestCase):
 
     maxDiff = None
     needs_quiet = False  # true for tests that check measured times, which then run with no other test beside them
-    has_measured = False  # becomes true when a test times a real program, which other load on the host can spoil
+    earlier_tries = 0  # set by run.py
 
     def setUp(self):
         self.directory = Path(tempfile.mkdtemp(prefix="perfkin-test-"))
@@ -74,11 +102,44 @@ class Case(unittest.TestCase):
         unwanted = ("PERFKIN_", "XDG_", "NO_COLOR", "COLUMNS", "LINES", "TMUX", "MAKE", "MFLAGS")
         self.env = {key: value for key, value in os.environ.items() if not key.startswith(unwanted)}
         self.env.update(ENVIRONMENT, HOME=str(self.directory), PERFKIN_STORE=str(self.store))
+        log = self.directory / "sanitizer.log"  # see probe_sanitizer.c
+        self.env["PERFKIN_SANITIZER_LOG"] = str(log)
+        self.addCleanup(lambda: log.exists() and self.fail(log.read_text()))
+
+    @contextmanager
+    def timing(self):
+        """For assertions that compare a measured time, or a share or verdict that follows from one, with a tolerance.
+
+        Load on the host can fail them, so a failed one becomes a TimingMiss. That is raised when the test ends, so that
+        it hides no later failure. Any other exception stays what it is, and no process may start in the block.
+        """
+        def raise_miss(failure):
+            raise TimingMiss(str(failure)).with_traceback(failure.__traceback__)
+
+        open_timings.append(self)
+        try:
+            yield
+        except AssertionError as failure:
+            self.addCleanup(raise_miss, failure)
+        finally:
+            open_timings.pop()
+
+    def by_try(self, *sizes):
+        """The size of work for this try. A busy host's delays are real, and longer work makes them small again."""
+        return sizes[min(self.earlier_tries, len(sizes) - 1)]
 
     def need(self, *programs):
         for program in programs:
             if not shutil.which(str(program)):
                 self.skipTest(f"{Path(program).name} is not installed")
+
+    def need_built_with(self, library):
+        if not is_built_with(library):
+            self.skipTest(f"perfkin was built without {library}")
+
+    def need_two_cpus(self):
+        if len(os.sched_getaffinity(0)) < 2:
+            self.skipTest("this host has one CPU")
 
     def sample(self, name):
         if not (SAMPLES / name).exists():
@@ -98,7 +159,6 @@ class Case(unittest.TestCase):
 
     def perfkin(self, *arguments, status=0, env=None, input="", timeout=180):
         """Runs the program and checks its exit status; None accepts any but a sanitizer's."""
-        self.has_measured |= any(word in ("record", "sweep", "demo", "--measure") for word in arguments)
         result = subprocess.run([PERFKIN, *map(str, arguments)], cwd=self.directory, env={**self.env, **(env or {})},
                                 input=input, capture_output=True, encoding="utf-8", errors="replace", timeout=timeout)
         report = f"perfkin {' '.join(map(str, arguments))}\n{result.stdout[-2000:]}{result.stderr[-4000:]}"

@@ -55,5 +55,4 @@ class Recording(Case):
         return " ".join(text for text, in self.query("SELECT text FROM note WHERE run = newest"))
 
     def need_symbols(self):
-        if "without libdw" in self.notes():
-            self.skipTest("perfkin was built without libdw")
+        self.need_built_with("libdw")

@@ -1,4 +1,8 @@
-"""Runs the unit tests, then the end-to-end and screen tests. Arguments choose those whose name contains one."""
+"""Runs the unit tests, then the end-to-end and screen tests. Arguments choose those whose name contains one.
+
+A test is tried again, alone, only if every one of its problems is a TimingMiss. With PERFKIN_STRICT=1, a skip fails
+unless expected_skips.txt lists its reason.
+"""
 import importlib
 import os
 import re
@@ -10,10 +14,11 @@ import unittest
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
-from harness import BUILD, ENVIRONMENT, ROOT
+from harness import BUILD, ENVIRONMENT, ROOT, TimingMiss
 
-MORE_TRIES = 2  # alone, for a test that timed a real program: a neighbour on the host can spoil any one measurement
-SANITIZER_REPORT = re.compile(r"Sanitizer|runtime error:")
+TIMING_TRIES = 3
+IS_STRICT = os.environ.get("PERFKIN_STRICT", "") not in ("", "0")
+EXPECTED_SKIPS = ROOT / "tests" / "expected_skips.txt"
 
 
 def is_chosen(name):
@@ -23,7 +28,12 @@ def is_chosen(name):
 def run_unit_program(source, totals, skips):
     program = BUILD / "tests" / "unit" / source.stem
     if not program.exists():
-        skips["cmocka is not installed"] += 1
+        reason = "cmocka is not installed"
+        if is_forbidden_skip(reason):
+            totals["failed"] += 1
+            print(forbidden_skip_report(f"unit.{source.stem}", reason), flush=True)
+        else:
+            skips[reason] += 1
         return
     result = subprocess.run([program], cwd=ROOT, env={**os.environ, **ENVIRONMENT}, stdout=subprocess.PIPE,
                             stderr=subprocess.STDOUT, encoding="utf-8", errors="replace")
@@ -40,46 +50,86 @@ def cases_of(suite):
         yield from cases_of(test) if isinstance(test, unittest.TestSuite) else [test]
 
 
-def may_be_noise(case, trace):
-    return (getattr(case, "needs_quiet", False) or getattr(case, "has_measured", False)) and not SANITIZER_REPORT.search(trace)
+def test_id(case):
+    """A subtest counts as its test."""
+    return getattr(case, "test_case", case).id()
 
 
-def run_tests(name):
+class Result(unittest.TestResult):
+    """Knows which tests had a problem that is no TimingMiss."""
+
+    def __init__(self):
+        super().__init__()
+        self.broken = set()
+
+    def classify(self, test, error):
+        if error and not isinstance(error[1], TimingMiss):
+            self.broken.add(test_id(test))
+
+    def addError(self, test, err):
+        super().addError(test, err)
+        self.classify(test, err)
+
+    def addFailure(self, test, err):
+        super().addFailure(test, err)
+        self.classify(test, err)
+
+    def addSubTest(self, test, subtest, err):
+        super().addSubTest(test, subtest, err)
+        self.classify(test, err)
+
+
+def is_forbidden_skip(reason):
+    if not IS_STRICT:
+        return False
+    patterns = [line for line in EXPECTED_SKIPS.read_text().splitlines() if line and not line.startswith("#")]
+    return not any(re.fullmatch(pattern, reason, re.DOTALL) for pattern in patterns)
+
+
+def forbidden_skip_report(name, reason):
+    return f"--- {name}\nunexpected skip: {reason}\nInstall what it needs, or add the reason to tests/{EXPECTED_SKIPS.name}.\n"
+
+
+def run_tests(name, earlier_tries):
     """Runs a class or one test. Returns the totals, the reasons for skipping, the tests to try again, and the report."""
     cases = [case for case in cases_of(unittest.defaultTestLoader.loadTestsFromName(name)) if is_chosen(case.id())]
-    result, start = unittest.TestResult(), time.monotonic()
+    for case in cases:
+        case.earlier_tries = earlier_tries
+    result, start = Result(), time.monotonic()
     unittest.TestSuite(cases).run(result)
-    problems = [(getattr(case, "test_case", case), trace) for case, trace in result.failures + result.errors]
-    failed = {case.id() for case, trace in problems if not may_be_noise(case, trace)}
-    unsure = {case.id() for case, _ in problems} - failed
-    skipped = {getattr(case, "test_case", case).id() for case, _ in result.skipped}
-    report = "".join(f"--- {case.id()}\n{trace}\n" for case, trace in result.failures + result.errors)
-    report += f"{'FAIL' if failed else '??  ' if unsure else 'ok  '} {name}: {result.testsRun} tests, {time.monotonic() - start:.1f} s"
-    totals = Counter(failed=len(failed), passed=max(result.testsRun - len(failed | unsure | skipped), 0))
-    return totals, [reason for _, reason in result.skipped], sorted(unsure), report
+    problems = result.failures + result.errors
+    forbidden = [(test_id(case), reason) for case, reason in result.skipped if is_forbidden_skip(reason)]
+    failed = result.broken | {test for test, _ in forbidden}
+    missed = {test_id(case) for case, _ in problems} - failed
+    skips = [(test_id(case), reason) for case, reason in result.skipped if test_id(case) not in failed | missed]
+    report = "".join(f"--- {case.id()}\n{trace}\n" for case, trace in problems)
+    report += "".join(forbidden_skip_report(*skip) for skip in forbidden)
+    report += f"{'FAIL' if failed else '??  ' if missed else 'ok  '} {name}: {result.testsRun} tests, {time.monotonic() - start:.1f} s"
+    totals = Counter(failed=len(failed), passed=max(result.testsRun - len(failed | missed | {test for test, _ in skips}), 0))
+    return totals, [reason for _, reason in skips], sorted(missed), report
 
 
-def run_all(names, workers, totals, skips):
+def run_all(names, workers, totals, skips, earlier_tries=0):
     """Returns the tests to try again."""
-    unsure = []
+    missed = []
     with ProcessPoolExecutor(workers) as pool:
-        for counts, reasons, again, report in pool.map(run_tests, names):
+        for counts, reasons, again, report in pool.map(run_tests, names, [earlier_tries] * len(names)):
             totals.update(counts)
             skips.update(reasons)
-            unsure += again
+            missed += again
             print(report, flush=True)
-    return unsure
+    return missed
+
+
+def every_case():
+    for source in sorted(ROOT.glob("tests/*/test_*.py")):
+        module = importlib.import_module(f"{source.parent.name}.{source.stem}")
+        yield from cases_of(unittest.defaultTestLoader.loadTestsFromModule(module))
 
 
 def chosen_classes():
     """Their names, with whether each needs the cores to itself because it measures a real program."""
-    classes = {}
-    for source in sorted(ROOT.glob("tests/*/test_*.py")):
-        module = importlib.import_module(f"{source.parent.name}.{source.stem}")
-        for case in cases_of(unittest.defaultTestLoader.loadTestsFromModule(module)):
-            if is_chosen(case.id()):
-                classes[case.id().rpartition(".")[0]] = getattr(case, "needs_quiet", False)
-    return classes
+    return {case.id().rpartition(".")[0]: getattr(case, "needs_quiet", False) for case in every_case() if is_chosen(case.id())}
 
 
 def stop_passing_on_ignored_signals():
@@ -96,14 +146,15 @@ def main():
         if is_chosen(f"unit.{source.stem}"):
             run_unit_program(source, totals, skips)
     classes = chosen_classes()
-    unsure = run_all([name for name in classes if not classes[name]], min(len(os.sched_getaffinity(0)) + 1, 4), totals, skips)
-    unsure += run_all([name for name in classes if classes[name]], 1, totals, skips)
-    repeated = unsure
-    for _ in range(MORE_TRIES):
-        unsure = run_all(unsure, 1, totals, skips)
-    totals["failed"] += len(unsure)
-    for name in repeated:
-        print(f"{'failed every try' if name in unsure else 'was tried again'}: {name}")
+    missed = run_all([name for name in classes if not classes[name]], min(len(os.sched_getaffinity(0)) + 1, 4), totals, skips)
+    missed += run_all([name for name in classes if classes[name]], 1, totals, skips)
+    misses = Counter(missed)
+    for earlier_tries in range(1, TIMING_TRIES):
+        missed = run_all(missed, 1, totals, skips, earlier_tries)
+        misses.update(missed)
+    totals["failed"] += len(missed)
+    for name, count in misses.items():
+        print(f"missed a timing in {count} of {min(count + 1, TIMING_TRIES)} tries: {name}")
     for reason, count in skips.most_common():
         print(f"skipped {count}: {reason}")
     print(f"{totals['passed']} passed, {totals['failed']} failed, {sum(skips.values())} skipped")

@@ -4,7 +4,7 @@ import re
 import subprocess
 from collections import namedtuple
 
-from doubles.pmu import COMPANIONS, counts_here, double, need_double
+from doubles.pmu import COMPANIONS, INSTRUCTIONS, counts_here, double, need_double
 from harness import ENVIRONMENT, FIXTURES, Case
 
 PAGES = 5000
@@ -129,7 +129,7 @@ class Pretended(Backend):
 
 class Real(Backend):
     def test_the_kernel_counts_instructions(self):
-        if not counts_here("PAPI_TOT_INS|perf::INSTRUCTIONS"):
+        if not counts_here(INSTRUCTIONS):
             self.skipTest("this host has no hardware counters")
         reads = 131072 * 20  # see stream.c
         program = self.build("stream")

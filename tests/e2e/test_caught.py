@@ -28,14 +28,12 @@ class Caught(Marking):
     def test_busy_threads_on_one_core(self):
         self.need("taskset")
         result = self.record("taskset", "-c", CPUS[0], MARKED / "marked", "busy")
-        if self.figures()["activity.active_threads"] < 0.25:
-            self.skipTest("other work had most of the CPU")
-        self.assert_said("2 busy threads had 1 CPU", result)
+        with self.timing():  # a thread is busy by its share of the time
+            self.assert_said("2 busy threads had 1 CPU", result)
 
     def test_too_many_unbound_ranks(self):
         self.need("taskset", "mpirun.mpich", MARKED / "ranks.mpich")
-        if len(CPUS) < 2:
-            self.skipTest("there is one CPU")
+        self.need_two_cpus()
         launcher = ["taskset", "-c", f"{CPUS[0]},{CPUS[1]}", "mpirun.mpich", "-n"]
         self.assert_said("3 ranks had 2 CPUs", self.record(*launcher, 3, MARKED / "ranks.mpich"))
         self.assertNotIn("share cores", self.record(*launcher, 2, MARKED / "ranks.mpich").stderr)

@@ -42,7 +42,8 @@ class Measured(Case):
             finally:
                 rival.kill()
         self.assertEqual({(row["threads"], row["how"].split()[0]) for row in page["rows"]}, {(1, "portable")})
-        self.assertIn("The cores were shared", " ".join(page["notes"]))
+        with self.timing():
+            self.assertIn("The cores were shared", " ".join(page["notes"]))
 
     def test_the_tui_measures_in_a_job(self):
         self.keep_to(1)

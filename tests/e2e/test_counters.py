@@ -9,7 +9,7 @@ import subprocess
 import sys
 from contextlib import closing
 
-from doubles.pmu import counts_here, double, need_double
+from doubles.pmu import INSTRUCTIONS, PAGE_FAULTS, counts_here, double, need_double
 from harness import FIXTURES, PERFKIN, Case
 
 PAGES = 20000
@@ -124,7 +124,7 @@ class Hardware(Counting):
         self.assertIn("PAPI_L1_DCM: the program was killed", self.notes)
 
     def test_software_events_are_no_fingerprint(self):
-        if not counts_here("perf::PAGE-FAULTS"):
+        if not counts_here(PAGE_FAULTS):
             self.skipTest("the kernel lets nothing be counted")
         self.record("perf::PAGE-FAULTS,perf::TASK-CLOCK", self.build("pages"), PAGES)
         self.assertEqual(self.passes, [])
@@ -134,7 +134,7 @@ class Hardware(Counting):
         self.assertIn("too noisy for a fingerprint", self.notes)
 
     def test_real_counters(self):
-        if not counts_here("PAPI_TOT_INS|perf::INSTRUCTIONS"):
+        if not counts_here(INSTRUCTIONS):
             self.skipTest("this host has no hardware counters")
         self.record("default", self.build("stream"))
         instructions = self.passes[0].get("PAPI_TOT_INS") or self.passes[0]["perf::INSTRUCTIONS"]
@@ -152,9 +152,8 @@ class Hybrid(Counting):
     def setUp(self):
         super().setUp()
         need_double(self)
+        self.need_two_cpus()
         self.cpus = sorted(os.sched_getaffinity(0))[:2]
-        if len(self.cpus) < 2:
-            self.skipTest("this host has one CPU")
         for name, cpu in zip(("cpu_core", "cpu_atom"), self.cpus):
             self.write(f"devices/{name}/cpus", f"{cpu}\n")
             self.write(f"devices/{name}/type", f"{100 + cpu}\n")
@@ -237,7 +236,8 @@ class Simulated(Counting):
         self.record("sim", "sh", "-c", 'if [ -n "$PERFKIN_SIMULATED" ]; then date +%s.%N >second; else date +%s.%N >first; fi')
         between = float((self.directory / "second").read_text()) - float((self.directory / "first").read_text())
         self.assertEqual(self.origins, {"simulated"})
-        self.assertLess(float(self.run_row["wall_s"]), between)
+        with self.timing():
+            self.assertLess(float(self.run_row["wall_s"]), between)
 
     def test_avx512_is_explained(self):
         self.need("valgrind")
@@ -251,9 +251,10 @@ class Simulated(Counting):
         self.need("clang", "valgrind")
         sources = [self.write("a.c", "int f(void); int main(void) { return f(); }"), self.write("b.c", "int f(void) { return 0; }")]
         subprocess.run(["clang", "-gdwarf-5", *sources, "-o", self.directory / "new"], check=True)
-        self.record("sim", self.directory / "new", status=None)
-        if self.passes:
+        if not subprocess.run(["valgrind", "--tool=none", self.directory / "new"], capture_output=True).returncode:
             self.skipTest("this valgrind reads clang's DWARF 5")
+        self.record("sim", self.directory / "new", status=None)
+        self.assertEqual(self.passes, [])
         self.assertIn("build it with -gdwarf-4", self.notes)
 
     def test_missing_valgrind_is_explained(self):

@@ -21,7 +21,8 @@ class Demo(Case):
         store = self.directory / ".cache/perfkin/demo"
         runs = self.rows("runs", "--store", store)
         self.assertEqual({run["app"] for run in runs}, {*SERIAL, "primes", "stencil", "faults", "flame", "splits", "machine"})
-        self.assertRegex(result.stdout, "hot spot in cpu_ms")
+        with self.timing():
+            self.assertRegex(result.stdout, "hot spot in cpu_ms")
         self.assertEqual({run["status"] for run in runs}, {"complete"})
         self.assertEqual([run["ranks"] for run in runs if run["app"] == "stencil"][:3], ["1", "2", "4"])
         self.assertEqual(len(self.rows("angles", "--store", store)), len(SERIAL))

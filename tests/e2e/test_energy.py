@@ -35,7 +35,8 @@ class Recorded(Marking):
         return {row["region"]: row for row in self.rows("energy", "--regions")}
 
     def assert_power(self, row, watts=WATTS):
-        self.assertAlmostEqual(float(row["power_w"]) / watts, 1, delta=0.1)
+        with self.timing():
+            self.assertAlmostEqual(float(row["power_w"]) / watts, 1, delta=0.1)
 
     def test_packages_and_dram_count_once_through_several_wraps_on_one_cpu(self):
         self.need("taskset")
@@ -44,7 +45,8 @@ class Recorded(Marking):
         row = self.regions()["all"]
         self.assert_power(row)
         self.assertGreaterEqual(float(row["time_s"]), 2)
-        self.assertAlmostEqual(float(row["dram_j"]) / float(row["package_j"]), 0.15, delta=0.01)
+        with self.timing():
+            self.assertAlmostEqual(float(row["dram_j"]) / float(row["package_j"]), 0.15, delta=0.01)
         self.assertIn("node-wide", " ".join(self.page("energy")["notes"]))
         self.assertIn("powercap, node-wide", self.text("summary"))
         self.assertEqual([len(self.rows("runs", term)) for term in ("power_w=100..130", "power_w=130..")], [1, 0])
@@ -67,7 +69,8 @@ class Recorded(Marking):
                            env=self.env, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=120)
             row = self.regions()["all"]
             self.assertEqual((row["source"], row["nodes"]), (source, "2"))
-            self.assertAlmostEqual(float(row["power_w"]) / WATTS, 2, delta=0.4)
+            with self.timing():
+                self.assertAlmostEqual(float(row["power_w"]) / WATTS, 2, delta=0.4)
             hosts.run("beta", f"mount -t tmpfs tmpfs {self.directory}/powercap")
 
     def test_a_region_includes_its_children_and_short_ones_are_estimates(self):
@@ -76,8 +79,9 @@ class Recorded(Marking):
         regions = self.regions()
         self.assertEqual({row["source"] for row in regions.values()}, {"powercap"})
         self.assert_power(regions["outer"])
-        self.assertGreater(float(regions["inner"]["energy_j"]), 0.08 * WATTS)
-        self.assertGreater(float(regions["outer"]["energy_j"]), float(regions["inner"]["energy_j"]) + 0.08 * WATTS)
+        with self.timing():
+            self.assertGreater(float(regions["inner"]["energy_j"]), 0.08 * WATTS)
+            self.assertGreater(float(regions["outer"]["energy_j"]), float(regions["inner"]["energy_j"]) + 0.08 * WATTS)
         self.record(MARKED / "marked", "threads")
         self.assertEqual(self.regions()["often"]["source"], "estimate (by time)")
 
@@ -90,7 +94,8 @@ class Recorded(Marking):
         self.pretend()
         self.record(MARKED / "marked", "signal", 9, status=137)
         regions = self.regions()
-        self.assertGreater(float(regions["all"]["energy_j"]), 0.38 * WATTS)
+        with self.timing():
+            self.assertGreater(float(regions["all"]["energy_j"]), 0.38 * WATTS)
         self.assertEqual(regions["asleep"]["source"], "estimate (by time)")
 
     def test_a_counter_that_is_reset_gives_no_energy(self):

@@ -148,47 +148,66 @@ class Doubts(FindingsCase):
 class Faults(FindingsCase):
     needs_quiet = True
 
-    def measure(self, is_right, mode, **scale):
-        """A neighbour on the host can spoil any one run, so there are three tries."""
-        for _ in range(3):
-            found = self.found(self.record(mode, **scale))
-            if is_right(found):
-                return found
-            if found.keys() & {"off_cpu", "shared_cores"}:
-                self.skipTest("this host has no two idle cores")
-        raise AssertionError(f"{mode}: {list(found.values())}")
+    def measure(self, mode, **scale):
+        if scale.get("ranks", 1) * scale.get("threads", 1) > 1:
+            self.need_two_cpus()
+        return self.found(self.record(mode, **scale))
 
     def check(self, rule, words, mode, gain=None, **scale):
-        self.measure(lambda found: rule in found and words in found[rule]["finding"] and
-                     (gain is None or abs(float(found[rule]["gain_share"]) - gain) <= 0.25), mode, **scale)
+        found = self.measure(mode, **scale)
+        with self.timing():  # each of these rules goes by a share of the time
+            self.assertIn(rule, found)
+            self.assertIn(words, found[rule]["finding"])
+            if gain is not None:
+                self.assertAlmostEqual(float(found[rule]["gain_share"]), gain, delta=0.06, msg=found)
 
-    def test_healthy_runs_trigger_nothing(self):
-        for scale in ({"ranks": 2}, {"threads": 2}):
-            self.measure(lambda found: not found, "healthy", size=600, **scale)
-            self.assertEqual(self.page("findings", self.rows("runs")[-1]["id"])["finding"],
-                             "Nothing stands out in what could be checked.")
+    def check_healthy(self, **scale):
+        found = self.measure("healthy", size=self.by_try(600, 2000, 4000), **scale)
+        finding = self.page("findings")["finding"]
+        with self.timing():
+            self.assertEqual(found, {})
+            self.assertEqual(finding, "Nothing stands out in what could be checked.")
 
-    # One worker does 85% of the work where each could do 50%, so 35 / 85 of the time is lost.
-    @shows("late_ranks", "serial_rank", "serial_thread")
-    def test_uneven_and_serial_work(self):
-        for rule, words, mode, scale in (("late_ranks", "Rank 1 is late", "late", {"ranks": 2}),
-                                         ("serial_rank", "rank 0 alone runs", "serial-rank", {"ranks": 2}),
-                                         ("serial_thread", "one thread", "serial-thread", {"threads": 2})):
-            self.check(rule, words, mode, gain=35 / 85, **scale)
+    def check_uneven(self, rule, words, mode, **scale):
+        """One worker does 85% of the work where each could do 50%, so 35 / 85 of the time is lost."""
+        self.check(rule, words, mode, gain=35 / 85, size=self.by_try(300, 1000, 3000), **scale)
 
-    @shows("small_messages", "transfer")
-    def test_messages(self):
+    def test_healthy_ranks_trigger_nothing(self):
+        self.check_healthy(ranks=2)
+
+    def test_healthy_threads_trigger_nothing(self):
+        self.check_healthy(threads=2)
+
+    @shows("late_ranks")
+    def test_a_late_rank(self):
+        self.check_uneven("late_ranks", "Rank 1 is late", "late", ranks=2)
+
+    @shows("serial_rank")
+    def test_work_of_one_rank(self):
+        self.check_uneven("serial_rank", "rank 0 alone runs", "serial-rank", ranks=2)
+
+    @shows("serial_thread")
+    def test_work_of_one_thread(self):
+        self.check_uneven("serial_thread", "one thread", "serial-thread", threads=2)
+
+    @shows("small_messages")
+    def test_small_messages(self):
         self.check("small_messages", "small messages", "small", ranks=2)
+
+    @shows("transfer")
+    def test_large_messages(self):
         self.check("transfer", "Communication takes time", "bulk", ranks=2, size=50)
 
-    # The rule goes by the share of the time, not of the events, so this too needs idle cores.
     @shows("cut_log")
     def test_a_small_log(self):
         self.check("cut_log", "covers only", "small", ranks=2, options=["--log-budget", "300K"])
 
-    @shows("locks", "uneven_threads")
-    def test_threads(self):
+    @shows("locks")
+    def test_a_lock(self):
         self.check("locks", "!$omp critical", "lock", threads=2)
+
+    @shows("uneven_threads")
+    def test_uneven_threads(self):
         self.check("uneven_threads", "uneven work", "uneven", threads=2)
 
     @shows("below_roof")

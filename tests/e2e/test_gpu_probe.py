@@ -1,5 +1,5 @@
 """The GPU probe, against a test double of libcupti whose records are in tests/gpu/cupti_double.c."""
-from harness import BUILD, Case
+from harness import BUILD, Case, is_built_with
 
 PROGRAM = BUILD / "tests" / "gpu" / "program"
 DOUBLE = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "gpu" / "double")}
@@ -8,7 +8,7 @@ DOUBLE = {"LD_LIBRARY_PATH": str(BUILD / "tests" / "gpu" / "double")}
 class GpuProbe(Case):
     def setUp(self):
         super().setUp()
-        if not (BUILD / "lib" / "perfkin" / "libperfkin-cupti.so").exists():
+        if not is_built_with("cupti"):
             self.skipTest("the CUDA toolkit is not installed")
 
     def record(self, *launcher, **env):
@@ -32,7 +32,8 @@ class GpuProbe(Case):
         self.assertAlmostEqual(pop["gpu.load_balance"], 30 / 40, 5)
         self.assertAlmostEqual(pop["gpu.communication"], 40 / 50, 5)
         # The host is in the runtime exactly while the first GPU is active.
-        self.assertAlmostEqual(1 - pop["offload"], pop["gpu.orchestration"], 2)
+        with self.timing():
+            self.assertAlmostEqual(1 - pop["offload"], pop["gpu.orchestration"], 2)
 
     def test_ranks_that_share_devices(self):
         self.need("mpirun.openmpi")

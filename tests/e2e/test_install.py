@@ -16,7 +16,7 @@ class MakeCase(Case):
     def setUp(self):
         super().setUp()
         if SANITIZED:
-            self.skipTest("only the plain build is installed")
+            self.skipTest("under the sanitizers, nothing is installed")
         self.version = self.text("--version").split()[1]
 
     def call(self, *command, status=0, cwd="/", env=None):

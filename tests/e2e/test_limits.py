@@ -7,7 +7,7 @@ import subprocess
 import zlib
 
 import cubex_builder
-from harness import BUILD, FIXTURES, PERFKIN, SANITIZED, Case
+from harness import BUILD, PERFKIN, SANITIZED, Case
 
 MIB = 1 << 20
 # In KiB and in blocks of 512 bytes. Every bomb here would take several times as much.
@@ -64,8 +64,7 @@ class Limits(Case):
         self.check_anchor(bomb(CUBE + b'<region id="1"><name>', b"x", 100), "bytes in one text")
 
     def test_json(self):
-        if "without jansson" in self.perfkin("import", "--store", "other", FIXTURES / "import/ert", status=None).stderr:
-            self.skipTest("built without jansson")
+        self.need_built_with("jansson")
         self.check_file("deep.json", b'{"data":' + b"[" * 100000, "depth", "--as caliper-json")
         self.check_file("wide.json", b'{"data":\n[' + b"[],\n" * 10_000_001, "limit of 20000000", "--as caliper-json")
 

@@ -13,16 +13,19 @@ class Recorded(Recording):
     def test_the_views_agree_with_the_programs_own_clock(self):
         output = self.record_mpi("openmpi", "phases", "imbalance").stdout
         (fast, fast_total), (slow, _) = sorted(tuple(map(float, line.split())) for line in output.splitlines())
-        self.assertRegex(self.page("waits")["finding"], r"^Rank 0 made others wait most: .* in MPI_Barrier\.$")
+        finding, timeline = self.page("waits")["finding"], self.text("timeline", "--width", 80)
         waited = total(self.rows("waits"), "wait_s", waiter_rank="1", cause_rank="0", call="MPI_Barrier")
-        self.assertAlmostEqual(waited, slow - fast, delta=0.1)
-        self.assertAlmostEqual(total(self.rows("waits", "--by", "path"), "time_s", rank="0"), slow, delta=0.1)
-        useful, cells = self.rows("ranks", "--per-rank"), self.rows("timeline")
-        for rank, seconds in (("0", slow), ("1", fast)):
-            self.assertAlmostEqual(total(useful, "value", rank=rank), seconds, delta=0.1)
-            self.assertAlmostEqual(total(cells, "useful_s", rank=rank), seconds, delta=0.1)
-        self.assertAlmostEqual(total(cells, "mpi_s", rank="1"), fast_total - fast, delta=0.1)
-        self.assertRegex(self.text("timeline", "--width", 80), r"\n1 +[mM]*=+m?M+")
+        path, useful, cells = self.rows("waits", "--by", "path"), self.rows("ranks", "--per-rank"), self.rows("timeline")
+        self.assertEqual([{row["rank"] for row in rows} for rows in (useful, cells)], [{"0", "1"}] * 2)
+        with self.timing():
+            self.assertRegex(finding, r"^Rank 0 made others wait most: .* in MPI_Barrier\.$")
+            self.assertAlmostEqual(waited, slow - fast, delta=0.1)
+            self.assertAlmostEqual(total(path, "time_s", rank="0"), slow, delta=0.1)
+            for rank, seconds in (("0", slow), ("1", fast)):
+                self.assertAlmostEqual(total(useful, "value", rank=rank), seconds, delta=0.1)
+                self.assertAlmostEqual(total(cells, "useful_s", rank=rank), seconds, delta=0.1)
+            self.assertAlmostEqual(total(cells, "mpi_s", rank="1"), fast_total - fast, delta=0.1)
+            self.assertRegex(timeline, r"\n1 +[mM]*=+m?M+")
 
     def test_keys_lead_from_one_view_to_the_next(self):
         self.record_mpi("openmpi", "phases", "imbalance")

@@ -79,8 +79,9 @@ class Regions(Marking):
         self.assertEqual((groups["inner"], groups.get("(off CPU)", "idle")), ("user", "idle"))
         self.need_symbols()
         self.assertNotIn("inside", times)
-        self.assertAlmostEqual(self.totals("sampled_time")["inside"], 0.1, delta=0.04)
-        self.assertAlmostEqual(times["outside"], 0.1, delta=0.04)
+        with self.timing():
+            self.assertAlmostEqual(self.totals("sampled_time")["inside"], 0.1, delta=0.04)
+            self.assertAlmostEqual(times["outside"], 0.1, delta=0.04)
 
     def test_threads_are_exact_without_a_log(self):
         self.perfkin("record", "--log-budget", "0", "--", MARKED / "marked", "threads")
@@ -133,8 +134,9 @@ class Regions(Marking):
         self.need_symbols()
         times = self.totals("time")
         self.assertNotIn("outside", times)
-        self.assertAlmostEqual(times["(paused)"], 0.1, delta=0.04)
-        self.assertAlmostEqual(times["inside"], 0.1, delta=0.04)
+        with self.timing():
+            self.assertAlmostEqual(times["(paused)"], 0.1, delta=0.04)
+            self.assertAlmostEqual(times["inside"], 0.1, delta=0.04)
         self.assertLess(self.figures()["pop.runtime"], self.whole("wall") - 0.099)
 
 
@@ -142,15 +144,16 @@ class Activity(Marking):
     needs_quiet = True
 
     def test_figures(self):
-        if len(os.sched_getaffinity(0)) < 2:
-            self.skipTest("there is one CPU")
+        self.need_two_cpus()
         self.record(MARKED / "marked", "migrate")
         figures, wall_s = self.figures(), self.whole("wall")
-        self.assertAlmostEqual(figures["activity.on_cpu"] * wall_s, 0.4, delta=0.03)
-        self.assertAlmostEqual(figures["activity.affinity_stability"], 0.75, delta=0.1)
-        self.assertIn(self.whole("migrations"), (1, 2))
+        with self.timing():
+            self.assertAlmostEqual(figures["activity.on_cpu"] * wall_s, 0.4, delta=0.03)
+            self.assertAlmostEqual(figures["activity.affinity_stability"], 0.75, delta=0.1)
+            self.assertIn(self.whole("migrations"), (1, 2))
         self.record(MARKED / "marked", "busy")
-        self.assertAlmostEqual(self.figures()["activity.active_threads"] * self.whole("wall"), 0.3, delta=0.03)
+        with self.timing():
+            self.assertAlmostEqual(self.figures()["activity.active_threads"] * self.whole("wall"), 0.3, delta=0.03)
 
 
 class Mpi(Marking):
@@ -162,9 +165,11 @@ class Mpi(Marking):
                 barrier_s = sum(map(float, self.record_ranks(mpi, "waits").stdout.split()))
                 times = self.totals("time")
                 self.assertAlmostEqual(self.totals("elapsed")["phase"] - times["phase"], times["MPI_Barrier"], delta=1e-3)
-                self.assertAlmostEqual(times["MPI_Barrier"], barrier_s, delta=0.05)
+                with self.timing():
+                    self.assertAlmostEqual(times["MPI_Barrier"], barrier_s, delta=0.05)
                 self.assertGreater(times["phase"], 0.599)
-                self.assertAlmostEqual(self.dataset("steps")["useful_avg_s"][0], times["phase"] / 2, delta=0.05)
+                with self.timing():
+                    self.assertAlmostEqual(self.dataset("steps")["useful_avg_s"][0], times["phase"] / 2, delta=0.05)
                 table = self.dataset("callers")
                 callers = {caller: seconds for call, caller, seconds in zip(table["call"], table["caller"], table["time_s"])
                            if call == "MPI_Barrier"}
@@ -172,7 +177,8 @@ class Mpi(Marking):
                 self.assertNotIn("MPI_Init", table["call"])
                 self.assertTrue(self.query("SELECT * FROM figure WHERE run = newest AND region = 'phase' AND name = 'pop.ideal'"))
                 self.need_symbols()
-                self.assertGreater(callers["waits_long"], callers.get("waits_briefly", 0))
+                with self.timing():
+                    self.assertGreater(callers["waits_long"], callers.get("waits_briefly", 0))
 
     def test_counts_are_those_of_useful_time(self):
         """Under the double, instructions are page faults."""

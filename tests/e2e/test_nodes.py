@@ -72,16 +72,14 @@ class EachMpi:
     needs_quiet = True
 
     def test_two_hosts_merge_into_one_run(self):
-        for unit_ms in (200, 1000, 4000):  # on a busy machine, longer work makes the delays small again
-            output = self.finish("--", *self.launcher(), "-n", 2, self.program, self.write("script", TURNS.format(unit_ms)))
-            lines, figures = [line.split() for line in output.splitlines()], self.figures()
-            turns, pauses = zip(*([float(seconds) for own, seconds in lines if own == rank] for rank in "01"))
-            serialisation = max(map(sum, zip(turns, pauses))) / (sum(turns) + max(pauses))
-            error = max(abs(figures["pop.useful_max"] / figures["pop.ideal"] - serialisation),
-                        abs(figures["pop.ideal"] / figures["pop.runtime"] - 1))
-            if error < 0.05:
-                break
-        self.assertLess(error, 0.05, figures)
+        script = self.write("script", TURNS.format(self.by_try(200, 1000, 4000)))
+        output = self.finish("--", *self.launcher(), "-n", 2, self.program, script)
+        lines, figures = [line.split() for line in output.splitlines()], self.figures()
+        turns, pauses = zip(*([float(seconds) for own, seconds in lines if own == rank] for rank in "01"))
+        serialisation = max(map(sum, zip(turns, pauses))) / (sum(turns) + max(pauses))
+        with self.timing():
+            self.assertAlmostEqual(figures["pop.useful_max"] / figures["pop.ideal"], serialisation, delta=0.05, msg=figures)
+            self.assertAlmostEqual(figures["pop.ideal"] / figures["pop.runtime"], 1, delta=0.05, msg=figures)
         self.assertEqual(self.newest("ranks", "status"), ("2", "complete"))
         self.assertEqual(self.query("SELECT DISTINCT rank, host FROM location WHERE run = newest ORDER BY rank"),
                          [(0, "alpha"), (1, "beta")])

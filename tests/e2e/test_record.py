@@ -18,11 +18,13 @@ class Profile(Recording):
         self.record(WORK)
         self.need_symbols()
         times = self.totals("time")
-        self.assertAlmostEqual(times["heavy"], 0.3, delta=0.08)
-        self.assertAlmostEqual(times["light"], 0.15, delta=0.06)
-        self.assertGreater(times["(off CPU)"], 0.17)
+        with self.timing():
+            self.assertAlmostEqual(times["heavy"], 0.3, delta=0.08)
+            self.assertAlmostEqual(times["light"], 0.15, delta=0.06)
+            self.assertGreater(times["(off CPU)"], 0.17)
         self.assertAlmostEqual(sum(times.values()), self.whole("wall"), delta=1e-6)
-        self.assertAlmostEqual(self.whole("cpu_user") + self.whole("cpu_system"), 0.5, delta=0.12)
+        with self.timing():
+            self.assertAlmostEqual(self.whole("cpu_user") + self.whole("cpu_system"), 0.5, delta=0.12)
         self.assertGreater(self.whole("max_rss"), 100_000)
         self.assertEqual(self.newest("app", "ranks", "threads", "status"), ("work", "1", "1", "complete"))
         self.assertEqual(self.attributes()["command"], str(WORK))
@@ -32,15 +34,17 @@ class Profile(Recording):
         self.record(WORK, "threads")
         self.need_symbols()
         self.assertEqual(self.newest("threads"), ("3",))
-        self.assertAlmostEqual(self.totals("time")["light"], 0.3, delta=0.08)
+        with self.timing():
+            self.assertAlmostEqual(self.totals("time")["light"], 0.3, delta=0.08)
         self.assertEqual(self.figures()["pop.workers"], 3)
 
     def test_a_forked_child_is_measured_apart_from_its_parent(self):
         self.record(WORK, "fork")
         self.need_symbols()
         times = self.totals("time")
-        self.assertAlmostEqual(times["heavy"], 0.3, delta=0.08)
-        self.assertAlmostEqual(times["light"], 0.15, delta=0.06)
+        with self.timing():
+            self.assertAlmostEqual(times["heavy"], 0.3, delta=0.08)
+            self.assertAlmostEqual(times["light"], 0.15, delta=0.06)
         self.assertEqual(self.newest("status"), ("complete",))
 
     def test_a_wrapper_script_is_no_location(self):
@@ -90,7 +94,7 @@ class Harmless(Recording):
 
     def test_an_ordinary_user_gets_the_same(self):
         if os.geteuid() != 0:
-            self.skipTest("every test runs as an ordinary user")
+            self.skipTest("only root can act as other users")
         (self.directory / "lib" / "perfkin").mkdir(parents=True)
         for source, target in ((PERFKIN, "."), (WORK, "."), (PROBE, "lib/perfkin")):
             shutil.copy(source, self.directory / target)
@@ -98,7 +102,8 @@ class Harmless(Recording):
         subprocess.run(["./perfkin", "record", "./work"], cwd=self.directory, env=self.env, user=65534, group=65534,
                        check=True, capture_output=True)
         self.need_symbols()
-        self.assertAlmostEqual(self.totals("time")["heavy"], 0.3, delta=0.08)
+        with self.timing():
+            self.assertAlmostEqual(self.totals("time")["heavy"], 0.3, delta=0.08)
 
 
 class Endings(Recording):
@@ -110,7 +115,8 @@ class Endings(Recording):
             self.assertEqual(record.wait(60), 128 + number)
         self.assertEqual([run["status"] for run in self.rows("runs")], ["partial"])
         self.need_symbols()
-        self.assertGreater(self.totals("time")["heavy"], 0.15)
+        with self.timing():
+            self.assertGreater(self.totals("time")["heavy"], 0.15)
 
     def test_sigkill_leaves_a_partial_run(self):
         self.stopped(signal.SIGKILL, "program")

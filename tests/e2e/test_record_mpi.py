@@ -62,12 +62,13 @@ class EachMpi:
         useful, total = zip(*(map(float, line.split()) for line in output.splitlines()))
         figures, times = self.figures(), self.totals("time")
         self.assertEqual(figures["pop.workers"], 2)
-        self.assertAlmostEqual(figures["pop.useful_avg"], sum(useful) / 2, delta=0.05)
-        self.assertAlmostEqual(figures["pop.useful_max"], max(useful), delta=0.05)
-        self.assertAlmostEqual(figures["pop.runtime"], max(total), delta=0.05)
-        self.assertAlmostEqual(times["MPI_Barrier"], sum(total) - sum(useful), delta=0.05)
-        # One rank polled in the barrier, which must not show again as samples.
-        self.assertLess(sum(time for name, time in times.items() if not name.startswith(("MPI_", "(off"))), 0.1)
+        with self.timing():
+            self.assertAlmostEqual(figures["pop.useful_avg"], sum(useful) / 2, delta=0.05)
+            self.assertAlmostEqual(figures["pop.useful_max"], max(useful), delta=0.05)
+            self.assertAlmostEqual(figures["pop.runtime"], max(total), delta=0.05)
+            self.assertAlmostEqual(times["MPI_Barrier"], sum(total) - sum(useful), delta=0.05)
+            # One rank polled in the barrier, which must not show again as samples.
+            self.assertLess(sum(time for name, time in times.items() if not name.startswith(("MPI_", "(off"))), 0.1)
 
     def test_a_killed_rank_leaves_a_partial_run(self):
         self.assertNotEqual(self.record_mpi(self.mpi, "phases", "kill", status=None).returncode, 0)
@@ -93,10 +94,12 @@ class EachMpi:
     def test_pcontrol_limits_the_window(self):
         length = max(map(float, self.record_mpi(self.mpi, "phases", "paused").stdout.split()))
         self.assertEqual(self.totals("visits"), {"MPI_Init": 2, "MPI_Recv": 1, "MPI_Barrier": 2, "MPI_Finalize": 2})
-        self.assertAlmostEqual(self.figures()["pop.runtime"], length, delta=0.1)
+        with self.timing():
+            self.assertAlmostEqual(self.figures()["pop.runtime"], length, delta=0.1)
         times = self.totals("time")
-        self.assertGreater(times["(paused)"], 0.4)
-        self.assertLess(sum(time for name, time in times.items() if not name.startswith(("MPI_", "(off", "(paused"))), 0.1)
+        with self.timing():
+            self.assertGreater(times["(paused)"], 0.4)
+            self.assertLess(sum(time for name, time in times.items() if not name.startswith(("MPI_", "(off", "(paused"))), 0.1)
         self.assert_replayed()
 
     def test_two_programs_and_a_wrapper_script(self):
@@ -156,7 +159,8 @@ class OpenMpi(EachMpi, MpiCase):
         self.assertIn("Total wall time", self.record("mpirun", "-n", 2, "lmp", "-in", melt).stdout)
         self.need_symbols()
         times = {name: time for name, time in self.totals("time").items() if not name.startswith(("MPI_", "("))}
-        self.assertEqual(max(times, key=times.get), "LAMMPS_NS::PairLJCut::compute")
+        with self.timing():
+            self.assertEqual(max(times, key=times.get), "LAMMPS_NS::PairLJCut::compute")
         self.assertGreater(self.totals("bytes_sent")["MPI_Send"], 0)
         self.assertEqual(self.figures()["pop.workers"], 2)
         self.assert_replayed()
@@ -219,7 +223,7 @@ class Mpich(EachMpi, WithHeader, MpiCase):
         program, tool = PROGRAMS / "mpich" / "phases", PROGRAMS / "libsite_tool.so"
         self.need(program)
         if SANITIZED:
-            self.skipTest("AddressSanitizer allows no preload")
+            self.skipTest("under the sanitizers, perfkin allows no preload")
         self.write("srun", '#!/bin/sh\necho "launcher has $LD_PRELOAD"\nexec mpirun.mpich "$@"\n').chmod(0o755)
         output = self.record("./srun", "-n", 2, program, env={"LD_PRELOAD": str(tool)}).stdout
         self.assertIn(f"launcher has {tool}\n", output)

@@ -1,5 +1,6 @@
 """OpenMP and POSIX threads: known efficiencies, regions, unchanged results, and what cannot be measured."""
 import sqlite3
+import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -52,16 +53,14 @@ class Threads(Recording):
 
     def expect(self, cases, *command):
         """A loaded machine wakes threads late, which is real transfer time. Longer units of work make it small."""
-        def check(name):
-            for unit in (400, 1200, 3000):
-                measured = self.efficiencies(name, (*command, name, unit))
-                if all(abs(a - b) <= 0.02 for a, b in zip(measured, cases[name])):
-                    return
-            self.fail(f"{name}: PE, LB, SerE and TE are {measured}, not {cases[name]}")
-
+        unit = self.by_try(400, 1200, 3000)
         self.need(command[-1])
         with ThreadPoolExecutor(len(cases)) as pool:
-            list(pool.map(check, cases))
+            results = list(pool.map(lambda name: self.efficiencies(name, (*command, name, unit)), cases))
+        for (name, exact), measured in zip(cases.items(), results):
+            with self.timing():
+                self.assertLessEqual(max(abs(a - b) for a, b in zip(measured, exact)), 0.02,
+                                     f"{name}: PE, LB, SerE and TE are {measured}, not {exact}")
 
 
 class EachCompiler:
@@ -75,18 +74,21 @@ class EachCompiler:
         self.store = self.directory / "phases"
         figures = self.figures()
         self.assertEqual(figures["pop.workers"], 4)
-        self.assertAlmostEqual(figures["pop.useful_max"] / figures["pop.process_path"], 5 / 6, delta=0.03)
+        with self.timing():
+            self.assertAlmostEqual(figures["pop.useful_max"] / figures["pop.process_path"], 5 / 6, delta=0.03)
 
     def test_a_spinning_worker_is_idle_and_no_time_counts_twice(self):
         self.run_case(f"{self.compiler}/known", "serial", 100, OMP_WAIT_POLICY="active")
         self.need_symbols()
         times = self.totals("time")
-        self.assertGreater(times["(idle)"], 0.19)
-        self.assertLess(times["!$omp implicit barrier @serial"], 0.19)
+        with self.timing():
+            self.assertGreater(times["(idle)"], 0.19)
+            self.assertLess(times["!$omp implicit barrier @serial"], 0.19)
         self.assertEqual(self.totals("visits")["!$omp parallel @serial"], 4)
         # The worker starts a little after the main thread, whose life is the longest.
         self.assertLess(sum(times.values()), 2 * self.whole("wall") + 0.002)
-        self.assertGreater(sum(times.values()), self.whole("wall") + 0.39)
+        with self.timing():
+            self.assertGreater(sum(times.values()), self.whole("wall") + 0.39)
 
     def test_results_are_unchanged(self):
         result = self.run_case(f"{self.compiler}/constructs", OMP_CANCELLATION="true")
@@ -107,10 +109,10 @@ class Gcc(EachCompiler, Threads):
 
     def test_libomp_in_place_of_libgomp_counts_once(self):
         self.need(OPENMP / "clang" / "known")
+        if subprocess.run(["true"], env={**self.env, "LD_PRELOAD": "libomp.so.5"}, capture_output=True).stderr:
+            self.skipTest("libomp is not on the library path")
         self.run_after('LD_PRELOAD="$LD_PRELOAD:libomp.so.5"', "gcc/known", "barrier", 10)
         self.need_symbols()
-        if self.attributes()["openmp"] == "libgomp":
-            self.skipTest("libomp is not on the library path")
         self.assertEqual(self.attributes()["openmp"], "OMPT")
         self.assertEqual(self.totals("visits")["!$omp barrier @barrier"], 8)
 

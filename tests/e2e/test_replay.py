@@ -30,13 +30,13 @@ CASES = {
 }
 
 
-def random_program(seed, ranks):
+def random_program(seed, ranks, unit_ms):
     """Steps in an order in which they can run: a line of the script, and the steps whose start it waits for."""
     rng, steps, pending = random.Random(seed), [], []
 
     def add(*lines):
         """Each is (rank, action, peer, tag, the places among these lines that it depends on)."""
-        steps.extend(((rank, "work", 0, rng.choice((1, 1, 5, 25))), []) for rank, *_ in lines)
+        steps.extend(((rank, "work", 0, unit_ms * rng.choice((1, 1, 5, 25))), []) for rank, *_ in lines)
         first = len(steps)
         for *line, causes in lines:
             causes = [first + cause for cause in causes]
@@ -87,32 +87,25 @@ class EachMpi:
         return average / runtime, average / most, most / ideal, ideal / runtime
 
     def test_known_answers(self):
+        unit_ms = self.by_try(150, 800, 3000)
         for name, (lines, exact) in CASES.items():
             with self.subTest(name):
-                # On a busy machine the delays are real, and longer work makes them small again.
-                for unit_ms in (150, 500, 1500, 4000):
-                    self.play([(*line[:3], line[3] * (unit_ms if line[1] == "work" else 1)) for line in lines])
-                    found = self.efficiencies()
-                    error = max(abs(a - b) for a, b in zip(found, exact))
-                    if error <= 0.02 or found[2] > exact[2] + 0.3:
-                        break
-                self.assertLessEqual(error, 0.02, found)
+                self.play([(*line[:3], line[3] * (unit_ms if line[1] == "work" else 1)) for line in lines])
+                found = self.efficiencies()
+                with self.timing():
+                    self.assertLessEqual(max(abs(a - b) for a, b in zip(found, exact)), 0.02, f"{name}: {found}")
                 self.assertEqual(self.figures()["pop.logged_share"], 1)
                 self.assertNotIn("matched", self.notes())
 
     def test_random_programs_agree_with_a_model(self):
         for seed in range(3):
-            steps = random_program(seed, 3)
+            steps, worked = random_program(seed, 3, unit_ms=self.by_try(1, 4, 12)), [[], [], []]
+            for line in self.play([line for line, _ in steps], ranks=3).splitlines():
+                worked[int(line.split()[0])].append(float(line.split()[1]))
+            self.assertNotIn("matched", self.notes())
             # A rank that loses its core between its own clock and the probe's makes the two differ.
-            for _ in range(4):
-                worked = [[], [], []]
-                for line in self.play([line for line, _ in steps], ranks=3).splitlines():
-                    worked[int(line.split()[0])].append(float(line.split()[1]))
-                error = abs(self.figures()["pop.ideal"] / ideal_runtime(steps, worked) - 1)
-                self.assertNotIn("matched", self.notes())
-                if error < 0.01:
-                    break
-            self.assertLess(error, 0.01, f"seed {seed}")
+            with self.timing():
+                self.assertAlmostEqual(self.figures()["pop.ideal"] / ideal_runtime(steps, worked), 1, delta=0.01, msg=f"seed {seed}")
 
     def test_unusual_mpi_is_matched(self):
         self.record_mpi(self.mpi, "unusual")
@@ -126,7 +119,8 @@ class EachMpi:
         figures = self.figures()
         self.assertGreaterEqual(figures["pop.useful_avg"], 0.4)
         self.assertTrue(0 < figures["pop.logged_share"] < 1, figures)
-        self.assertGreater(figures["pop.ideal"], 1.5 * figures["pop.useful_max"])
+        with self.timing():
+            self.assertGreater(figures["pop.ideal"], 1.5 * figures["pop.useful_max"])
         self.assertIn("The log covers only", self.notes())
 
     def test_without_a_log_the_totals_remain_and_the_split_is_unknown(self):

@@ -61,8 +61,9 @@ class Campaigns(Jobs):
         self.assertEqual(sorted((row["ranks"], row["status"]) for row in runs), [(n, "complete") for n in "124"])
         balance = {int(row["ranks"]): float(row["value"]) for row in self.rows("pop", mpi) if row["metric"] == "load_balance"}
         # The first rank is busy for 0.6 s and each other for 0.2 s.
-        for ranks in 1, 2, 4:
-            self.assertAlmostEqual(balance[ranks], (0.6 + 0.2 * (ranks - 1)) / ranks / 0.6, delta=0.15)
+        with self.timing():
+            for ranks in 1, 2, 4:
+                self.assertAlmostEqual(balance[ranks], (0.6 + 0.2 * (ranks - 1)) / ranks / 0.6, delta=0.15)
 
     def test_a_sweep_reaches_the_pop_table_under_both_mpis(self):
         self.sweep_to_pop("openmpi", ["mpirun.openmpi", "--bind-to", "none"])

@@ -125,17 +125,20 @@ class Intervals(Stepping):
             for row in range(6):
                 self.assertAlmostEqual(time[row], 0.1, delta=1e-3)
                 self.assertAlmostEqual(useful[row] + in_mpi[row], 0.1, delta=1e-3)
-            for row in range(1, 3):
-                self.assertAlmostEqual(in_mpi[row], 0.1 * rank, delta=1e-3)
-            self.assertTrue(met - 0.1 <= 0.1 * written.index(500 + rank) <= wrote + 0.05, (written, met, wrote))
+            with self.timing():
+                for row in range(1, 3):
+                    self.assertAlmostEqual(in_mpi[row], 0.1 * rank, delta=1e-3)
+                self.assertTrue(met - 0.1 <= 0.1 * written.index(500 + rank) <= wrote + 0.05, (written, met, wrote))
         self.assertEqual((len(lines), self.dataset("step_rows")["interval_s"][0]), (2, 0.1))
 
     def test_counts(self):
         need_double(self)
         self.stepper("mpich", "unmarked", "--interval", 0.1, "--counters", "PAPI_TOT_INS", env=double())
         counts = [count for count in self.dataset("step_values")["PAPI_TOT_INS"][0::2] if not math.isnan(count)]
-        self.assertLess(sum(counts[:4]), 200)
-        self.assertAlmostEqual(sum(counts[4:]), 2000, delta=300)
+        self.assertAlmostEqual(sum(counts), 2100, delta=400)
+        with self.timing():  # in which interval they fall
+            self.assertLess(sum(counts[:4]), 200)
+            self.assertAlmostEqual(sum(counts[4:]), 2000, delta=300)
 
     def test_counts_of_a_worker_are_spread(self):
         need_double(self)
@@ -143,7 +146,8 @@ class Intervals(Stepping):
                      env=double())
         counts = self.dataset("step_values")["PAPI_TOT_INS"]
         self.assertAlmostEqual(sum(counts), 400, delta=100)
-        self.assertLess(max(counts), 200, counts)
+        with self.timing():
+            self.assertLess(max(counts), 200, counts)
 
     def test_without_mpi_or_samples(self):
         for text in ("0", "-1", "soon", "1e9", "nan"):

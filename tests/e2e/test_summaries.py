@@ -3,6 +3,7 @@ import gzip
 import json
 import re
 import shutil
+from pathlib import Path
 
 from harness import FIXTURES, Case
 
@@ -17,10 +18,9 @@ class Summaries(Case):
     def load(self, path):
         """Imports into an empty store, and returns the time of each region."""
         shutil.rmtree(self.store, ignore_errors=True)
-        result = self.perfkin("import", path, status=None)
-        if "jansson" in result.stderr:
-            self.skipTest("built without jansson")
-        self.assertEqual(result.returncode, 0, result.stderr)
+        if Path(path).suffix == ".json":
+            self.need_built_with("jansson")
+        result = self.perfkin("import", path)
         self.messages = result.stdout + result.stderr
         self.regions = {row["region"]: row for row in self.rows("regions", 1)}
         return {name: round(float(row["time_s"]), 9) for name, row in self.regions.items() if row["time_s"]}

@@ -18,8 +18,9 @@ class KnownAnswers:
     def assert_balance(self, region="all", ideal=1.25):
         """One rank works a quarter as long as the other; `ideal` is in units of the longer."""
         times = dict(self.query("SELECT name, value FROM figure WHERE run = newest AND region = ?", region))
-        self.assertAlmostEqual(times["pop.useful_avg"] / times["pop.useful_max"], 0.625, delta=0.03, msg=region)
-        self.assertAlmostEqual(times["pop.ideal"] / times["pop.useful_max"], ideal, delta=0.06, msg=region)
+        with self.timing():
+            self.assertAlmostEqual(times["pop.useful_avg"] / times["pop.useful_max"], 0.625, delta=0.03, msg=region)
+            self.assertAlmostEqual(times["pop.ideal"] / times["pop.useful_max"], ideal, delta=0.06, msg=region)
 
 
 class EachMpi(KnownAnswers):
@@ -31,15 +32,17 @@ class EachMpi(KnownAnswers):
         for way in ways:
             self.assert_balance(way, 1 if "flush" in way else 1.25)
         # These come from the totals, and not from the log.
-        self.assertAlmostEqual(self.figures()["pop.useful_avg"] / self.figures()["pop.useful_max"], 0.625, delta=0.03)
-        self.assertLess(sum(self.totals("sampled_time").values()), 0.03 * self.figures()["pop.runtime"])
+        with self.timing():
+            self.assertAlmostEqual(self.figures()["pop.useful_avg"] / self.figures()["pop.useful_max"], 0.625, delta=0.03)
+            self.assertLess(sum(self.totals("sampled_time").values()), 0.03 * self.figures()["pop.runtime"])
         if self.standard >= (4, 0):
             self.assertEqual(self.traffic()["MPI_Start"], (6000, 6000))
 
     def test_work_between_tests_is_useful(self):
         worked = float(self.record_mpi(self.mpi, "waits", 100, "overlap").stdout)
-        self.assertGreater(worked, 0.3)
-        self.assertAlmostEqual(self.whole("useful"), 0.5 + worked, delta=0.02)
+        with self.timing():
+            self.assertGreater(worked, 0.3)
+            self.assertAlmostEqual(self.whole("useful"), 0.5 + worked, delta=0.02)
 
 
 class WithSessions(KnownAnswers):
@@ -49,8 +52,9 @@ class WithSessions(KnownAnswers):
         for steps in ("rSwEr", "ISFwE", *(["SErSwE"] if self.can_restart else [])):
             self.record_mpi(self.mpi, "sessions", steps)
             self.assert_balance()
-            self.assertLess(self.figures()["pop.runtime"] - sum(time for name, time in self.totals("time").items()
-                                                                if name.startswith("MPI_")) / 2, 0.3)
+            with self.timing():
+                self.assertLess(self.figures()["pop.runtime"] - sum(time for name, time in self.totals("time").items()
+                                                                    if name.startswith("MPI_")) / 2, 0.3)
 
 
 class OpenMpi(EachMpi, MpiCase):

@@ -36,7 +36,7 @@ class Shells(TmuxCase):
     def setUp(self):
         super().setUp()
         if SANITIZED:
-            self.skipTest("the shells' scripts are the same under the sanitizers")
+            self.skipTest("under the sanitizers, the shells' scripts are the same")
         self.perfkin("import", "--app", "ocean: $v2", FIXTURES / "import/talp/mpi.csv")
         self.write("profile one.cubex", "")
         self.write("plain", "")
