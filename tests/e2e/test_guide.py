@@ -2,10 +2,13 @@
 
 With PERFKIN_GUIDE=refresh in the environment, it also replaces the guide's screens by what the commands print. A screen
 that ends with a line `…` keeps its length.
+
+A screen must be what its command prints, to the letter, unless it is one of MEASURED.
 """
 import os
 import re
 import subprocess
+from contextlib import nullcontext
 
 from harness import BUILD, ROOT, Case, view_names
 
@@ -13,6 +16,34 @@ GUIDE = ROOT / "docs" / "guide.md"
 STEP = re.compile(r"^\$ (.*(?:\n> .*)*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
 SEPARATOR = "\f"
 ELLIPSIS = "…\n"
+
+# What any measurement may give otherwise: a time, a fraction, a bar, the date, or the name of the host.
+NUMBER = r"[\d.]+\s+(?:s|ms|us)\b|[-+]?\d+\.\d+|■+|\d+-\d+-\d+ \d+:\d+|\bvm\b"
+ANY_NUMBER = r"\S+?(?: (?:s|ms|us|\d+:\d+))?"
+VERDICTS = r"^There (?:is|are) (?s:.*?)(?=^Not checked|\Z)"
+# The views of measured runs, each with what else in its screen follows from the numbers: a rank, a verdict, a plot.
+MEASURED = {
+    "angles": r"(?<= ) +\d+[-+*#]?(?=\s)|\d+(?=%)",
+    "pair": r"(?<=most in )\w+|\d+(?=%)|SIM_\w+…",
+    "pop": r"(?<=; )[\w\s]+(?=\sloses\s)|\*(?=  )",
+    "losses": r"(?<=largest loss)\sis [\w\s]+|={2,}[LST]*",
+    "waits": r"(?<=[Rr]ank )\d|(?<=s) +\d+(?= )",
+    "findings": VERDICTS,
+    "report": VERDICTS,
+    "regions": r"^\w+(?= leads)|\d+(?= regions)|^\S.*\S {20,}\d+\..*",  # a function without visits may get no sample
+    "diff": r"\b(?:fell|rose|beyond|within)\b|(?<=Among regions,)(?s:.*?)\n\n|\b(?:better|worse|noise)$|^(?:region|paradigm|pop) .*",
+    "roofline": r"^.*[│└].*(?:\n [ \d.]+$)?|\b(?:compute|memory)\b",
+    "domain": r"^[ \d.]*[ .:=+%#-]{20,}$|^! Ranks share cores(?s:.*)",
+}
+SIMULATED = ("angles", "pair")
+
+
+def missing_lines(screen, printed, varying):
+    """The lines of a measured screen that were not printed. Lines may break elsewhere, and more may come."""
+    pieces = re.sub(varying, "\n", screen.removesuffix(ELLIPSIS), flags=re.MULTILINE)
+    lines = [" ".join(line.split()) for line in re.sub(NUMBER, "\0", pieces).splitlines()]
+    text = " ".join(printed.split())
+    return [line.replace("\0", "#") for line in lines if not re.search(ANY_NUMBER.join(map(re.escape, line.split("\0"))), text)]
 
 
 def shortened(printed, screen):
@@ -23,6 +54,17 @@ def shortened(printed, screen):
 
 
 class Guide(Case):
+    needs_quiet = True
+
+    def assert_screen(self, command, screen, printed):
+        view = command.split()[1]
+        if view not in MEASURED or not command.startswith("perfkin") or "--output" in command:
+            self.assertEqual(shortened(printed, screen), screen)
+            return
+        missing = missing_lines(screen, printed, MEASURED[view])
+        with nullcontext() if view in SIMULATED else self.timing():
+            self.assertEqual(missing, [], f"{command}\n{printed}")
+
     def test_its_commands_work_and_print_such_screens(self):
         examples = BUILD / "lib/perfkin/examples"
         self.need("mpirun", "valgrind", examples / "stencil", examples / "flame")
@@ -48,8 +90,7 @@ class Guide(Case):
             return
         for (command, screen), printed in zip(steps, outputs):
             with self.subTest(command):
-                if screen != ELLIPSIS:  # the numbers differ, but not how a screen starts
-                    self.assertEqual(re.findall(r"\w+", printed)[:1], re.findall(r"\w+", screen)[:1])
+                self.assert_screen(command, screen, printed)
         self.assertIn("## waits", (self.directory / "tour/ticket.md").read_text(encoding="utf-8"))
 
     def test_its_links_lead_somewhere(self):

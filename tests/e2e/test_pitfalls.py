@@ -7,21 +7,25 @@ import subprocess
 import unittest
 
 from harness import BUILD, FIXTURES, PERFKIN, ROOT, Case, wait_until
+from run import every_case
 
 
 class Table(Case):
-    def test_every_behaviour_names_tests_that_exist(self):
-        lines = [line for line in (ROOT / "tests" / "pitfalls.tsv").read_text().splitlines() if not line.startswith("#")]
-        self.assertEqual(len(lines), 39)
-        for behaviour, names in (line.split("\t") for line in lines):
+    def setUp(self):
+        super().setUp()
+        lines = (ROOT / "tests" / "pitfalls.tsv").read_text().splitlines()
+        self.table = [line.split("\t") for line in lines if not line.startswith("#")]
+
+    def test_every_behaviour_names_tests_that_the_runner_finds(self):
+        found = {case.id() for case in every_case()}
+        found |= {f"bench/{path.name}" for path in ROOT.glob("tests/bench/bench_*.py")}
+        for behaviour, names in self.table:
             self.assertTrue(names.split(), behaviour)
-            for name in names.split():
-                with self.subTest(name):
-                    if name.startswith("bench/"):
-                        self.assertTrue((ROOT / "tests" / name).is_file())
-                        continue
-                    loader = unittest.TestLoader()
-                    self.assertEqual((loader.loadTestsFromName(name).countTestCases(), loader.errors), (1, []))
+            self.assertEqual(set(names.split()) - found, set(), behaviour)
+
+    def test_the_tests_below_have_their_rows(self):
+        named = {name for _, names in self.table for name in names.split()}
+        self.assertEqual({case.id() for case in unittest.defaultTestLoader.loadTestsFromTestCase(Behaviours)} - named, set())
 
 
 class Behaviours(Case):
