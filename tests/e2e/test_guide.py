@@ -27,7 +27,7 @@ MEASURED = {
     "pair": r"(?<=most in )\w+|\d+(?=%)|SIM_\w+…",
     "pop": r"(?<=; )[\w\s]+(?=\sloses\s)|\*(?=  )",
     "losses": r"(?<=largest loss)\sis [\w\s]+|={2,}[LST]*",
-    "waits": r"(?<=[Rr]ank )\d|(?<=s) +\d+(?= )",
+    "waits": r"(?<=[Rr]ank )\d|MPI_\w+\.|(?<=s) +\d+(?= )",
     "findings": VERDICTS,
     "report": VERDICTS,
     "regions": r"^\w+(?= leads)|\d+(?= regions)|^\S.*\S {20,}\d+\..*",  # a function without visits may get no sample
