@@ -38,7 +38,8 @@ class Sampler(EveryCase):
         for case, seconds in ("catch_all", 0.1), ("reset_all", 0.1), ("waits_for_any", 0.05), ("cancels_threads", 0.06):
             self.record(SIGNALS, case)
             sampled = sum(time for region, time in self.totals("time").items() if region not in ("(off CPU)", "pthread_join"))
-            self.assertGreater(sampled, seconds / 2, case)
+            with self.timing():
+                self.assertGreater(sampled, seconds / 2, case)
 
     def test_an_old_kernel_gets_a_timer_of_user_time(self):
         script = BUSY + "; grep ClockID /proc/$$/timers"
@@ -46,7 +47,8 @@ class Sampler(EveryCase):
         old = {"LD_PRELOAD": str(HARMLESS / "libold_kernel.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
         self.assertEqual(self.record("sh", "-c", script, env=old).stdout, "ClockID: -3\n")
         self.same(SIGNALS, "blocking_calls", env=old)
-        self.assertGreater(sum(self.totals("time").values()) - self.totals("time").get("(off CPU)", 0), 0.05)
+        with self.timing():
+            self.assertGreater(sum(self.totals("time").values()) - self.totals("time").get("(off CPU)", 0), 0.05)
 
 
 class Process(EveryCase):

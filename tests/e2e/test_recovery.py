@@ -220,4 +220,5 @@ class Unmeasured(Recording):
         aprun.chmod(0o755)
         self.record(aprun, "-n", 1, program, "catch_all")
         self.assertEqual(self.newest("status"), ("complete",))
-        self.assertGreater(self.whole("cpu_user"), 0.05)
+        with self.timing():
+            self.assertGreater(self.whole("cpu_user"), 0.05)
