@@ -15,7 +15,7 @@ $(if $(findstring ',$(PREFIX))$(findstring :,$(PREFIX)),$(error PREFIX cannot ho
 CFLAGS ?= -O2 -g
 BUILD ?= build$(if $(SANITIZE),/sanitize)
 # The probe and other files that the program finds relative to itself.
-COMPANIONS := $(BUILD)/lib/perfkin
+LIBEXEC := $(BUILD)/lib/perfkin
 
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-missing-field-initializers
 SANITIZERS := $(if $(SANITIZE),-Og -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all)
@@ -30,9 +30,9 @@ LINK = $(CC) $(CFLAGS) $(SANITIZERS) $(LDFLAGS) -pthread
 LIBRARIES = $(NCURSES_LIBS) $(SQLITE_LIBS) $(ZLIB_LIBS) $(EXPAT_LIBS) $(LIBDW_LIBS) $(JANSSON_LIBS) $(OTF2_LIBS) -ldl -lm $(LDLIBS)
 say = $(if $(V),,@echo '  $(1) $@';)
 
-SOURCES := $(shell find base store collectors views tui -name '*.c' ! -path 'collectors/probe/*' | LC_ALL=C sort)
-RULES := $(sort $(wildcard store/dictionary/*.rules))
-OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/dictionary_files.o $(BUILD)/obj/collectors/probe/kernel_files.o
+SOURCES := $(shell find base store analysis collectors views tui -name '*.c' ! -path 'collectors/probe/*' ! -path 'collectors/plugins/*' | LC_ALL=C sort)
+RULES := $(sort $(wildcard store/dictionary/rules/*.rules))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o) $(BUILD)/obj/dictionary_files.o
 LIBRARY_OBJECTS := $(filter-out $(BUILD)/obj/tui/main.o,$(OBJECTS))
 
 .PHONY: all clean install uninstall
@@ -57,7 +57,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 
-$(BUILD)/dictionary_files.c: $(RULES) store/dictionary store/dictionary/embed.sh
+$(BUILD)/dictionary_files.c: $(RULES) store/dictionary/rules store/dictionary/embed.sh
 	$(call say,GEN) store/dictionary/embed.sh $(RULES) >$@
 
 $(BUILD)/obj/dictionary_files.o: $(BUILD)/dictionary_files.c
@@ -77,7 +77,7 @@ include $(wildcard collectors/*/build.mk examples/build.mk man/build.mk packagin
 install:: all
 	install -d '$(DESTDIR)$(PREFIX)/bin' '$(DESTDIR)$(PREFIX)/lib/perfkin'
 	install -m 755 $(BUILD)/perfkin '$(DESTDIR)$(PREFIX)/bin/'
-	cp -R --remove-destination $(COMPANIONS)/. '$(DESTDIR)$(PREFIX)/lib/perfkin/'
+	cp -R --remove-destination $(LIBEXEC)/. '$(DESTDIR)$(PREFIX)/lib/perfkin/'
 	chmod -R u+w,a+rX,go-w '$(DESTDIR)$(PREFIX)/lib/perfkin'
 
 uninstall::

@@ -2,7 +2,7 @@
 
 MPICC ?= mpicc
 MPICC_PATH := $(realpath $(shell command -v $(firstword $(MPICC))))
-EXAMPLES_DIRECTORY := $(COMPANIONS)/examples
+EXAMPLES_DIRECTORY := $(LIBEXEC)/examples
 # Not CFLAGS: valgrind cannot run what -march=native may give, and older ones cannot read clang's DWARF 5.
 EXAMPLE_CFLAGS ?= -O2 -gdwarf-4
 # Evaluated only when an example is built. Without OpenMP the examples run on one thread.

@@ -48,7 +48,12 @@ Summary *read_summaries(Store *store, Arena *arena, int64_t run, size_t metric, 
 void read_totals(Store *store, int64_t run, size_t metric, double *totals, size_t node_count);
 // `node` may be NODE_WHOLE_RUN.
 Summary read_summary(Store *store, int64_t run, size_t metric, size_t node);
-// Fills in one value for each location. False, with all NaN, if only a summary or nothing is known.
+// Visits, in order, each node that is `wanted` (NULL for all) and has values per location. It costs what they hold.
+typedef void RowVisitor(void *context, size_t node, const SparseRow *row);
+void read_sparse_rows(Store *store, int64_t run, size_t metric, const bool *wanted, size_t node_count,
+                      size_t location_count, RowVisitor *visit, void *context);
+// For one node or the whole run: fills in one value for each location. False, with all NaN, if only a summary or
+// nothing is known.
 bool read_values(Store *store, int64_t run, size_t metric, size_t node, double *values, size_t location_count);
 
 // Passes over the same events share one `events` pointer, which lives as long as the store is open.
@@ -58,3 +63,5 @@ Dataset read_dataset(Store *store, Arena *arena, int64_t run, const char *name);
 // The same with one column only, which spares unpacking the others.
 Dataset read_dataset_column(Store *store, Arena *arena, int64_t run, const char *name, const char *column);
 size_t read_dataset_row_count(Store *store, int64_t run, const char *name);
+// Whether two datasets of the run hold the very same in that column.
+bool read_has_same_column(Store *store, int64_t run, const char *first, const char *second, const char *column);

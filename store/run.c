@@ -209,3 +209,11 @@ const double *run_dataset_numbers(const Dataset *dataset, const char *name) {
 const char *const *run_dataset_texts(const Dataset *dataset, const char *name) {
     return column_named(dataset, name).texts;
 }
+
+double run_join(Aggregation aggregation, double left, double right) {
+    if (isnan(left) || isnan(right))
+        return isnan(left) ? right : left;
+    return aggregation == AGGREGATE_MIN   ? fmin(left, right)
+           : aggregation == AGGREGATE_MAX ? fmax(left, right)
+                                          : left + right;
+}

@@ -43,17 +43,29 @@ typedef struct {
 // Paradigm and role are the producer's own words; store/dictionary/classify.h turns them into groups.
 typedef struct {
     const char *name, *paradigm, *role, *file;
-    int line;
+    int line;            // where it is defined
+    const char *library; // the executable or shared library that holds it
 } Region;
 
 // A call path. Parents come before their children; a flat profile has roots only.
 typedef struct {
     size_t parent; // NO_INDEX for a root
     size_t region;
+    const char
+        *file; // with the line, where in the region: the call of its children, or the code that its values are of
+    int line;
 } Node;
 
 // In place of a node: the values belong to the whole run.
 #define NODE_WHOLE_RUN NO_INDEX
+
+// One metric at one node: `count` locations in rising order have these values, and all others have `rest`.
+typedef struct {
+    size_t count;
+    const size_t *locations;
+    double *values;
+    double rest;
+} SparseRow;
 
 // One metric at one node, over the locations. `total` follows the metric's aggregation.
 typedef struct {
@@ -107,6 +119,9 @@ const char *run_aggregation_name(Aggregation aggregation);
 RunStatus run_status_named(const char *name);
 Origin run_origin_named(const char *name);
 Aggregation run_aggregation_named(const char *name);
+
+// Joins two values by the aggregation's rule, passing over an unknown one. Means of parts are added.
+double run_join(Aggregation aggregation, double left, double right);
 
 // A run with nothing known.
 Run run_blank(void);

@@ -3,12 +3,12 @@
 //
 //   sink_open, { sink_begin_run, anything below, sink_end_run }..., sink_seal or sink_publish, sink_close
 //
-// Locations come before values, and a region before its nodes. Memory does not grow with the values written.
+// A run's profile is built with the calls of profile_builder.h.
 // The first failure sticks and later calls do nothing, so only long loops need to ask sink_ok.
 // Text may be NULL, meaning "". Text that is not UTF-8 is taken as Latin-1.
 #pragma once
 
-#include "store/run.h"
+#include "store/profile_builder.h"
 
 enum {
     SINK_RUN_LIMIT = 1000000,
@@ -18,8 +18,6 @@ enum {
     SINK_ROW_LIMIT = 64 * 1024 * 1024,
     SINK_TEXT_LIMIT = 1024 * 1024,
 };
-
-typedef struct Sink Sink;
 
 Sink *sink_open(const char *store_directory, Error *error);
 // KEY=VALUE from the user, which wins over what the source says, for every run. Not part of the content hash.
@@ -53,14 +51,3 @@ void sink_note(Sink *sink, const char *topic, const char *format, ...) PRINTF_LI
 void sink_figure(Sink *sink, const Figure *figure);
 void sink_counter_pass(Sink *sink, const CounterPass *pass);
 void sink_dataset(Sink *sink, const char *name, const Dataset *dataset);
-
-// These return the index of what they add, counting from 0 in each run.
-size_t sink_location(Sink *sink, const Location *location);
-size_t sink_metric(Sink *sink, const Metric *metric);
-size_t sink_region(Sink *sink, const Region *region);
-size_t sink_node(Sink *sink, size_t parent, size_t region);
-
-// One value for each location, exclusive of the node's children. A node that is given none has none known.
-void sink_values(Sink *sink, size_t metric, size_t node, const double *values);
-// For a source that has no values per location.
-void sink_summary(Sink *sink, size_t metric, size_t node, const Summary *summary);

@@ -15,7 +15,7 @@
 #include "tui/cli/progress.h"
 #include "tui/cli/show.h"
 #include "views/view.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 static void on_interrupt(int number) {
     (void)number;

@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/maths/pop.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "store/dictionary/classify.h"
 #include "store/scope.h"
-#include "views/analysis/pop.h"
 #include "views/hardware/energy/source.h"
 
 static bool read_efficiency(Store *store, const Run *run, PopFactor factor, double *value, Error *error) {

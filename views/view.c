@@ -4,9 +4,10 @@
 
 #include "base/task.h"
 #include "base/text.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 #include "views/figures.h"
 
+#define GROUP(name)
 #define VIEW(name) extern const View name##_view;
 #include "views/registry.def"
 #undef VIEW
@@ -39,7 +40,7 @@ static void keep_newest(Build *build) {
 
 // Machines are stored as runs, but only the list of runs and a scope of machines alone mean them.
 static void leave_out_machines(const View *view, bool has_scope, RunList *runs) {
-    if (text_equal(view->name, "runs"))
+    if (view->lists_everything)
         return;
     size_t kept = 0;
     for (size_t i = 0; i < runs->count; i++)
@@ -80,14 +81,17 @@ static bool choose_runs(Build *build, const View *view) {
     return true;
 }
 
+Build view_start(Store *store, Page *page, Error *error) {
+    Analysis *analysis = ARENA_NEW(&page->arena, Analysis, 1);
+    *analysis = (Analysis){store, &page->arena, error, &page->notes};
+    return (Build){store,          &page->route.options, .page = page, .arena = &page->arena,
+                   .error = error, .analysis = analysis};
+}
+
 static Page *build_page(Store *store, const Route *route, bool is_for_screen, Error *error) {
     Page *page = page_new(route);
-    Build build = {.store = store,
-                   .options = &page->route.options,
-                   .page = page,
-                   .arena = &page->arena,
-                   .error = error,
-                   .is_for_screen = is_for_screen};
+    Build build = view_start(store, page, error);
+    build.is_for_screen = is_for_screen;
     const View *view = route->view;
     const bool built = (view->subject == VIEW_OF_OPERANDS || choose_runs(&build, view)) && view->build(&build);
     // A failed read or a cancellation is the real cause of whatever the view then complained of.
@@ -108,12 +112,12 @@ Page *view_build_for_screen(Store *store, const Route *route, Error *error) {
 Page *view_build_preview(Store *store, const Route *route) {
     enum { PREVIEW_RUNS = 200 };
     const Options *options = &route->options;
-    if (!text_equal(route->view->name, "runs") || options->operands.count || options_given(options, "sort") ||
+    if (!route->view->lists_everything || options->operands.count || options_given(options, "sort") ||
         options_given(options, "reverse") || options_given(options, "filter"))
         return NULL;
     Page *page = page_new(route);
-    Build build = {
-        .store = store, .options = &page->route.options, .page = page, .arena = &page->arena, .error = &(Error){0}};
+    Error ignored = {0};
+    Build build = view_start(store, page, &ignored);
     build.runs = read_oldest_runs(store, build.arena, PREVIEW_RUNS + 1);
     const bool has_more = build.runs.count > PREVIEW_RUNS;
     build.runs.count -= has_more;
@@ -123,52 +127,4 @@ Page *view_build_preview(Store *store, const Route *route) {
     }
     page_finding(page, "These are the oldest %d runs; the rest are not read yet.", PREVIEW_RUNS);
     return page;
-}
-
-typedef struct {
-    const char *first, *second;
-    size_t count;
-} Holders;
-
-typedef struct {
-    Names texts;
-    LIST(Holders) holders;
-} Caveats;
-
-static void add_caveat(Caveats *caveats, Arena *arena, const Run *run, const char *text) {
-    const size_t index = names_add(&caveats->texts, arena, text);
-    if (index == caveats->holders.count)
-        ARENA_PUSH(arena, &caveats->holders, (Holders){.first = run->label});
-    Holders *holders = &caveats->holders.items[index];
-    if (++holders->count == 2)
-        holders->second = run->label;
-}
-
-void view_note_runs(Build *build, const Run *runs, size_t count, const char *topic) {
-    enum { NOTE_LIMIT = 40 };
-    Arena *arena = build->arena;
-    Caveats caveats = {0};
-    for (const Run *run = runs; run < runs + count; run++) {
-        if (run->status != RUN_COMPLETE)
-            add_caveat(&caveats, arena, run,
-                       run->status == RUN_PARTIAL ? "The run is partial: its numbers cover only what was saved."
-                                                  : "The program failed, so its numbers may mislead.");
-        const NoteList notes = run_has(run, "notes") ? read_notes(build->store, arena, run->id) : (NoteList){0};
-        for (size_t i = 0; i < notes.count; i++)
-            if (!topic || !*notes.items[i].topic || text_equal(notes.items[i].topic, topic))
-                add_caveat(&caveats, arena, run, notes.items[i].text);
-    }
-    for (size_t i = 0; i < MIN_OF(caveats.holders.count, (size_t)NOTE_LIMIT); i++) {
-        const Holders *holders = &caveats.holders.items[i];
-        const char *text = caveats.texts.items[i];
-        if (holders->count >= count)
-            page_note(build->page, "%s", text);
-        else if (holders->count > 2)
-            page_note(build->page, "%s and %zu others: %s", holders->first, holders->count - 1, text);
-        else
-            page_note(build->page, "%s%s%s: %s", holders->first, holders->second ? " and " : "",
-                      holders->second ? holders->second : "", text);
-    }
-    if (caveats.holders.count > NOTE_LIMIT)
-        page_note(build->page, "%zu more notes are in the runs' summaries.", caveats.holders.count - NOTE_LIMIT);
 }

@@ -1,8 +1,8 @@
-// A view is one file with one descriptor and one line in its study's registry.def. It reads the store and fills a
+// A view is one file with one descriptor and one line in registry.def. It arranges the results of studies on a
 // page, and paints nothing; that makes it a screen, a subcommand, text, CSV, JSON and Markdown at once.
 #pragma once
 
-#include "store/read.h"
+#include "analysis/studies/analysis.h"
 #include "views/page.h"
 
 typedef struct {
@@ -12,7 +12,8 @@ typedef struct {
     Page *page;
     Arena *arena; // the page's
     Error *error;
-    bool is_for_screen; // nothing will export the page, so a large block that only CSV and JSON hold is spared
+    const Analysis *analysis; // for studies, whose caveats become the page's notes
+    bool is_for_screen;       // nothing will export the page, so a large block that only CSV and JSON hold is spared
     struct TrafficCache *traffic; // of its one run, where several builds share that; else NULL
 } Build;
 
@@ -35,10 +36,12 @@ struct View {
     const char *manual;   // its entry in perfkin(1) and its --help; a blank line starts a paragraph
     const char *operands; // for the usage line, if not "[SCOPE...]"
     ViewSubject subject;
-    const char *needs; // kinds of data, as for run_has; NULL for any run
-    const char *lack;  // completes "no run in scope has ...", with the remedy
-    char tab;          // '1' to '9' for a main view
-    bool is_of_series; // opened by its key, it shows the runs of the app under the cursor
+    const char *needs;     // kinds of data, as for run_has; NULL for any run
+    const char *lack;      // completes "no run in scope has ...", with the remedy
+    char tab;              // '1' to '9' for a main view
+    bool is_of_series;     // opened by its key, it shows the runs of the app under the cursor
+    bool lists_everything; // machines too, oldest first, so that the top of the list can be shown before the rest is
+                           // read
     const Option *options, *shared_options;
     const ViewKey *keys;
     const char *steps; // one word for what `[` and `]` step through, if they do
@@ -50,12 +53,11 @@ struct View {
 extern const View *const views[];
 
 const View *view_named(const char *name);
+// For filling that page. It has no runs yet.
+Build view_start(Store *store, Page *page, Error *error);
 // NULL on failure.
 Page *view_build(Store *store, const Route *route, Error *error);
 // The same for the explorer, whose page may lack data for CSV and JSON.
 Page *view_build_for_screen(Store *store, const Route *route, Error *error);
 // The top of a long list of runs, at a cost that does not grow with the store. NULL for any other route or store.
 Page *view_build_preview(Store *store, const Route *route);
-
-// Notes that these runs are partial or failed, and their stored notes of this topic; NULL for all topics.
-void view_note_runs(Build *build, const Run *runs, size_t count, const char *topic);

@@ -1,8 +1,8 @@
-// What one process says about the events it was asked to count; see collectors/probe/counters/protocol.h.
+// What one process says about the events it was asked to count; see collectors/spool/counters.h.
 #pragma once
 
 #include "base/arena.h"
-#include "collectors/probe/counters/protocol.h"
+#include "collectors/spool/counters.h"
 
 typedef struct {
     CountingState state;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collectors/probe/counters/protocol.h"
+#include "collectors/spool/counters.h"
 
 // PAPI has no presets for the newest processors, so the kernel's generic event stands in where there is one.
 static const char *const default_events[] = {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collectors/record/marked.h"
-#include "store/work_counted.h"
+#include "collectors/record/readers/marked.h"
+#include "store/datasets/work_counted.h"
 
 static void fill_counts(const Process *process, size_t thread, const MarkedPaths *paths, size_t width, double *values) {
     for (size_t i = 0; i < paths->count * width; i++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/counters/answer.h"
-#include "collectors/record/spool_read.h"
+#include "collectors/record/spool/spool_read.h"
 
 typedef struct {
     size_t location; // the main thread of the process that counted

@@ -1,6 +1,6 @@
 #include "collectors/counters/useful.h"
 
-#include "collectors/probe/counters/protocol.h"
+#include "collectors/spool/counters.h"
 
 static const CountingUseful *useful_of(const Process *process) {
     const Section *section = spool_section(process, COUNTING_SPOOL_USEFUL, SPOOL_NO_THREAD);

@@ -2,9 +2,9 @@
 // tests/fixtures/import/NAME/.
 #pragma once
 
-#include "base/input.h"
 #include "base/options.h"
-#include "base/sheet.h"
+#include "base/parse/input.h"
+#include "base/parse/sheet.h"
 #include "store/sink.h"
 
 typedef enum {

@@ -2,7 +2,7 @@
 // `#ifdef HAVE_JANSSON`, and otherwise returns json_refuse_missing.
 #pragma once
 
-#include "base/input.h"
+#include "base/parse/input.h"
 
 bool json_refuse_missing(Error *error);
 

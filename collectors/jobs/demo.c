@@ -11,7 +11,7 @@
 #include "collectors/counters/events.h"
 #include "collectors/counters/survey.h"
 #include "collectors/jobs/spawn.h"
-#include "collectors/record/launcher_installed.h"
+#include "collectors/record/launchers/launcher_installed.h"
 
 enum { SHORTEST_SERIES_RANKS = 4, LONGEST_SERIES_RANKS = 8, FLAME_RANKS = 12, SPLITS_RANKS = 6, FEWEST_EVENTS = 4 };
 

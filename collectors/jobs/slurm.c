@@ -7,8 +7,8 @@
 #include "base/files.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/slurm_script.h"
-#include "store/jobs_slurm.h"
-#include "store/slurm_client.h"
+#include "store/jobs/jobs_slurm.h"
+#include "store/jobs/slurm_client.h"
 
 // sbatch retries for two minutes when the controller is busy.
 enum { SBATCH_LIMIT_S = 180 };

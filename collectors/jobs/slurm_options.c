@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/config.h"
+#include "base/parse/config.h"
 #include "base/text.h"
 #include "collectors/jobs/slurm.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/jobs/slurm.h"
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 
 // A script to print has a job whose id is 0; only its directory is used.
 void slurm_script_write(Buffer *out, const SlurmRequest *request, const Options *settings, const Job *job);

@@ -9,7 +9,7 @@
 #include "base/files.h"
 #include "base/number.h"
 #include "collectors/jobs/supervisor.h"
-#include "store/jobs_slurm.h"
+#include "store/jobs/jobs_slurm.h"
 
 // The output stays where the script's author sent it.
 static bool link_log(const Job *job, Arena *arena, Error *error) {

@@ -1,7 +1,7 @@
 // Starting perfkin itself again.
 #pragma once
 
-#include "base/spawn.h"
+#include "base/process/spawn.h"
 
 // Starts a command with the path of this program and its --store.
 void spawn_add_perfkin(Words *command, const char *store_directory);

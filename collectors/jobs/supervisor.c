@@ -17,8 +17,8 @@
 #include "base/task.h"
 #include "collectors/jobs/launch.h"
 #include "collectors/jobs/spawn.h"
-#include "store/jobs_process.h"
-#include "store/jobs_slurm.h"
+#include "store/jobs/jobs_process.h"
+#include "store/jobs/jobs_slurm.h"
 
 // Seconds after a cancellation. Only the command is asked to stop, since it hands that on, and a second SIGTERM may
 // cost a program its checkpoint. It is killed last, since it has a partial run to publish.

@@ -6,7 +6,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "collectors/record/launcher.h"
+#include "collectors/record/launchers/launcher.h"
 
 enum { WORKER_LIMIT = 10000000 };
 

@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "collectors/jobs/launch.h"
 #include "collectors/jobs/sweep_run.h"
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 
 static const char *filled(const char *word, const SweepPoint *point, Arena *arena) {
     Buffer text = {0};

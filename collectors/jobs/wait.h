@@ -1,7 +1,7 @@
 // Waiting for a job, local or Slurm's.
 #pragma once
 
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 
 // Returns once the job has ended, in whatever way, with `job` as it then is. Meanwhile it reports the job's state as
 // the task's progress. Cancelling the task ends the wait with an error, and leaves the job running.

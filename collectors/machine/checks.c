@@ -19,8 +19,8 @@
 #include "collectors/machine/counter_checks.h"
 #include "collectors/machine/energy_check.h"
 #include "collectors/machine/store_checks.h"
-#include "collectors/probe/gpu/format.h"
-#include "collectors/record/launcher_installed.h"
+#include "collectors/record/launchers/launcher_installed.h"
+#include "collectors/spool/gpu.h"
 
 static Diagnosis check_probe(const Host *host) {
     static const char reinstall[] = "run `make` or `make install`, and keep bin/ and lib/perfkin/ side by side";

@@ -1,7 +1,7 @@
 #include "collectors/machine/energy_check.h"
 
 #include "base/text.h"
-#include "collectors/record/powercap.h"
+#include "collectors/record/node/powercap.h"
 
 #define OTHERWISE "`perfkin set RUN energy_j=JOULES` types it in, and tdp_w=WATTS gives an estimate"
 

@@ -10,8 +10,8 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "collectors/machine/crew.h"
-#include "collectors/probe/kernel_files.h"
-#include "store/ceilings.h"
+#include "collectors/spool/kernel_files.h"
+#include "store/datasets/ceilings.h"
 
 enum { MIB = 1 << 20, KERNELS_A_CREW = 2 + (CACHE_LEVELS + 1) * STREAM_KIND_COUNT };
 

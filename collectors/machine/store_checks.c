@@ -9,9 +9,9 @@
 #include "base/phrase.h"
 #include "base/text.h"
 #include "collectors/record/recover.h"
-#include "store/access.h"
-#include "store/health.h"
-#include "store/locking.h"
+#include "store/db/access.h"
+#include "store/db/health.h"
+#include "store/db/locking.h"
 
 enum { NAMED_RUNS = 8 };
 

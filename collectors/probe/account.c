@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
-#include "collectors/probe/log_buffer.h"
+#include "collectors/spool/kernel_files.h"
+#include "collectors/spool/log_buffer.h"
 
 enum {
     DISK_SHARE = 4,   // perfkin takes at most this part of the free space

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "collectors/probe/account_format.h"
+#include "collectors/spool/account.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -2,27 +2,39 @@
 # A short process pays mostly for page faults, so what it needs lies together: the wrappers come last, and small
 # variables are sorted away from the large arrays.
 PROBE_WRAPPERS := collectors/probe/mpi/wrappers.c collectors/probe/openmp/gomp.c
-PROBE_SOURCES := $(filter-out $(PROBE_WRAPPERS),$(shell find collectors/probe -name '*.c' | LC_ALL=C sort))
+PROBE_SOURCES := $(filter-out $(PROBE_WRAPPERS),$(shell find collectors/probe -name '*.c' | LC_ALL=C sort)) collectors/spool/kernel_files.c
 PROBE_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(PROBE_SOURCES) $(PROBE_WRAPPERS))
 
 $(BUILD)/obj/probe_sanitizer.o: tests/probe_sanitizer.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE_PLAIN) -fno-lto -fPIC -fvisibility=hidden -c $< -o $@
 
-$(BUILD)/obj/collectors/probe/%.o: collectors/probe/%.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUNTIME)
+$(PROBE_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUNTIME)
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE_PLAIN) $(PROBE_SANITIZER) -include collectors/probe/old_glibc.h \
 		-fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
 # Bound at load time, since a signal handler must not enter the dynamic linker. Before glibc 2.34 the two libraries
 # hold what is now in libc.
-$(COMPANIONS)/libperfkin-probe.so: $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
+$(LIBEXEC)/libperfkin-probe.so: $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment $^ -o $@ \
 		-Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
 
-$(COMPANIONS)/libperfkin-tool.so: companions/tool.c collectors/probe/loader/tool.h
-	@mkdir -p $(@D)
-	$(call say,CC) $(CC) $(LANGUAGE) $(WARNINGS) $(WERROR) $(CFLAGS) $(LDFLAGS) -shared -fPIC $< -o $@
+all: $(LIBEXEC)/libperfkin-probe.so
 
-all: $(COMPANIONS)/libperfkin-probe.so $(COMPANIONS)/libperfkin-tool.so
+# The markers' headers, which lie beside the program as they do once installed.
+MARKER_HEADERS := perfkin.h perfkin.f90
+
+$(BUILD)/include/%: collectors/probe/include/%
+	@mkdir -p $(@D)
+	$(call say,COPY) cp $< $@
+
+all: $(addprefix $(BUILD)/include/,$(MARKER_HEADERS))
+
+install:: all
+	install -d '$(DESTDIR)$(PREFIX)/include'
+	install -m 644 $(addprefix $(BUILD)/include/,$(MARKER_HEADERS)) '$(DESTDIR)$(PREFIX)/include/'
+
+uninstall::
+	for header in $(MARKER_HEADERS); do rm -f '$(DESTDIR)$(PREFIX)/include/'$$header; done

@@ -9,7 +9,7 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
+#include "collectors/spool/kernel_files.h"
 
 typedef struct {
     const char *program;

@@ -12,7 +12,7 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/log_packing.h"
+#include "collectors/spool/log_packing.h"
 
 // A few milliseconds at most, so that a timeline still shows when the polling was.
 enum { EMPTY_RUN_TICKS = 1 << 22 };

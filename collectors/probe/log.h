@@ -2,8 +2,8 @@
 // SIGKILL, and copies it to its log when it is full. Only the thread itself may log, and not from a signal handler.
 #pragma once
 
-#include "collectors/probe/log_buffer.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/log_buffer.h"
 
 #pragma GCC visibility push(hidden)
 

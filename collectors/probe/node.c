@@ -1,4 +1,4 @@
-// The probe's side of a node's spool directory, which collectors/record/node.c makes and publishes.
+// The probe's side of a node's spool directory, which collectors/record/node/node.c makes and publishes.
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>

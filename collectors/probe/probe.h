@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <time.h>
 
-#include "collectors/probe/spool.h"
+#include "collectors/spool/spool.h"
 
 #pragma GCC visibility push(hidden)
 

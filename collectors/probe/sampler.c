@@ -11,12 +11,12 @@
 #include <unistd.h>
 
 #include "collectors/probe/core.h"
-#include "collectors/probe/counters/protocol.h"
-#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/mpi/call.h"
 #include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/spool/counters.h"
+#include "collectors/spool/kernel_files.h"
 
 enum {
     PERIOD_NS = 1000000, // the kernel may round it up to its tick, so a sample stands for the CPU time since the last

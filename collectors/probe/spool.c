@@ -12,9 +12,9 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/markers/sections.h"
-#include "collectors/probe/series/format.h"
-#include "collectors/probe/threading/format.h"
+#include "collectors/spool/markers.h"
+#include "collectors/spool/series.h"
+#include "collectors/spool/threading.h"
 
 enum {
     FIRST_CHUNK_SIZE = 8 * 1024,

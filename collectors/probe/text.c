@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
+#include "collectors/spool/kernel_files.h"
 
 void probe_join(char *path, ...) {
     va_list parts;

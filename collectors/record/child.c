@@ -17,9 +17,9 @@
 
 #include "base/files.h"
 #include "base/task.h"
-#include "collectors/probe/spool.h"
 #include "collectors/record/exec.h"
 #include "collectors/record/run_directory.h"
+#include "collectors/spool/spool.h"
 
 #define WITNESS_FILE "signal-witness"
 enum { POLL_US = 20000, WITNESS_PATIENCE_MS = 1000, WITNESS_COUNT = 2 };

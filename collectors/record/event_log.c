@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "collectors/probe/log_buffer.h"
 #include "collectors/record/measurement.h"
+#include "collectors/spool/log_buffer.h"
 
 extern const Measurement event_log_measurement;
 

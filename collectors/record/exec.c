@@ -8,11 +8,11 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "collectors/probe/gpu/format.h"
-#include "collectors/probe/loader/tool.h"
-#include "collectors/record/node.h"
+#include "collectors/record/node/node.h"
+#include "collectors/spool/gpu.h"
+#include "collectors/spool/tool.h"
 #include "store/dictionary/launcher_rules.h"
-#include "store/manifest.h"
+#include "store/jobs/manifest.h"
 
 #define PROBE_FILE SPOOL_PROBE_FILE
 #define PLAN_FILE "plan"         // a manifest

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/number.h"
-#include "collectors/probe/series/format.h"
 #include "collectors/record/measurement.h"
+#include "collectors/spool/series.h"
 
 extern const Measurement interval_measurement;
 

@@ -15,7 +15,7 @@
 #include "collectors/record/child.h"
 #include "collectors/record/old_jobs.h"
 #include "collectors/record/run_directory.h"
-#include "store/owner.h"
+#include "store/jobs/owner.h"
 
 enum { SURVEY_LIMIT = 16 << 20 };
 // A job on another host whose files have changed this lately is taken to be running. Its keepers write more often.

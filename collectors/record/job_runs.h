@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 
 typedef struct {
     const char *store_directory;

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/options.h"
-#include "collectors/record/spool_read.h"
-#include "store/owner.h"
+#include "collectors/record/spool/spool_read.h"
+#include "store/jobs/owner.h"
 #include "store/sink.h"
 
 // The start of a wrapper's shell script: it takes the probe out of LD_PRELOAD, and sets $node to the host's name.

@@ -12,11 +12,11 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "collectors/record/job_runs.h"
-#include "collectors/record/node.h"
-#include "collectors/record/node_file.h"
+#include "collectors/record/node/node.h"
+#include "collectors/record/node/node_file.h"
 #include "collectors/record/run_directory.h"
-#include "store/jobs.h"
-#include "store/owner.h"
+#include "store/jobs/jobs.h"
+#include "store/jobs/owner.h"
 
 // A ticket's texts, each ended by NUL, and empty if unknown. The user's KEY=VALUE follow.
 enum { PASS, PARENT, HOST, JOB, CLUSTER, APP, PROGRAM, COMMAND, DIRECTORY, FIELD_COUNT };

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
-#include "collectors/record/gather.h"
-#include "collectors/record/node_file.h"
+#include "collectors/record/node/gather.h"
+#include "collectors/record/node/node_file.h"
 #include "collectors/record/run_directory.h"
 
 void pass_build_command(const PassSetting *setting, const Pass *pass, Words *command) {

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "collectors/record/launcher.h"
+#include "collectors/record/launchers/launcher.h"
 #include "collectors/record/measurement.h"
 
 typedef struct {

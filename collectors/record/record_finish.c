@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
-#include "collectors/record/node.h"
-#include "collectors/record/readers.h"
+#include "collectors/record/node/node.h"
+#include "collectors/record/readers/readers.h"
 #include "collectors/record/recorder.h"
 
 enum { READ_TRIES = 3, PASS_LIMIT = 100000 }; // a late node or another finisher may replace files that are being read

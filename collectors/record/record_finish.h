@@ -3,7 +3,7 @@
 #pragma once
 
 #include "collectors/record/measurement.h"
-#include "store/manifest.h"
+#include "store/jobs/manifest.h"
 
 typedef struct {
     const char *store_directory, *path;

@@ -10,13 +10,13 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "collectors/jobs/launch.h"
-#include "collectors/record/gather.h"
 #include "collectors/record/job_runs.h"
-#include "collectors/record/node.h"
+#include "collectors/record/node/gather.h"
+#include "collectors/record/node/node.h"
 #include "collectors/record/old_jobs.h"
 #include "collectors/record/record_finish.h"
 #include "collectors/record/run_directory.h"
-#include "store/owner.h"
+#include "store/jobs/owner.h"
 
 // Where nothing else can tell, a recording is taken for dead after this long a silence. Its keepers write far more
 // often.

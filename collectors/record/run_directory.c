@@ -13,8 +13,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "collectors/record/node.h"
-#include "store/owner.h"
+#include "collectors/record/node/node.h"
+#include "store/jobs/owner.h"
 
 #define STORED_SUFFIX ".stored"
 enum { STATUS_SIZE = 512, PARTIAL_LIMIT = 1 << 20 };

@@ -12,7 +12,7 @@
 #pragma once
 
 #include "collectors/record/measurement.h"
-#include "store/manifest.h"
+#include "store/jobs/manifest.h"
 
 #define RUN_DIRECTORY_OPEN "jobs/open"
 #define RUN_DIRECTORY_MANIFEST "manifest"

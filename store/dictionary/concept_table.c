@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 
 enum { TABLE_MIB_LIMIT = 16, GROUPS_PER_EVENT_LIMIT = 64, PATH_LIMIT = 200 };

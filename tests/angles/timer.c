@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "analysis/maths/all_pairs/all_pairs.h"
 #include "base/arena.h"
 #include "base/task.h"
-#include "views/analysis/all_pairs.h"
 
 static void transfer(const char *path, double *values, size_t count, bool writes) {
     FILE *file = fopen(path, writes ? "wb" : "rb");

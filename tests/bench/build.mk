@@ -25,3 +25,10 @@ $(BUILD)/tests/bench/fine.%: tests/bench/programs/fine.c
 	$(call say,CC) $* -std=c11 -O2 -fopenmp $< -o $@
 
 bench-programs: $(BUILD)/tests/bench/fine.gcc $(if $(wildcard /usr/lib/llvm-*/lib/libomp.so),$(BUILD)/tests/bench/fine.clang)
+
+# The program of tests/bench/bench_replay.py.
+$(BUILD)/tests/bench/replay: $(BUILD)/obj/tests/bench/replay.o $(BUILD)/libperfkin.a
+	@mkdir -p $(@D)
+	$(call say,LINK) $(LINK) $^ -o $@ $(LIBRARIES)
+
+bench-programs: $(BUILD)/tests/bench/replay

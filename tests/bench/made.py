@@ -109,7 +109,7 @@ def store_of_regions(directory, regions, runs=1):
 
 
 def add_dataset(database, dataset, **columns):
-    """As store/blob.h packs it, on a little-endian host."""
+    """As store/db/blob.h packs it, on a little-endian host."""
     for number, (name, values) in enumerate(columns.items()):
         is_text = isinstance(values[0], str)
         raw = ("\0".join(values) + "\0").encode() if is_text else array("d", values).tobytes()

@@ -7,9 +7,9 @@
 #include <sys/resource.h>
 #include <time.h>
 
-#include "collectors/probe/log_buffer.h"
-#include "collectors/probe/log_packing.h"
-#include "collectors/record/read_log.h"
+#include "collectors/record/log/read_log.h"
+#include "collectors/spool/log_buffer.h"
+#include "collectors/spool/log_packing.h"
 
 enum { STEP_TICKS = 1000, EVENTS_PER_STEP = 18 };
 
@@ -45,7 +45,7 @@ static void call(FILE *file, uint64_t ticks, LogRecord record) {
 
 // An exchange with both neighbours in a ring, and an MPI_Allreduce; the slowest rank changes from step to step.
 static void write_step(FILE *file, int rank, int ranks, uint64_t step, bool has_wildcards) {
-    const uint64_t ticks = step * STEP_TICKS + 1 + log_mix(step, (uint64_t)rank) % (STEP_TICKS / 2);
+    const uint64_t ticks = step * STEP_TICKS + 1 + mix(step, (uint64_t)rank) % (STEP_TICKS / 2);
     const int peers[] = {(rank + 1) % ranks, (rank + ranks - 1) % ranks};
     for (uint32_t i = 0; i < 2; i++)
         call(file, ticks + 2 * i,

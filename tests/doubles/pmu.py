@@ -7,7 +7,7 @@ import struct
 
 from harness import BUILD, ENVIRONMENT, is_built_with
 
-COMPANIONS = BUILD / "lib" / "perfkin"
+LIBEXEC = BUILD / "lib" / "perfkin"
 HAS_PAPI = is_built_with("papi")
 
 # From perf_event_open(2). An event is its type and config.

@@ -4,7 +4,7 @@ import re
 import subprocess
 from collections import namedtuple
 
-from doubles.pmu import COMPANIONS, INSTRUCTIONS, counts_here, double, need_double
+from doubles.pmu import LIBEXEC, INSTRUCTIONS, counts_here, double, need_double
 from harness import ENVIRONMENT, FIXTURES, Case
 
 PAGES = 5000
@@ -25,7 +25,7 @@ class Backend(Case):
         return program
 
     def survey(self, request, env):
-        return lines_of(subprocess.run([COMPANIONS / "perfkin-survey", COMPANIONS, request], env={**ENVIRONMENT, **env},
+        return lines_of(subprocess.run([LIBEXEC / "perfkin-survey", LIBEXEC, request], env={**ENVIRONMENT, **env},
                                        capture_output=True, text=True, check=True).stdout)
 
     def count(self, request, env, *command, **keywords):
@@ -33,7 +33,7 @@ class Backend(Case):
         spool = self.directory / f"spool{len(list(self.directory.iterdir()))}"
         spool.mkdir()
         env = {**ENVIRONMENT, **env, "PERFKIN_COUNTERS": request, "PERFKIN_SPOOL": str(spool),
-               "LD_PRELOAD": f"{COMPANIONS / 'libperfkin-probe.so'} {env.get('LD_PRELOAD', '')}"}
+               "LD_PRELOAD": f"{LIBEXEC / 'libperfkin-probe.so'} {env.get('LD_PRELOAD', '')}"}
         subprocess.run(list(map(str, command)), env=env, check=True, stdout=subprocess.DEVNULL, timeout=120, **keywords)
         return [line for path in spool.iterdir() for line in lines_of(path.read_bytes().decode("latin-1"))]
 

@@ -36,10 +36,13 @@ class CubexCase(Case):
         (nodes,), = self.query("SELECT count(*) FROM node WHERE run = ?", run)
         (locations,), = self.query("SELECT count(*) FROM location WHERE run = ?", run)
         rows = [[0] * locations] * nodes
-        for node, least, blob in self.query(
-                "SELECT node, minimum, data FROM summary LEFT JOIN array USING (run, metric, node) WHERE run = ? AND "
+        for node, least, blob, sparse_count in self.query(
+                "SELECT node, minimum, data, sparse_count FROM summary LEFT JOIN array USING (run, metric, node) WHERE run = ? AND "
                 "node >= 0 AND metric = (SELECT id FROM metric WHERE run = ? AND name = ?)", run, run, metric):
             rows[node] = [0 if math.isnan(value) else value for value in unpack(blob)] if blob else [least] * locations
+            if sparse_count is not None:
+                present = dict(zip(rows[node][:sparse_count], rows[node][sparse_count:]))
+                rows[node] = [present.get(location, 0) for location in range(locations)]
         return rows
 
     def facts(self, run, section):

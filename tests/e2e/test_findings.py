@@ -36,7 +36,7 @@ class FindingsCase(Case):
 
 class Files(FindingsCase):
     def test_each_rule_has_a_test_and_an_entry_in_the_manual(self):
-        rules = set(registered("views/findings", "RULE"))
+        rules = set(registered("views/catalogue/findings", "RULE"))
         self.assertEqual(rules, SHOWN)
         self.assertLessEqual(rules, set(re.findall(r"^\.TP\n\.B (\w+)$", (ROOT / "man/metrics/findings.roff").read_text(), re.M)))
 

@@ -4,7 +4,7 @@ import re
 import struct
 import subprocess
 
-from doubles.pmu import COMPANIONS, double, need_double
+from doubles.pmu import LIBEXEC, double, need_double
 from e2e.test_counters import EVENTS, Counting
 from harness import BUILD
 
@@ -80,7 +80,7 @@ class AllEvents(Passes):
         self.assert_between(len(passes), 0.9 * len(events) / 5, 1.05 * len(events) / 5)
 
         def survey(*request):
-            return subprocess.run([COMPANIONS / "perfkin-survey", COMPANIONS, *request], env={**os.environ, **pmu},
+            return subprocess.run([LIBEXEC / "perfkin-survey", LIBEXEC, *request], env={**os.environ, **pmu},
                                   capture_output=True, text=True, check=True).stdout.splitlines()
 
         def bare(name):

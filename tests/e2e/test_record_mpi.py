@@ -120,7 +120,7 @@ class WithHeader:
                  "window": "MPI_Win", "file": "MPI_File", "message": "MPI_Message", "session": "MPI_Session",
                  "new_type": "MPI_Datatype", "operation": "MPI_Op", "text_tag": "char"}
         listed = re.findall(r"^MPI_\w+\((\w+), (\d+), ([^)]*)\)",
-                            (ROOT / "collectors/probe/mpi/functions.def").read_text(), re.MULTILINE)
+                            (ROOT / "collectors/spool/mpi_functions.def").read_text(), re.MULTILINE)
         known = [entry for entry in listed if entry[0] in declared]
         self.assertGreater(len(known), 150)
         for name, arity, tags in known:

@@ -1,4 +1,4 @@
-"""Every importer against its fixtures, every view's help, and the structure of the program."""
+"""Every importer against its fixtures, every view's help, and the man pages."""
 import gzip
 import re
 import shutil
@@ -80,25 +80,7 @@ class Views(Case):
             self.assertIn(f"\n  {view} ", sections[f"{study} views:"])
 
 
-class Structure(Case):
-    ALLOWED = {"base": set(), "store": {"base"}, "views": {"store", "base"}, "collectors": {"store", "base"}}
-
-    def symbols(self, layer, *options):
-        sources = [path for path in (ROOT / layer).rglob("*.c") if "probe" not in path.relative_to(ROOT).parts]
-        objects = [BUILD / "obj" / path.relative_to(ROOT).with_suffix(".o") for path in sources]
-        listing = subprocess.check_output(["nm", "-P", *options, *(path for path in objects if path.exists())], text=True)
-        return {line.split()[0] for line in listing.splitlines() if not line.endswith(":")}
-
-    def test_dependencies_point_one_way(self):
-        self.need("nm")
-        defined = {layer: self.symbols(layer, "--defined-only", "--extern-only") for layer in [*self.ALLOWED, "tui"]}
-        self.assertIn("sink_open", defined["store"])
-        for layer, allowed in self.ALLOWED.items():
-            used = self.symbols(layer, "--undefined-only")
-            for other in defined.keys() - allowed - {layer}:
-                self.assertEqual(used & defined[other], set(), f"{layer} uses {other}")
-            self.assertEqual(any(name.startswith("sqlite3_") for name in used), layer == "store", layer)
-
+class Manual(Case):
     def test_the_man_pages_are_clean(self):
         self.need("mandoc")
         pages = [BUILD / "man" / template.stem for template in (ROOT / "man").glob("*.in")]

@@ -15,7 +15,7 @@ CORPUS ?= $(FUZZ_BUILD)/corpus
 test-programs: $(BUILD)/tests/fuzz/replay
 
 # The probe's own object has no sanitizers.
-$(BUILD)/obj/tests/fuzz/probe_kernel_files.o: collectors/probe/kernel_files.c $(BUILD)/config.mk
+$(BUILD)/obj/tests/fuzz/probe_kernel_files.o: collectors/spool/kernel_files.c $(BUILD)/config.mk
 	@mkdir -p $(@D)
 	$(call say,CC) $(COMPILE) -c $< -o $@
 

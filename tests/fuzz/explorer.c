@@ -6,7 +6,7 @@
 #include "store/scope.h"
 #include "tests/fuzz/fuzz.h"
 #include "tui/explorer/script.h"
-#include "views/domains/selection.h"
+#include "views/domain/selection.h"
 
 enum { RANKS = 100, KEY_LIMIT = 100 };
 

@@ -7,9 +7,9 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/machine/topology.h"
-#include "collectors/probe/kernel_files.h"
-#include "collectors/record/powercap.h"
-#include "store/jobs_process.h"
+#include "collectors/record/node/powercap.h"
+#include "collectors/spool/kernel_files.h"
+#include "store/jobs/jobs_process.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { CPU_COUNT = 2, MAPPED_ADDRESS = 0x401000 };

@@ -2,18 +2,18 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "analysis/replay/replay.h"
 #include "base/files.h"
 #include "collectors/counters/answer.h"
 #include "collectors/counters/callgrind.h"
 #include "collectors/counters/planner.h"
-#include "collectors/probe/log_packing.h"
-#include "collectors/record/node_file.h"
+#include "collectors/record/node/node_file.h"
 #include "collectors/record/old_jobs.h"
-#include "collectors/record/readers.h"
+#include "collectors/record/readers/readers.h"
 #include "collectors/record/record_finish.h"
-#include "collectors/replay/replay.h"
-#include "store/jobs_log.h"
-#include "store/owner.h"
+#include "collectors/spool/log_packing.h"
+#include "store/jobs/jobs_log.h"
+#include "store/jobs/owner.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { THREADS = 2, REGIONS = 3, LOG_BYTES = 4096, EXPANDED_LIMIT = 1 << 20 };

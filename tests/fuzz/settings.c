@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "collectors/jobs/slurm_options.h"
-#include "collectors/record/launcher.h"
+#include "collectors/record/launchers/launcher.h"
 #include "store/dictionary/concept_table.h"
 #include "store/dictionary/work_rules.h"
 #include "tests/fuzz/fuzz.h"

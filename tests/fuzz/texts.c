@@ -1,13 +1,13 @@
 // Targets for short texts and byte strings.
 #include <string.h>
 
-#include "base/hostlist.h"
+#include "base/parse/hostlist.h"
 #include "base/text.h"
 #include "collectors/counters/events.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/sweep.h"
-#include "collectors/record/demangle.h"
-#include "store/blob.h"
+#include "collectors/record/symbols/demangle.h"
+#include "store/db/blob.h"
 #include "tests/fuzz/fuzz.h"
 #include "tui/cli/command.h"
 

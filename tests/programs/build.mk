@@ -28,9 +28,9 @@ define mpi_programs
 $$(PROGRAMS)/$(1)/%: tests/programs/mpi/%.c tests/programs/work.h
 	$$(call say,MPICC) $$(call link_mpi,$(1))
 
-$$(PROGRAMS)/$(1)/symbols: collectors/probe/mpi/functions.def
+$$(PROGRAMS)/$(1)/symbols: collectors/spool/mpi_functions.def
 
-$$(PROGRAMS)/$(1)/symbols_fixed: tests/programs/mpi/symbols.c collectors/probe/mpi/functions.def
+$$(PROGRAMS)/$(1)/symbols_fixed: tests/programs/mpi/symbols.c collectors/spool/mpi_functions.def
 	$$(call say,MPICC) $$(call link_mpi,$(1),-fno-pie -no-pie -z now)
 
 $$(PROGRAMS)/$(1)/libphases.so: tests/programs/mpi/phases.c

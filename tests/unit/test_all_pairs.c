@@ -1,9 +1,9 @@
 #include <stdlib.h>
 
+#include "analysis/maths/all_pairs/all_pairs_plan.h"
+#include "analysis/maths/linkage.h"
 #include "base/task.h"
 #include "tests/unit/support.h"
-#include "views/analysis/all_pairs_plan.h"
-#include "views/analysis/linkage.h"
 
 // Random rows, among them one of zeros and a copy of the first.
 static AllPairs random_request(Arena *arena, uint64_t *seed, size_t count, size_t depth, double missing) {

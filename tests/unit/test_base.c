@@ -1,6 +1,6 @@
-#include "base/date.h"
+#include "base/parse/date.h"
+#include "base/parse/rate.h"
 #include "base/phrase.h"
-#include "base/rate.h"
 #include "tests/unit/support.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
+#include "analysis/maths/ckmeans.h"
 #include "tests/unit/support.h"
-#include "views/analysis/ckmeans.h"
 
 enum { MOST = 9 };
 

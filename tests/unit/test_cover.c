@@ -1,5 +1,5 @@
+#include "analysis/maths/cover.h"
 #include "tests/unit/support.h"
-#include "views/analysis/cover.h"
 
 enum { MOST = 13 };
 

@@ -9,7 +9,7 @@
 
 #include "base/files.h"
 #include "collectors/jobs/spawn.h"
-#include "store/jobs_log.h"
+#include "store/jobs/jobs_log.h"
 #include "views/view.h"
 
 static Job running_job(Scratch *scratch) {

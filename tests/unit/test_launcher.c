@@ -7,7 +7,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "collectors/record/launcher.h"
+#include "collectors/record/launchers/launcher.h"
 
 // A command with @ where `perfkin exec` belongs, and the name of its run.
 typedef struct {

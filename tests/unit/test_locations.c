@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/maths/dispersion.h"
 #include "base/text.h"
 #include "tests/unit/support.h"
-#include "views/analysis/dispersion.h"
 #include "views/view.h"
 #include "views/widgets/matrix.h"
-#include "views/widgets/print.h"
+#include "views/widgets/print/print.h"
 
 #define assert_has(text, part)                                                                                         \
     do {                                                                                                               \

@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "collectors/probe/log_packing.h"
+#include "collectors/spool/log_packing.h"
 
 enum { COUNT = 3000 };
 

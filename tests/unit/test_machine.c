@@ -3,7 +3,7 @@
 
 #include "base/files.h"
 #include "collectors/machine/crew.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 #include "tests/unit/support.h"
 
 enum { KIB = 1024, BYTES = 4 * KERNEL_BLOCK_BYTES, COUNT = BYTES / sizeof(double), PASSES = 3 };

@@ -1,5 +1,5 @@
+#include "analysis/maths/mapping.h"
 #include "tests/unit/support.h"
-#include "views/analysis/mapping.h"
 
 static NetworkFlows random_flows(uint64_t *seed, size_t ranks, Arena *arena) {
     NetworkFlows flows = {0};

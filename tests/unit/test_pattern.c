@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
+#include "analysis/maths/pattern.h"
 #include "tests/unit/support.h"
-#include "views/analysis/pattern.h"
 
 static void add(TrafficEdges *edges, int src, int dst, double bytes) {
     LIST_PUSH(edges, (TrafficEdge){src, dst, bytes, 1});

@@ -1,5 +1,5 @@
+#include "analysis/maths/pca.h"
 #include "tests/unit/support.h"
-#include "views/analysis/pca.h"
 
 static const size_t columns[] = {0, 1, 2, 3, 4, 5, 6, 7};
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "views/widgets/plot.h"
-#include "views/widgets/print.h"
+#include "views/widgets/print/print.h"
 
 static char *printed(Page *page, int width) {
     char *text = NULL;

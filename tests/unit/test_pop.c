@@ -1,7 +1,7 @@
 #include <string.h>
 
+#include "analysis/maths/pop.h"
 #include "tests/unit/support.h"
-#include "views/analysis/pop.h"
 #include "views/view.h"
 
 static PopTimes times_of(double workers, const double chain[POP_RUNTIME + 1]) {

@@ -1,6 +1,6 @@
 #include "tests/unit/support.h"
 
-#include "collectors/record/demangle.h"
+#include "collectors/record/symbols/demangle.h"
 
 static void names_lose_their_decoration(void **state) {
     (void)state;

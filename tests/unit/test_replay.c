@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "collectors/replay/replay.h"
+#include "analysis/replay/replay.h"
 #include "tests/unit/support.h"
 
 enum { RANK_LIMIT = 6, PENDING_LIMIT = 12, WORLD = 0, REVERSED = 1, BRIDGE = 2, SOME_CALL = 7 };

@@ -4,7 +4,7 @@
 #include "tests/unit/support.h"
 
 #include "base/number.h"
-#include "base/sheet_numeral.h"
+#include "base/parse/sheet_numeral.h"
 #include "base/text.h"
 #include "views/similarity/fingerprint.h"
 
@@ -121,8 +121,8 @@ static void each_pass_has_its_own_divisor(void **state) {
     run_label_all(runs.items, runs.count, &scratch->arena);
     Page *page = page_new(NULL);
     const Options options = {.tables = {similarity_options}};
-    Build build = {
-        .store = scratch->store, .options = &options, .page = page, .arena = &page->arena, .error = &scratch->error};
+    Build build = view_start(scratch->store, page, &scratch->error);
+    build.options = &options;
     FingerprintSet set;
     assert_true(fingerprint_load(&build, runs.items, 1, true, &set));
     const double expected[] = {0.1, (0.2 + 0.4) / 2, 0.05, 8.0 / 40};
@@ -150,7 +150,8 @@ static void passes_without_cycles_are_divided_by_what_all_have(void **state) {
     run_label_all(runs.items, runs.count, &scratch->arena);
     Page *page = page_new(NULL);
     const Options options = {.tables = {similarity_options}};
-    Build build = {scratch->store, &options, .page = page, .arena = &page->arena, .error = &scratch->error};
+    Build build = view_start(scratch->store, page, &scratch->error);
+    build.options = &options;
     const char *const divisors[] = {"instruction", "PAPI_LD_INS", "run"};
     const double expected[][2] = {{0.1, 0.05}, {0.1, 0.05}, {10, 100}};
     for (size_t i = 0; i < COUNT_OF(links); i++) {

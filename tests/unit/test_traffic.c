@@ -1,5 +1,5 @@
-#include "store/placement.h"
-#include "store/traffic.h"
+#include "store/datasets/placement.h"
+#include "store/datasets/traffic.h"
 #include "tests/unit/support.h"
 #include "views/view.h"
 #include "views/widgets/table.h"

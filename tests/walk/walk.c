@@ -13,9 +13,9 @@
 #include "base/text.h"
 #include "tui/explorer/key.h"
 #include "tui/explorer/screen.h"
-#include "views/domains/selection.h"
+#include "views/domain/selection.h"
 #include "views/view.h"
-#include "views/widgets/print.h"
+#include "views/widgets/print/print.h"
 
 typedef struct {
     int width, height;

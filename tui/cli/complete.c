@@ -9,7 +9,7 @@
 #include "store/read.h"
 #include "tui/cli/show.h"
 #include "views/view.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 // The line up to the cursor.
 typedef struct {

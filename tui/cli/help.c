@@ -9,23 +9,12 @@
 enum { HELP_WIDTH = 80, NAME_WIDTH = 17, OPTION_WIDTH = 26 };
 
 // Each study's heading, followed by the views of its registries.
+#define GROUP(name) {.heading = #name},
 #define VIEW(name) {.view = #name},
 static const struct {
     const char *heading, *view;
 } view_list[] = {
-    {"Catalogue"},
-#include "views/catalogue/registry.def"
-#include "views/findings/registry.def"
-#include "views/jobs/registry.def"
-    {"Similarity"},
-#include "views/similarity/registry.def"
-    {"Efficiency"},
-#include "views/efficiency/registry.def"
-#include "views/locations/registry.def"
-    {"Hardware"},
-#include "views/hardware/registry.def"
-    {"Domain"},
-#include "views/domains/registry.def"
+#include "views/registry.def"
 };
 #undef VIEW
 

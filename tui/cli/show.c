@@ -8,7 +8,7 @@
 #include "tui/cli/progress.h"
 #include "tui/cli/question.h"
 #include "views/view.h"
-#include "views/widgets/print.h"
+#include "views/widgets/print/print.h"
 
 enum { PIPE_WIDTH = 100, NARROWEST = 20 };
 

@@ -1,7 +1,7 @@
 // A page's blocks as one scrolling document with one cursor. The heading of the block at the top stays in view.
 #pragma once
 
-#include "views/widgets/pane.h"
+#include "views/widgets/paint/pane.h"
 
 typedef LIST(int64_t) RunIds;
 

@@ -1,7 +1,7 @@
 // One line of text being typed, with the usual readline keys. A zeroed Editor is empty.
 #pragma once
 
-#include "views/widgets/canvas.h"
+#include "views/widgets/paint/canvas.h"
 
 typedef struct {
     Buffer text;

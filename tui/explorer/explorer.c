@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "tui/explorer/actions.h"
 #include "tui/explorer/key.h"
-#include "tui/explorer/launch.h"
+#include "tui/explorer/launch/launch.h"
 #include "tui/explorer/prompt.h"
 #include "tui/explorer/screen.h"
 #include "views/view.h"

@@ -5,7 +5,7 @@
 
 #include "tui/explorer/browser.h"
 #include "tui/explorer/errand.h"
-#include "tui/explorer/form.h"
+#include "tui/explorer/launch/form.h"
 #include "tui/explorer/worker.h"
 
 typedef struct {

@@ -13,12 +13,12 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "collectors/record/recover.h"
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 #include "tui/cli/command.h"
 #include "tui/cli/help.h"
 #include "tui/cli/output.h"
 #include "views/view.h"
-#include "views/widgets/print.h"
+#include "views/widgets/print/print.h"
 
 Request *request_new(RequestKind kind, const Route *route) {
     Request *request = memory_alloc(1, sizeof *request);

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "store/store.h"
-#include "tui/explorer/complete_path.h"
-#include "tui/explorer/launch_facts.h"
+#include "tui/explorer/launch/complete_path.h"
+#include "tui/explorer/launch/launch_facts.h"
 #include "views/page.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 typedef enum {
     REQUEST_OPEN,     // build `route`, to go on top of the first `depth` frames

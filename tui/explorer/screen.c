@@ -4,8 +4,8 @@
 
 #include "base/task.h"
 #include "base/text.h"
-#include "tui/explorer/form_paint.h"
 #include "tui/explorer/key.h"
+#include "tui/explorer/launch/form_paint.h"
 #include "tui/explorer/text_pages.h"
 #include "views/view.h"
 

@@ -1,7 +1,7 @@
 // The real terminal, through curses. It is put back as it was found on every exit, crashes included.
 #pragma once
 
-#include "views/widgets/canvas.h"
+#include "views/widgets/paint/canvas.h"
 
 // If $TERM is unknown here, a common entry stands in, and `remark` says so.
 bool terminal_open(const Options *options, Look *look, Buffer *remark, Error *error);

@@ -38,7 +38,7 @@ static double *join_nodes(Build *build, const Profile *profile, size_t count, si
             !read_values(build->store, profile->run->id, metric, node, row, count))
             continue;
         for (size_t i = 0; i < count; i++)
-            sum[i] = profile_join(profile->metrics.items[metric].aggregation, sum[i], row[i]);
+            sum[i] = run_join(profile->metrics.items[metric].aggregation, sum[i], row[i]);
     }
     return sum;
 }
@@ -162,7 +162,7 @@ double *located_by_rank(const Metric *metric, const double *values, const size_t
     double *joined = located_unknown(rank_count, arena);
     size_t *known = ARENA_NEW(arena, size_t, rank_count);
     for (size_t i = 0; i < location_count; i++) {
-        joined[place_of[i]] = profile_join(metric->aggregation, joined[place_of[i]], values[i]);
+        joined[place_of[i]] = run_join(metric->aggregation, joined[place_of[i]], values[i]);
         known[place_of[i]] += isnan(values[i]) ? 0U : 1U;
     }
     for (size_t i = 0; i < rank_count && metric->aggregation == AGGREGATE_MEAN; i++)

@@ -1,8 +1,8 @@
 // A run's locations, or its ranks, as pages name them.
 #pragma once
 
+#include "analysis/maths/dispersion.h"
 #include "base/number.h"
-#include "views/analysis/dispersion.h"
 #include "views/view.h"
 
 typedef struct {

@@ -93,14 +93,6 @@ const char **profile_score_types(const Profile *profile, Arena *arena) {
     return types;
 }
 
-double profile_join(Aggregation aggregation, double left, double right) {
-    if (isnan(left) || isnan(right))
-        return isnan(left) ? right : left;
-    return aggregation == AGGREGATE_MIN   ? fmin(left, right)
-           : aggregation == AGGREGATE_MAX ? fmax(left, right)
-                                          : left + right;
-}
-
 ProfileValues profile_values(const Profile *profile, Store *store, const char *metric, Arena *arena) {
     const size_t node_count = profile->tree.nodes.count, index = read_find_metric(&profile->metrics, metric);
     ProfileValues values = {index == NO_INDEX ? (Metric){metric, ""} : profile->metrics.items[index], index,
@@ -115,8 +107,8 @@ ProfileValues profile_values(const Profile *profile, Store *store, const char *m
     read_totals(store, profile->run->id, index, values.by_node, node_count);
     for (size_t i = 0; i < node_count; i++) {
         double *entry = &values.by_entry[profile->entry_of_node[i]];
-        *entry = profile_join(values.metric.aggregation, *entry, values.by_node[i]);
-        values.total = profile_join(values.metric.aggregation, values.total, values.by_node[i]);
+        *entry = run_join(values.metric.aggregation, *entry, values.by_node[i]);
+        values.total = run_join(values.metric.aggregation, values.total, values.by_node[i]);
     }
     return values;
 }

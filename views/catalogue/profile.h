@@ -45,8 +45,6 @@ bool profile_find_entry(Build *build, const Profile *profile, const ProfileValue
 // For each entry, its type as scorep-score gives it: MPI, OMP, COM, USR, SCOREP, ...
 const char **profile_score_types(const Profile *profile, Arena *arena);
 
-// Joins two values by the aggregation's rule, passing over an unknown one. Means of parts are added.
-double profile_join(Aggregation aggregation, double left, double right);
 // NaN where a share has no meaning.
 double profile_share(const ProfileValues *values, double value);
 Format profile_format(const Metric *metric);

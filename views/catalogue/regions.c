@@ -237,7 +237,7 @@ static Branches link_branches(Listing *listing, Arena *arena, Arena *scratch) {
             continue;
         const size_t parent = MIN_OF(listing->profile->tree.nodes.items[node].parent, count);
         size_t *heaviest = &branches.heaviest_child[parent];
-        inclusive[parent] = profile_join(listing->chosen.metric.aggregation, inclusive[parent], inclusive[node]);
+        inclusive[parent] = run_join(listing->chosen.metric.aggregation, inclusive[parent], inclusive[node]);
         branches.next_sibling[node] = branches.first_child[parent];
         branches.first_child[parent] = node;
         if (!isnan(inclusive[node]) && (*heaviest == NO_INDEX || inclusive[node] >= inclusive[*heaviest]))
@@ -330,7 +330,7 @@ static const char *choose_metric(Build *build, const Profile *profile) {
 }
 
 static void add_notes(Build *build, const Profile *profile, const Metric *metric) {
-    view_note_runs(build, profile->run, 1, "profile");
+    analysis_note_runs(build->analysis, profile->run, 1, "profile");
     if (metric->origin == ORIGIN_SIMULATED || metric->origin == ORIGIN_REPORTED || metric->origin == ORIGIN_TYPED ||
         (metric->origin == ORIGIN_SAMPLED && !run_has(profile->run, "notes")))
         page_note(build->page, "The values of %s are %s.", metric->name, run_origin_name(metric->origin));

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
-#include "base/date.h"
+#include "base/parse/date.h"
 #include "base/text.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 #include "views/view.h"
 #include "views/widgets/table.h"
 
@@ -129,6 +129,7 @@ const View runs_view = {
               "The column data says which views have something to show; sim stands for simulated counters.",
     .subject = VIEW_OF_ANY_RUNS,
     .tab = '1',
+    .lists_everything = true,
     .keys = (const ViewKey[]){{LINK_ENTER, "findings", "say what stands out in the run, or in the marked runs"},
                               {'m', "modify", "edit the fields and tags of the run, or of the marked runs"},
                               {'D', "remove", "remove the run, or the marked runs, after a question"},

@@ -12,7 +12,7 @@ static const char *const delay_metrics[] = {
 
 static void add_each(double *sums, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++)
-        sums[i] = profile_join(AGGREGATE_SUM, sums[i], values[i]);
+        sums[i] = run_join(AGGREGATE_SUM, sums[i], values[i]);
 }
 
 Scalasca scalasca_read(const Profile *profile, Store *store, Arena *arena) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "base/date.h"
+#include "base/parse/date.h"
 #include "base/text.h"
 #include "views/efficiency/series.h"
 #include "views/widgets/prose.h"
@@ -131,7 +131,7 @@ static void add_attributes(const Overview *overview) {
 // Unlike the other views, this one never leaves a note out.
 static void add_notes(const Overview *overview) {
     Build *build = overview->build;
-    view_note_runs(build, overview->run, 1, "");
+    analysis_note_runs(build->analysis, overview->run, 1, "");
     const NoteList notes = read_notes(build->store, build->arena, overview->run->id);
     for (size_t i = 0; i < notes.count; i++)
         page_note(build->page, "%s", notes.items[i].text);

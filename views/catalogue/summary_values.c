@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 #include "views/catalogue/summary.h"
 #include "views/efficiency/series.h"
 #include "views/hardware/energy/source.h"

@@ -82,7 +82,7 @@ static void remark_trust(Remarks *remarks, const Point *point) {
 }
 
 void remarks_note(Build *build, const Study *study) {
-    view_note_runs(build, build->runs.items, build->runs.count, "pop");
+    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "pop");
     Remarks remarks = {.arena = build->arena};
     for (size_t i = 0; i < study->points.count; i++) {
         remark_unknown(&remarks, &study->points.items[i]);

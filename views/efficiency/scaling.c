@@ -264,7 +264,7 @@ static void note_series(Build *build, const Scaling *scaling, const Series *seri
 static void describe_times(Build *build, const Scaling *scaling, Buffer *finding) {
     const Speedup *subject = choose_subject(scaling);
     state_speedup(finding, scaling, subject);
-    view_note_runs(build, build->runs.items, build->runs.count, "time");
+    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "time");
     for (size_t i = 0; i < scaling->study->series.count; i++)
         note_series(build, scaling, &scaling->study->series.items[i]);
     for (size_t i = 0; i < scaling->study->points.count; i++) {

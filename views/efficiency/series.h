@@ -1,7 +1,7 @@
 // The runs in scope as scaling series, with their POP factors: what every efficiency view starts from.
 #pragma once
 
-#include "views/analysis/pop.h"
+#include "analysis/maths/pop.h"
 #include "views/view.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Runs' kernels under their machines' roofs: intensity, rate, bound, attainable rate and roofline efficiency.
 #pragma once
 
-#include "store/work_counted.h"
+#include "store/datasets/work_counted.h"
 #include "views/hardware/kernels_roofs.h"
 
 // A zeroed KernelChoice is the default. Texts may be NULL.

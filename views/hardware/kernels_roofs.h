@@ -1,8 +1,8 @@
 // A machine's ceilings, scaled to what a run used of it.
 #pragma once
 
-#include "store/ceilings.h"
-#include "store/work.h"
+#include "store/datasets/ceilings.h"
+#include "store/datasets/work.h"
 
 typedef struct {
     const char *machine; // "" if the run names none

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 #include "store/scope.h"
 #include "views/view.h"
 #include "views/widgets/prose.h"
@@ -364,7 +364,7 @@ static bool build_machine(Build *build) {
         show_several(build, &machines);
     }
     add_data(build, &machines);
-    view_note_runs(build, in_force.items, in_force.count, CEILINGS_DATASET);
+    analysis_note_runs(build->analysis, in_force.items, in_force.count, CEILINGS_DATASET);
     return true;
 }
 

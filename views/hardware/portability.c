@@ -1,4 +1,4 @@
-#include "store/portability.h"
+#include "store/datasets/portability.h"
 
 #include <inttypes.h>
 #include <math.h>

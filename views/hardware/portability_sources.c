@@ -1,11 +1,11 @@
 // Results from imported tables, from counted work, and from the times of ordinary runs.
 #include <math.h>
 
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/ceilings.h"
-#include "store/portability.h"
+#include "store/datasets/ceilings.h"
+#include "store/datasets/portability.h"
 #include "views/catalogue/profile.h"
 #include "views/hardware/kernels.h"
 #include "views/hardware/portability_study.h"
@@ -255,7 +255,7 @@ bool portability_read_outcomes(Build *build, Outcomes *found) {
                  !read_times(&source, run))
             return false;
     }
-    view_note_runs(build, source.used.items, source.used.count, "portability");
+    analysis_note_runs(build->analysis, source.used.items, source.used.count, "portability");
     if (found->outcomes.count || found->undecided.count || has_scores)
         return true;
     if (source.obstacle)

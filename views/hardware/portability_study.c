@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/maths/ckmeans.h"
+#include "analysis/maths/dispersion.h"
 #include "base/text.h"
-#include "store/portability.h"
-#include "views/analysis/ckmeans.h"
-#include "views/analysis/dispersion.h"
+#include "store/datasets/portability.h"
 
 enum { ENTRY_LIMIT = 4 * 1000 * 1000, TIER_COUNT = 3 };
 

@@ -2,7 +2,7 @@
 // arranges and scores them, and portability_table.c and portability_cascade.c show them.
 #pragma once
 
-#include "views/analysis/portability.h"
+#include "analysis/maths/portability.h"
 #include "views/view.h"
 
 typedef enum {

@@ -5,7 +5,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "store/work.h"
+#include "store/datasets/work.h"
 #include "views/hardware/portability_study.h"
 #include "views/widgets/table.h"
 

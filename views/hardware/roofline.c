@@ -236,7 +236,7 @@ static void add_notes(Build *build, const Roofline *roofline) {
         if (names_add(&seen, build->arena, placed->kernel->run->uuid) == runs.count)
             ARENA_PUSH(build->arena, &runs, *placed->kernel->run);
     }
-    view_note_runs(build, runs.items, runs.count, WORK_KIND);
+    analysis_note_runs(build->analysis, runs.items, runs.count, WORK_KIND);
 }
 
 static bool build_roofline(Build *build) {

@@ -3,7 +3,7 @@
 
 #include "views/hardware/kernels.h"
 #include "views/view.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 enum { ROOFLINE_BASELINE_KEY = 'b' };
 

@@ -430,7 +430,7 @@ bool fingerprint_load(Build *build, const Run *runs, size_t count, bool adds_not
         repeats_scale(set);
     if (ok && adds_notes) {
         add_notes(&loader);
-        view_note_runs(build, runs, count, "counters");
+        analysis_note_runs(build->analysis, runs, count, "counters");
     }
     arena_free(&loader.scratch);
     return ok;

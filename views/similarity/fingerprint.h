@@ -1,8 +1,8 @@
 // Runs as vectors of event rates, on which all similarity views stand.
 #pragma once
 
+#include "analysis/maths/angle.h"
 #include "store/dictionary/concept.h"
-#include "views/analysis/angle.h"
 #include "views/similarity/omissions.h"
 #include "views/similarity/settings.h"
 

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
+#include "analysis/maths/all_pairs/all_pairs.h"
+#include "analysis/maths/linkage.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/analysis/all_pairs.h"
-#include "views/analysis/linkage.h"
 #include "views/similarity/kinship.h"
 
 // Clustering holds all angles at once: 400 MB at its limit. An export holds one stripe of rows.

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "views/page.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 typedef struct {
     const char *label, *cluster;

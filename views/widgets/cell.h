@@ -1,8 +1,10 @@
 // One value of a table or an export.
 #pragma once
 
+#include <math.h>
+
 #include "base/number.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 typedef enum {
     FORMAT_TEXT,
@@ -25,6 +27,24 @@ typedef struct {
     Style style;
     uint8_t format; // a Format that overrides the column's, unless 0
 } Cell;
+
+static inline Cell cell_number(double number) {
+    return (Cell){number};
+}
+
+static inline Cell cell_text(const char *text) {
+    return (Cell){NAN, text};
+}
+
+// For a count of which 0 means unknown.
+static inline Cell cell_count(int count) {
+    return (Cell){count ? count : (double)NAN};
+}
+
+static inline Cell cell_styled(Cell cell, Style style) {
+    cell.style = style;
+    return cell;
+}
 
 bool cell_is_text(Format format);
 // `decimals` serves FORMAT_SECONDS.

@@ -4,7 +4,7 @@
 
 #include "views/page.h"
 #include "views/widgets/cell.h"
-#include "views/widgets/export.h"
+#include "views/widgets/print/export.h"
 
 // Both axes are cut into intervals, at most 2^24 of them.
 typedef struct {

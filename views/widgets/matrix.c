@@ -6,7 +6,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "views/widgets/label.h"
+#include "views/widgets/paint/label.h"
 #include "views/widgets/widget.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "views/widgets/label.h"
+#include "views/widgets/paint/label.h"
 #include "views/widgets/plot_scale.h"
 #include "views/widgets/widget.h"
 

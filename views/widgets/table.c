@@ -34,6 +34,32 @@ void table_add_legend(Table *table, const char *sample, const char *label, Style
     ARENA_PUSH(table->arena, &table->legend, (TableLegend){sample, label, style});
 }
 
+#define MEMBER_GETTER(name, Type, ...)                                                                                 \
+    Cell name(const void *item, const Column *column, Arena *arena) {                                                  \
+        const Type value = *(const Type *)((const char *)item + column->at);                                           \
+        (void)arena;                                                                                                   \
+        return __VA_ARGS__;                                                                                            \
+    }
+typedef const char *Text;
+MEMBER_GETTER(column_cell, Cell, value)
+MEMBER_GETTER(column_double, double, cell_number(value))
+MEMBER_GETTER(column_int, int, cell_number(value < 0 ? (double)NAN : value))
+MEMBER_GETTER(column_size, size_t, cell_number(value == NO_INDEX ? (double)NAN : (double)value))
+MEMBER_GETTER(column_int64, int64_t, cell_number((double)value))
+MEMBER_GETTER(column_text, Text, cell_text(value))
+MEMBER_GETTER(column_yes_no, bool, cell_text(value ? "yes" : "no"))
+
+TableRow *table_add(Table *table, uint64_t key, const void *item) {
+    Cell *cells = ARENA_NEW(table->arena, Cell, table->columns.count);
+    for (size_t i = 0; i < table->columns.count; i++) {
+        const Column *column = &table->columns.items[i];
+        cells[i] = column->get ? column->get(item, column, table->arena) : cell_number(NAN);
+        cells[i].number = isfinite(cells[i].number) ? cells[i].number : (double)NAN;
+    }
+    ARENA_PUSH(table->arena, &table->rows, (TableRow){.key = key, .cells = cells});
+    return &table->rows.items[table->rows.count - 1];
+}
+
 TableRow *table_row(Table *table, uint64_t key) {
     Cell *cells = ARENA_NEW(table->arena, Cell, table->columns.count);
     for (size_t i = 0; i < table->columns.count; i++)

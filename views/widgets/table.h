@@ -1,5 +1,5 @@
-// Tables, trees and bar charts. Add the columns, then each row followed by its cells from left to right.
-// Text is not copied: it must live as long as the page.
+// Tables, trees and bar charts. A column is declared once, with its name, format and getter, and serves the screen and
+// the exports. Add the columns, then an item for each row. Text is not copied: it must live as long as the page.
 #pragma once
 
 #include "views/page.h"
@@ -15,17 +15,38 @@ enum {
     COLUMN_TILED = 64,       // its text cells' styles reach to their neighbours', so that equal ones form a band
 };
 
-typedef struct {
+typedef struct Column Column;
+// It is called while the row is added, so the item may be a temporary. The arena is the page's.
+typedef Cell ColumnGetter(const void *item, const Column *column, Arena *arena);
+
+struct Column {
     const char *name;  // in CSV and JSON, and for --sort
     const char *title; // on screen; the name if NULL. A line break makes two lines
     Format format;
     unsigned flags;
-    double full; // for a bar: the value that fills it; 1 if 0
+    ColumnGetter *get;   // without one its cells are unknown, as those of a FORMAT_STACK are
+    size_t at;           // for the getter: the offset of a MEMBER, or which of several like columns it is
+    const void *context; // for the getter
+    double full;         // for a bar: the value that fills it; 1 if 0
     // A column with a mark is a segment of the table's FORMAT_STACK bar, and has an entry in the legend.
     char mark;
     Style style;
     const char *legend;
-} Column;
+};
+
+ColumnGetter column_cell, column_double, column_int, column_size, column_int64, column_text, column_yes_no;
+// In a Column: it shows that member of the item. A negative int and NO_INDEX are unknown.
+#define MEMBER(Item, member)                                                                                           \
+    .get = _Generic(((Item *)0)->member, Cell: column_cell, double: column_double, int: column_int, size_t: column_size, \
+        int64_t: column_int64, const char *: column_text, bool: column_yes_no), .at = offsetof(Item, member)
+
+// Defines a getter from an expression that gives a Cell, and may use `item`, `column` and `arena`.
+#define GETTER(name, Item, ...)                                                                                        \
+    static Cell name(const void *any, const Column *column, Arena *arena) {                                            \
+        const Item *item = any;                                                                                        \
+        (void)item, (void)column, (void)arena;                                                                         \
+        return __VA_ARGS__;                                                                                            \
+    }
 
 typedef struct {
     uint64_t key;   // the row's identity across rebuilds, such as hash_of_text of its name
@@ -58,7 +79,10 @@ Table *table_new(Page *page, const Column *columns);
 Table *table_new_data(Page *page, const Column *columns);
 void table_add_column(Table *table, const Column *column);
 void table_add_legend(Table *table, const char *sample, const char *label, Style style);
-// The result is valid until the next row is added. Cells that are not given are unknown.
+// The result is valid until the next row is added.
+TableRow *table_add(Table *table, uint64_t key, const void *item);
+
+// Cells by position, which table_add replaces.
 TableRow *table_row(Table *table, uint64_t key);
 Cell *table_text(Table *table, const char *text);
 Cell *table_number(Table *table, double number);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "views/widgets/label.h"
+#include "views/widgets/paint/label.h"
 
 static const TableRow *row_at(const Pane *pane, size_t row) {
     const Table *table = pane->block->content;

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "views/page.h"
-#include "views/widgets/canvas.h"
-#include "views/widgets/export.h"
+#include "views/widgets/paint/canvas.h"
+#include "views/widgets/print/export.h"
 
 // Where the user last put a cell cursor. A smaller size may lack that cell, and a larger one brings it back.
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/ceilings/ceiling_text.h"
 #include "collectors/import/importer.h"

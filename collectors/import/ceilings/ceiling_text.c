@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 
 static const char *usual_name(const char *name, Arena *arena) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/options.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 
 enum { CEILING_THREAD_LIMIT = 1 << 24, CEILING_COUNT_LIMIT = 4096 };
 

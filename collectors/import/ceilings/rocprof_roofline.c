@@ -2,7 +2,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/ceilings/ceiling_text.h"
 #include "collectors/import/importer.h"

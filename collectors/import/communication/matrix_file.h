@@ -1,9 +1,9 @@
 // One CSV file of a communication matrix, in either of its shapes.
 #pragma once
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
-#include "store/traffic.h"
+#include "store/datasets/traffic.h"
 
 typedef enum { AMOUNT_UNTOLD, AMOUNT_BYTES, AMOUNT_MESSAGES, AMOUNT_BOTH } Amount;
 

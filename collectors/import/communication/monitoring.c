@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "collectors/import/importer.h"
-#include "store/traffic.h"
+#include "store/datasets/traffic.h"
 
 #define FIRST_LINE "# POINT TO POINT"
 #define BLANKS " \t"

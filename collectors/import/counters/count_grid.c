@@ -179,7 +179,7 @@ void count_grid_write(CountGrid *grid, Sink *sink, bool has_locations) {
     for (size_t i = 0; i < grid->regions.count; i++)
         sink_region(sink, &(Region){.name = grid->regions.items[i], .paradigm = "user", .role = "code"});
     for (size_t i = 0; i < grid->nodes.count; i++)
-        sink_node(sink, grid->nodes.items[i].parent, grid->nodes.items[i].region);
+        sink_new_node(sink, grid->nodes.items[i].parent, grid->nodes.items[i].region);
     write_values(grid, sink);
 }
 

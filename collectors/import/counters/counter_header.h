@@ -1,7 +1,7 @@
 // What the names in a counter table mean, and whether a table is one at all.
 #pragma once
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "store/dictionary/concept.h"
 
 typedef enum {

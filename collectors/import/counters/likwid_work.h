@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "store/work.h"
+#include "store/datasets/work.h"
 
 // What one region has so far. Each group has its own runtime, so the amounts are kept as rates.
 typedef struct {

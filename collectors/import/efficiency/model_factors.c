@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 // clang-format off
 typedef enum {

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 #define MODEL "OTF-CPT"
 #define SUMMARY_LINE "[pop] sere:"

@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 #define MODEL "TALP"
 #define CONTRADICTS "The TALP file contradicts itself"

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/rate.h"
-#include "base/sheet.h"
+#include "base/parse/rate.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
 

@@ -1,7 +1,7 @@
 // The summary that TALP prints on standard error, among a job's other output.
 #pragma once
 
-#include "base/input.h"
+#include "base/parse/input.h"
 #include "collectors/import/efficiency/talp_report.h"
 
 bool talp_text_sniff(const Input *input);

@@ -3,9 +3,9 @@
 
 #include "base/names.h"
 #include "base/options.h"
-#include "store/ceilings.h"
-#include "store/device_times.h"
-#include "store/work.h"
+#include "store/datasets/ceilings.h"
+#include "store/datasets/device_times.h"
+#include "store/datasets/work.h"
 
 typedef enum { GPU_KERNEL, GPU_TRANSFER, GPU_API } GpuRole;
 

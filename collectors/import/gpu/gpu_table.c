@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/text.h"
 
 enum { HEADER_LETTERS = 2048, TABLE_LIMIT = 10000, UNIT_LIMIT = 32 };

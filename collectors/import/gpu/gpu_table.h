@@ -1,7 +1,7 @@
 // The CSV tables of GPU tools. A file may hold several, with a job's output before, among and after them.
 #pragma once
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 
 typedef struct {
     // Given a line in lower case, without blanks, underscores and quotes.

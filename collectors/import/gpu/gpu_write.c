@@ -30,7 +30,7 @@ static void write_regions(Part *part, const char *time_name, const char *visits_
     for (size_t i = 0; i < part->count; i++) {
         const GpuRegion *region = &part->regions[i];
         const Region definition = {region->name, part->profile->paradigm, roles[region->role]};
-        part->first_node = sink_node(part->sink, NO_INDEX, sink_region(part->sink, &definition)) - i;
+        part->first_node = sink_new_node(part->sink, NO_INDEX, sink_region(part->sink, &definition)) - i;
         write_value(part, &(Metric){time_name, "s"}, &time, i, region->seconds);
         write_value(part, &(Metric){visits_name, ""}, &visits, i, region->visits);
         write_value(part, &(Metric){"bytes_transferred", "bytes"}, &bytes, i, region->bytes_moved);

@@ -3,7 +3,7 @@
 //   ncu_begin, ncu_read for each file, ncu_finish, write `profile`, ncu_free
 #pragma once
 
-#include "base/input.h"
+#include "base/parse/input.h"
 #include "collectors/import/gpu/gpu_profile.h"
 
 // One launch, or in a summary all those of one shape.

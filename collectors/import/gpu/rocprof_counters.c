@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 
 enum { NAME_LIMIT = 160, WAVE_LANES = 64, MATRIX_FLOPS = 512, LINE_BYTES = 64, HALF_LINE_BYTES = 32, KIB = 1024 };

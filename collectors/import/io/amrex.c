@@ -10,7 +10,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
-#include "store/output.h"
+#include "store/datasets/output.h"
 
 enum { DEPTH_LIMIT = 4 };
 

@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/portability/heading.h"
-#include "store/output.h"
+#include "store/datasets/output.h"
 
 #define STEP_NAMES "step timestep time_step iteration dump plot_step output_step"
 #define RANK_NAMES "rank rankid rank_id mpi_rank task proc process"

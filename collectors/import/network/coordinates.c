@@ -2,9 +2,9 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
-#include "store/network.h"
+#include "store/datasets/network.h"
 
 static const char host_names[] = "host node hostname";
 static const char *const axes[] = {"x a", "y b", "z c", "d", "e", "f", "g", "h"};

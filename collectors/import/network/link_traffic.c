@@ -1,9 +1,9 @@
 // A table of the bytes that were measured on each link of a network.
 #include <math.h>
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
-#include "store/network.h"
+#include "store/datasets/network.h"
 
 static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
     (void)next;

@@ -1,10 +1,10 @@
 // A table of where each rank ran, perhaps with metrics.
-#include "store/placement.h"
+#include "store/datasets/placement.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
 
 enum { METRIC_LIMIT = 256, UNIT_LIMIT = 4096 };

@@ -1,10 +1,10 @@
 // Slurm's topology.conf.
 #include <string.h>
 
-#include "base/hostlist.h"
+#include "base/parse/hostlist.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
-#include "store/network.h"
+#include "store/datasets/network.h"
 
 typedef struct {
     LIST(const char *) parents, children;

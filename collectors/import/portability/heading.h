@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/names.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 
 #define HEADING_APP "app application benchmark program code name"
 #define HEADING_KERNEL "kernel kernels kernel_name region function routine loop"

@@ -5,7 +5,7 @@
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/portability/peaks.h"
-#include "store/work.h"
+#include "store/datasets/work.h"
 
 #define INTENSITY_NAMES "intensity ai ai_k $ai_k$ arithmetic_intensity operational_intensity oi flop/byte flops/byte"
 #define RATE_NAMES "rate performance perf fr fr_k $fr_k$ flops gflops gflop/s gf/s tflops tflop/s mflops mflop/s"

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 

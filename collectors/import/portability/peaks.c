@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/rate.h"
-#include "store/ceilings.h"
+#include "base/parse/rate.h"
+#include "store/datasets/ceilings.h"
 
 enum { PLATFORM_LIMIT = 10000 };
 

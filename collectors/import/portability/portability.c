@@ -1,5 +1,5 @@
 // Long and wide tables of kernels or programming models by platforms.
-#include "store/portability.h"
+#include "store/datasets/portability.h"
 #include "base/phrase.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/portability/heading.h"
-#include "store/portability.h"
+#include "store/datasets/portability.h"
 
 #define SCORE_NAMES "pp pp_percent ppm"
 

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/profiles/cube_rows.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 enum { PROGRESS_NODES = 64, NAMES_SHOWN = 8 };
 // An exclusive value this near zero, relative to the inclusive one, is rounding.
@@ -94,7 +94,7 @@ static void store_structure(Profile *profile) {
         const Region *region = &anchor->regions.items[node->region];
         if (!stored[node->region])
             stored[node->region] = sink_region(profile->sink, region) + 1;
-        sink_node(profile->sink, node->parent, stored[node->region] - 1);
+        sink_new_node(profile->sink, node->parent, stored[node->region] - 1);
         profile->is_sampled |= region->paradigm && text_equal(region->paradigm, "sampling");
         if (node->parent == NO_INDEX && !*run->app && names_program(region))
             run->app = files_base_name(region->name);

@@ -1,7 +1,7 @@
 // The tables that scorep-score prints, picked out of whatever surrounds them.
 #pragma once
 
-#include "base/input.h"
+#include "base/parse/input.h"
 
 // A number whose column the layout lacks is NaN.
 typedef struct {

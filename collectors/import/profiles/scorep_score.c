@@ -34,7 +34,7 @@ static void store_value(const Score *score, size_t metric, size_t node, double v
 
 static void store_region(const Score *score, const ScoreRow *row, const char *role) {
     const Region region = {row->name, text_lower_all(arena_text(score->arena, row->type)), role};
-    const size_t node = sink_node(score->sink, NO_INDEX, sink_region(score->sink, &region));
+    const size_t node = sink_new_node(score->sink, NO_INDEX, sink_region(score->sink, &region));
     store_value(score, score->time, node, row->time_s);
     store_value(score, score->visits, node, row->visits);
     store_value(score, score->hits, node, row->hits);

@@ -1,8 +1,8 @@
 // The members of a tar archive, read in place. Checksums and magics are not verified: Score-P 9.4 writes wrong ones.
 #pragma once
 
-#include "base/input.h"
 #include "base/names.h"
+#include "base/parse/input.h"
 
 enum { TAR_BLOCK = 512, TAR_NAME_BYTES = 100 };
 

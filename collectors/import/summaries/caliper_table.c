@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/phrase.h"
 #include "base/text.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 enum { NAMED_COLUMNS = 8 };
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/summaries/tally.h"
-#include "store/pop_times.h"
+#include "store/datasets/pop_times.h"
 
 enum { WORD_LIMIT = 16 };
 // Two factors of three significant digits each.

@@ -103,7 +103,7 @@ static void write_definitions(const Tally *tally, Sink *sink) {
     for (size_t i = 0; i < tally->regions.count; i++)
         sink_region(sink, &tally->regions.items[i]);
     for (size_t i = 0; i < tally->nodes.count; i++)
-        sink_node(sink, tally->nodes.items[i].parent, tally->nodes.items[i].region);
+        sink_new_node(sink, tally->nodes.items[i].parent, tally->nodes.items[i].region);
 }
 
 void tally_write(Tally *tally, Sink *sink, Run *run, const Summary *extremes) {

@@ -3,9 +3,9 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
-#include "store/decomposition.h"
+#include "store/datasets/decomposition.h"
 
 #define RANK_NAMES "rank mpi_rank"
 #define SOURCE "an imported table"

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/tables/table_header.h"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/rate.h"
+#include "base/parse/rate.h"
 #include "base/text.h"
 
 // Wider tables are of counters, and looking up all their names once more would be slow.

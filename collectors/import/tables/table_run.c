@@ -116,8 +116,8 @@ bool table_run_write(TableRun *run, Sink *sink, Error *error) {
     for (size_t i = 0; i < run->keys.count; i++)
         sink_set(sink, run->keys.items[i].key, run->keys.items[i].value);
     for (size_t i = 0; i < run->regions.count; i++)
-        sink_node(sink, NO_INDEX,
-                  sink_region(sink, &(Region){.name = run->regions.items[i], .paradigm = run->paradigms.items[i]}));
+        sink_new_node(sink, NO_INDEX,
+                      sink_region(sink, &(Region){.name = run->regions.items[i], .paradigm = run->paradigms.items[i]}));
     Arena scratch = {0};
     write_facts(run, sink, &scratch);
     arena_free(&scratch);

@@ -1,8 +1,8 @@
 // A nameless temporary file of the replay's records, which can be changed after they were added.
 #pragma once
 
+#include "analysis/replay/log_format.h"
 #include "base/error.h"
-#include "collectors/probe/log_format.h"
 
 enum { EVENT_FILE_BUFFERED = 4096 };
 

@@ -30,7 +30,7 @@ static void define_comm(Trace *trace, TraceProcess *process, TraceComm *comm, OT
                            .tag = remote ? (int32_t)remote->count : 0});
     ARENA_PUSH(trace->arena, &process->communicators,
                (LogRecord){LOG_COMM, .comm = comm->number, .id = is_self ? 0 : rank_in(trace, own, process),
-                           .object = log_mix(log_mix(0, id), is_self ? (uint64_t)process->rank + 1 : 0)});
+                           .object = mix(mix(0, id), is_self ? (uint64_t)process->rank + 1 : 0)});
 }
 
 static LogRecord addressed(Walk *walk, LogKind kind, OTF2_CommRef id, uint32_t peer, uint32_t tag) {
@@ -111,17 +111,17 @@ static OTF2_CallbackCode on_receive(EVENT, uint32_t sender, OTF2_CommRef comm, u
 static OTF2_CallbackCode on_post(EVENT, uint64_t request) {
     Walk *walk = begin(data, time);
     if (walk->location->type == OTF2_LOCATION_TYPE_CPU_THREAD)
-        map_set(&walk->posted, log_mix(0, request),
+        map_set(&walk->posted, mix(0, request),
                 (void *)(uintptr_t)(walk->file->count + 1)); // NOLINT(performance-no-int-to-ptr)
     otf2_walk_log(walk, (LogRecord){LOG_RECEIVE, LOG_CANCELLED});
     return end(walk);
 }
 
 static OTF2_CallbackCode fulfil(Walk *walk, uint64_t request, LogRecord record) {
-    const uintptr_t place = (uintptr_t)map_get(&walk->posted, log_mix(0, request));
+    const uintptr_t place = (uintptr_t)map_get(&walk->posted, mix(0, request));
     if (place) {
         record.id = request_number(request);
-        map_set(&walk->posted, log_mix(0, request), NULL);
+        map_set(&walk->posted, mix(0, request), NULL);
         event_file_replace(walk->file, place - 1, record);
         otf2_walk_complete(walk, (LogRecord){LOG_DONE, .id = record.id});
     } else {
@@ -139,8 +139,8 @@ static OTF2_CallbackCode on_ireceive(EVENT, uint32_t sender, OTF2_CommRef comm, 
 
 static OTF2_CallbackCode on_cancelled(EVENT, uint64_t request) {
     Walk *walk = begin(data, time);
-    if (map_get(&walk->posted, log_mix(0, request)))
-        map_set(&walk->posted, log_mix(0, request), NULL);
+    if (map_get(&walk->posted, mix(0, request)))
+        map_set(&walk->posted, mix(0, request), NULL);
     else
         otf2_walk_complete(walk, (LogRecord){LOG_DONE, LOG_CANCELLED, .id = request_number(request)});
     return end(walk);

@@ -25,7 +25,7 @@ static void store_structure(const Trace *trace, Sink *sink) {
         TraceRegion *region = trace->nodes.items[i]->region;
         if (!region->stored)
             region->stored = sink_region(sink, &region->region) + 1;
-        sink_node(sink, trace->nodes.items[i]->parent, region->stored - 1);
+        sink_new_node(sink, trace->nodes.items[i]->parent, region->stored - 1);
     }
 }
 

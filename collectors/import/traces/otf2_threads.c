@@ -6,7 +6,7 @@
 typedef enum { OBJECT_FORK, OBJECT_JOIN, OBJECT_BARRIER, OBJECT_LOCK, OBJECT_TASK, OBJECT_START, OBJECT_END } Object;
 
 static uint64_t object_of(Object kind, uint64_t first, uint64_t second) {
-    return log_mix(log_mix(log_mix(0, kind), first), second);
+    return mix(mix(mix(0, kind), first), second);
 }
 
 uint16_t otf2_threads_call(const TraceRegion *region) {
@@ -34,8 +34,8 @@ uint64_t otf2_threads_barrier(Walk *walk) {
     if (!walk->teams.count)
         return 0;
     const OTF2_CommRef team = walk->teams.items[walk->teams.count - 1].comm;
-    const bool is_odd = map_get(&walk->barriers, log_mix(0, team)) != NULL;
-    map_set(&walk->barriers, log_mix(0, team), is_odd ? NULL : walk);
+    const bool is_odd = map_get(&walk->barriers, mix(0, team)) != NULL;
+    map_set(&walk->barriers, mix(0, team), is_odd ? NULL : walk);
     return object_of(OBJECT_BARRIER, team, is_odd);
 }
 

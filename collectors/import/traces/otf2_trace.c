@@ -67,11 +67,11 @@ static const char *const ROLES[] = {"unknown",
                                     "file io metadata"};
 
 void *otf2_trace_find(const Trace *trace, TraceKind kind, uint64_t id) {
-    return map_get(&trace->defined[kind], log_mix(0, id));
+    return map_get(&trace->defined[kind], mix(0, id));
 }
 
 void otf2_trace_define(Trace *trace, TraceKind kind, uint64_t id, void *definition) {
-    map_set(&trace->defined[kind], log_mix(0, id), definition);
+    map_set(&trace->defined[kind], mix(0, id), definition);
 }
 
 const char *otf2_trace_text(const Trace *trace, OTF2_StringRef id) {

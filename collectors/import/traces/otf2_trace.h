@@ -1,11 +1,13 @@
 // An OTF2 archive while it is read: its definitions, and what its events have added up to.
 #pragma once
 
+#include <inttypes.h>
 #include <otf2/otf2.h>
 
-#include "collectors/record/read_log.h"
-#include "collectors/replay/containers.h"
-#include "store/traffic.h"
+#include "analysis/replay/pool.h"
+#include "base/map.h"
+#include "collectors/record/log/read_log.h"
+#include "store/datasets/traffic.h"
 
 #if OTF2_VERSION_MAJOR >= 3
 #define SINCE_OTF2_3(...) , __VA_ARGS__

@@ -19,7 +19,7 @@ static void add_to_part(Walk *walk, uint32_t scope, int receiver, uint64_t bytes
         return;
     }
     const int sender = walk->location->process->rank;
-    const uint64_t key = log_mix(log_mix(0, scope), (uint64_t)sender << 32 | (uint32_t)receiver);
+    const uint64_t key = mix(mix(0, scope), (uint64_t)sender << 32 | (uint32_t)receiver);
     TrafficEdge *edge = map_get(&trace->edges, key);
     if (!edge) {
         edge = ARENA_NEW(trace->arena, TrafficEdge, 1);

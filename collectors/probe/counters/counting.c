@@ -9,8 +9,8 @@
 
 #include "collectors/probe/counters/kernel.h"
 #include "collectors/probe/counters/outside.h"
-#include "collectors/probe/counters/protocol.h"
 #include "collectors/probe/counters/software.h"
+#include "collectors/spool/counters.h"
 
 enum { TRIAL_STEPS = 20000, GROUP_LIMIT = 16 };
 

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdio.h>
 
-#include "collectors/probe/counters/protocol.h"
+#include "collectors/spool/counters.h"
 
 // Starts the cycle counter and as many of the requested events as fit beside it; see protocol.h.
 // `directory` holds the backend's library. Call it once, before the process has other threads.

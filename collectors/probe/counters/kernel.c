@@ -10,7 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "collectors/probe/kernel_files.h"
+#include "collectors/spool/kernel_files.h"
 
 enum { PMU_LIMIT = 8, PMU_TYPE_SHIFT = 32 };
 

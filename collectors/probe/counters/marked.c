@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "collectors/probe/counters/counting.h"
-#include "collectors/probe/markers/sections.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/markers.h"
 
 enum { LINE_LIMIT = COUNTING_FIRST_EVENT_LINE + COUNTING_EVENT_LIMIT };
 

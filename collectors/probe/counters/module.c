@@ -8,8 +8,8 @@
 
 #include "collectors/probe/counters/counting.h"
 #include "collectors/probe/counters/outside.h"
-#include "collectors/probe/counters/protocol.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/counters.h"
 
 static pid_t owner;
 

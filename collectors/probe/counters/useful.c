@@ -1,8 +1,8 @@
 // Instructions and cycles in useful time, from readings at the edges of MPI calls and of the window. The counters
 // cover the whole process, so they tell this only of one whose main thread is its one worker.
 #include "collectors/probe/counters/counting.h"
-#include "collectors/probe/counters/protocol.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/counters.h"
 
 static CountingUseful *record;
 static CountingWork since;

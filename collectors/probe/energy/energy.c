@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "collectors/probe/core.h"
-#include "collectors/probe/energy/meter.h"
-#include "collectors/probe/markers/sections.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/energy.h"
+#include "collectors/spool/markers.h"
 
 enum { LONGEST_WAIT_NS = 100000 };
 

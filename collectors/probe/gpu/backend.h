@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "collectors/probe/gpu/format.h"
+#include "collectors/spool/gpu.h"
 
 #define GPU_BACKEND_SYMBOL "perfkin_gpu_backend_1"
 

@@ -4,10 +4,10 @@
 
 #include "collectors/probe/gpu/injection.h"
 #include "collectors/probe/include/perfkin.h"
-#include "collectors/probe/loader/tool.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/openmp/gomp.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/spool/tool.h"
 
 typedef void (*Entry)(void);
 

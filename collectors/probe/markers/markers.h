@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/probe/log.h"
-#include "collectors/probe/markers/sections.h"
+#include "collectors/spool/markers.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "collectors/probe/markers/markers.h"
+#include "collectors/spool/log_buffer.h"
 
 enum { BUCKET_COUNT = 256, LOGGED_NAME_LIMIT = 4096 };
 

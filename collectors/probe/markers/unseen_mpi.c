@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "collectors/probe/loader/library.h"
-#include "collectors/probe/markers/sections.h"
 #include "collectors/probe/probe.h"
+#include "collectors/spool/markers.h"
 
 // MPI_Initialized may be called at any time.
 static int take_library(struct dl_phdr_info *object, size_t size, void *context) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/probe/mpi/abi.h"
-#include "collectors/probe/mpi/function.h"
+#include "collectors/spool/mpi_function.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "collectors/probe/mpi/sessions.h"
-#include "collectors/probe/mpi/traffic_format.h"
+#include "collectors/spool/traffic.h"
 
 enum { UNKNOWN_NUMBER = UINT16_MAX };
 
@@ -96,9 +96,9 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
 }
 
 void comm_start(const ProbeThread *thread, int rank, int size) {
-    comm_world = (Comm){.rank = rank, .size = size, .key = log_mix(0, 0), .has_world_ranks = true};
+    comm_world = (Comm){.rank = rank, .size = size, .key = mix(0, 0), .has_world_ranks = true};
     log_definition(thread, &comm_world);
-    add(thread, abi.self, &(Comm){.size = 1}, log_mix(1, (uint64_t)comm_world.rank));
+    add(thread, abi.self, &(Comm){.size = 1}, mix(1, (uint64_t)comm_world.rank));
 }
 
 typedef struct {
@@ -114,7 +114,7 @@ static Members members_of(GroupQuery *get_group, Word handle, int count) {
     for (int rank = count - 1; rank >= 0; rank--) {
         if (!sessions_translate(group, 1, &rank, &members.first) || members.first < 0)
             break;
-        members.key = log_mix(members.key, (uint64_t)members.first);
+        members.key = mix(members.key, (uint64_t)members.first);
     }
     mpi.group_free(&group);
     return members;
@@ -131,14 +131,13 @@ static bool examine(Word handle, int limit, Comm *comm) {
     const Members remote =
         members_of(mpi.comm_remote_group, handle, comm->remote_size < limit ? comm->remote_size : limit);
     comm->is_second_group = local.first > remote.first;
-    comm->key =
-        comm->is_second_group ? log_mix(log_mix(0, remote.key), local.key) : log_mix(log_mix(0, local.key), remote.key);
+    comm->key = comm->is_second_group ? mix(mix(0, remote.key), local.key) : mix(mix(0, local.key), remote.key);
     return local.first >= 0 && remote.first >= 0;
 }
 
 // Collective calls on one communicator come in the same order on all its members, whatever their threads.
 static uint64_t next_child_key(Comm *parent) {
-    return log_mix(parent->key, ++parent->child_count);
+    return mix(parent->key, ++parent->child_count);
 }
 
 void comm_add_copy(const ProbeThread *thread, Comm *parent, Word handle) {
@@ -153,7 +152,7 @@ void comm_add_child(const ProbeThread *thread, Comm *parent, Word handle) {
     Comm model;
     // The children of one call are disjoint, so their first members tell them apart.
     if (handle != abi.comm_null && examine(handle, 1, &model))
-        add(thread, handle, &model, log_mix(key, model.key));
+        add(thread, handle, &model, mix(key, model.key));
 }
 
 uint64_t comm_count_use(uint64_t key) {
@@ -168,8 +167,8 @@ Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle) {
     Comm model;
     if (handle == abi.comm_null || !examine(handle, INT_MAX, &model))
         return &unknown;
-    const uint64_t key = log_mix(model.key, context);
-    return add(thread, handle, &model, log_mix(key, comm_count_use(key)));
+    const uint64_t key = mix(model.key, context);
+    return add(thread, handle, &model, mix(key, comm_count_use(key)));
 }
 
 Comm *comm_withdraw(Word handle) {

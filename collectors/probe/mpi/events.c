@@ -67,7 +67,7 @@ static uint64_t lone_context(const MpiCall *call) {
     uint64_t context = call->id;
     const char *text = call->function->text_tag ? abi_pointer(call->arguments[call->function->text_tag]) : NULL;
     for (; text && *text; text++)
-        context = log_mix(context, (unsigned char)*text);
+        context = mix(context, (unsigned char)*text);
     return context;
 }
 
@@ -86,7 +86,7 @@ static void log_new_communicator(const MpiCall *call) {
     }
     Comm *parent = comm_of(call->arguments[function->comm]);
     if (call->id == FUNCTION_Comm_create_group) {
-        log_lone_communicator(call, log_mix(parent->key, (uint64_t)call_integer(call, function->tag)));
+        log_lone_communicator(call, mix(parent->key, (uint64_t)call_integer(call, function->tag)));
         return;
     }
     log_collective(call, parent, LOG_ALL_TO_ALL);

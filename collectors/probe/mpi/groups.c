@@ -1,6 +1,6 @@
 #include "collectors/probe/mpi/groups.h"
 
-#include "collectors/probe/mpi/traffic_format.h"
+#include "collectors/spool/traffic.h"
 
 typedef struct {
     TableEntry entry;
@@ -34,10 +34,10 @@ static uint64_t hash_members(GroupQuery *get_group, Word handle, int size) {
     const int count = size < TRAFFIC_COMPARED_MEMBERS ? size : TRAFFIC_COMPARED_MEMBERS;
     for (int i = 0; i < count; i++)
         ranks[i] = i ? (int)((int64_t)i * (size - 1) / (count - 1)) : 0;
-    uint64_t hash = log_mix(0, (uint64_t)size);
+    uint64_t hash = mix(0, (uint64_t)size);
     if (count > 0 && comm_translate(get_group, handle, count, ranks, world_ranks))
         for (int i = 0; i < count; i++)
-            hash = log_mix(hash, (uint64_t)world_ranks[i]);
+            hash = mix(hash, (uint64_t)world_ranks[i]);
     return hash;
 }
 
@@ -53,11 +53,11 @@ static void add_topology(TrafficGroup *model, Word handle) {
         return;
     model->dimension_count = count;
     for (int i = 0; i < count; i++)
-        model->key = log_mix(model->key, 2 * (uint64_t)model->extents[i] + (model->is_periodic[i] != 0));
+        model->key = mix(model->key, 2 * (uint64_t)model->extents[i] + (model->is_periodic[i] != 0));
 }
 
 static TrafficGroup describe(const Comm *comm, MpiFunctionId function, const Comm *parent) {
-    return (TrafficGroup){.key = log_mix(log_mix(comm->members, function), parent ? parent->members : 0),
+    return (TrafficGroup){.key = mix(mix(comm->members, function), parent ? parent->members : 0),
                           .birth = comm->key,
                           .parent = parent ? parent->group : TRAFFIC_OTHER_GROUP,
                           .function = function,
@@ -90,7 +90,7 @@ void groups_add(const MpiCall *call, const Comm *parent) {
     comm->has_world_ranks = is_copy && parent && parent->has_world_ranks;
     TrafficGroup model = describe(comm, id, parent);
     if (parent && id != FUNCTION_Comm_create_group)
-        model.birth = log_mix(parent->key, parent->child_count);
+        model.birth = mix(parent->key, parent->child_count);
     if (id == FUNCTION_Cart_create || id == FUNCTION_Cart_sub)
         add_topology(&model, handle);
     comm->group = count_making(&model);

@@ -12,8 +12,8 @@ static bool is_sender(const Partitions *partitions) {
 Partitions *partitions_new(const MpiCall *call, const Comm *comm, LogRecord message) {
     const int count = call_integer(call, call->function->partitions);
     const uint64_t route = (uint64_t)(uint32_t)message.peer << 32 | (uint32_t)message.tag;
-    const uint64_t order = comm_count_use(log_mix(log_mix(comm->key, message.kind), route));
-    const int pair = (int)(log_mix(log_mix(0, (uint32_t)message.tag), order) % TAG_PAIRS);
+    const uint64_t order = comm_count_use(mix(mix(comm->key, message.kind), route));
+    const int pair = (int)(mix(mix(0, (uint32_t)message.tag), order) % TAG_PAIRS);
     Partitions *partitions = calloc(1, sizeof *partitions + (message.kind == LOG_SEND ? 0 : (size_t)count));
     if (!partitions)
         return NULL;

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "collectors/probe/markers/sections.h"
 #include "collectors/probe/mpi/groups.h"
+#include "collectors/spool/markers.h"
 
 enum { FIRST_SLOTS = 256, FIRST_CELLS = 32, MOST_CELLS = 4096 };
 

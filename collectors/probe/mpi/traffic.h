@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/probe/mpi/comm.h"
-#include "collectors/probe/mpi/traffic_format.h"
+#include "collectors/spool/traffic.h"
 
 #pragma GCC visibility push(hidden)
 

@@ -55,7 +55,7 @@ static MpiEntry *entries[2][FUNCTION_COUNT];
     }
 #define MPI_FUNCTION(name, arity, ...) WRAPPER(0, name, arity) WRAPPER(1, name, arity)
 #define MPI_COUNTED(name, arity, ...) MPI_FUNCTION(name, arity, ) MPI_FUNCTION(name##_c, arity, )
-#include "collectors/probe/mpi/functions.def"
+#include "collectors/spool/mpi_functions.def"
 #undef MPI_FUNCTION
 
 // MPICH lets the threads of such a communicator call it at once, whatever the level of thread support.
@@ -103,7 +103,7 @@ void mpi_adopt(const Library *library) {
 #define WRAP(symbol, name, entry, other_entry)                                                                         \
     wrap(library, symbol, (MpiEntry *)wrapper_0_##name, (MpiEntry *)wrapper_1_##name, entry, other_entry);
 #define MPI_FUNCTION(name, ...) WRAP("PMPI_" #name, name, &entries[0][FUNCTION_##name], &entries[1][FUNCTION_##name])
-#include "collectors/probe/mpi/functions.def"
+#include "collectors/spool/mpi_functions.def"
 #define WRAP_FILTERED(name, filter) WRAP("P" #name, name, &entries_##name[0], &entries_##name[1])
     FILTERED(WRAP_FILTERED)
     redirect_finish(library, &abi_runtime);

@@ -34,7 +34,7 @@ static uint64_t barrier_object(const TaskSeed *seed) {
 }
 
 static uint64_t group_object(const Task *task) {
-    return task->group_depth ? log_mix(task->object, task->group_depth) : task->seed.group;
+    return task->group_depth ? mix(task->object, task->group_depth) : task->seed.group;
 }
 
 Task *team_task(void) {
@@ -136,7 +136,7 @@ void task_add_dependence(TaskSeed *seed, const void *address, bool is_written) {
     if (seed->dependence_count == TASK_DEPENDENCE_LIMIT)
         return;
     seed->written_mask |= (uint8_t)(is_written << seed->dependence_count);
-    seed->dependences[seed->dependence_count++] = log_mix(team_task()->object, (uintptr_t)address);
+    seed->dependences[seed->dependence_count++] = mix(team_task()->object, (uintptr_t)address);
 }
 
 static bool writes(const TaskSeed *seed, unsigned dependence) {

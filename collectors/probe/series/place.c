@@ -6,8 +6,8 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/spool/kernel_files.h"
 
 typedef struct {
     int socket, first_sibling; // -1 if unknown

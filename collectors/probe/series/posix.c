@@ -6,9 +6,9 @@
 #include <limits.h>
 #include <sys/uio.h>
 
-#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/spool/kernel_files.h"
 
 static uint64_t total(const struct iovec *parts, int count) {
     uint64_t size = 0;

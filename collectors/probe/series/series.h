@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collectors/probe/probe.h"
-#include "collectors/probe/series/format.h"
+#include "collectors/spool/series.h"
 
 #pragma GCC visibility push(hidden)
 

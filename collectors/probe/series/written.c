@@ -7,8 +7,8 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
-#include "collectors/probe/kernel_files.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/spool/kernel_files.h"
 
 enum { DESCRIPTOR_LIMIT = 65536 }; // a higher one is looked at for each write
 

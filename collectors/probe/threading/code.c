@@ -1,6 +1,6 @@
 #include "collectors/probe/threading/code.h"
 #include "collectors/probe/loader/library.h"
-#include "collectors/probe/loader/tool.h"
+#include "collectors/spool/tool.h"
 
 #include <limits.h>
 #include <link.h>

@@ -7,10 +7,10 @@
 
 #include "collectors/probe/core.h"
 #include "collectors/probe/loader/redirect.h"
-#include "collectors/probe/loader/tool.h"
 #include "collectors/probe/threading/code.h"
 #include "collectors/probe/threading/contention.h"
 #include "collectors/probe/threading/wait.h"
+#include "collectors/spool/tool.h"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 

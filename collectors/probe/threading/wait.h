@@ -1,9 +1,9 @@
 // Moves a thread between useful work and the constructs of OpenMP and POSIX threads, for the profile and for the log.
 #pragma once
 
-#include "collectors/probe/log_format.h"
+#include "analysis/replay/log_format.h"
 #include "collectors/probe/probe.h"
-#include "collectors/probe/threading/format.h"
+#include "collectors/spool/threading.h"
 
 #pragma GCC visibility push(hidden)
 

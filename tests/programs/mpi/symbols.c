@@ -10,7 +10,7 @@ int MPI_Allreduce_c(const void *, void *, MPI_Count, MPI_Datatype, MPI_Op, MPI_C
 static const char *const names[] = {
 #define MPI_FUNCTION(name, ...) "PMPI_" #name,
 #define MPI_COUNTED(name, ...) "PMPI_" #name, "PMPI_" #name "_c",
-#include "collectors/probe/mpi/functions.def"
+#include "collectors/spool/mpi_functions.def"
     "PMPI_Pcontrol", "PMPI_Comm_create_errhandler", "PMPI_Errhandler_create", "PMPIX_Threadcomm_init", "PMPI_Wtime"};
 
 static void describe(void *library, const char *name) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "store/store.h"
-#include "views/widgets/export.h"
+#include "views/widgets/print/export.h"
 
 // `fields` is separated by commas. Nothing is written if a name is unknown to every run.
 bool export_fields(Store *store, const RunList *runs, const char *fields, ExportKind kind, FILE *out, Error *error);

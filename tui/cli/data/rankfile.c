@@ -1,10 +1,10 @@
 #include <string.h>
 
+#include "analysis/maths/mapping.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "tui/cli/output.h"
-#include "views/analysis/mapping.h"
-#include "views/domains/network.h"
+#include "views/domain/network.h"
 
 static const char host_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-_.";
 

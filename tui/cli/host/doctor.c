@@ -8,7 +8,7 @@
 #include "base/version.h"
 #include "collectors/machine/store_checks.h"
 #include "collectors/record/recover.h"
-#include "store/backup.h"
+#include "store/db/backup.h"
 #include "tui/cli/show.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"

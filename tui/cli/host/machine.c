@@ -14,7 +14,7 @@
 #include "collectors/machine/roofs.h"
 #include "tui/cli/show.h"
 #include "views/view.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 static const Option machine_options[] = {
     {"measure", OPTION_FLAG, .help = "measure the ceilings of this node first"},

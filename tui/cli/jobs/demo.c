@@ -10,7 +10,7 @@
 #include "tui/cli/progress.h"
 #include "tui/cli/show.h"
 #include "views/view.h"
-#include "views/widgets/look.h"
+#include "views/widgets/paint/look.h"
 
 // The first marks a store as the demo's. The second exists once all is measured, and lists what was left out.
 #define MARK_FILE "demo"

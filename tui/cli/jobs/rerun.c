@@ -1,6 +1,6 @@
 #include <inttypes.h>
 
-#include "store/jobs.h"
+#include "store/jobs/jobs.h"
 #include "tui/cli/command.h"
 
 static bool read_launch(const Job *job, const Command **command, Options *options, Error *error) {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "collectors/record/node.h"
+#include "collectors/record/node/node.h"
 #include "tui/cli/command.h"
 
 static const Option exec_options[] = {

@@ -1,4 +1,4 @@
-#include "views/report/report.h"
+#include "tui/report/report.h"
 
 #include "base/text.h"
 #include "tui/cli/output.h"

@@ -83,7 +83,7 @@ static void add_value(Reader *reader, Change row, double value) {
     if (!isfinite(value))
         return;
     double *sum = value_of(reader, row);
-    *sum = profile_join(row.metric.aggregation, *sum, value);
+    *sum = run_join(row.metric.aggregation, *sum, value);
 }
 
 // A list that doubles its way up to a million rows leaves as much behind as it holds. Unused room is never touched.

@@ -1,7 +1,7 @@
 // Every number that two sides hold, with how it changed.
 #pragma once
 
-#include "views/analysis/pop.h"
+#include "analysis/maths/pop.h"
 #include "views/catalogue/diff/sides.h"
 #include "views/widgets/cell.h"
 

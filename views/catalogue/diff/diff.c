@@ -188,7 +188,7 @@ static void add_notes(Build *build, const Changes *changes) {
         page_note(build->page, "Without repeats on both sides the noise is unknown (?); see record --repeat.");
     if (has_unmatched)
         page_note(build->page, "An unmatched value was measured on one side only, or in another unit or way.");
-    view_note_runs(build, build->runs.items, build->runs.count, "profile");
+    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "profile");
 }
 
 static Listing *list_rows(Build *build, const Changes *changes) {

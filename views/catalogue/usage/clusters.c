@@ -1,9 +1,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/maths/ckmeans.h"
 #include "base/phrase.h"
 #include "base/text.h"
-#include "views/analysis/ckmeans.h"
 #include "views/catalogue/usage/gauge.h"
 #include "views/widgets/table.h"
 
@@ -177,7 +177,7 @@ static void cluster_runs(Build *build, Grouping *grouping) {
     if (count < build->runs.count)
         page_note(build->page, "Left out: %zu of the %zu runs, which have no %s.", build->runs.count - count,
                   build->runs.count, grouping->gauge.name);
-    view_note_runs(build, runs, count, "");
+    analysis_note_runs(build->analysis, runs, count, "");
 }
 
 static bool build_clusters(Build *build) {

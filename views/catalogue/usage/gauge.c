@@ -45,7 +45,7 @@ static bool region_time(Build *build, const char *name, size_t index, Arena *scr
     const ProfileValues time = profile_values(profile, build->store, "time", scratch);
     for (size_t i = 0; i < profile->entries.count; i++)
         if (text_equal(profile->entries.items[i].region->name, name))
-            *value = profile_join(AGGREGATE_SUM, *value, time.by_entry[i]);
+            *value = run_join(AGGREGATE_SUM, *value, time.by_entry[i]);
     if (!isnan(*value))
         survey_note_origin(build, &time.metric);
     return true;

@@ -56,7 +56,7 @@ static bool add_run(Shares *shares, size_t index, Arena *arena) {
     for (size_t i = 0; i < profile->entries.count; i++) {
         if (is_hidden(shares, &profile->entries.items[i].class))
             time.by_entry[i] = NAN;
-        time.total = profile_join(AGGREGATE_SUM, time.total, time.by_entry[i]);
+        time.total = run_join(AGGREGATE_SUM, time.total, time.by_entry[i]);
     }
     const Breakdown *breakdown = summary_groups_add_up(profile, time, arena);
     Stack stack = {profile->run, time.total};
@@ -152,7 +152,7 @@ static void add_notes(const Shares *shares) {
     if (shares->timeless)
         page_note(build->page, "Left out: %zu run%s without time by region.", shares->timeless,
                   text_plural(shares->timeless));
-    view_note_runs(build, build->runs.items, build->runs.count, "profile");
+    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "profile");
 }
 
 static bool build_paradigms(Build *build) {

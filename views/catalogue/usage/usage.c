@@ -88,9 +88,9 @@ static bool add_run(Build *build, Usage *usage, size_t index, Arena *scratch) {
         Use *use = find_use(usage, run, entry, build->arena, scratch);
         if (!use->runs.count || use->runs.items[use->runs.count - 1] != run)
             ARENA_PUSH(build->arena, &use->runs, run);
-        use->time = profile_join(AGGREGATE_SUM, use->time, time.by_entry[i]);
+        use->time = run_join(AGGREGATE_SUM, use->time, time.by_entry[i]);
         if (!strstr(entry->region->name, " sblock"))
-            use->visits = profile_join(AGGREGATE_SUM, use->visits, visits.by_entry[i]);
+            use->visits = run_join(AGGREGATE_SUM, use->visits, visits.by_entry[i]);
     }
     return task_check(build->error);
 }
@@ -246,7 +246,7 @@ static bool build_usage(Build *build) {
     page_context(build->page, "%s in %zu run%s", name, build->runs.count, text_plural(build->runs.count));
     add_table(build, usage, name);
     state_finding(build, usage, name);
-    view_note_runs(build, build->runs.items, build->runs.count, "profile");
+    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "profile");
     return true;
 }
 

@@ -9,7 +9,7 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "store/ceilings.h"
+#include "store/datasets/ceilings.h"
 #include "views/hardware/node_count.h"
 
 #define NODE_WIDE "node-wide: other jobs on the nodes count too, and GPUs, network and cooling do not."

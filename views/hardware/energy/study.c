@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/maths/dispersion.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/work_counted.h"
-#include "views/analysis/dispersion.h"
+#include "store/datasets/work_counted.h"
 #include "views/figures.h"
 #include "views/hardware/node_count.h"
 
@@ -257,7 +257,7 @@ static void add_settings(Build *build, EnergyStudy *study, const Samples *sample
     }
     for (size_t i = 0; i < keys.count; i++) {
         ARENA_PUSH(build->arena, &study->settings, collapse(build, study, &groups[i], of_regions));
-        view_note_runs(build, study->settings.items[i].run, 1, "energy");
+        analysis_note_runs(build->analysis, study->settings.items[i].run, 1, "energy");
         if (energy_is_better(study, study->measure, i, study->best))
             study->best = i;
     }

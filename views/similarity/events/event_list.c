@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/sheet.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "base/words.h"
 #include "store/dictionary/concept.h"

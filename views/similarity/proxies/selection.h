@@ -1,7 +1,7 @@
 // Which fingerprints are proxies and which are parents, and the smallest suite of the former that covers the latter.
 #pragma once
 
-#include "views/analysis/cover.h"
+#include "analysis/maths/cover.h"
 #include "views/similarity/proxies/study.h"
 
 typedef LIST(const Fingerprint *) SelectionPrints;

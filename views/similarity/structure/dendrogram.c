@@ -1,10 +1,10 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/maths/all_pairs/all_pairs.h"
+#include "analysis/maths/linkage.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/analysis/all_pairs.h"
-#include "views/analysis/linkage.h"
 #include "views/similarity/comparison.h"
 #include "views/similarity/structure/members.h"
 #include "views/widgets/branches.h"

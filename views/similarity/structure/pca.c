@@ -1,4 +1,4 @@
-#include "views/analysis/pca.h"
+#include "analysis/maths/pca.h"
 
 #include <math.h>
 #include <stdio.h>

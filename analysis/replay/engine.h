@@ -1,0 +1,173 @@
+// What the parts of the replay share. There is one rule (POP3 deliverable D4.1, section 2.1): when B cannot happen
+// before A, a stamp carries A's clocks to B, whose clocks become the larger of the two.
+#pragma once
+
+#include "analysis/replay/path.h"
+#include "analysis/replay/stream.h"
+
+typedef enum { STAMP_LOCAL, STAMP_REMOTE } StampReach;
+
+// A remote stamp has no process path, and its omp_ideal is relative to the sender's present, so that it means the
+// same on any clock: minus the time lost to OpenMP.
+typedef struct {
+    uint32_t references;
+    uint32_t cause; // the location with the longest ideal chain
+    Path path;
+    ReplayChains chains[]; // by scope
+} Stamp;
+
+typedef struct {
+    ReplayChains chains;
+    double elapsed_s, useful_s;
+} Clocks;
+
+typedef struct Track Track;
+typedef struct Operation Operation;
+
+typedef enum { OPERATION_SEND, OPERATION_RECEIVE, OPERATION_PROBE, OPERATION_COLLECTIVE } OperationKind;
+
+// What tells the messages of two ranks apart. A rank has its group in the top bit.
+typedef struct {
+    uint64_t inbox; // a hash of the communicator and the receiver
+    uint32_t sender;
+    int32_t tag;
+} Envelope;
+
+// Something that a call has started, and that may have to wait for another process.
+struct Operation {
+    Operation *next_in_queue, *next_in_request;
+    Track *track;
+    Stamp *stamp; // its own until it is ready, and then what it waited for, if anything
+    uint64_t channel;
+    Envelope envelope; // of a send
+    uint64_t order;    // likewise: the number of its event
+    OperationKind kind;
+    bool is_ready, is_abandoned;
+    bool may_not_wait; // it stands for a synchronisation that MPI is free to skip
+};
+
+typedef struct {
+    Track *track;
+    uint32_t location;
+    ReplayState state;
+    bool has_begun;
+    double at_s;    // how far its clocks have run
+    Clocks *clocks; // by scope
+    Path path;
+    size_t bin;
+    // The latest call.
+    uint16_t call;
+    double entered_s, call_s, wait_s;
+    uint32_t cause;
+    // The time in calls that no wait accounts for yet, and the longest call since the last wait.
+    double unbooked_s, longest_call_s;
+    uint16_t longest_call;
+    Operation *blocking;
+    LogRecord send_request; // the LOG_REQUEST for the next send
+} Thread;
+
+// As one process sees it. The groups of an intercommunicator are 0 and 1; any other has only group 0.
+typedef struct {
+    uint64_t key, collective_count;
+    uint32_t sizes[2], group, rank;
+} Communicator;
+
+// The replay of one process.
+struct Track {
+    const ReplayProcess *process;
+    size_t index;
+    Stream stream;
+    size_t next_event;
+    bool is_retrying; // that event has blocked before
+    Thread *threads;
+    double now_s, end_s; // since the window began
+    bool is_paused, has_ended;
+    uint16_t *open_scopes; // outermost first
+    size_t open_count;
+    uint32_t *depths; // by scope
+    LIST(Communicator) communicators;
+    LogRecord communicator_size;
+    size_t backlog; // its sends and collectives that others have yet to meet
+    Operation *blocked_on;
+    Track *next_in_queue;
+};
+
+typedef struct {
+    Track *first, *last;
+} TrackQueue;
+
+// A wildcard receive whose message the log does not name.
+typedef struct Untold {
+    Operation *receive, *choice;
+    Envelope envelope; // the sender and the tag may be LOG_ANY
+    struct Untold *next_in_inbox;
+} Untold;
+
+typedef struct {
+    Replay result;
+    Arena *result_arena, arena;
+    Track *tracks;
+    size_t track_count;
+    TrackQueue ready, far_ahead;
+    bool has_lost_events; // a process was cut short, so a missing partner is no surprise
+    Paths paths;
+    LIST(Untold) untold; // in the order of posting
+    Pool stamps, operations, channels, meetings, objects;
+    Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map;
+} Engine;
+
+static inline void engine_enqueue(TrackQueue *queue, Track *track) {
+    track->next_in_queue = NULL;
+    *(queue->first ? &queue->last->next_in_queue : &queue->first) = track;
+    queue->last = track;
+}
+
+// clocks.c
+void clocks_raise(ReplayChains *chains, const ReplayChains *other, double omp_offset_s);
+void clocks_advance(Engine *engine, Thread *thread);
+void clocks_advance_all(Engine *engine, Track *track);
+Stamp *clocks_stamp(Engine *engine, const Thread *thread, StampReach reach);
+// These three take NULL for no stamp.
+void clocks_drop(Engine *engine, Stamp *stamp);
+void clocks_join(Engine *engine, Stamp **into, Stamp *from);
+void clocks_merge(Engine *engine, Thread *thread, const Stamp *stamp, StampReach reach);
+// Books the waiting of the thread's latest call.
+void clocks_book_wait(Engine *engine, Thread *thread);
+void clocks_release(Engine *engine, Thread *thread, const LogRecord *record);
+void clocks_acquire(Engine *engine, Thread *thread, const LogRecord *record);
+
+static inline Stamp *clocks_share(Stamp *stamp) {
+    if (stamp)
+        stamp->references++;
+    return stamp;
+}
+
+// operations.c
+// With request 0, the thread's call waits for it.
+Operation *operation_start(Engine *engine, Thread *thread, OperationKind kind, uint32_t request);
+// One that nobody waits for.
+Operation *operation_start_alone(Engine *engine, Thread *thread, OperationKind kind);
+// Takes over the reference to the stamp.
+void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp);
+// These return false, with `blocked_on` set, if another process must go first.
+bool operation_finish_call(Engine *engine, Thread *thread);
+bool operation_finish_request(Engine *engine, Thread *thread, const LogRecord *done);
+// Lets a blocked process go on without what it waits for.
+void operation_give_up(Engine *engine, Thread *thread, const LogRecord *record);
+
+// matching.c
+void matching_start(Engine *engine);
+void matching_define(Engine *engine, Track *track, const LogRecord *record);
+void matching_send(Engine *engine, Thread *thread, const LogRecord *record);
+void matching_receive(Engine *engine, Thread *thread, const LogRecord *record);
+void matching_collective(Engine *engine, Thread *thread, const LogRecord *record);
+// Gives untold receives the earliest messages that fit. Call when all senders have gone as far as they can.
+void matching_choose(Engine *engine);
+// Takes back a receive whose message will never come, lest it get the next.
+void matching_withdraw(Engine *engine, Operation *operation);
+
+// What clocks_release and clocks_acquire work on.
+typedef struct {
+    Stamp *stamp;
+    Thread *owner; // of a lock
+} SyncObject;

@@ -1,0 +1,12 @@
+// Hashes of numbers. It needs no library, so the probe has it too.
+#pragma once
+
+#include <stdint.h>
+
+// Adds a value to a key, with the finaliser of SplitMix64.
+static inline uint64_t mix(uint64_t key, uint64_t value) {
+    key = (key ^ value) + UINT64_C(0x9e3779b97f4a7c15);
+    key = (key ^ key >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    key = (key ^ key >> 27) * UINT64_C(0x94d049bb133111eb);
+    return key ^ key >> 31;
+}

@@ -1,0 +1,398 @@
+#include "base/parse/sheet.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/parse/sheet_numeral.h"
+#include "base/text.h"
+
+enum { MARK_POINT = 1, MARK_COMMA = 2 };
+
+static void free_row(SheetRow *row) {
+    free(row->cells);
+    buffer_free(&row->text);
+    *row = (SheetRow){0};
+}
+
+static size_t filled_width(const SheetRow *row) {
+    size_t width = row->count;
+    while (width && !*row->cells[width - 1])
+        width--;
+    return width;
+}
+
+// Adds what is between the quotes, which may span lines, and returns what follows them; NULL if they never close.
+static const char *add_quoted(Sheet *sheet, SheetRow *row, const char *text) {
+    while (text && row->text.length <= INPUT_LINE_LIMIT) {
+        const size_t length = strcspn(text, "\"");
+        buffer_add_bytes(&row->text, text, length);
+        text += length;
+        if (*text && text[1] != '"')
+            return text + 1;
+        buffer_add_char(&row->text, *text ? '"' : ' ');
+        text = *text ? text + 2 : input_line(sheet->input);
+    }
+    error_raise(&sheet->error, ERROR_FAILED,
+                "line %zu: a quote is never closed; close it, or copy the whole file again", row->line);
+    return NULL;
+}
+
+// Spreadsheets and web pages pad with no-break spaces too.
+static char *trim(char *cell) {
+    static const char no_break[] = "\u00a0";
+    cell = text_trim(cell);
+    while (text_starts(cell, no_break))
+        cell += strlen(no_break) + strspn(cell + strlen(no_break), " ");
+    for (size_t length = strlen(cell); length >= 2 && text_equal(cell + length - 2, no_break);) {
+        length -= 2;
+        while (length && cell[length - 1] == ' ')
+            length--;
+        cell[length] = '\0';
+    }
+    return cell;
+}
+
+static bool split(Sheet *sheet, SheetRow *row, const char *text) {
+    const char separator[] = {sheet->separator, '\0'};
+    size_t count = 0;
+    buffer_truncate(&row->text, 0);
+    do {
+        text += strspn(text, sheet->separator == '\t' ? " " : " \t");
+        text += text_starts(text, "=\""); // how a spreadsheet is told to keep a cell as text
+        if (*text == '"' && !(text = add_quoted(sheet, row, text + 1)))
+            return false;
+        const size_t length = strcspn(text, separator);
+        buffer_add_bytes(&row->text, text, length);
+        buffer_add_bytes(&row->text, "", 1);
+        text += length;
+        if (++count > SHEET_COLUMN_LIMIT)
+            return error_set(&sheet->error, "line %zu has more than the limit of %d columns", row->line,
+                             SHEET_COLUMN_LIMIT);
+    } while (*text++);
+    if (count > row->capacity)
+        row->cells = memory_resize(row->cells, row->capacity = count, sizeof *row->cells);
+    for (char *cell = row->text.bytes, *next = NULL; row->count < count; cell = next) {
+        next = cell + strlen(cell) + 1;
+        row->cells[row->count++] = trim(cell);
+    }
+    return true;
+}
+
+// A rule or a code fence, or a row of units such as [s] or (count); a blank row too.
+static bool is_ornament(const SheetRow *row) {
+    for (size_t i = 0; i < row->count; i++) {
+        const char *cell = row->cells[i];
+        const bool is_bracketed = (*cell == '[' && text_ends(cell, "]")) || (*cell == '(' && text_ends(cell, ")"));
+        const bool is_unit =
+            is_bracketed
+                ? cell[strspn(cell, "()0123456789.,")] != '\0'
+                : i > 0 && !row->cells[0][strspn(row->cells[0], "-")] &&
+                      sheet_is_named(cell,
+                                     "s sec seconds ms us \u00b5s ns min h count % bytes kb mb gb tb kib mib gib tib");
+        if (cell[strspn(cell, "-=:+ ")] && !text_starts(cell, "```") && !is_unit)
+            return false;
+    }
+    return true;
+}
+
+// A spreadsheet's error in the first cell looks like a comment, but its row holds data.
+static bool starts_with_error(const char *line) {
+    static const char *const errors[] = {"#N/A", "#VALUE!", "#REF!", "#DIV/0!", "#NAME?", "#NUM!", "#NULL!"};
+    for (size_t i = 0; i < COUNT_OF(errors); i++)
+        if (text_starts(line, errors[i]))
+            return true;
+    return false;
+}
+
+// The next row that says something. With `uncomment`, a comment counts too: NumPy writes its header as one.
+static bool read_row(Sheet *sheet, SheetRow *row, bool uncomment) {
+    const char *line = NULL;
+    row->count = 0;
+    while (!sheet->error.kind && (line = input_line(sheet->input))) {
+        line += text_starts(line, "\ufeff") ? strlen("\ufeff") : 0; // where files were joined
+        const char *start = line + strspn(line, " ");
+        const bool is_comment =
+            *start == '#' && (start[1] == ' ' || start[1] != sheet->separator) && !starts_with_error(start);
+        if (is_comment && !uncomment)
+            continue;
+        row->line = sheet->input->line_number;
+        if (split(sheet, row, is_comment ? start + 1 : line) && !is_ornament(row))
+            return true;
+        row->count = 0;
+    }
+    return false;
+}
+
+static void go_to(Input *input, long offset, size_t line) {
+    fseek(input->file, offset, SEEK_SET);
+    input->line_number = line;
+}
+
+// Leaves the input just after the header.
+static bool find_header(Sheet *sheet, bool uncomment, SheetTest *test, const void *context) {
+    Input *input = sheet->input;
+    input_rewind(input);
+    sheet->error.kind = ERROR_NONE;
+    for (int tried = 0; tried <= SHEET_TITLE_LIMIT && read_row(sheet, &sheet->header, uncomment); tried++) {
+        const size_t named = filled_width(&sheet->header);
+        if (named < 2)
+            continue;
+        sheet->body_offset = ftell(input->file);
+        sheet->body_line = input->line_number;
+        read_row(sheet, &sheet->row, false);
+        go_to(input, sheet->body_offset, sheet->body_line);
+        sheet->error.kind = ERROR_NONE; // sheet_next meets it again
+        sheet->header.count = CLAMP(filled_width(&sheet->row), named, sheet->header.count);
+        if (test(&sheet->header, &sheet->row, context))
+            return true;
+    }
+    return false;
+}
+
+static void read_units(Sheet *sheet) {
+    SheetRow *units = &sheet->units;
+    const bool line_ended = sheet->input->line_ended;
+    const char *line = input_line(sheet->input);
+    if (!line || !split(sheet, units, line) || !is_ornament(units))
+        units->count = 0;
+    for (size_t i = 0; i < units->count; i++) {
+        char *cell = units->text.bytes + (units->cells[i] - units->text.bytes);
+        cell += strspn(cell, "[(");
+        cell[strcspn(cell, "])")] = '\0';
+        units->cells[i] = cell;
+    }
+    sheet->error.kind = ERROR_NONE; // sheet_next meets it again
+    go_to(sheet->input, sheet->body_offset, sheet->body_line);
+    sheet->input->line_ended = line_ended;
+}
+
+// The separator that a first line such as sep=; declares, or 0.
+static char declared_separator(Input *input) {
+    input_rewind(input);
+    const char *line = input_line(input);
+    line = line ? line + (*line == '"') : "";
+    return (char)(text_starts_nocase(line, "sep=") ? line[strlen("sep=")] : '\0');
+}
+
+static bool open_among(Sheet *sheet, Input *input, const char *separators, SheetTest *test, const void *context,
+                       const char *wanted, Error *error) {
+    *sheet = (Sheet){.input = input};
+    if (!input_is_text(input))
+        return error_set(error, "this is not a text file; save the table as CSV");
+    const char declared[] = {declared_separator(input), '\0'};
+    Error cause = {0};
+    for (int uncomment = 0; uncomment <= 1; uncomment++) {
+        char best = 0;
+        size_t widest = 0;
+        for (const char *separator = *declared ? declared : separators; *separator; separator++) {
+            sheet->separator = *separator;
+            if (find_header(sheet, uncomment, test, context) && sheet->header.count > widest) {
+                best = *separator;
+                widest = sheet->header.count;
+            }
+            if (sheet->error.kind && !uncomment)
+                cause = sheet->error;
+        }
+        sheet->separator = best;
+        if (best && find_header(sheet, uncomment, test, context)) {
+            sheet->is_text = memory_alloc(sheet->header.count, sizeof *sheet->is_text);
+            read_units(sheet);
+            return true;
+        }
+    }
+    if (cause.kind)
+        return error_set(error, "%s", cause.message);
+    return error_set(error, "found no header row with %s; separate the columns by commas, semicolons or tabs", wanted);
+}
+
+bool sheet_open(Sheet *sheet, Input *input, SheetTest *test, const void *context, const char *wanted, Error *error) {
+    return open_among(sheet, input, "\t;,|", test, context, wanted, error);
+}
+
+bool sheet_open_numbers(Sheet *sheet, Input *input, SheetTest *test, const char *wanted, Error *error) {
+    Error cause = {0};
+    if (sheet_open(sheet, input, test, NULL, wanted, &cause))
+        return true;
+    sheet_close(sheet);
+    return open_among(sheet, input, " ", test, NULL, wanted, &(Error){0}) || error_set(error, "%s", cause.message);
+}
+
+bool sheet_sniff(const Input *input, SheetTest *test, const void *context) {
+    if (!input_is_text(input) || input->head_size == 0)
+        return false;
+    Input head = {.name = input->name, .size = input->head_size, .head = input->head, .head_size = input->head_size};
+    if (!(head.file = fmemopen((void *)input->head, input->head_size, "r")))
+        return false;
+    Sheet sheet;
+    Error ignored;
+    const bool found = sheet_open(&sheet, &head, test, context, "", &ignored);
+    sheet_close(&sheet);
+    fclose(head.file);
+    buffer_free(&head.line);
+    return found;
+}
+
+static bool repeats_header(const Sheet *sheet) {
+    for (size_t i = 0; i < sheet->header.count; i++)
+        if (!text_equal(sheet->header.cells[i], sheet_cell(&sheet->row, i)))
+            return false;
+    return true;
+}
+
+static bool check_width(Sheet *sheet) {
+    const SheetRow *row = &sheet->row;
+    const size_t width = sheet->header.count;
+    if (filled_width(row) > width)
+        return sheet_fail(sheet, &sheet->error,
+                          "%zu cells, but the header has %zu; name every column, and quote cells that contain '%c'",
+                          filled_width(row), width, sheet->separator);
+    const bool is_whole = sheet->least_width && row->count > sheet->least_width;
+    if (!sheet->input->line_ended && !is_whole &&
+        (row->count < width || (row->count == width && !*row->cells[width - 1] && !sheet->may_end_empty)))
+        return sheet_fail(sheet, &sheet->error,
+                          "the file is truncated after %zu of this row's %zu cells; copy it again, or complete the "
+                          "row and end it with a line break",
+                          filled_width(row), width);
+    if (row->count < (sheet->least_width ? sheet->least_width : width))
+        return sheet_fail(sheet, &sheet->error,
+                          "only %zu of the header's %zu cells; complete the row with empty cells, or start it with #",
+                          row->count, width);
+    return true;
+}
+
+// A lone sentence, as in a footnote. A lone word may be all that is left of a row.
+static bool is_remark(const Sheet *sheet) {
+    return filled_width(&sheet->row) == 1 && sheet->input->line_ended && strchr(sheet->row.cells[0], ' ');
+}
+
+static bool is_job_output(const Sheet *sheet) {
+    const SheetRow *row = &sheet->row;
+    if (!sheet->is_in_log)
+        return false;
+    if (!*row->cells[0] || sheet_is_number(row->cells[0]))
+        return filled_width(row) == 1 && *row->cells[0] && sheet->input->line_ended;
+    return row->count != sheet->header.count || !*row->cells[1];
+}
+
+bool sheet_next(Sheet *sheet) {
+    while (read_row(sheet, &sheet->row, false) && (!sheet->end_line || sheet->row.line < sheet->end_line))
+        if (!repeats_header(sheet) && !is_remark(sheet) && !is_job_output(sheet))
+            return check_width(sheet);
+    return false;
+}
+
+bool sheet_check(const Sheet *sheet, Error *error) {
+    return input_check(sheet->input, error) && (!sheet->error.kind || error_set(error, "%s", sheet->error.message));
+}
+
+void sheet_close(Sheet *sheet) {
+    free_row(&sheet->header);
+    free_row(&sheet->row);
+    free_row(&sheet->units);
+    free(sheet->is_text);
+    free(sheet->marks);
+    *sheet = (Sheet){0};
+}
+
+const char *sheet_cell(const SheetRow *row, size_t column) {
+    return column < row->count ? row->cells[column] : "";
+}
+
+// Reads the whole table once more, for the numbers that can be read in only one way.
+static void survey_marks(Sheet *sheet) {
+    Input *input = sheet->input;
+    const long offset = ftell(input->file);
+    const size_t line = input->line_number, width = sheet->header.count;
+    const bool line_ended = input->line_ended;
+    Sheet scout = {.input = input, .separator = sheet->separator};
+    sheet->marks = memory_alloc(width + 1, 1);
+    go_to(input, sheet->body_offset, sheet->body_line);
+    while (read_row(&scout, &scout.row, false)) {
+        for (size_t i = 0; i < MIN_OF(width, scout.row.count); i++) {
+            const SheetNumeral numeral = sheet_numeral_read(scout.row.cells[i]);
+            if (sheet->is_text[i] || !isnan(numeral.with_point) == !isnan(numeral.with_comma))
+                continue;
+            sheet->marks[i] |= isnan(numeral.with_point) ? MARK_COMMA : MARK_POINT;
+            sheet->marks[width] |= sheet->marks[i];
+        }
+    }
+    sheet_close(&scout);
+    go_to(input, offset, line);
+    input->line_ended = line_ended;
+}
+
+static int decimal_mark(Sheet *sheet, size_t column) {
+    if (!sheet->marks)
+        survey_marks(sheet);
+    const int mark = sheet->marks[column] ? sheet->marks[column] : sheet->marks[sheet->header.count];
+    // Where 1.234 is over a thousand, commas do not separate cells.
+    return !mark && sheet->separator == ',' && !strchr(sheet->row.cells[column], ',') ? MARK_POINT : mark;
+}
+
+// A few digits and nothing else can be read in only one way, and are most of any large table.
+static bool read_plain_integer(const char *cell, double *value) {
+    enum { EXACT_DIGITS = 15 };
+    size_t length = 0;
+    for (*value = 0; length < EXACT_DIGITS && cell[length] >= '0' && cell[length] <= '9'; length++)
+        *value = 10 * *value + (cell[length] - '0');
+    return length > 0 && !cell[length];
+}
+
+bool sheet_number(Sheet *sheet, size_t column, double *value, Error *error) {
+    const char *cell = sheet->row.cells[column], *name = sheet->header.cells[column];
+    if (read_plain_integer(cell, value))
+        return true;
+    const SheetNumeral numeral = sheet_numeral_read(cell);
+    *value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
+    if (isnan(*value))
+        return sheet_is_missing(cell) ||
+               sheet_fail(sheet, error, "'%.60s' in column %zu (%.80s) is not a number; correct it, or leave it empty",
+                          cell, column + 1, name);
+    if (isnan(numeral.with_comma) || *value == numeral.with_comma)
+        return true;
+    const int mark = decimal_mark(sheet, column);
+    *value = mark == MARK_COMMA ? numeral.with_comma : numeral.with_point;
+    return mark == MARK_POINT || mark == MARK_COMMA ||
+           sheet_fail(sheet, error,
+                      "'%s' in column %zu (%.80s) is ambiguous: its mark may be decimal or group thousands; save the "
+                      "table with commas between cells, decimal points and no digit grouping",
+                      cell, column + 1, name);
+}
+
+const char *sheet_unguarded(const char *cell) {
+    if (*cell != '\'')
+        return cell;
+    const char first = cell[1 + strspn(cell + 1, " \t")];
+    return first && strchr("=+-@", first) ? cell + 1 : cell;
+}
+
+bool sheet_is_missing(const char *cell) {
+    return !*cell || sheet_is_named(cell, "na n/a n.a. #n/a <na> nan _nan null none nil missing _ __ ? . \\n \u2013 "
+                                          "\u2014 <not_counted> <not_supported>");
+}
+
+bool sheet_is_number(const char *cell) {
+    const SheetNumeral numeral = sheet_numeral_read(cell);
+    return !isnan(numeral.with_point) || !isnan(numeral.with_comma);
+}
+
+bool sheet_is_named(const char *cell, const char *names) {
+    for (const char *name = names; *name; name += strspn(name, " ")) {
+        const size_t length = strcspn(name, " ");
+        size_t same = 0;
+        while (same < length && name[same] == (cell[same] == ' ' || cell[same] == '-' ? '_' : text_lower(cell[same])))
+            same++;
+        if (same == length && !cell[same])
+            return true;
+        name += length;
+    }
+    return false;
+}
+
+size_t sheet_find_column(const SheetRow *header, const char *names) {
+    for (size_t i = 0; i < header->count; i++)
+        if (sheet_is_named(header->cells[i], names))
+            return i;
+    return NO_INDEX;
+}

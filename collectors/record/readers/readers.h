@@ -1,0 +1,48 @@
+// The steps that turn the first pass's spool into a run, one file each.
+#pragma once
+
+#include "collectors/record/measurement.h"
+
+typedef struct {
+    const Pass *pass;
+    const Spool *spool;
+    Run *run;
+    Sink *sink;
+    Arena *arena;
+    size_t time_metric, visits_metric;
+    Words *warnings;
+    const char *program;     // its path, where that was found
+    const char *host;        // that of `record`
+    size_t later_pass_count; // those that follow `pass` in memory
+} Reading;
+
+enum { READERS_FIELD_LIMIT = 256 }; // names that the ranks give their fields, together
+
+// The status, wall time, attributes and caveats of the run. False if efficiencies would be untrue.
+bool readers_outcome(const Reading *reading);
+
+// The outcome, and then every step.
+void readers_all(Reading *reading);
+
+#define READER(name) void name(const Reading *reading);
+#define EFFICIENCY_READER READER
+#include "collectors/record/readers/readers.def"
+#undef READER
+#undef EFFICIENCY_READER
+
+// A note for every page of the run, which `record` also says on standard error.
+void readers_warn(const Reading *reading, const char *format, ...) PRINTF_LIKE(2);
+// The size of MPI_COMM_WORLD; 0 unless there is just one, of an MPI whose handles are known.
+int readers_world_size(const Reading *reading);
+// Of an MpiFunctionId.
+const char *readers_mpi_name(uint32_t function);
+// The name under which a field of the program is stored: not that of a measured metric. NULL for another section.
+const char *readers_field_name(const Reading *reading, const Section *section);
+// NaN if unknown.
+double readers_bytes_written(const Process *process);
+// Above every process's rank, unless that is past the sink's limit.
+size_t readers_rank_count(const Reading *reading);
+// Whether that process is the first, and so the busiest, of its rank.
+bool readers_leads_rank(const Spool *spool, size_t process);
+// One for each location, all set to `value`.
+double *readers_new_values(const Reading *reading, double value);

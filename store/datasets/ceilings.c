@@ -1,0 +1,148 @@
+#include "store/datasets/ceilings.h"
+
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+#define COMPUTE_UNIT "GFLOP/s"
+
+const char *ceilings_unit(const Ceiling *ceiling) {
+    return ceiling->is_compute ? COMPUTE_UNIT : "GB/s";
+}
+
+Run *ceilings_begin_run(Sink *sink, const char *source, const char *machine, const Ceiling *ceilings, size_t count) {
+    Run *run = sink_begin_run(sink, source);
+    run->app = CEILINGS_APP;
+    run->machine = machine;
+    Arena arena = {0};
+    const char **names = ARENA_NEW(&arena, const char *, count), **units = ARENA_NEW(&arena, const char *, count);
+    const char **origins = ARENA_NEW(&arena, const char *, count), **hows = ARENA_NEW(&arena, const char *, count);
+    double *threads = ARENA_NEW(&arena, double, count), *values = ARENA_NEW(&arena, double, count);
+    for (size_t i = 0; i < count; i++) {
+        names[i] = ceilings[i].name;
+        threads[i] = ceilings[i].threads ? (double)ceilings[i].threads : (double)NAN;
+        values[i] = ceilings[i].value;
+        units[i] = ceilings_unit(&ceilings[i]);
+        origins[i] = run_origin_name(ceilings[i].origin);
+        hows[i] = ceilings[i].how ? ceilings[i].how : "";
+    }
+    const DataColumn columns[] = {{"ceiling", .texts = names}, {"threads", threads},         {"value", values},
+                                  {"unit", .texts = units},    {"origin", .texts = origins}, {"how", .texts = hows}};
+    sink_dataset(sink, CEILINGS_DATASET, &(Dataset){columns, COUNT_OF(columns), count});
+    arena_free(&arena);
+    return run;
+}
+
+bool ceilings_is_machine(const Run *run) {
+    return run_has(run, CEILINGS_DATASET);
+}
+
+const char *ceilings_machine_name(const Run *run) {
+    return *run->machine ? run->machine : run->app;
+}
+
+RunList ceilings_runs(Store *store, Arena *arena, const char *machine) {
+    RunList runs = read_runs(store, arena);
+    size_t kept = 0;
+    for (size_t i = 0; i < runs.count; i++)
+        if (ceilings_is_machine(&runs.items[i]) &&
+            (!machine || text_equal_nocase(ceilings_machine_name(&runs.items[i]), machine)))
+            runs.items[kept++] = runs.items[i];
+    runs.count = kept;
+    return runs;
+}
+
+static void add_run(Store *store, Arena *arena, int64_t run, CeilingList *all) {
+    const Dataset data = read_dataset(store, arena, run, CEILINGS_DATASET);
+    const char *const *names = run_dataset_texts(&data, "ceiling"), *const *units = run_dataset_texts(&data, "unit");
+    const char *const *origins = run_dataset_texts(&data, "origin"), *const *hows = run_dataset_texts(&data, "how");
+    const double *threads = run_dataset_numbers(&data, "threads"), *values = run_dataset_numbers(&data, "value");
+    if (!names || !units || !origins || !hows || !threads || !values)
+        return;
+    for (size_t i = 0; i < data.row_count; i++)
+        if (values[i] > 0 && isfinite(values[i]))
+            ARENA_PUSH(arena, all,
+                       (Ceiling){names[i], threads[i] >= 1 && threads[i] < INT_MAX ? (int)threads[i] : 0, values[i],
+                                 text_equal(units[i], COMPUTE_UNIT), run_origin_named(origins[i]), hows[i], run});
+}
+
+static size_t place_of(const Ceiling *ceiling) {
+    static const char *const order[] = {"fp64", "fp32", "fp16", "lds", "l1", "l2", "l3", "l4"};
+    size_t place = 0;
+    while (place < COUNT_OF(order) && !text_equal(order[place], ceiling->name))
+        place++;
+    return place + text_equal(ceiling->name, "dram");
+}
+
+static int width_of(int threads) {
+    return threads > 0 ? threads : INT_MAX;
+}
+
+static int compare_ceilings(const void *left, const void *right, const void *context) {
+    (void)context;
+    const Ceiling *a = left, *b = right;
+    if (a->is_compute != b->is_compute)
+        return COMPARE(b->is_compute, a->is_compute);
+    if (!text_equal(a->name, b->name))
+        return place_of(a) != place_of(b) ? COMPARE(place_of(a), place_of(b)) : strcmp(a->name, b->name);
+    return a->threads != b->threads ? COMPARE(width_of(a->threads), width_of(b->threads)) : COMPARE(b->run, a->run);
+}
+
+CeilingList ceilings_read(Store *store, Arena *arena, const Run *runs, size_t count) {
+    CeilingList all = {0};
+    for (size_t i = 0; i < count; i++)
+        add_run(store, arena, runs[i].id, &all);
+    if (all.count == 0)
+        return all;
+    memory_sort(all.items, all.count, sizeof *all.items, compare_ceilings, NULL);
+    size_t kept = 1;
+    for (size_t i = 1; i < all.count; i++) {
+        const Ceiling *last = &all.items[kept - 1];
+        if (!text_equal(last->name, all.items[i].name) || last->threads != all.items[i].threads)
+            all.items[kept++] = all.items[i];
+    }
+    all.count = kept;
+    return all;
+}
+
+CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena) {
+    CeilingList chosen = {0};
+    for (size_t i = 0; i < all->count; i++) {
+        const Ceiling *next = &all->items[i];
+        Ceiling *last = chosen.count ? &chosen.items[chosen.count - 1] : NULL;
+        if (!last || !text_equal(last->name, next->name))
+            ARENA_PUSH(arena, &chosen, *next);
+        // A figure for the whole machine yields to a later measurement of several threads.
+        else if (width_of(last->threads) < width_of(threads) &&
+                 (next->threads || next->run >= last->run || last->threads == 1))
+            *last = *next;
+    }
+    return chosen;
+}
+
+CeilingList ceilings_find(Store *store, Arena *arena, const char *machine, int threads) {
+    const RunList runs = ceilings_runs(store, arena, machine);
+    const CeilingList all = ceilings_read(store, arena, runs.items, runs.count);
+    return ceilings_choose(&all, threads, arena);
+}
+
+const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name) {
+    for (size_t i = 0; i < ceilings->count; i++)
+        if (text_equal(ceilings->items[i].name, name))
+            return &ceilings->items[i];
+    return NULL;
+}
+
+double ceilings_tdp(Store *store, Arena *arena, const char *machine) {
+    const RunList runs = ceilings_runs(store, arena, machine);
+    for (size_t i = runs.count; i-- > 0;) {
+        const char *text = read_attribute(store, arena, runs.items[i].id, CEILINGS_TDP);
+        double watts = NAN;
+        if (text && number_parse(text, &watts) && watts > 0)
+            return watts;
+    }
+    return NAN;
+}

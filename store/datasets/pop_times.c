@@ -1,0 +1,262 @@
+#include "store/datasets/pop_times.h"
+
+#include <math.h>
+
+#include "base/task.h"
+#include "base/text.h"
+#include "store/dictionary/classify.h"
+
+static const char *const figure_names[POP_QUANTITY_COUNT] = {
+    [POP_USEFUL_AVG] = "pop.useful_avg",
+    [POP_RANK_MAX_AVG] = "pop.rank_max_avg",
+    [POP_USEFUL_MAX] = "pop.useful_max",
+    [POP_PROCESS_PATH] = "pop.process_path",
+    [POP_IDEAL] = "pop.ideal",
+    [POP_OMP_IDEAL] = "pop.omp_ideal",
+    [POP_RUNTIME] = "pop.runtime",
+    [POP_WORKERS] = "pop.workers",
+    [POP_INSTRUCTIONS] = "pop.instructions",
+    [POP_CYCLES] = "pop.cycles",
+    [POP_KERNEL_AVG] = "pop.kernel_avg",
+    [POP_KERNEL_MAX] = "pop.kernel_max",
+    [POP_ACTIVE_MAX] = "pop.active_max",
+    [POP_GPU_WINDOW] = "pop.gpu_window",
+    [POP_HOST_OWN_AVG] = "pop.host_own_avg",
+    [POP_HOST_OWN_MAX] = "pop.host_own_max",
+    [POP_HOST_OUTSIDE_MPI] = "pop.host_outside_mpi",
+    [POP_GPUS] = "pop.gpus",
+    [POP_HOSTS] = "pop.hosts",
+};
+
+PopTimes pop_times_blank(void) {
+    PopTimes times = {.source = POP_FROM_NOTHING};
+    for (size_t i = 0; i < POP_QUANTITY_COUNT; i++)
+        times.of[i] = NAN;
+    return times;
+}
+
+const char *pop_times_figure_name(PopQuantity quantity) {
+    return figure_names[quantity];
+}
+
+void pop_times_write(Sink *sink, const char *region, const PopTimes *times, const char *model) {
+    for (size_t i = 0; i < POP_QUANTITY_COUNT; i++)
+        sink_figure(sink, &(Figure){region, figure_names[i], times->of[i], times->origin, model});
+}
+
+static void take_figures(const FigureList *figures, const char *region, PopTimes *times) {
+    for (size_t i = 0; i < POP_QUANTITY_COUNT; i++) {
+        const Figure *figure = read_find_figure(figures, region, figure_names[i]);
+        if (!figure)
+            continue;
+        times->of[i] = figure->value;
+        if (i < POP_KERNEL_AVG || times->source == POP_FROM_NOTHING)
+            times->origin = figure->origin;
+        if (i < POP_KERNEL_AVG) // the GPUs' times leave the threads' to the profile
+            times->source = POP_FROM_FIGURES;
+    }
+}
+
+typedef struct {
+    Store *store;
+    int64_t run;
+    Arena *arena;
+    CallTree tree;
+    LocationList locations;
+    MetricList metrics;
+    size_t time;            // the metric
+    const Summary *summary; // of time, for each node
+    RegionUse *uses;        // for each node
+} Profile;
+
+typedef struct {
+    int rank;
+    double useful, total;
+} Worker;
+
+static void restrict_to_region(Profile *profile, const char *region) {
+    const Node *nodes = profile->tree.nodes.items;
+    bool *is_inside = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
+    for (size_t i = 0; i < profile->tree.nodes.count; i++) {
+        is_inside[i] = (nodes[i].parent != NO_INDEX && is_inside[nodes[i].parent]) ||
+                       text_equal(profile->tree.regions.items[nodes[i].region].name, region);
+        if (!is_inside[i])
+            profile->uses[i] = USE_OUTSIDE;
+    }
+}
+
+static bool has_time(const Profile *profile, size_t node) {
+    const Summary *summary = &profile->summary[node];
+    return profile->uses[node] != USE_OUTSIDE && (summary->maximum > 0 || summary->minimum < 0);
+}
+
+// One for each location; NULL unless the window has time, and all of it is known per location.
+static Worker *sum_locations(const Profile *profile) {
+    const size_t count = profile->locations.count;
+    Worker *workers = ARENA_NEW(profile->arena, Worker, count);
+    double *values = ARENA_NEW(profile->arena, double, count);
+    bool found = false;
+    for (size_t node = 0; node < profile->tree.nodes.count; node++) {
+        if (!has_time(profile, node))
+            continue;
+        if (!read_values(profile->store, profile->run, profile->time, node, values, count) ||
+            !task_progress("adding up useful time", (double)node / (double)profile->tree.nodes.count))
+            return NULL;
+        found = true;
+        for (size_t i = 0; i < count; i++) {
+            const double time = isnan(values[i]) ? 0 : values[i]; // a location that never came here
+            workers[i].total += time;
+            workers[i].useful += profile->uses[node] == USE_USEFUL ? time : 0;
+        }
+    }
+    return found ? workers : NULL;
+}
+
+static int compare_ranks(const void *left, const void *right, const void *context) {
+    (void)context;
+    return COMPARE(((const Worker *)left)->rank, ((const Worker *)right)->rank);
+}
+
+// Idle threads count as workers, and so lower the load balance. Devices do not.
+static void take_workers(const LocationList *locations, Worker *workers, PopTimes *times) {
+    size_t count = 0;
+    for (size_t i = 0; i < locations->count; i++)
+        if (!text_equal(locations->items[i].kind, "device"))
+            workers[count++] = (Worker){locations->items[i].rank, workers[i].useful, workers[i].total};
+    if (count == 0)
+        return;
+    memory_sort(workers, count, sizeof *workers, compare_ranks, NULL);
+    double useful_sum = 0, rank_max_sum = 0, useful_max = 0, runtime = 0;
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        double rank_max = 0;
+        for (; end < count && workers[end].rank == workers[first].rank; end++) {
+            useful_sum += workers[end].useful;
+            rank_max = fmax(rank_max, workers[end].useful);
+            runtime = fmax(runtime, workers[end].total);
+        }
+        rank_max_sum += rank_max * (double)(end - first);
+        useful_max = fmax(useful_max, rank_max);
+    }
+    times->of[POP_WORKERS] = (double)count;
+    times->of[POP_USEFUL_AVG] = useful_sum / (double)count;
+    times->of[POP_RANK_MAX_AVG] = rank_max_sum / (double)count;
+    times->of[POP_USEFUL_MAX] = useful_max;
+    times->of[POP_RUNTIME] = runtime;
+    times->source = POP_FROM_PROFILE;
+}
+
+// NaN unless the counter is known wherever there is useful time.
+static double useful_count(const Profile *profile, const char *event) {
+    const size_t metric = read_find_metric(&profile->metrics, event), count = profile->tree.nodes.count;
+    const Summary *summaries = read_summaries(profile->store, profile->arena, profile->run, metric, count);
+    double sum = 0;
+    for (size_t node = 0; node < count; node++)
+        if (profile->uses[node] == USE_USEFUL && has_time(profile, node))
+            sum += summaries[node].total;
+    return sum > 0 ? sum : (double)NAN;
+}
+
+// The wait states that Cube's Advisor counts. None of them contains another.
+static const char *const wait_states[] = {
+    POP_WAIT_STATE_METRIC, "mpi_latereceiver", "mpi_earlyreduce",  "mpi_earlyscan",
+    "mpi_latebroadcast",   "mpi_wait_nxn",     "mpi_barrier_wait", "mpi_finalize_wait",
+};
+
+// Adds the metric's values at the node to each location's sum. `values` is room for them.
+static void add_values(const Profile *profile, size_t metric, size_t node, double *values, double *sums) {
+    if (read_values(profile->store, profile->run, metric, node, values, profile->locations.count))
+        for (size_t i = 0; i < profile->locations.count; i++)
+            sums[i] += isnan(values[i]) ? 0 : values[i];
+}
+
+// Cube's Advisor (CubeGUI 4.6): Tideal = max over ranks of (time - transfer), where transfer is the time in MPI less
+// the wait states and file I/O. So what remains of an MPI call is its waiting.
+static double ideal_from_waits(const Profile *profile, const RegionClass *classes) {
+    double *remaining = ARENA_NEW(profile->arena, double, profile->locations.count);
+    double *values = ARENA_NEW(profile->arena, double, profile->locations.count);
+    size_t waits[COUNT_OF(wait_states)];
+    for (size_t i = 0; i < COUNT_OF(waits); i++)
+        waits[i] = read_find_metric(&profile->metrics, wait_states[i]);
+    for (size_t node = 0; node < profile->tree.nodes.count; node++) {
+        if (!has_time(profile, node))
+            continue;
+        if (!task_progress("adding up wait states", (double)node / (double)profile->tree.nodes.count))
+            return NAN;
+        const size_t region = profile->tree.nodes.items[node].region;
+        const bool transfers = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
+                               !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
+        if (!transfers)
+            add_values(profile, profile->time, node, values, remaining);
+        for (size_t i = 0; i < COUNT_OF(waits) && transfers; i++)
+            if (waits[i] != NO_INDEX)
+                add_values(profile, waits[i], node, values, remaining);
+    }
+    double ideal = NAN;
+    for (size_t i = 0; i < profile->locations.count; i++) // other threads sit out their master's transfers in barriers
+        if (profile->locations.items[i].thread == 0 && text_equal(profile->locations.items[i].kind, "thread"))
+            ideal = fmax(ideal, remaining[i]);
+    return ideal;
+}
+
+static void take_wait_states(const Profile *profile, const RegionClass *classes, PopTimes *times) {
+    if (read_find_metric(&profile->metrics, POP_WAIT_STATE_METRIC) == NO_INDEX)
+        return;
+    const double ideal = ideal_from_waits(profile, classes);
+    if (!isnan(ideal))
+        times->of[POP_IDEAL] = fmin(fmax(ideal, times->of[POP_USEFUL_MAX]), times->of[POP_RUNTIME]);
+}
+
+static bool calls_between_ranks(const CallTree *tree, const RegionClass *classes) {
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        const char *group = classes[tree->nodes.items[i].region].group;
+        if (text_equal(group, "mpi") || text_equal(group, "shmem"))
+            return true;
+    }
+    return false;
+}
+
+static bool take_profile(Store *store, const Run *run, const char *region, Arena *arena, PopTimes *times,
+                         Error *error) {
+    Profile profile = {.store = store, .run = run->id, .arena = arena};
+    profile.metrics = read_metrics(store, arena, run->id);
+    profile.time = read_find_metric(&profile.metrics, "time");
+    if (profile.time == NO_INDEX)
+        return true;
+    profile.tree = read_call_tree(store, arena, run->id);
+    const CallTree *tree = &profile.tree;
+    const RegionClass *classes = classify_regions(tree->regions.items, tree->regions.count, arena, error);
+    if (!classes)
+        return false;
+    if (run->ranks > 1 && !calls_between_ranks(tree, classes)) {
+        times->source = POP_PROFILE_LACKS_MPI;
+        return true;
+    }
+    profile.uses = classify_nodes(tree->nodes.items, tree->nodes.count, classes, arena);
+    if (!text_equal(region, REGION_ALL))
+        restrict_to_region(&profile, region);
+    profile.locations = read_locations(store, arena, run->id);
+    profile.summary = read_summaries(store, arena, run->id, profile.time, tree->nodes.count);
+    Worker *workers = sum_locations(&profile);
+    if (!workers)
+        return true;
+    take_workers(&profile.locations, workers, times);
+    if (run->ranks > 1)
+        take_wait_states(&profile, classes, times);
+    times->of[POP_INSTRUCTIONS] = useful_count(&profile, "PAPI_TOT_INS");
+    times->of[POP_CYCLES] = useful_count(&profile, "PAPI_TOT_CYC");
+    times->origin = profile.metrics.items[profile.time].origin;
+    return true;
+}
+
+bool pop_times_read(Store *store, const Run *run, const char *region, PopTimes *times, Error *error) {
+    Arena arena = {0};
+    *times = pop_times_blank();
+    const FigureList figures = read_figures(store, &arena, run->id);
+    take_figures(&figures, region, times);
+    // The probe stores every time that it can vouch for; its sampled profile is no substitute for the rest.
+    const bool wants_profile =
+        times->source == POP_FROM_NOTHING && run_has(run, "spread") && !text_equal(run->source, "record");
+    const bool ok = !wants_profile || take_profile(store, run, region, &arena, times, error);
+    arena_free(&arena);
+    return ok;
+}

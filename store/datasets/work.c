@@ -1,0 +1,82 @@
+#include "store/datasets/work.h"
+
+#include <math.h>
+
+#include "base/text.h"
+
+static const struct {
+    const char *figure;
+    size_t offset;
+} quantities[] = {
+    {"work.flops.fp64", offsetof(Work, flops[WORK_FP64])},
+    {"work.flops.fp32", offsetof(Work, flops[WORK_FP32])},
+    {"work.bytes.l1", offsetof(Work, bytes[WORK_L1])},
+    {"work.bytes.l2", offsetof(Work, bytes[WORK_L2])},
+    {"work.bytes.l3", offsetof(Work, bytes[WORK_L3])},
+    {"work.bytes.dram", offsetof(Work, bytes[WORK_DRAM])},
+    {"work.bytes", offsetof(Work, bytes[WORK_ANY])},
+    {"work.seconds", offsetof(Work, seconds)},
+    {"work.intensity", offsetof(Work, intensity)},
+    {"work.rate", offsetof(Work, rate)},
+    {"work.devices", offsetof(Work, devices)},
+};
+
+static double *quantity_of(Work *work, size_t index) {
+    return (double *)((char *)work + quantities[index].offset);
+}
+
+Work work_blank(const char *region, Origin origin, const char *source) {
+    Work work = {.region = region, .origin = origin, .source = source};
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        *quantity_of(&work, i) = NAN;
+    return work;
+}
+
+void work_write(Sink *sink, const Work *work) {
+    Work copy = *work;
+    for (size_t i = 0; i < COUNT_OF(quantities); i++)
+        sink_figure(sink,
+                    &(Figure){work->region, quantities[i].figure, *quantity_of(&copy, i), work->origin, work->source});
+}
+
+WorkList work_read(Store *store, Arena *arena, int64_t run) {
+    WorkList works = {0};
+    const FigureList figures = read_figures(store, arena, run);
+    for (size_t i = 0; i < figures.count; i++) {
+        const Figure *figure = &figures.items[i];
+        for (size_t j = 0; j < COUNT_OF(quantities); j++) {
+            if (!text_equal(figure->name, quantities[j].figure))
+                continue;
+            if (!works.count || !text_equal(works.items[works.count - 1].region, figure->region))
+                ARENA_PUSH(arena, &works, work_blank(figure->region, figure->origin, figure->model));
+            *quantity_of(&works.items[works.count - 1], j) = figure->value;
+        }
+    }
+    return works;
+}
+
+const Work *work_find(const WorkList *works, const char *region) {
+    for (size_t i = 0; i < works->count; i++)
+        if (text_equal(works->items[i].region, region))
+            return &works->items[i];
+    return NULL;
+}
+
+double work_flops(const Work *work) {
+    const double fp64 = work->flops[WORK_FP64], fp32 = work->flops[WORK_FP32];
+    return isnan(fp64) ? fp32 : isnan(fp32) ? fp64 : fp64 + fp32;
+}
+
+double work_rate(const Work *work) {
+    const double flops = work_flops(work);
+    return !isnan(flops) && work->seconds > 0 ? flops / work->seconds : work->rate;
+}
+
+const char *work_precision_name(WorkPrecision precision) {
+    return precision == WORK_FP32 ? "fp32" : "fp64";
+}
+
+const char *work_level_name(WorkLevel level) {
+    static const char *const names[WORK_LEVEL_COUNT] = {"l1", "l2", "l3", "dram", "any"};
+    return names[level];
+}

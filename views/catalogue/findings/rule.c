@@ -1,0 +1,120 @@
+#include "views/catalogue/findings/rule.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/number.h"
+#include "base/text.h"
+
+Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...) {
+    Arena *arena = inquiry->build->arena;
+    va_list arguments;
+    va_start(arguments, format);
+    const Finding finding = {.rule = inquiry->rule->name,
+                             .kind = kind,
+                             .run = arena_copy(arena, inquiry->run, 1, sizeof(Run)),
+                             .sentence = arena_vformat(arena, format, arguments),
+                             .evidence = "",
+                             .gain_s = NAN,
+                             .gain_share = NAN,
+                             .gain = "",
+                             .formula = ""};
+    va_end(arguments);
+    Findings *findings = inquiry->findings;
+    ARENA_PUSH(arena, &findings->found, finding);
+    return &findings->found.items[findings->found.count - 1];
+}
+
+double rule_runtime(const Point *point, size_t repeat) {
+    const double *times = point->repeats[repeat].times.of, wall_s = point->runs[repeat].wall_s;
+    return !isnan(times[POP_RUNTIME]) ? times[POP_RUNTIME] : !isnan(wall_s) ? wall_s : times[POP_GPU_WINDOW];
+}
+
+PopSpread rule_runtimes(const Inquiry *inquiry, const Point *point) {
+    double *runtimes = ARENA_NEW(inquiry->build->arena, double, point->repeat_count);
+    for (size_t i = 0; i < point->repeat_count; i++)
+        runtimes[i] = rule_runtime(point, i);
+    return pop_spread(runtimes, point->repeat_count);
+}
+
+bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s) {
+    return inquiry->runtime > 0 && gain_s >= RULE_LEAST_SHARE * inquiry->runtime;
+}
+
+void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pools, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *formula = arena_vformat(inquiry->build->arena, format, arguments);
+    va_end(arguments);
+    finding->gain_s = fmin(gain_s, inquiry->runtime);
+    finding->gain_share = finding->gain_s / inquiry->runtime;
+    finding->pools = pools;
+    finding->formula =
+        rule_text(inquiry, "gain <= %s\n  T = %s: the runtime", formula, number_seconds(inquiry->runtime).text);
+}
+
+double rule_gain_of(const Inquiry *inquiry, const char *rule) {
+    double gain_s = 0;
+    for (size_t i = 0; i < inquiry->findings->found.count; i++) {
+        const Finding *finding = &inquiry->findings->found.items[i];
+        if (finding->run->id == inquiry->run->id && text_equal(finding->rule, rule))
+            gain_s = fmax(gain_s, finding->gain_s);
+    }
+    return gain_s;
+}
+
+const char *rule_text(const Inquiry *inquiry, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = arena_vformat(inquiry->build->arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+static void add_run(Arena *arena, Finding *finding, const Run *run) {
+    ARENA_PUSH(arena, &finding->route, arena_format(arena, "%" PRId64, run->id));
+}
+
+void rule_show_runs(Inquiry *inquiry, Finding *finding, const char *view, const Run *runs, size_t count) {
+    Arena *arena = inquiry->build->arena;
+    ARENA_PUSH(arena, &finding->route, arena_text(arena, view));
+    for (size_t i = 0; i < count; i++)
+        add_run(arena, finding, &runs[i]);
+}
+
+void rule_show_run(Inquiry *inquiry, Finding *finding, const char *view) {
+    rule_show_runs(inquiry, finding, view, finding->run, 1);
+}
+
+void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view) {
+    static const char *const kept[] = {"scaling", "baseline"};
+    const Series *series = inquiry->series;
+    const Options *options = inquiry->build->options;
+    rule_show_runs(inquiry, finding, view, NULL, 0);
+    for (const Point *point = series->points; point < series->points + series->count; point++)
+        for (size_t i = 0; i < point->repeat_count; i++)
+            add_run(inquiry->build->arena, finding, &point->runs[i]);
+    Route target;
+    route_init(&target, view_named(view));
+    for (size_t i = 0; i < COUNT_OF(kept) - !series->chosen; i++)
+        if (options_find(&target.options, kept[i]) && options_find(options, kept[i]) && options_given(options, kept[i]))
+            rule_show_option(inquiry, finding, kept[i], options_text(options, kept[i]));
+    route_free(&target);
+}
+
+void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value) {
+    Arena *arena = inquiry->build->arena;
+    ARENA_PUSH(arena, &finding->route, arena_format(arena, "--%s%s%s", option, value ? "=" : "", value ? value : ""));
+}
+
+Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count) {
+    Route route;
+    route_init(&route, view_named(view));
+    Page *page = page_new(&route);
+    route_free(&route);
+    ARENA_PUSH(inquiry->build->arena, &inquiry->borrowed, page);
+    Build *build = ARENA_NEW(&page->arena, Build, 1);
+    *build = view_start(inquiry->build->store, page, ARENA_NEW(&page->arena, Error, 1));
+    build->runs = (RunList){arena_copy(&page->arena, runs, count, sizeof *runs), count, count};
+    return build;
+}

@@ -1,0 +1,72 @@
+// A rule is one descriptor and one line in rules/registry.def. It looks at one series, through the analyses of the
+// other views, and states what stands out. man/metrics/findings.roff has each threshold and bound.
+#pragma once
+
+#include "views/catalogue/findings/findings.h"
+#include "views/efficiency/series.h"
+
+// A loss is stated only if it is at least this share of the runtime.
+#define RULE_LEAST_SHARE 0.10
+
+// A named cause that explains this share of a loss leaves nothing more to say of it.
+#define RULE_EXPLAINED 0.7
+
+// Two gains overlap if they draw on the same part of the runtime.
+enum {
+    POOL_EFFICIENCY = 1,  // the POP factors multiply, so each one's gain shrinks when another improves
+    POOL_COMPUTATION = 2, // faster kernels also shorten the waiting for them
+    POOL_ALL = POOL_EFFICIENCY | POOL_COMPUTATION,
+};
+
+typedef struct {
+    Build *build;
+    const Rule *rule;
+    Findings *findings;
+    const Series *series;
+    const Point *point; // the largest scale
+    const Run *run;     // its repeat of median runtime, which `times` and `factors` belong to
+    const PopTimes *times;
+    const PopFactors *factors;
+    double runtime;                  // NaN if unknown
+    const struct Spending *spending; // see spending.h
+    struct TrafficCache *traffic;    // of the run
+    LIST(Page *) borrowed;
+} Inquiry;
+
+typedef enum {
+    VERDICT_CHECKED,
+    VERDICT_LACKS_DATA,
+    VERDICT_BESIDE_THE_POINT, // such as late ranks, in a run of one rank
+} Verdict;
+
+struct Rule {
+    const char *name;  // in CSV
+    const char *topic; // in the list of what was found fine; NULL to be left out
+    const char *lack;  // what it takes, for the list of what was not checked; NULL likewise
+    Verdict (*check)(Inquiry *inquiry);
+};
+
+// The caller adds evidence, formula and route. The result is valid until the next finding is stated.
+Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...) PRINTF_LIKE(3);
+// The measured window, else the wall time, else the time for which GPUs were watched; NaN if none is known.
+double rule_runtime(const Point *point, size_t repeat);
+PopSpread rule_runtimes(const Inquiry *inquiry, const Point *point);
+// Whether a gain is large enough to be stated.
+bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s);
+// The formula reads "gain <= ...".
+void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pools, const char *format, ...)
+    PRINTF_LIKE(5);
+// The gain that a rule before this one has stated for the run; 0 if none.
+double rule_gain_of(const Inquiry *inquiry, const char *rule);
+const char *rule_text(const Inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2);
+
+// These start the finding's route: a view of its run, of some runs, or of the whole series.
+void rule_show_run(Inquiry *inquiry, Finding *finding, const char *view);
+void rule_show_runs(Inquiry *inquiry, Finding *finding, const char *view, const Run *runs, size_t count);
+void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view);
+// NULL is the value of a flag.
+void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value);
+
+// A build of another view with that view's default options, for calling its analysis. It lives until the
+// rule returns, so a finding must copy what it keeps. Its errors are its own: the rule just lacks its data.
+Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count);

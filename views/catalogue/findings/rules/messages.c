@@ -1,0 +1,133 @@
+// Time that MPI itself takes: for many small messages, or for whatever else.
+#include <math.h>
+
+#include "base/text.h"
+#include "store/datasets/traffic.h"
+#include "views/catalogue/findings/spending.h"
+
+enum { SMALL_BYTES = 1024 };
+static const double MOSTLY = 0.75;
+// Where a message costs more than this, its latency is not the cause.
+static const double SLOWEST_SMALL_S = 1e-4;
+
+static bool has_path(const Inquiry *inquiry) {
+    return !isnan(spending_factor(inquiry, POP_TRANSFER, POP_MPI_PARALLEL));
+}
+
+// Without a critical path, the loss of communication holds that of transfer.
+static double efficiency_of(const Inquiry *inquiry) {
+    return spending_factor(inquiry, has_path(inquiry) ? POP_TRANSFER : POP_COMMUNICATION, POP_MPI_PARALLEL);
+}
+
+static const char *factor_words(const Inquiry *inquiry) {
+    return has_path(inquiry) ? "MPI transfer efficiency" : "MPI communication efficiency";
+}
+
+static bool is_point_to_point(const ProfileEntry *entry) {
+    return spending_is_mpi(entry) && text_equal(entry->class.subgroup, "point-to-point");
+}
+
+typedef struct {
+    double all, small, bytes;
+} Messages;
+
+// Where sizes are not counted one by one, the mean stands for all the messages of a pair or a call path.
+static void add_messages(Messages *messages, double count, double bytes) {
+    if (!(count > 0) || isnan(bytes))
+        return;
+    messages->all += count;
+    messages->bytes += bytes;
+    messages->small += bytes / count < SMALL_BYTES ? count : 0;
+}
+
+static Messages messages_in_traffic(const Inquiry *inquiry) {
+    const Traffic traffic = *traffic_read_once(inquiry->build->store, inquiry->traffic, inquiry->run->id);
+    Messages messages = {0};
+    for (size_t i = 0; i < traffic.edges.count; i++)
+        add_messages(&messages, traffic.edges.items[i].messages, traffic.edges.items[i].bytes);
+    if (traffic.sizes && messages.all > 0) {
+        messages.small = 0;
+        for (size_t bin = 0; bin < traffic_size_bin(SMALL_BYTES); bin++)
+            messages.small += traffic.sizes[bin];
+    }
+    return messages;
+}
+
+static Messages messages_in_profile(const Spending *spending) {
+    const Profile *profile = spending->profile;
+    const Build *build = spending->build;
+    const ProfileValues visits = profile_values(profile, build->store, "visits", build->arena),
+                        sent = profile_values(profile, build->store, "bytes_sent", build->arena);
+    Messages messages = {0};
+    for (size_t i = 0; i < profile->tree.nodes.count; i++)
+        if (sent.by_node[i] > 0 && is_point_to_point(&profile->entries.items[profile->entry_of_node[i]]))
+            add_messages(&messages, visits.by_node[i], sent.by_node[i]);
+    return messages;
+}
+
+static Verdict check_small_messages(Inquiry *inquiry) {
+    const int ranks = inquiry->run->ranks;
+    if (ranks < 2)
+        return VERDICT_BESIDE_THE_POINT;
+    const double loss_s = inquiry->runtime * (1 - efficiency_of(inquiry));
+    if (!rule_is_worthwhile(inquiry, loss_s))
+        return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+    const bool has_traffic = run_has(inquiry->run, TRAFFIC_DATASET);
+    const Messages messages = has_traffic         ? messages_in_traffic(inquiry)
+                              : inquiry->spending ? messages_in_profile(inquiry->spending)
+                                                  : (Messages){0};
+    const double calls_s = inquiry->spending ? spending_on(inquiry->spending, is_point_to_point).longest : (double)NAN;
+    const double gain_s = fmin(loss_s, calls_s), each = messages.all / ranks;
+    if (messages.all == 0)
+        return calls_s == 0 ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
+    if (messages.small < MOSTLY * messages.all || gain_s / each > SLOWEST_SMALL_S ||
+        !rule_is_worthwhile(inquiry, gain_s))
+        return VERDICT_CHECKED;
+    Finding *finding =
+        rule_state(inquiry, FINDING_LOSS, "Many small messages take the time; send fewer and larger ones.");
+    finding->evidence =
+        rule_text(inquiry, "A rank sends %s messages a second, %s of them below %s; the mean is %s. %s is %s.",
+                  number_count(round(each / inquiry->runtime)).text, number_percent(messages.small / messages.all).text,
+                  "1 KiB", number_bytes(round(messages.bytes / messages.all)).text, factor_words(inquiry),
+                  number_percent(efficiency_of(inquiry)).text);
+    rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY,
+               "min(T x (1 - E), C)\n  E = %s: %s\n  C = %s: the most time of a rank in point-to-point calls",
+               number_percent(efficiency_of(inquiry)).text, factor_words(inquiry), number_seconds(calls_s).text);
+    rule_show_run(inquiry, finding, has_traffic ? "comm" : "regions");
+    rule_show_option(inquiry, finding, has_traffic ? "by" : "metric", has_traffic ? "messages" : "visits");
+    return VERDICT_CHECKED;
+}
+
+static Verdict check_transfer(Inquiry *inquiry) {
+    const int ranks = inquiry->run->ranks;
+    const double efficiency = efficiency_of(inquiry), gain_s = inquiry->runtime * (1 - efficiency);
+    if (ranks < 2)
+        return VERDICT_BESIDE_THE_POINT;
+    if (!rule_is_worthwhile(inquiry, gain_s))
+        return isnan(gain_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+    if (rule_gain_of(inquiry, "small_messages") >= RULE_EXPLAINED * gain_s)
+        return VERDICT_BESIDE_THE_POINT;
+    const Spent mpi = spending_on(inquiry->spending, spending_is_mpi);
+    Finding *finding = rule_state(
+        inquiry, FINDING_LOSS, "%s",
+        has_path(inquiry) ? "Communication takes time even when no rank is late."
+                          : "Even the busiest rank spends much time in MPI, on transfers or on waiting in turn.");
+    const char *call = mpi.top == NO_INDEX ? ""
+                                           : rule_text(inquiry, " The costliest call is %s, with %s a rank.",
+                                                       spending_name(inquiry->spending, mpi.top),
+                                                       number_seconds(mpi.top_total / ranks).text);
+    finding->evidence = rule_text(inquiry, "%s is %s.%s", factor_words(inquiry), number_percent(efficiency).text, call);
+    rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY, "T x (1 - E)\n  E = %s: %s", number_percent(efficiency).text,
+               factor_words(inquiry));
+    if (mpi.top == NO_INDEX) {
+        rule_show_run(inquiry, finding, "pop");
+    } else {
+        rule_show_run(inquiry, finding, "regions");
+        rule_show_option(inquiry, finding, "filter", "mpi");
+    }
+    return VERDICT_CHECKED;
+}
+
+const Rule small_messages_rule = {"small_messages", "message sizes", "counts of messages, and efficiencies",
+                                  check_small_messages};
+const Rule transfer_rule = {"transfer", "cost of communication", "each rank's useful time", check_transfer};

@@ -1,0 +1,171 @@
+// Ranks that wait for each other: for one that works alone, or for those that are late.
+#include <math.h>
+
+#include "base/text.h"
+#include "views/catalogue/findings/spending.h"
+#include "views/domain/values.h"
+#include "views/efficiency/locations/delays.h"
+
+// A call path is serial if one location has this share of its time. Smaller paths than that share of T are not read.
+static const double ALONE = 0.95, LEAST_PATH = 0.005;
+enum { NAMED_RANKS = 3 };
+
+static double balance_of(const Inquiry *inquiry) {
+    return spending_factor(inquiry, POP_LOAD_BALANCE, POP_MPI_PARALLEL);
+}
+
+// 1 where it is unknown.
+static double serialisation_of(const Inquiry *inquiry) {
+    return fmin(spending_factor(inquiry, POP_SERIALISATION, POP_MPI_PARALLEL), 1);
+}
+
+static double waiting_of(const Inquiry *inquiry) {
+    return inquiry->runtime * (1 - balance_of(inquiry) * serialisation_of(inquiry));
+}
+
+typedef struct {
+    double seconds, top_s;
+    size_t top; // entry
+} Solo;
+
+// For each location, the useful time of the call paths that it alone ran.
+static Solo *find_solos(const Inquiry *inquiry, const Places *places) {
+    const Spending *spending = inquiry->spending;
+    const Build *build = spending->build;
+    Solo *solos = ARENA_NEW(build->arena, Solo, places->count);
+    double *values = ARENA_NEW(build->arena, double, places->count);
+    for (size_t i = 0; i < spending->profile->tree.nodes.count; i++) {
+        const Summary *time = &spending->summaries[i];
+        if (!spending_is_code(spending, i) || !(time->maximum >= ALONE * time->total) ||
+            time->total < LEAST_PATH * inquiry->runtime ||
+            !read_values(build->store, inquiry->run->id, spending->time.index, i, values, places->count))
+            continue;
+        Solo *solo = &solos[dispersion_of(values, places->count).highest];
+        solo->seconds += time->maximum;
+        if (time->maximum > solo->top_s)
+            *solo = (Solo){solo->seconds, time->maximum, spending->profile->entry_of_node[i]};
+    }
+    return solos;
+}
+
+static Verdict check_serial_rank(Inquiry *inquiry) {
+    const int ranks = inquiry->run->ranks;
+    if (ranks < 2)
+        return VERDICT_BESIDE_THE_POINT;
+    if (!inquiry->spending || !run_has(inquiry->run, "spread") || isnan(waiting_of(inquiry)))
+        return VERDICT_LACKS_DATA;
+    const Places places = places_read(inquiry->spending->build);
+    if (!rule_is_worthwhile(inquiry, waiting_of(inquiry)) || places.count == 0)
+        return VERDICT_CHECKED;
+    const Solo *solos = find_solos(inquiry, &places), *solo = solos;
+    for (size_t i = 0; i < places.count; i++)
+        solo = solos[i].seconds > solo->seconds ? &solos[i] : solo;
+    const double gain_s = fmin(solo->seconds * (1 - 1.0 / ranks), waiting_of(inquiry));
+    if (!rule_is_worthwhile(inquiry, gain_s))
+        return VERDICT_CHECKED;
+    Finding *finding =
+        rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.",
+                   places.items[solo - solos].rank, spending_name(inquiry->spending, solo->top));
+    finding->evidence = rule_text(inquiry, "It spends %s of %s in code that no other rank runs. Load balance is %s.",
+                                  number_seconds(solo->seconds).text, number_seconds(inquiry->runtime).text,
+                                  number_percent(balance_of(inquiry)).text);
+    rule_bound(inquiry, finding, gain_s, POOL_ALL,
+               "min(S x (1 - 1 / P), W)\n  S = %s: the serial time\n  P = %d: the ranks\n"
+               "  W = %s: T x (1 - MPI load balance x MPI serialisation)",
+               number_seconds(solo->seconds).text, ranks, number_seconds(waiting_of(inquiry)).text);
+    spending_show(inquiry, finding, solo->top);
+    return VERDICT_CHECKED;
+}
+
+typedef struct {
+    size_t count;      // 0 if it is not known who is late
+    const char *who;   // "Rank 3 is", "Ranks 3 and 5 are" or "Rank 3 and 16 others are"
+    double most, mean; // of useful time
+} Late;
+
+// The late ranks are those nearer to the busiest than to the mean.
+static Late find_late(Inquiry *inquiry) {
+    Build *build = rule_borrow(inquiry, "hardware", inquiry->run, 1);
+    ValueSource source;
+    RankValues useful;
+    if (!run_has(inquiry->run, "locations") || !values_open(build, 0, &source) ||
+        !values_read(build, &source, "useful", &useful))
+        return (Late){0};
+    const Dispersion spread = dispersion_of(useful.values, source.rank_count);
+    if (spread.known < 2)
+        return (Late){0};
+    Late late = {.most = useful.values[spread.highest], .mean = spread.mean};
+    size_t first[NAMED_RANKS] = {0};
+    for (size_t rank = 0; rank < source.rank_count; rank++)
+        if (useful.values[rank] > (late.most + late.mean) / 2 && late.count++ < NAMED_RANKS)
+            first[late.count - 1] = rank;
+    late.who = late.count == 1   ? rule_text(inquiry, "Rank %zu is", first[0])
+               : late.count == 2 ? rule_text(inquiry, "Ranks %zu and %zu are", first[0], first[1])
+               : late.count == 3 ? rule_text(inquiry, "Ranks %zu, %zu and %zu are", first[0], first[1], first[2])
+                                 : rule_text(inquiry, "Rank %zu and %zu others are", spread.highest, late.count - 1);
+    return late;
+}
+
+// False if the run has no waits.
+static bool add_waits(Inquiry *inquiry, Buffer *out) {
+    Build *build = rule_borrow(inquiry, "waits", inquiry->run, 1);
+    const Delays *delays = run_has(inquiry->run, "waits") ? delays_read(build) : NULL;
+    const DelaySet *waits = delays ? &delays->sets[SOURCE_WAITS] : NULL;
+    if (!waits || waits->kept.count == 0)
+        return false;
+    const Delay *call =
+        delays_top(waits, ASPECT_BIT(ASPECT_CALL) | ASPECT_BIT(ASPECT_REGION), 1, NULL, build->arena).items;
+    const Delay *cause = delays_top(waits, ASPECT_BIT(ASPECT_CAUSE), 1, NULL, build->arena).items;
+    buffer_format(out, " Of the waiting, %s is in ", number_percent(call->time_s / waits->total_s).text);
+    delays_add_name(delays, call, ASPECT_CALL, out);
+    if (call->of[ASPECT_REGION] != NO_INDEX) {
+        buffer_add(out, " inside ");
+        delays_add_name(delays, call, ASPECT_REGION, out);
+    }
+    if (cause->of[ASPECT_CAUSE] != NO_INDEX) {
+        buffer_format(out, ", and %s is for ", number_percent(cause->time_s / waits->total_s).text);
+        delays_add_name(delays, cause, ASPECT_CAUSE, out);
+    }
+    buffer_add(out, ".");
+    return true;
+}
+
+static Verdict check_late_ranks(Inquiry *inquiry) {
+    const double balance = balance_of(inquiry), serialisation = serialisation_of(inquiry), gain_s = waiting_of(inquiry);
+    if (inquiry->run->ranks < 2)
+        return VERDICT_BESIDE_THE_POINT;
+    if (isnan(gain_s))
+        return VERDICT_LACKS_DATA;
+    if (!rule_is_worthwhile(inquiry, gain_s))
+        return VERDICT_CHECKED;
+    if (fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware")) >= RULE_EXPLAINED * gain_s)
+        return VERDICT_BESIDE_THE_POINT;
+    const bool is_uneven = balance <= serialisation;
+    const Late late = is_uneven ? find_late(inquiry) : (Late){0};
+    Finding *finding =
+        !is_uneven
+            ? rule_state(inquiry, FINDING_LOSS, "Ranks wait for each other in turn: now one is late, now another.")
+        : late.count
+            ? rule_state(inquiry, FINDING_LOSS, "%s late, with %s%s more work than the mean.", late.who,
+                         late.count > 1 ? "up to " : "", number_percent(late.most / late.mean - 1).text)
+            : rule_state(inquiry, FINDING_LOSS, "Some ranks are late: the busiest has %s more work than the mean.",
+                         number_percent(1 / balance - 1).text);
+    Buffer evidence = {0};
+    buffer_format(&evidence, "Between ranks, load balance is %s", number_percent(balance).text);
+    if (serialisation < 0.995)
+        buffer_format(&evidence, " and serialisation %s", number_percent(serialisation).text);
+    buffer_add(&evidence, ".");
+    const bool has_waits = add_waits(inquiry, &evidence);
+    finding->evidence = buffer_into_arena(&evidence, inquiry->build->arena);
+    rule_bound(inquiry, finding, gain_s, POOL_ALL,
+               "T x (1 - LB x Ser)\n  LB = %s: MPI load balance\n  Ser = %s: MPI serialisation, or 100%% if unknown",
+               number_percent(balance).text, number_percent(serialisation).text);
+    rule_show_run(inquiry, finding, late.count ? "ranks" : has_waits ? "waits" : "pop");
+    if (late.count && spending_threads(inquiry) > 1)
+        rule_show_option(inquiry, finding, "per-rank", NULL);
+    return VERDICT_CHECKED;
+}
+
+const Rule serial_rank_rule = {"serial_rank", "serial code between ranks", "each rank's time by region",
+                               check_serial_rank};
+const Rule late_ranks_rule = {"late_ranks", "balance of ranks", "each rank's useful time", check_late_ranks};

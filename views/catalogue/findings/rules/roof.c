@@ -1,0 +1,62 @@
+// Kernels far below their roof.
+#include <math.h>
+
+#include "base/text.h"
+#include "views/catalogue/findings/rule.h"
+#include "views/catalogue/profile.h"
+#include "views/hardware/roofline.h"
+
+static const double FAR_BELOW = 0.2;
+enum { STATED_LIMIT = 3 };
+
+static double gain_of(const Kernel *kernel) {
+    return kernel->efficiency < FAR_BELOW ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0) : -1;
+}
+
+static int compare_gains(const void *left, const void *right, const void *context) {
+    (void)context;
+    return COMPARE(gain_of(right), gain_of(left));
+}
+
+// Without a runtime there is no share to rank it by, so it is advice.
+static void state(Inquiry *inquiry, const Kernel *kernel) {
+    const bool is_timed = inquiry->runtime > 0, is_whole = text_equal(kernel->name, REGION_ALL);
+    const char *roof = kernel->bound == BOUND_MEMORY
+                           ? rule_text(inquiry, "%s bandwidth", roofline_level_title(kernel->level))
+                           : "the compute peak";
+    Finding *finding = rule_state(
+        inquiry, is_timed ? FINDING_LOSS : FINDING_ADVICE, "%s%s reaches only %s of its roof, which is set by %s.",
+        is_whole ? "The run" : "The kernel ", is_whole ? "" : profile_short_name(kernel->name, inquiry->build->arena),
+        number_percent(kernel->efficiency).text, roof);
+    finding->evidence = rule_text(
+        inquiry, "It does %s GFLOP/s at %s FLOP/byte, where %s allows %s.%s", number_real(kernel->rate / 1e9).text,
+        number_real(kernel->intensity).text, kernel->roofs->label, number_real(kernel->attainable / 1e9).text,
+        kernel->work.origin == ORIGIN_TYPED ? " The counts are as the program declared them." : "");
+    finding->formula = rule_text(inquiry, "It is stated for a roofline efficiency below %g.", FAR_BELOW);
+    if (is_timed)
+        rule_bound(inquiry, finding, gain_of(kernel), is_whole ? POOL_ALL : POOL_COMPUTATION,
+                   "K x (1 - E)\n  K = %s: the kernel's elapsed time\n  E = %s: its rate / the attainable rate",
+                   number_seconds(kernel->work.seconds).text, number_percent(kernel->efficiency).text);
+    rule_show_run(inquiry, finding, "roofline");
+}
+
+static Verdict check(Inquiry *inquiry) {
+    if (!run_has(inquiry->run, WORK_ANY_KIND))
+        return VERDICT_LACKS_DATA;
+    Build *build = rule_borrow(inquiry, "roofline", inquiry->run, 1);
+    KernelList kernels;
+    if (!kernels_read(build->store, inquiry->run, 1, &(KernelChoice){0}, build->arena, &kernels, build->error))
+        return VERDICT_LACKS_DATA;
+    memory_sort(kernels.items, kernels.count, sizeof(Kernel), compare_gains, NULL);
+    bool is_placed = false;
+    for (size_t i = 0; i < kernels.count; i++) {
+        const Kernel *kernel = &kernels.items[i];
+        is_placed |= !isnan(kernel->efficiency);
+        if (i < STATED_LIMIT && gain_of(kernel) >= 0 &&
+            (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_of(kernel))))
+            state(inquiry, kernel);
+    }
+    return is_placed ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
+}
+
+const Rule below_roof_rule = {"below_roof", "kernels' rates", "FLOP counts and the machine's ceilings", check};

@@ -1,0 +1,347 @@
+#include "store/jobs/jobs.h"
+#include "base/parse/date.h"
+#include "store/scope.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "store/jobs/jobs_log.h"
+#include "views/catalogue/jobs/describe.h"
+#include "views/view.h"
+#include "views/widgets/prose.h"
+#include "views/widgets/table.h"
+
+enum { LOG_BYTES = 128 << 10, TAIL_BYTES = 2048, TAIL_LINES = 5, ENDED_TAIL_LIMIT = 30 };
+enum { KEY_LOG = 'L', KEY_CANCEL = 'D', KEY_RERUN = 'R', KEY_EDIT = 'm', KEY_RESUME = 'c' };
+
+typedef struct {
+    Job job;
+    LIST(int64_t) runs; // those of its runs that are in the store
+    bool is_study;      // a sweep whose runs have a POP table
+    JobLog log;
+} Entry;
+
+static const Column columns[] = {
+    {"id", .format = FORMAT_INTEGER},
+    {"state", .flags = COLUMN_LABEL},
+    {"elapsed_s", "elapsed", .format = FORMAT_REAL},
+    {"progress", .flags = COLUMN_EXPORT_ONLY},
+    {"doing", "progress", .flags = COLUMN_OPTIONAL | COLUMN_SCREEN_ONLY},
+    {"runs", .flags = COLUMN_OPTIONAL},
+    {"program", .flags = COLUMN_SCREEN_ONLY},
+    {"command", .flags = COLUMN_EXPORT_ONLY},
+    {"exit_status", "exit", .format = FORMAT_INTEGER, .flags = COLUMN_SPARE},
+    {"when", "started", .flags = COLUMN_SPARE | COLUMN_SCREEN_ONLY},
+    {"started", .flags = COLUMN_EXPORT_ONLY},
+    {"host", .flags = COLUMN_SPARE},
+    {"directory", .flags = COLUMN_EXPORT_ONLY},
+    {"reason", .flags = COLUMN_EXPORT_ONLY},
+    {"slurm_id", "Slurm", .flags = COLUMN_OPTIONAL | COLUMN_SPARE},
+    {0},
+};
+
+static const Style state_styles[] = {
+    [JOB_RUNNING] = ROLE_ACCENT, [JOB_DONE] = ROLE_GOOD,         [JOB_FAILED] = ROLE_BAD,
+    [JOB_CANCELLED] = ROLE_DIM,  [JOB_LOST] = ROLE_BAD,          [JOB_UNKNOWN] = ROLE_WARNING,
+    [JOB_QUEUED] = ROLE_WARNING, [JOB_SUSPENDED] = ROLE_WARNING,
+};
+
+// As a scope: "3..5 9".
+static const char *runs_text(const Entry *entry, Arena *arena) {
+    Words scope = {0};
+    Buffer text = {0};
+    scope_add_ids(&scope, entry->runs.items, entry->runs.count);
+    words_join(&text, &scope);
+    words_free(&scope);
+    return buffer_into_arena(&text, arena);
+}
+
+static void ask_to_cancel(const Job *job, Link *link) {
+    if (!jobs_may_be_active(job)) {
+        buffer_format(&link->message, "Job %" PRId64 " is not running.", job->id);
+        return;
+    }
+    link->kind = LINK_COMMAND;
+    words_add(&link->command, "cancel");
+    words_format(&link->command, "%" PRId64, job->id);
+    buffer_format(&link->message, "Cancel job %" PRId64 "?", job->id);
+}
+
+static bool is_slurm(const Job *job) {
+    return text_equal(job->backend, "slurm");
+}
+
+static bool can_resume(const Job *job) {
+    return job->state == JOB_CANCELLED || job->state == JOB_LOST || job->state == JOB_FAILED;
+}
+
+static void run_again(const Job *job, Link *link) {
+    const bool resumes = link->key == KEY_RESUME;
+    if (resumes && !can_resume(job)) {
+        buffer_format(&link->message, "Job %" PRId64 " %s; R runs it again.", job->id,
+                      job->state == JOB_DONE ? "lacks nothing" : "has not ended");
+        return;
+    }
+    link->kind = link->key == KEY_EDIT ? LINK_FORM : LINK_COMMAND;
+    words_add(&link->command, "rerun");
+    words_format(&link->command, "%" PRId64, job->id);
+    if (resumes)
+        words_add(&link->command, "--resume");
+    buffer_format(&link->message, "Run %s %" PRId64 " %s, %s, in %s?", resumes ? "what job" : "job", job->id,
+                  resumes ? "lacks" : "again", is_slurm(job) ? "through Slurm" : "on this host", job->directory);
+}
+
+// False if the key is not one of those that act on a job.
+static bool act_on(const Job *job, Link *link) {
+    if (link->key == KEY_CANCEL)
+        ask_to_cancel(job, link);
+    else if (link->key == KEY_RERUN || link->key == KEY_EDIT || link->key == KEY_RESUME)
+        run_again(job, link);
+    else
+        return false;
+    return true;
+}
+
+static void open_runs(const Entry *entry, Link *link) {
+    if (entry->runs.count == 0) {
+        buffer_format(&link->message, "Job %" PRId64 " has no run in the store.", entry->job.id);
+        return;
+    }
+    link_open(link, entry->is_study ? "pop" : entry->runs.count == 1 ? "findings" : "runs");
+    for (size_t i = 0; i < entry->runs.count; i++)
+        link_add_run(link, entry->runs.items[i]);
+}
+
+static void link_from_list(const void *context, Spot spot, Link *link) {
+    const Entry *entry = &((const Entry *)context)[spot.row];
+    if (act_on(&entry->job, link))
+        return;
+    if (link->key == LINK_ENTER && entry->job.state == JOB_DONE && entry->runs.count) {
+        open_runs(entry, link);
+    } else {
+        link_open(link, "jobs");
+        words_format(&link->route.options.operands, "%" PRId64, entry->job.id);
+    }
+}
+
+static void link_from_tail(const void *context, Spot spot, Link *link) {
+    (void)spot;
+    link_from_list(context, (Spot){0}, link);
+}
+
+static void link_from_log(const void *context, Spot spot, Link *link) {
+    (void)spot;
+    if (!act_on(&((const Entry *)context)->job, link) && link->key == LINK_ENTER)
+        open_runs(context, link);
+}
+
+static void describe_entry(const void *context, Spot spot, Buffer *out) {
+    const Entry *entry = &((const Entry *)context)[spot.row];
+    size_t count = entry->log.lines.count;
+    while (count && !*entry->log.lines.items[count - 1])
+        count--;
+    if (count)
+        buffer_format(out, "log: %s", entry->log.lines.items[count - 1]);
+    else
+        buffer_format(out, "perfkin %s", entry->job.command);
+}
+
+static void explain_entry(const void *context, Spot spot, Buffer *out) {
+    const Job *job = &((const Entry *)context)[spot.row].job;
+    Arena arena = {0};
+    buffer_format(out, "Job %" PRId64 " %s.\n\nCommand: perfkin %s\nDirectory: %s\nStarted: %s on %s\nFiles: %s",
+                  job->id, describe_outcome(job, &arena), job->command, job->directory,
+                  date_text(job->started, DATE_LOCAL).text, job->host, job->path);
+    if (*job->slurm_id)
+        buffer_format(out, "\nSlurm job: %s", job->slurm_id);
+    arena_free(&arena);
+}
+
+static void explain_log(const void *context, Spot spot, Buffer *out) {
+    (void)spot;
+    explain_entry(context, (Spot){0}, out);
+}
+
+static void find_runs(Build *build, Entry *entry) {
+    for (size_t i = 0; i < entry->job.runs.count; i++) {
+        const int64_t id = read_run_id(build->store, entry->job.runs.items[i]);
+        if (id)
+            ARENA_PUSH(build->arena, &entry->runs, id);
+    }
+    Run run;
+    for (size_t i = 0; i < entry->runs.count && !entry->is_study && text_starts(entry->job.command, "sweep "); i++)
+        entry->is_study =
+            read_run(build->store, build->arena, entry->runs.items[i], &run) && run_has(&run, view_named("pop")->needs);
+    build->page->is_live |= jobs_may_be_active(&entry->job);
+}
+
+static void add_row(Table *table, const Entry *entry) {
+    const Job *job = &entry->job;
+    Arena *arena = table->arena;
+    table_row(table, (uint64_t)job->id);
+    table_number(table, (double)job->id)->style = ROLE_DIM;
+    table_text(table, jobs_state_name(job->state))->style = state_styles[job->state];
+    const double elapsed = describe_elapsed(job);
+    table_number(table, elapsed)->text = describe_clock(elapsed, arena);
+    const char *progress = job->is_stopping ? "stopping" : jobs_may_be_active(job) ? job->progress : "";
+    table_text(table, progress);
+    table_text(table, *job->reason && !job->is_stopping && job->state != JOB_RUNNING ? job->reason : progress);
+    table_text(table, runs_text(entry, arena));
+    const char *dashes = strstr(job->command, " -- ");
+    table_text(table, dashes ? dashes + strlen(" -- ") : job->command);
+    table_text(table, job->command);
+    if (job->exit_status < 0)
+        table_text(table, "");
+    else
+        table_number(table, (double)job->exit_status);
+    table_text(table, arena_text(arena, date_text(job->started, DATE_LOCAL).text))->style = ROLE_DIM;
+    table_text(table, arena_text(arena, date_text(job->started, DATE_ISO).text));
+    table_text(table, job->host)->style = ROLE_DIM;
+    table_text(table, job->directory);
+    table_text(table, job->reason);
+    table_text(table, job->slurm_id)->style = ROLE_DIM;
+}
+
+static void add_tail(Build *build, const Entry *entry) {
+    const size_t count = entry->log.lines.count;
+    if (count == 0)
+        return;
+    Prose *prose = prose_new(build->page);
+    prose->block->title = arena_format(build->arena, "End of the log of job %" PRId64, entry->job.id);
+    prose->block->context = entry;
+    prose->block->link = link_from_tail;
+    for (size_t i = count - MIN_OF(count, (size_t)TAIL_LINES); i < count; i++)
+        prose_add(prose, "", "%s", entry->log.lines.items[i])->style = ROLE_DIM;
+}
+
+// `entries` are newest first.
+static void state_finding(Build *build, const Entry *entries, size_t count) {
+    size_t running = 0, queued = 0;
+    const Entry *shown = entries;
+    for (const Entry *entry = entries; entry < entries + count; entry++) {
+        if (entry->job.state == JOB_RUNNING && running++ == 0)
+            shown = entry;
+        if (entry->job.state == JOB_QUEUED && queued++ == 0 && running == 0)
+            shown = entry;
+        if (entry->job.state == JOB_UNKNOWN && !is_slurm(&entry->job))
+            page_note(build->page, "A job of another host is unknown here until it ends.");
+        if (entry->job.state == JOB_LOST && !is_slurm(&entry->job))
+            page_note(build->page, "A job is lost when its supervisor was killed or its host restarted.");
+    }
+    if (count == 0) {
+        page_finding(build->page, "There are no jobs yet. Start one with `perfkin record --background -- COMMAND` "
+                                  "(r in the TUI).");
+        return;
+    }
+    const char *outcome = describe_outcome(&shown->job, build->arena);
+    if (text_equal(shown->job.reason, JOBS_TIMED_OUT))
+        page_note(build->page, "`perfkin rerun %" PRId64 " --resume` (c in the TUI) runs only what is missing.",
+                  shown->job.id);
+    if (queued && running + queued > 1)
+        page_finding(build->page, "%zu jobs are active, %zu of them queued; job %" PRId64 " %s.", running + queued,
+                     queued, shown->job.id, outcome);
+    else if (running > 1)
+        page_finding(build->page, "%zu jobs are running; job %" PRId64 " %s.", running, shown->job.id, outcome);
+    else
+        page_finding(build->page, "%s %" PRId64 " %s.",
+                     running || queued || count == 1 ? "Job" : "Nothing is running here; job", shown->job.id, outcome);
+    add_tail(build, shown);
+}
+
+// A job that has just ended may have published its run since the inbox was last emptied.
+static void adopt_runs(Build *build) {
+    Error trouble = {0};
+    if (!store_adopt_inbox(build->store, &trouble))
+        page_note(build->page, "%s", trouble.message);
+}
+
+static bool build_list(Build *build) {
+    const JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
+    adopt_runs(build);
+    Entry *entries = ARENA_NEW(build->arena, Entry, jobs.count);
+    Table *table = table_new(build->page, columns);
+    table->block->context = entries;
+    table->block->link = link_from_list;
+    table->block->detail = describe_entry;
+    table->block->explain = explain_entry;
+    for (size_t i = 0; i < jobs.count; i++) {
+        Entry *entry = &entries[i];
+        entry->job = jobs.items[jobs.count - 1 - i];
+        find_runs(build, entry);
+        Error ignored; // the job's own page says why its log cannot be read
+        if (i < ENDED_TAIL_LIMIT || jobs_may_be_active(&entry->job))
+            jobs_log_read(&entry->job, TAIL_BYTES, build->arena, &entry->log, &ignored);
+        add_row(table, entry);
+    }
+    state_finding(build, entries, jobs.count);
+    return true;
+}
+
+static bool build_log(Build *build, const char *id) {
+    Arena *arena = build->arena;
+    Entry *entry = ARENA_NEW(arena, Entry, 1);
+    const Job *job = &entry->job;
+    if (!jobs_read(store_directory(build->store), id, arena, &entry->job, build->error) ||
+        !jobs_log_read(job, LOG_BYTES, arena, &entry->log, build->error))
+        return false;
+    adopt_runs(build);
+    find_runs(build, entry);
+    build->page->title = arena_format(arena, "job %" PRId64, job->id);
+    page_context(build->page, "started %s on %s", date_text(job->started, DATE_LOCAL).text, job->host);
+    const size_t runs = entry->runs.count;
+    page_finding(build->page, "Job %" PRId64 " %s%s.", job->id, describe_outcome(job, arena),
+                 runs ? arena_format(arena, "; it gave run%s %s", text_plural(runs), runs_text(entry, arena)) : "");
+    if (entry->log.is_cut)
+        page_note(build->page, "This is the last %s of %s.", number_bytes(LOG_BYTES).text,
+                  jobs_file(job, "log", arena));
+    Prose *prose = prose_new(build->page);
+    prose->follows_end = true;
+    prose->block->context = entry;
+    prose->block->link = link_from_log;
+    prose->block->explain = explain_log;
+    prose_add(prose, "", "$ perfkin %s", job->command)->style = ROLE_DIM;
+    Table *data = table_new_data(build->page, (const Column[]){{"line", .title = NULL}, {0}});
+    for (size_t i = 0; i < entry->log.lines.count; i++) {
+        prose_add(prose, "", "%s", entry->log.lines.items[i]);
+        table_row(data, i);
+        table_text(data, entry->log.lines.items[i]);
+    }
+    for (size_t i = 0; i < runs; i++)
+        ARENA_PUSH(arena, &build->page->runs, entry->runs.items[i]);
+    return true;
+}
+
+static bool build_jobs(Build *build) {
+    const Words *operands = &build->options->operands;
+    if (operands->count > 1)
+        return error_usage(build->error, "jobs takes the number of one job, or nothing to list them all");
+    return operands->count ? build_log(build, operands->items[0]) : build_list(build);
+}
+
+const View jobs_view = {
+    .name = "jobs",
+    .summary = "list the background jobs, or show the log of one",
+    .manual =
+        "One row for each job, newest first. A job is queued, with Slurm's reason; running, with its point and pass; "
+        "suspended; done; failed, which includes timed out; or cancelled. It is lost if Slurm has forgotten it, its "
+        "supervisor "
+        "was killed or its host restarted; and unknown while it has not ended and belongs to another host.\n\n"
+        "With a job's number, shows the last 128 KiB of its output and errors, without escape sequences. The "
+        "TUI follows the log as it grows. The whole log, and a script with the exact command, are in jobs/JOB/ "
+        "in the store. That directory also holds a run until it is stored; perfkin doctor says what may be "
+        "reclaimed.\n\n"
+        "A recording in the foreground is a job too, and is listed while it runs or has files in the store.",
+    .operands = "[JOB]",
+    .subject = VIEW_OF_OPERANDS,
+    .tab = '7',
+    .keys = (const ViewKey[]){{LINK_ENTER, "open",
+                               "open the job's log, or the run of one that is done, or a finished sweep's POP table"},
+                              {KEY_LOG, "log", "open the job's log"},
+                              {KEY_CANCEL, "cancel", "cancel the job, after a question"},
+                              {KEY_RERUN, "rerun", "run the job again in its own directory, after a question"},
+                              {KEY_EDIT, "edit", "open the launch form, filled in from the job"},
+                              {KEY_RESUME, "resume", "run only what a timed-out, cancelled, failed or lost job lacks"},
+                              {0}},
+    .build = build_jobs,
+};

@@ -1,0 +1,270 @@
+#include <math.h>
+
+#include "base/text.h"
+#include "views/efficiency/locations/lanes.h"
+#include "views/widgets/fitted.h"
+
+// Shares of a cell from which waiting shows, and from which it fills the cell.
+#define SOME 0.1
+#define MOST 0.5
+
+enum { FEWEST_BINS = 16, MIX = STATE_COUNT };
+
+typedef enum { MARK_USEFUL, MARK_SOME_MPI, MARK_MPI, MARK_SOME_OPENMP, MARK_OPENMP, MARK_IDLE } Mark;
+
+static const char *const state_names[] = {"useful", "mpi", "openmp", "mix"};
+static const char *const state_words[] = {"useful", "MPI", "OpenMP"};
+
+static const MatrixBand mix_bands[] = {
+    {MARK_USEFUL, '=', ROLE_BLUE, "useful"},
+    {MARK_SOME_MPI, 'm', ROLE_ORANGE, "MPI 10%+"},
+    {MARK_MPI, 'M', ROLE_DARK_ORANGE, "MPI 50%+"},
+    {MARK_SOME_OPENMP, 'o', ROLE_GREEN, "OpenMP 10%+"},
+    {MARK_OPENMP, 'O', ROLE_DARK_GREEN, "OpenMP 50%+"},
+    {MARK_IDLE, '.', ROLE_GREY, "idle"},
+};
+
+typedef struct {
+    const Run *run;
+    const Lanes *lanes;
+    size_t state;     // a State, or MIX
+    size_t first_row; // 1 if the sum of the lanes comes before them
+} Timeline;
+
+static const Slice *slice_at(const Timeline *timeline, Spot spot) {
+    const Lanes *lanes = timeline->lanes;
+    return spot.row < timeline->first_row
+               ? &lanes->sums[spot.column]
+               : &lanes->slices[(spot.row - timeline->first_row) * lanes->column_count + spot.column];
+}
+
+static double mark_of(const Slice *slice) {
+    const double useful = lanes_share(slice, STATE_USEFUL);
+    const double mpi = fmax(lanes_share(slice, STATE_MPI), 0), openmp = fmax(lanes_share(slice, STATE_OPENMP), 0);
+    if (isnan(useful))
+        return NAN;
+    if (useful + mpi + openmp < MOST)
+        return MARK_IDLE;
+    if (mpi + openmp < SOME)
+        return MARK_USEFUL;
+    if (mpi >= openmp)
+        return mpi + openmp >= MOST ? MARK_MPI : MARK_SOME_MPI;
+    return mpi + openmp >= MOST ? MARK_OPENMP : MARK_SOME_OPENMP;
+}
+
+static void fill(const void *context, size_t row, size_t first_column, size_t count, double *values) {
+    const Timeline *timeline = context;
+    for (size_t i = 0; i < count; i++) {
+        const Slice *slice = slice_at(timeline, (Spot){row, first_column + i});
+        values[i] = timeline->state == MIX ? mark_of(slice) : lanes_share(slice, (State)timeline->state);
+    }
+}
+
+// With the digits that tell one column from the next.
+static NumberText edge_text(const Lanes *lanes, size_t column) {
+    const double width = (lanes->to_s - lanes->from_s) / (double)lanes->column_count;
+    return number_fixed(lanes_edge(lanes, column), (int)fmin(fmax(ceil(-log10(width)), 0), 9));
+}
+
+static void add_cell_name(const Timeline *timeline, Spot spot, Buffer *out) {
+    if (spot.row < timeline->first_row)
+        buffer_add(out, "all");
+    else
+        places_add_name(&timeline->lanes->places, spot.row - timeline->first_row, out);
+    buffer_format(out, ", %s to %s s", edge_text(timeline->lanes, spot.column).text,
+                  edge_text(timeline->lanes, spot.column + 1).text);
+}
+
+static void add_shares(const Slice *slice, Buffer *out) {
+    for (State state = 0; state < STATE_COUNT; state++)
+        if (state == STATE_USEFUL || slice->of[state] > 0)
+            buffer_format(out, "%s%s %s", state ? ", " : "", number_percent(lanes_share(slice, state)).text,
+                          state_words[state]);
+}
+
+static void describe(const void *context, Spot spot, Buffer *out) {
+    add_cell_name(context, spot, out);
+    buffer_add(out, ": ");
+    add_shares(slice_at(context, spot), out);
+}
+
+static void explain(const void *context, Spot spot, Buffer *out) {
+    const Timeline *timeline = context;
+    const Slice *slice = slice_at(timeline, spot);
+    add_cell_name(timeline, spot, out);
+    buffer_add(out, "\n\nshare = time in the state / time covered, both summed over the row's threads\n");
+    for (State state = 0; state < STATE_COUNT; state++)
+        buffer_format(out, "%s = %s / %s = %s\n", state_words[state], number_seconds(slice->of[state]).text,
+                      number_seconds(slice->covered_s).text, number_percent(lanes_share(slice, state)).text);
+    buffer_format(out,
+                  "\nThe run is stored in bins of %s, which the columns share in proportion to their overlap. In the "
+                  "mix, a cell shows the larger of MPI and OpenMP once they fill 10%% of it together, and as a capital "
+                  "from 50%%. It is idle if the three states fill less than half.",
+                  number_seconds(timeline->lanes->bin_s).text);
+}
+
+// Moves the window inside the run, if need be.
+static void link_window(const Lanes *lanes, double from, double length, Link *link) {
+    const double whole = lanes->end_s - lanes->start_s, slack = lanes->bin_s / 100;
+    length = fmin(fmax(length, FEWEST_BINS * lanes->bin_s), whole);
+    from = fmax(fmin(from, lanes->end_s - length), lanes->start_s);
+    if (fabs(from - lanes->from_s) < slack && fabs(from + length - lanes->to_s) < slack) {
+        buffer_add(&link->message, link->key == '+' ? "The stored bins are no finer." : "The run goes no further.");
+        return;
+    }
+    const int decimals = (int)fmin(fmax(ceil(-log10(slack / 4)), 0), 15);
+    link_change(link);
+    link_set(link, "from", from < lanes->start_s + slack ? NULL : number_fixed(from, decimals).text);
+    link_set(link, "to", from + length > lanes->end_s - slack ? NULL : number_fixed(from + length, decimals).text);
+}
+
+static void open_waits(const Timeline *timeline, Spot spot, Link *link) {
+    if (!run_has(timeline->run, "waits")) {
+        buffer_add(&link->message, "This run has no record of who waited for whom.");
+        return;
+    }
+    link_open(link, "waits");
+    link_add_run(link, timeline->run->id);
+    if (spot.row >= timeline->first_row)
+        link_set(link, "waiter", places_short_name(&timeline->lanes->places, spot.row - timeline->first_row).text);
+}
+
+static void follow(const void *context, Spot spot, Link *link) {
+    const Lanes *lanes = ((const Timeline *)context)->lanes;
+    const double length = lanes->to_s - lanes->from_s;
+    if (link->key == LINK_ENTER) {
+        open_waits(context, spot, link);
+    } else if (link->key == ',' || link->key == '.') {
+        link_window(lanes, lanes->from_s + (link->key == ',' ? -length : length) / 2, length, link);
+    } else { // the time under the cursor keeps its place in the window
+        const double place = ((double)spot.column + 0.5) / (double)lanes->column_count;
+        const double zoomed = link->key == '+'   ? fmax(length / 2, FEWEST_BINS * lanes->bin_s)
+                              : link->key == '-' ? length * 2
+                                                 : lanes->end_s - lanes->start_s;
+        link_window(lanes, lanes->from_s + (length - zoomed) * place, zoomed, link);
+    }
+}
+
+// Each digit is the share in tenths, rounded down.
+static void use_share_bands(Matrix *matrix, State state, Arena *arena) {
+    enum { TENTHS = 10 };
+    MatrixBand *bands = ARENA_NEW(arena, MatrixBand, TENTHS);
+    for (size_t i = 0; i < TENTHS; i++) {
+        const size_t badness = state == STATE_USEFUL ? TENTHS - 1 - i : i;
+        bands[i] =
+            (MatrixBand){(double)(i + 1) / TENTHS - 1e-9, (char)('0' + i), look_heat(badness * HEAT_STEPS / TENTHS),
+                         i % 3 ? NULL : arena_format(arena, "%zu-%zu%%", i * TENTHS, (i + 1) * TENTHS)};
+    }
+    matrix->bands = bands;
+    matrix->band_count = TENTHS;
+    matrix->legend = arena_format(arena, "%s time in tenths:", state_words[state]);
+    matrix->format = FORMAT_PERCENT;
+}
+
+static Matrix *add_matrix(Build *build, const Timeline *timeline) {
+    const Lanes *lanes = timeline->lanes;
+    Matrix *matrix = matrix_new(build->page);
+    matrix->row_count = timeline->first_row + lanes->places.count;
+    matrix->column_count = lanes->column_count;
+    const char **rows = ARENA_NEW(build->arena, const char *, matrix->row_count);
+    const char **columns = ARENA_NEW(build->arena, const char *, matrix->column_count);
+    rows[0] = "all";
+    for (size_t i = 0; i < lanes->places.count; i++)
+        rows[timeline->first_row + i] = arena_text(build->arena, places_short_name(&lanes->places, i).text);
+    for (size_t i = 0; i < lanes->column_count; i++)
+        columns[i] = arena_format(build->arena, "|%ss", edge_text(lanes, i).text);
+    matrix->row_labels = rows;
+    matrix->column_labels = columns;
+    matrix->corner = lanes->places.has_threads ? "rank.thread" : "rank";
+    matrix->fill = fill;
+    matrix->is_dense = true;
+    matrix->bands = mix_bands;
+    matrix->band_count = COUNT_OF(mix_bands);
+    if (timeline->state != MIX)
+        use_share_bands(matrix, (State)timeline->state, build->arena);
+    *matrix->block = (Block){matrix->block->widget, matrix, .context = timeline, .link = follow, .detail = describe,
+                             .explain = explain};
+    return matrix;
+}
+
+static void state_finding(Build *build, const Lanes *lanes) {
+    size_t worst = 0;
+    for (size_t i = 0; i < lanes->column_count; i++)
+        if (isnan(lanes_share(&lanes->sums[worst], STATE_USEFUL)) ||
+            lanes_share(&lanes->sums[i], STATE_USEFUL) < lanes_share(&lanes->sums[worst], STATE_USEFUL))
+            worst = i;
+    Buffer text = {0};
+    buffer_format(&text, "These %s are ", number_seconds(lanes->to_s - lanes->from_s).text);
+    add_shares(&lanes->total, &text);
+    const double lowest = lanes_share(&lanes->sums[worst], STATE_USEFUL);
+    if (lowest < lanes_share(&lanes->total, STATE_USEFUL) - SOME)
+        buffer_format(&text, "; useful time falls to %s at %s s", number_percent(lowest).text,
+                      edge_text(lanes, worst).text);
+    page_finding(build->page, "%s.", buffer_into_arena(&text, build->arena));
+}
+
+static bool build_timeline(Build *build) {
+    size_t column_counts[] = {60, 120, 180};
+    const bool is_fixed = options_given(build->options, "columns");
+    const size_t size_count = is_fixed ? 1 : COUNT_OF(column_counts);
+    if (is_fixed)
+        column_counts[0] = (size_t)options_number(build->options, "columns");
+    const Lanes *lanes = lanes_read(build, column_counts, size_count);
+    if (!lanes)
+        return false;
+    Timeline timeline = {&build->runs.items[0], lanes, MIX, lanes->places.count > 1};
+    page_add_step(build->page, "state", state_names[MIX]);
+    for (State state = 0; state < STATE_COUNT; state++) {
+        page_add_step(build->page, "state", state_names[state]);
+        if (options_is(build->options, "state", state_names[state]))
+            timeline.state = state;
+    }
+    state_finding(build, lanes);
+    analysis_note_runs(build->analysis, timeline.run, 1, "pop");
+    Matrix **sizes = ARENA_NEW(build->arena, Matrix *, size_count);
+    for (size_t i = 0; i < size_count; i++) {
+        timeline.lanes = &lanes[i];
+        sizes[i] = add_matrix(build, arena_copy(build->arena, &timeline, 1, sizeof timeline));
+    }
+    fitted_join(build->page, sizes, size_count);
+    lanes_add_data(lanes, build->page);
+    return true;
+}
+
+const View timeline_view = {
+    .name = "timeline",
+    .summary = "show useful, MPI and OpenMP time of each rank over the run",
+    .manual =
+        "One row for each rank and thread, below one for them all, with time running to the right. A cell is = for "
+        "useful time. Once MPI and OpenMP fill 10% of it, it is m or o after the larger, and from 50% M or O. A dot "
+        "means that the three states fill less than half, and a blank that nothing is known. With --state each cell "
+        "is a digit: that state's share in tenths, rounded down.\n\n"
+        "Times are seconds from the start of the measured window. The run is stored in bins, and there are never more "
+        "columns than bins.\n\n"
+        "CSV has 60 rows for each rank and thread, with the columns rank, thread, start_s, end_s, useful_s, mpi_s and "
+        "openmp_s; "
+        "--columns 4096 gives the stored bins. Markdown numbers the marks = m M o O and dot from 0 to 5.",
+    .subject = VIEW_OF_ONE_RUN,
+    .needs = "timeline",
+    .lack = "a timeline; record an MPI or OpenMP program",
+    .options =
+        (const Option[]){
+            {"state", OPTION_CHOICE, "mix|useful|mpi|openmp", "mix", "show this state's share of each cell"},
+            {"from", OPTION_REAL, "SECONDS", .help = "start at this time"},
+            {"to", OPTION_REAL, "SECONDS", .help = "end at this time"},
+            {"columns", OPTION_INTEGER, "N", NULL,
+             "divide the time into this many columns, not 60, 120 or 180 as the width allows", 'c', 1, 4096},
+            {"rank", OPTION_INTEGER, "N", .help = "show only this rank", .maximum = INT32_MAX},
+            {"per-rank", OPTION_FLAG, .help = "add up each rank's threads", .key = 'p'},
+            {0},
+        },
+    .keys = (const ViewKey[]){{'+', "in", "zoom in on the time under the cursor"},
+                              {'-', "out", "zoom out"},
+                              {',', "earlier", "move the window back by half"},
+                              {'.', "later", "move the window on by half"},
+                              {'0', "whole", "show the whole run"},
+                              {LINK_ENTER, "waits", "show whom this rank waited for, over the whole run"},
+                              {0}},
+    .steps = "state",
+    .build = build_timeline,
+};
