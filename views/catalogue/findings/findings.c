@@ -96,6 +96,8 @@ typedef struct {
 
 static void examine(Inquiry *inquiry, const Series *series, Coverage *coverage) {
     const size_t kept = inquiry->borrowed.count;
+    Arena scratch = {0};
+    inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
     turn_to(inquiry, series);
     inquiry->spending = spending_read(inquiry, inquiry->run);
     TrafficCache traffic = {0};
@@ -112,6 +114,7 @@ static void examine(Inquiry *inquiry, const Series *series, Coverage *coverage) 
     }
     inquiry->traffic = NULL;
     arena_free(&traffic.arena);
+    arena_free(&scratch);
     give_back(inquiry, kept);
 }
 

@@ -20,6 +20,9 @@ enum {
 
 typedef struct {
     Build *build;
+    // For studies. Its arena lives until the series is examined, so a finding must copy what it keeps. Its errors and
+    // caveats go nowhere: the rule just lacks its data.
+    const Analysis *aside;
     const Rule *rule;
     Findings *findings;
     const Series *series;
@@ -67,6 +70,6 @@ void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view);
 // NULL is the value of a flag.
 void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value);
 
-// A build of another view with that view's default options, for calling its analysis. It lives until the
+// OLD: use `aside`. A build of another view with that view's default options, for calling its analysis. It lives until the
 // rule returns, so a finding must copy what it keeps. Its errors are its own: the rule just lacks its data.
 Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count);
