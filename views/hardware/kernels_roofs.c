@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "analysis/studies/host_count.h"
 #include "base/text.h"
-#include "views/hardware/node_count.h"
 
 typedef struct {
     const CeilingList *ceilings;
@@ -56,7 +56,7 @@ static const char *describe(const Scaling *scaling, const char *label, const cha
 Roofs kernels_roofs(Store *store, const Run *run, const char *machine, const CeilingList *ceilings, double devices,
                     Arena *arena) {
     const bool is_gpu = devices >= 1;
-    Scaling scaling = {ceilings, is_gpu ? devices : fmax(node_count_of(store, run), 1)};
+    Scaling scaling = {ceilings, is_gpu ? devices : fmax(host_count_of(store, run), 1)};
     if (!is_gpu && (run->ranks || run->threads))
         scaling.threads = (int)fmin(ceil((double)MAX_OF(run->ranks, 1) * MAX_OF(run->threads, 1) / scaling.units), 1e9);
     Roofs roofs = {.machine = machine, .label = *machine ? machine : "unnamed machine"};

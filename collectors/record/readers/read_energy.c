@@ -1,4 +1,4 @@
-// The nodes' energy meters become the figures that views/hardware/energy/source.h describes.
+// The nodes' energy meters become the figures that analysis/studies/energy/energy.h describes.
 #include <math.h>
 #include <string.h>
 

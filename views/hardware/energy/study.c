@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "analysis/maths/dispersion.h"
+#include "analysis/studies/host_count.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/work_counted.h"
 #include "views/figures.h"
-#include "views/hardware/node_count.h"
 
 typedef struct {
     const Run *run;
@@ -77,7 +77,7 @@ static Samples read_samples(Build *build, const Dictionary *rules) {
     for (size_t i = 0; i < build->runs.count && task_progress("reading energy", (double)i / (double)build->runs.count);
          i++) {
         const Run *run = &build->runs.items[i];
-        const Energy energy = energy_of_run(build->store, build->arena, run);
+        const Energy energy = energy_of_run(build->analysis, run);
         if (isnan(energy.joules)) {
             lacking_count++;
             if (energy.caveat)
@@ -90,7 +90,7 @@ static Samples read_samples(Build *build, const Dictionary *rules) {
         complete_count += run->status == RUN_COMPLETE;
         ARENA_PUSH(build->arena, &samples,
                    (Sample){run, energy, read_attributes(build->store, build->arena, run->id), works,
-                            node_count_of(build->store, run), flops_of(build, run, &energy, &works)});
+                            host_count_of(build->store, run), flops_of(build, run, &energy, &works)});
     }
     if (lacking_count && samples.count && build->options->operands.count)
         page_note(build->page, "Left out: %zu run%s without energy.", lacking_count, text_plural(lacking_count));
@@ -108,7 +108,7 @@ static Samples read_samples(Build *build, const Dictionary *rules) {
 
 static Samples with_regions(Build *build, Sample whole) {
     Samples samples = {0};
-    const EnergyList regions = energy_of_regions(build->store, build->arena, whole.run, &whole.energy);
+    const EnergyList regions = energy_of_regions(build->analysis, whole.run, &whole.energy);
     ARENA_PUSH(build->arena, &samples, whole);
     for (size_t i = 0; i < regions.count; i++) {
         whole.energy = regions.items[i];

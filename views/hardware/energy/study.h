@@ -1,7 +1,7 @@
 // What the energy view compares: configurations, each the median of its repeats, and the parameters that they vary.
 #pragma once
 
-#include "views/hardware/energy/source.h"
+#include "analysis/studies/energy/energy.h"
 #include "views/view.h"
 
 typedef enum {

@@ -1,11 +1,11 @@
-#include "views/hardware/node_count.h"
+#include "analysis/studies/host_count.h"
 
 #include <math.h>
 
 #include "base/names.h"
 #include "base/number.h"
 
-double node_count_of(Store *store, const Run *run) {
+double host_count_of(Store *store, const Run *run) {
     Arena scratch = {0};
     double nodes = NAN;
     const char *given = read_attribute(store, &scratch, run->id, "nodes");

@@ -1,4 +1,4 @@
-#include "views/hardware/energy/source.h"
+#include "analysis/studies/energy/energy.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -6,26 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/studies/host_count.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "store/datasets/ceilings.h"
-#include "views/hardware/node_count.h"
 
 #define NODE_WIDE "node-wide: other jobs on the nodes count too, and GPUs, network and cooling do not."
 
-typedef enum { PART_WHOLE, PART_PACKAGE, PART_DRAM, PART_PLATFORM, PART_POWER, PART_COUNT } Part;
+typedef enum { PART_WHOLE, PART_PACKAGE, PART_DRAM, PART_PLATFORM, PART_POWER, PART_COUNT } EnergyPart;
 
 typedef struct {
     const char *pattern; // of a name's letters and digits, in lower case
-    Part part;
+    EnergyPart part;
     double scale; // to joules or watts
     const char *source;
-    bool is_per_node; // every rank reads its whole node
-} Quantity;
+    bool is_per_host; // every rank reads its whole node
+} EnergyQuantity;
 
 // Those of the cores and of the graphics are left out, since a package contains them.
-static const Quantity quantities[] = {
+static const EnergyQuantity quantities[] = {
     {"energyj", PART_WHOLE, 1, "table"},
     {"energyjoules", PART_WHOLE, 1, "table"},
     {"joules", PART_WHOLE, 1, "table"},
@@ -44,7 +44,7 @@ static const Quantity quantities[] = {
     {"rapldramenergypackage*", PART_DRAM, 1e-9, "PAPI", true},
 };
 
-static const Quantity *quantity_named(const char *name) {
+static const EnergyQuantity *quantity_named(const char *name) {
     char plain[48];
     size_t length = 0;
     for (; *name && length + 1 < sizeof plain; name++)
@@ -77,22 +77,23 @@ static double figure_value(const FigureList *figures, const char *region, const 
     return figure ? figure->value : (double)NAN;
 }
 
-static const char *assume_one_node(double nodes, const char *caveat, Arena *arena) {
-    return isnan(nodes)
+static const char *assume_one_host(double hosts, const char *caveat, Arena *arena) {
+    return isnan(hosts)
                ? arena_format(arena, "%s One node is assumed; `perfkin set RUN nodes=N` corrects that.", caveat)
                : caveat;
 }
 
-static bool from_tags(Store *store, Arena *arena, const Run *run, Energy *energy) {
-    const AttributeList tags = read_attributes(store, arena, run->id);
+static bool from_tags(const Analysis *analysis, const Run *run, Energy *energy) {
+    const AttributeList tags = read_attributes(analysis->store, analysis->arena, run->id);
     for (size_t i = 0; i < tags.count; i++) {
-        const Quantity *quantity = quantity_named(tags.items[i].key);
+        const EnergyQuantity *quantity = quantity_named(tags.items[i].key);
         if (!quantity || (quantity->part != PART_WHOLE && quantity->part != PART_POWER))
             continue;
         const double value = positive(tags.items[i].value) * quantity->scale;
         if (isnan(value))
-            energy->caveat = arena_format(arena, "The tag %s of run %lld is ignored: it must be a positive number.",
-                                          tags.items[i].key, (long long)run->id);
+            energy->caveat =
+                arena_format(analysis->arena, "The tag %s of run %lld is ignored: it must be a positive number.",
+                             tags.items[i].key, (long long)run->id);
         else if (quantity->part == PART_WHOLE || isnan(energy->joules))
             energy->joules = quantity->part == PART_WHOLE ? value : value * run->wall_s;
     }
@@ -123,8 +124,9 @@ static Energy measured(const FigureList *figures, const Figure *total) {
                         : "Package energy, without DRAM, is " NODE_WIDE};
 }
 
-static bool from_figures(Store *store, Arena *arena, const Run *run, Energy *energy) {
-    const FigureList figures = run_has(run, "energy") ? read_figures(store, arena, run->id) : (FigureList){0};
+static bool from_figures(const Analysis *analysis, const Run *run, Energy *energy) {
+    const FigureList figures =
+        run_has(run, "energy") ? read_figures(analysis->store, analysis->arena, run->id) : (FigureList){0};
     const Figure *total = read_find_figure(&figures, REGION_ALL, "energy.total_j");
     if (total)
         *energy = measured(&figures, total);
@@ -149,42 +151,44 @@ static void set_parts(Energy *energy, const double *parts) {
 }
 
 // One for each node of the tree, without its children, and then the whole run's.
-static const double *metric_totals(Store *store, Arena *arena, const Run *run, size_t metric, size_t node_count) {
-    const Summary *summaries = read_summaries(store, arena, run->id, metric, node_count);
-    double *totals = ARENA_NEW(arena, double, node_count + 1), sum = NAN;
+static const double *metric_totals(const Analysis *analysis, const Run *run, size_t metric, size_t node_count) {
+    const Summary *summaries = read_summaries(analysis->store, analysis->arena, run->id, metric, node_count);
+    double *totals = ARENA_NEW(analysis->arena, double, node_count + 1), sum = NAN;
     for (size_t i = 0; i < node_count; i++) {
         totals[i] = summaries[i].total;
         add_to(&sum, totals[i]);
     }
-    const double whole = metric == NO_INDEX ? (double)NAN : read_summary(store, run->id, metric, NODE_WHOLE_RUN).total;
+    const double whole =
+        metric == NO_INDEX ? (double)NAN : read_summary(analysis->store, run->id, metric, NODE_WHOLE_RUN).total;
     totals[node_count] = isnan(whole) ? sum : whole;
     return totals;
 }
 
-static bool from_events(Store *store, Arena *arena, const Run *run, Energy *energy) {
-    double parts[PART_COUNT] = {NAN, NAN, NAN, NAN, NAN}, nodes = 1;
-    const Quantity *found = NULL;
+static bool from_events(const Analysis *analysis, const Run *run, Energy *energy) {
+    Arena *arena = analysis->arena;
+    double parts[PART_COUNT] = {NAN, NAN, NAN, NAN, NAN}, hosts = 1;
+    const EnergyQuantity *found = NULL;
     Names seen = {0};
-    const MetricList metrics = read_metrics(store, arena, run->id);
+    const MetricList metrics = read_metrics(analysis->store, arena, run->id);
     for (size_t i = 0; i < metrics.count; i++) {
-        const Quantity *quantity = quantity_named(metrics.items[i].name);
-        if (!quantity || quantity->is_per_node || quantity->part == PART_POWER)
+        const EnergyQuantity *quantity = quantity_named(metrics.items[i].name);
+        if (!quantity || quantity->is_per_host || quantity->part == PART_POWER)
             continue;
-        const size_t node_count = read_call_tree(store, arena, run->id).nodes.count;
+        const size_t node_count = read_call_tree(analysis->store, arena, run->id).nodes.count;
         names_add(&seen, arena, metrics.items[i].name);
-        add_to(&parts[quantity->part], quantity->scale * metric_totals(store, arena, run, i, node_count)[node_count]);
+        add_to(&parts[quantity->part], quantity->scale * metric_totals(analysis, run, i, node_count)[node_count]);
         found = quantity;
     }
     const CounterPassList passes =
-        run_has(run, "counters") ? read_counter_passes(store, arena, run->id) : (CounterPassList){0};
+        run_has(run, "counters") ? read_counter_passes(analysis->store, arena, run->id) : (CounterPassList){0};
     for (const CounterPass *pass = passes.items; pass && pass < passes.items + passes.count; pass++)
         for (size_t i = 0; i < pass->event_count && !*pass->per; i++) {
-            const Quantity *quantity = quantity_named(pass->events[i]);
+            const EnergyQuantity *quantity = quantity_named(pass->events[i]);
             const size_t known = seen.count;
             if (!quantity || !(pass->counts[i] > 0) || names_add(&seen, arena, pass->events[i]) < known)
                 continue;
-            nodes = quantity->is_per_node ? node_count_of(store, run) : 1;
-            add_to(&parts[quantity->part], quantity->scale * pass->counts[i] * (isnan(nodes) ? 1 : nodes));
+            hosts = quantity->is_per_host ? host_count_of(analysis->store, run) : 1;
+            add_to(&parts[quantity->part], quantity->scale * pass->counts[i] * (isnan(hosts) ? 1 : hosts));
             found = quantity;
         }
     set_parts(energy, parts);
@@ -194,36 +198,39 @@ static bool from_events(Store *store, Arena *arena, const Run *run, Energy *ener
     const char *caveat = isnan(parts[PART_WHOLE])
                              ? arena_format(arena, "The energy from %s is " NODE_WIDE, found->source)
                              : "The energy from a table is as it was given.";
-    energy->caveat = assume_one_node(nodes, caveat, arena);
+    energy->caveat = assume_one_host(hosts, caveat, arena);
     return true;
 }
 
-static bool from_design_power(Store *store, Arena *arena, const Run *run, Energy *energy) {
-    const char *tag = read_attribute(store, arena, run->id, CEILINGS_TDP);
-    const double watts = tag ? positive(tag) : *run->machine ? ceilings_tdp(store, arena, run->machine) : (double)NAN;
+static bool from_design_power(const Analysis *analysis, const Run *run, Energy *energy) {
+    Arena *arena = analysis->arena;
+    const char *tag = read_attribute(analysis->store, arena, run->id, CEILINGS_TDP);
+    const double watts = tag             ? positive(tag)
+                         : *run->machine ? ceilings_tdp(analysis->store, arena, run->machine)
+                                         : (double)NAN;
     if (tag && isnan(watts))
         energy->caveat =
             arena_format(arena, "The tag " CEILINGS_TDP " of run %lld is ignored: it must be a positive number.",
                          (long long)run->id);
     if (!(watts > 0 && run->wall_s > 0))
         return false;
-    const double nodes = node_count_of(store, run);
-    energy->joules = watts * run->wall_s * (isnan(nodes) ? 1 : nodes);
+    const double hosts = host_count_of(analysis->store, run);
+    energy->joules = watts * run->wall_s * (isnan(hosts) ? 1 : hosts);
     energy->origin = ORIGIN_TYPED;
     energy->is_estimate = true;
     energy->source = "TDP";
-    energy->caveat = assume_one_node(nodes,
+    energy->caveat = assume_one_host(hosts,
                                      "An estimate by TDP is time x nodes x thermal design power. It is not measured, "
                                      "and is the same whatever the nodes did.",
                                      arena);
     return true;
 }
 
-Energy energy_of_run(Store *store, Arena *arena, const Run *run) {
+Energy energy_of_run(const Analysis *analysis, const Run *run) {
     Energy energy = blank(REGION_ALL, run->wall_s > 0 ? run->wall_s : (double)NAN);
-    if (!ceilings_is_machine(run) && !from_tags(store, arena, run, &energy) &&
-        !from_figures(store, arena, run, &energy) && !from_events(store, arena, run, &energy))
-        from_design_power(store, arena, run, &energy);
+    if (!ceilings_is_machine(run) && !from_tags(analysis, run, &energy) && !from_figures(analysis, run, &energy) &&
+        !from_events(analysis, run, &energy))
+        from_design_power(analysis, run, &energy);
     return energy;
 }
 
@@ -240,21 +247,23 @@ static void add_inclusive(const CallTree *tree, const double *totals, double sca
 }
 
 // A region has the same share of the run's energy as of the events' sum over all locations.
-static EnergyList regions_from_metrics(Store *store, Arena *arena, const Run *run, const Energy *whole) {
+static EnergyList regions_from_metrics(const Analysis *analysis, const Run *run, const Energy *whole) {
+    Arena *arena = analysis->arena;
     EnergyList list = {0};
-    const MetricList metrics = read_metrics(store, arena, run->id);
-    const CallTree tree = read_call_tree(store, arena, run->id);
+    const MetricList metrics = read_metrics(analysis->store, arena, run->id);
+    const CallTree tree = read_call_tree(analysis->store, arena, run->id);
     double *joules = ARENA_NEW(arena, double, tree.regions.count), sum = 0;
     double *seconds = ARENA_NEW(arena, double, tree.regions.count);
     for (size_t i = 0; i < metrics.count; i++) {
-        const Quantity *quantity = quantity_named(metrics.items[i].name);
+        const EnergyQuantity *quantity = quantity_named(metrics.items[i].name);
         if (!quantity || quantity->part >= PART_PLATFORM || !text_equal(quantity->source, whole->source))
             continue;
-        const double *totals = metric_totals(store, arena, run, i, tree.nodes.count);
+        const double *totals = metric_totals(analysis, run, i, tree.nodes.count);
         add_inclusive(&tree, totals, quantity->scale, joules);
         add_to(&sum, quantity->scale * totals[tree.nodes.count]);
     }
-    const Summary *times = read_summaries(store, arena, run->id, read_find_metric(&metrics, "time"), tree.nodes.count);
+    const Summary *times =
+        read_summaries(analysis->store, arena, run->id, read_find_metric(&metrics, "time"), tree.nodes.count);
     double *longest = ARENA_NEW(arena, double, tree.nodes.count);
     for (size_t i = 0; i < tree.nodes.count; i++)
         longest[i] = isnan(times[i].maximum) ? times[i].total / MAX_OF(run->ranks, 1) : times[i].maximum;
@@ -271,14 +280,15 @@ static EnergyList regions_from_metrics(Store *store, Arena *arena, const Run *ru
     return list;
 }
 
-EnergyList energy_of_regions(Store *store, Arena *arena, const Run *run, const Energy *whole) {
+EnergyList energy_of_regions(const Analysis *analysis, const Run *run, const Energy *whole) {
     if (whole->origin == ORIGIN_REPORTED)
-        return regions_from_metrics(store, arena, run, whole);
+        return regions_from_metrics(analysis, run, whole);
     EnergyList list = {0};
-    const FigureList figures = whole->origin == ORIGIN_TYPED ? (FigureList){0} : read_figures(store, arena, run->id);
+    const FigureList figures =
+        whole->origin == ORIGIN_TYPED ? (FigureList){0} : read_figures(analysis->store, analysis->arena, run->id);
     for (size_t i = 0; i < figures.count; i++)
         if (text_equal(figures.items[i].name, "energy.total_j") && !text_equal(figures.items[i].region, REGION_ALL))
-            ARENA_PUSH(arena, &list, measured(&figures, &figures.items[i]));
+            ARENA_PUSH(analysis->arena, &list, measured(&figures, &figures.items[i]));
     return list;
 }
 
@@ -286,11 +296,11 @@ const char *energy_label(const Energy *energy, Arena *arena) {
     return energy->is_estimate ? arena_format(arena, ENERGY_ESTIMATE " (%s)", energy->source) : energy->source;
 }
 
-double energy_figure(Store *store, Arena *arena, const Run *run, const char *name) {
+double energy_figure(const Analysis *analysis, const Run *run, const char *name) {
     const bool is_power = text_equal(name, "power_w"), is_product = text_equal(name, "edp_js");
     if (!is_power && !is_product && !text_equal(name, "energy_j"))
         return NAN;
-    const Energy energy = energy_of_run(store, arena, run);
+    const Energy energy = energy_of_run(analysis, run);
     // A bare number could not say that it is an estimate.
     if (energy.is_estimate)
         return NAN;
