@@ -257,11 +257,15 @@ void read_sparse_rows(Store *store, int64_t run, size_t metric, const bool *want
     double *numbers = memory_alloc(location_count, sizeof *numbers);
     size_t *locations = memory_alloc(location_count, sizeof *locations);
     SparseRow values;
-    EACH_ROW (store, ROW_QUERY " AND node >= 0 ORDER BY node", "iz", run, metric) {
-        const size_t node = index_at(row, 0);
-        if (node < node_count && (!wanted || wanted[node]) && !task_cancelled() &&
-            row_at(store, run, row, location_count, numbers, locations, &values))
-            visit(context, node, &values);
+    // A query for each range of wanted nodes, so that the others' arrays are never fetched.
+    for (size_t first = 0, end = 0; first < node_count && !task_cancelled(); first = ++end) {
+        while (end < node_count && (!wanted || wanted[end]))
+            end++;
+        if (end == first)
+            continue;
+        EACH_ROW (store, ROW_QUERY " AND node >= ? AND node < ? ORDER BY node", "izzz", run, metric, first, end)
+            if (!task_cancelled() && row_at(store, run, row, location_count, numbers, locations, &values))
+                visit(context, index_at(row, 0), &values);
     }
     free(numbers);
     free(locations);

@@ -1,38 +1,31 @@
-// One value for each location, for a metric that the user names. The names are the run's own metrics, "useful", and
-// "time.GROUP" for each paradigm group; the last two are worked out from the profile unless the run stores them.
+// OLD: see analysis/studies/profile/location_values.h.
 #pragma once
 
+#include "analysis/studies/profile/location_values.h"
 #include "views/catalogue/places.h"
 #include "views/catalogue/profile.h"
 
-// A part of the profile.
-typedef struct {
-    size_t entry; // NO_INDEX for the whole run
-    size_t path;  // NO_INDEX for all the entry's call paths
-    bool is_inclusive;
-} LocatedPart;
-
-#define LOCATED_WHOLE_RUN ((LocatedPart){NO_INDEX, NO_INDEX, false})
+typedef ProfilePart LocatedPart;
+#define LOCATED_WHOLE_RUN PROFILE_WHOLE_RUN
 
 typedef struct {
     Metric metric;
-    const char *words;      // for a sentence: "useful time"
-    const char *definition; // a sentence
+    const char *words, *definition;
     Style style;
-    double *values; // NaN where unknown
+    double *values;
 } Located;
 
-// The metrics that this part can have, the most telling first.
-Names located_names(Build *build, const Profile *profile, LocatedPart part);
-// The index of a name, in any case; NULL names the first. NO_INDEX, with an error that lists them, for any other.
-size_t located_choose(Build *build, const Names *names, const char *wanted, LocatedPart part);
-// `name` is chosen so among the located_names.
-bool located_read(Build *build, const Profile *profile, const Places *places, const char *name, LocatedPart part,
-                  Located *located);
-// A stored metric, which may be NO_INDEX, joined over the part's call paths.
-double *located_gather(Build *build, const Profile *profile, const Places *places, size_t metric, LocatedPart part);
-// Joins the values of each rank's locations by the metric's rule; see places_by_rank.
-double *located_by_rank(const Metric *metric, const double *values, const size_t *place_of, size_t location_count,
-                        size_t rank_count, Arena *arena);
-// Values that are all NaN, to be filled in.
-double *located_unknown(size_t count, Arena *arena);
+#define located_names(build, ...) location_values_names((build)->analysis, __VA_ARGS__)
+#define located_choose(build, ...) location_values_choose((build)->analysis, (build)->runs.items, __VA_ARGS__)
+#define located_gather(build, ...) location_values_gather((build)->analysis, __VA_ARGS__)
+#define located_by_rank location_values_by_rank
+#define located_unknown profile_unknown
+
+static inline bool located_read(Build *build, const Profile *profile, const Places *places, const char *name,
+                                LocatedPart part, Located *located) {
+    LocationValues out;
+    if (!location_values_read(build->analysis, profile, places, name, part, &out))
+        return false;
+    *located = (Located){out.metric, out.words, out.definition, profile_style(&out.class), out.values};
+    return true;
+}

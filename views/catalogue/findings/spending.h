@@ -1,3 +1,4 @@
+// OLD: see analysis/studies/profile/path_times.h. What is not there belongs to the findings.
 // Where a run's time went, by call path, and the POP losses by paradigm: what most rules start from.
 #pragma once
 

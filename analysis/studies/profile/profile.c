@@ -1,15 +1,11 @@
-#include "views/catalogue/profile.h"
+#include "analysis/studies/profile/profile.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "base/hash.h"
 #include "base/task.h"
 #include "base/text.h"
-
-enum { SHORT_NAME_WIDTH = 36 };
 
 static size_t *merge_regions(Profile *profile, Classifier *classifier, Arena *arena, Arena *scratch) {
     size_t *entry_of_region = ARENA_NEW(scratch, size_t, profile->tree.regions.count);
@@ -32,25 +28,29 @@ static size_t *merge_regions(Profile *profile, Classifier *classifier, Arena *ar
     return entry_of_region;
 }
 
-Profile *profile_read(Build *build) {
-    Arena *arena = build->arena, scratch = {0};
-    Classifier *classifier = classify_load(arena, build->error);
+Profile *profile_load(const Analysis *analysis, const Run *run) {
+    Arena *arena = analysis->arena, scratch = {0};
+    Classifier *classifier = classify_load(arena, analysis->error);
     if (!classifier)
         return NULL;
     Profile *profile = ARENA_NEW(arena, Profile, 1);
-    profile->run = &build->runs.items[0];
-    profile->metrics = read_metrics(build->store, arena, profile->run->id);
-    profile->tree = read_call_tree(build->store, arena, profile->run->id);
+    profile->run = run;
+    profile->metrics = read_metrics(analysis->store, arena, profile->run->id);
+    profile->tree = read_call_tree(analysis->store, arena, profile->run->id);
     const size_t *entry_of_region = merge_regions(profile, classifier, arena, &scratch);
-    if (!task_check(build->error)) {
+    if (!task_check(analysis->error)) {
         arena_free(&scratch);
         return NULL;
     }
     profile->entry_of_node = ARENA_NEW(arena, size_t, profile->tree.nodes.count);
+    RegionClass *classes = ARENA_NEW(&scratch, RegionClass, profile->tree.regions.count);
     for (size_t i = 0; i < profile->tree.nodes.count; i++) {
-        profile->entry_of_node[i] = entry_of_region[profile->tree.nodes.items[i].region];
-        profile->entries.items[profile->entry_of_node[i]].path_count++;
+        const size_t region = profile->tree.nodes.items[i].region;
+        ProfileEntry *entry = &profile->entries.items[profile->entry_of_node[i] = entry_of_region[region]];
+        entry->path_count++;
+        classes[region] = entry->class;
     }
+    profile->uses = classify_nodes(profile->tree.nodes.items, profile->tree.nodes.count, classes, arena);
     arena_free(&scratch);
     return profile;
 }
@@ -93,15 +93,17 @@ const char **profile_score_types(const Profile *profile, Arena *arena) {
     return types;
 }
 
+double *profile_unknown(size_t count, Arena *arena) {
+    double *values = ARENA_NEW(arena, double, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = NAN;
+    return values;
+}
+
 ProfileValues profile_values(const Profile *profile, Store *store, const char *metric, Arena *arena) {
     const size_t node_count = profile->tree.nodes.count, index = read_find_metric(&profile->metrics, metric);
     ProfileValues values = {index == NO_INDEX ? (Metric){metric, ""} : profile->metrics.items[index], index,
-                            ARENA_NEW(arena, double, node_count), ARENA_NEW(arena, double, profile->entries.count),
-                            NAN};
-    for (size_t i = 0; i < profile->entries.count; i++)
-        values.by_entry[i] = NAN;
-    for (size_t i = 0; i < node_count; i++)
-        values.by_node[i] = NAN;
+                            profile_unknown(node_count, arena), profile_unknown(profile->entries.count, arena), NAN};
     if (index == NO_INDEX)
         return values;
     read_totals(store, profile->run->id, index, values.by_node, node_count);
@@ -111,6 +113,16 @@ ProfileValues profile_values(const Profile *profile, Store *store, const char *m
         values.total = run_join(values.metric.aggregation, values.total, values.by_node[i]);
     }
     return values;
+}
+
+double *profile_inclusive(const Profile *profile, const ProfileValues *values, Arena *arena) {
+    double *inclusive = arena_copy(arena, values->by_node, profile->tree.nodes.count, sizeof *inclusive);
+    for (size_t node = profile->tree.nodes.count; node-- > 0;) {
+        const size_t parent = profile->tree.nodes.items[node].parent;
+        if (parent != NO_INDEX)
+            inclusive[parent] = run_join(values->metric.aggregation, inclusive[parent], inclusive[node]);
+    }
+    return inclusive;
 }
 
 bool profile_is_by_region(const Profile *profile, Store *store, size_t metric) {
@@ -145,8 +157,8 @@ static bool has_paradigm(const Region *region, const char *paradigm) {
     return !paradigm || text_equal_nocase(*region->paradigm ? region->paradigm : "none", paradigm);
 }
 
-bool profile_find_entry(Build *build, const Profile *profile, const ProfileValues *values, size_t *entry) {
-    const char *name = options_text(build->options, "region"), *paradigm = options_text(build->options, "paradigm");
+bool profile_find_region(const Analysis *analysis, const Profile *profile, const ProfileValues *values,
+                         const char *name, const char *paradigm, size_t *entry) {
     const ProfileEntry *entries = profile->entries.items;
     size_t found = NO_INDEX, count = 0;
     for (int is_part = 0; is_part < 2 && found == NO_INDEX; is_part++) {
@@ -156,7 +168,7 @@ bool profile_find_entry(Build *build, const Profile *profile, const ProfileValue
                 !(is_part ? text_has_nocase(region->name, name) : text_equal(region->name, name)))
                 continue;
             if (found != NO_INDEX && !text_equal(region->name, entries[found].region->name))
-                return error_set(build->error,
+                return error_set(analysis->error,
                                  "'%.200s' is part of several names, such as '%.200s' and '%.200s'; "
                                  "give more of it",
                                  name, entries[found].region->name, region->name);
@@ -165,12 +177,12 @@ bool profile_find_entry(Build *build, const Profile *profile, const ProfileValue
         }
     }
     if (found == NO_INDEX)
-        return error_set(build->error,
+        return error_set(analysis->error,
                          "run %" PRId64 " has no region '%.200s'%s; `perfkin regions %" PRId64 "` lists them",
                          profile->run->id, name, paradigm ? " of that paradigm" : "", profile->run->id);
     if (count > 1)
-        page_note(build->page, "%zu paradigms have a region of this name. This is that of '%s'; --paradigm chooses.",
-                  count, entries[found].region->paradigm);
+        analysis_caveat(analysis, "%zu paradigms have a region of this name. This is that of '%s'; --paradigm chooses.",
+                        count, entries[found].region->paradigm);
     *entry = found;
     return true;
 }
@@ -178,47 +190,4 @@ bool profile_find_entry(Build *build, const Profile *profile, const ProfileValue
 double profile_share(const ProfileValues *values, double value) {
     const bool adds_up = values->metric.aggregation == AGGREGATE_SUM || values->metric.aggregation == AGGREGATE_MEAN;
     return adds_up && values->total > 0 ? value / values->total : (double)NAN;
-}
-
-Format profile_format(const Metric *metric) {
-    if (text_equal(metric->unit, "s"))
-        return FORMAT_TIME;
-    if (text_equal(metric->unit, "bytes") || text_equal(metric->unit, "B"))
-        return FORMAT_BYTES;
-    return *metric->unit && !text_equal(metric->unit, "count") ? FORMAT_REAL : FORMAT_COUNT;
-}
-
-NumberText profile_text(const Metric *metric, double value) {
-    const Format format = profile_format(metric);
-    const bool is_fraction = format == FORMAT_COUNT && fabs(value) < 1000 && value != floor(value);
-    NumberText text = cell_format(is_fraction ? FORMAT_REAL : format, value, 0);
-    const size_t length = strlen(text.text);
-    if (format == FORMAT_REAL && !isnan(value) && length + 1 + strlen(metric->unit) < sizeof text.text)
-        snprintf(text.text + length, sizeof text.text - length, " %s", metric->unit);
-    return text;
-}
-
-Style profile_style(const RegionClass *class) {
-    static const struct {
-        const char *group;
-        Style style;
-    } styles[] = {{"user", ROLE_BLUE}, {"mpi", ROLE_ORANGE}, {"openmp", ROLE_GREEN}, {"measurement", ROLE_GREY}};
-    for (size_t i = 0; i < COUNT_OF(styles); i++)
-        if (text_equal(styles[i].group, class->group))
-            return styles[i].style;
-    return ROLE_PURPLE;
-}
-
-const char *profile_short_name(const char *name, Arena *arena) {
-    Buffer folded = {0};
-    text_add_folded_name(&folded, name, SHORT_NAME_WIDTH);
-    return buffer_into_arena(&folded, arena);
-}
-
-void profile_link_entry(const Profile *profile, size_t entry, Link *link) {
-    const Region *region = profile->entries.items[entry].region;
-    link_set(link, "region", region->name);
-    for (size_t i = 0; i < profile->entries.count; i++)
-        if (i != entry && text_equal(profile->entries.items[i].region->name, region->name))
-            link_set(link, "paradigm", *region->paradigm ? region->paradigm : "none");
 }
