@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "collectors/import/counters/count_grid.h"
 #include "collectors/import/counters/count_text.h"
-#include "collectors/record/launchers/launcher.h"
+#include "store/dictionary/launcher_chain.h"
 
 void perf_run_add_figure(PerfRun *run, const char *name, double value) {
     const Figure figure = {REGION_ALL, arena_format(&run->arena, "perf.%s", name), value, ORIGIN_REPORTED, "perf"};

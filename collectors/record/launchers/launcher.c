@@ -1,4 +1,3 @@
-// A command is a chain of links, each of which starts the next: prefixes, a launcher, more prefixes, an interpreter.
 // `perfkin exec` goes after the first launcher, so only the links up to there must be read with certainty. The rest
 // give the run its name, as far as they can be read.
 #include "collectors/record/launchers/launcher.h"
@@ -10,86 +9,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/record/launchers/launcher_installed.h"
-#include "collectors/record/launchers/launcher_options.h"
-
-typedef struct {
-    const Words *command;
-    const LauncherRules *rules;
-    Arena *arena;
-} Chain;
-
-// One word's arguments, as each of the kinds that it may be would read them.
-typedef struct {
-    size_t at;
-    LauncherRole role; // none for an ordinary program
-    LIST(LauncherArguments) readings;
-    const LauncherArguments *best, *rival; // the rival is as good, and disagrees
-} Link;
-
-#define ROLE(name) (1U << LAUNCHER_ROLE_##name)
-
-// A kind that cannot read the arguments would fail on them, so it does not count against one that can.
-static bool is_valid(const LauncherArguments *reading) {
-    return reading->outcome == ARGUMENTS_READ || reading->outcome == ARGUMENTS_ELSEWHERE;
-}
-
-static bool agree(const LauncherArguments *a, const LauncherArguments *b) {
-    bool is_same = a->outcome == b->outcome && a->programs.count == b->programs.count;
-    for (size_t i = 0; is_same && i < a->programs.count; i++)
-        is_same = a->programs.items[i] == b->programs.items[i];
-    return is_same;
-}
-
-static Link read_link_as(const Chain *chain, size_t at, const LauncherKinds *kinds) {
-    Link link = {at};
-    for (size_t i = 0; i < kinds->count; i++) {
-        const LauncherArguments reading = launcher_options_read(kinds->items[i], chain->command, at, chain->arena);
-        if (reading.outcome != ARGUMENTS_NO_SUBCOMMAND)
-            ARENA_PUSH(chain->arena, &link.readings, reading);
-    }
-    for (size_t i = 0; i < link.readings.count; i++) {
-        const LauncherArguments *reading = &link.readings.items[i];
-        if (!link.best || (!is_valid(link.best) && (is_valid(reading) || reading->end > link.best->end)))
-            link.best = reading;
-        else if (!link.rival && is_valid(reading) && !agree(reading, link.best))
-            link.rival = reading;
-        link.role = reading->kind->role;
-    }
-    return link;
-}
-
-static Link read_link(const Chain *chain, size_t at, const char *name) {
-    const LauncherKinds kinds = launcher_rules_kinds(chain->rules, name, chain->arena);
-    return read_link_as(chain, at, &kinds);
-}
-
-static bool is_certain(const Link *link) {
-    return link->best && link->best->outcome == ARGUMENTS_READ && !link->rival;
-}
-
-// Passes the links that have one of the roles and are certain. Returns the next, and its name.
-static Link follow(const Chain *chain, size_t at, unsigned roles, const char **name, bool *moves_search) {
-    for (*name = chain->command->items[at];;) {
-        const Link link = read_link(chain, at, *name);
-        if (!(roles & 1U << link.role) || !is_certain(&link))
-            return link;
-        *moves_search |= link.best->moves_search;
-        at = link.best->programs.items[0];
-        *name = link.best->module ? link.best->module : chain->command->items[at];
-    }
-}
-
-static Link find_launcher_from(const Chain *chain, size_t at) {
-    for (; at < chain->command->count; at++) {
-        const LauncherKinds kinds = launcher_rules_kinds(chain->rules, chain->command->items[at], chain->arena);
-        if (!kinds.count || kinds.items[0]->role != LAUNCHER_ROLE_LAUNCHER)
-            continue;
-        const Link link = read_link_as(chain, at, &kinds);
-        if (link.role)
-            return link;
-    }
-    return (Link){at};
-}
 
 // Whether a word before `end` names the variable, as in `env A=1`, `--export=ALL,A=1` and `-genv A 1`.
 static bool mentions(const Words *command, size_t end, const char *variable) {
@@ -100,7 +19,7 @@ static bool mentions(const Words *command, size_t end, const char *variable) {
     return false;
 }
 
-static bool has_any(const Chain *chain, const Link *link, const LauncherTexts *variables) {
+static bool has_any(const LauncherChain *chain, const LauncherLink *link, const LauncherTexts *variables) {
     for (size_t i = 0; i < variables->count; i++)
         if (getenv(variables->items[i]) || mentions(chain->command, link->at, variables->items[i]))
             return true;
@@ -108,23 +27,23 @@ static bool has_any(const Chain *chain, const Link *link, const LauncherTexts *v
 }
 
 // Looks at the installed launcher, and asks it only if the command would be refused otherwise.
-static Link identify(const Chain *chain, Link link, bool may_ask) {
+static LauncherLink identify(const LauncherChain *chain, LauncherLink link, bool may_ask) {
     const char *name = chain->command->items[link.at];
     LauncherKinds kinds = launcher_rules_kinds(chain->rules, name, chain->arena);
     if (kinds.count > 1 && launcher_narrow_by_path(name, &kinds))
-        link = read_link_as(chain, link.at, &kinds);
+        link = launcher_chain_read(chain, link.at, &kinds);
     const bool is_in_doubt = link.rival || (link.best && link.best->outcome == ARGUMENTS_UNKNOWN_OPTION);
     if (kinds.count > 1 && may_ask && is_in_doubt && launcher_narrow_by_version(name, &kinds))
-        link = read_link_as(chain, link.at, &kinds);
+        link = launcher_chain_read(chain, link.at, &kinds);
     return link;
 }
 
-static void note_effects(const Chain *chain, const Link *link, Launch *launch) {
-    launch->copies_program = !is_valid(link->best);
+static void note_effects(const LauncherChain *chain, const LauncherLink *link, Launch *launch) {
+    launch->copies_program = !launcher_chain_is_valid(link->best);
     launch->dropped = link->best->copies_here;
     for (size_t i = 0; i < link->readings.count; i++) {
         const LauncherArguments *reading = &link->readings.items[i];
-        if (!is_valid(reading))
+        if (!launcher_chain_is_valid(reading))
             continue;
         launch->copies_program |= reading->copies_program || has_any(chain, link, &reading->kind->copy_variables);
         launch->moves_search |= reading->moves_search || has_any(chain, link, &reading->kind->directory_variables);
@@ -137,7 +56,7 @@ static const char *quoted(const char *word, Arena *arena) {
     return buffer_into_arena(&text, arena);
 }
 
-static bool refuse_option(const Chain *chain, const Link *link, Error *error) {
+static bool refuse_option(const LauncherChain *chain, const LauncherLink *link, Error *error) {
     Buffer list = {0};
     for (size_t i = 0; i < link->readings.count; i++)
         if (link->readings.items[i].end == link->best->end) {
@@ -154,7 +73,7 @@ static bool refuse_option(const Chain *chain, const Link *link, Error *error) {
                        dictionary_own_path("launchers", chain->arena), kinds, option, kinds, option);
 }
 
-static bool refuse(const Chain *chain, const Link *link, Error *error) {
+static bool refuse(const LauncherChain *chain, const LauncherLink *link, Error *error) {
     const char *name = files_base_name(chain->command->items[link->at]);
     const LauncherArguments *best = link->best, *rival = link->rival;
     if (rival)
@@ -183,7 +102,8 @@ static size_t find_exec(const Words *command) {
 }
 
 // `link` is the first that is no certain prefix.
-static bool place_programs(const Chain *chain, const Link *link, size_t exec_at, Launch *launch, Error *error) {
+static bool place_programs(const LauncherChain *chain, const LauncherLink *link, size_t exec_at, Launch *launch,
+                           Error *error) {
     const Words *command = chain->command;
     if (launch->has_exec) {
         const bool has_dashes = text_equal(command->items[exec_at + 2], "--") && exec_at + 3 < command->count;
@@ -191,13 +111,13 @@ static bool place_programs(const Chain *chain, const Link *link, size_t exec_at,
         if (link->role != LAUNCHER_ROLE_LAUNCHER && link->at < exec_at) // a launcher that the rules lack
             launch->has_launcher = launch->copies_program = launch->moves_search = true;
     } else if (link->role == LAUNCHER_ROLE_LAUNCHER) {
-        if (!is_certain(link))
+        if (!launcher_chain_is_certain(link))
             return refuse(chain, link, error);
         for (size_t i = 0; i < link->best->programs.count; i++)
             ARENA_PUSH(chain->arena, &launch->programs, link->best->programs.items[i]);
     } else {
         const bool is_unread = link->role == LAUNCHER_ROLE_PREFIX && link->best->outcome == ARGUMENTS_UNKNOWN_OPTION;
-        if (is_unread && find_launcher_from(chain, link->at + 1).role)
+        if (is_unread && launcher_chain_find_launcher(chain, link->at + 1).role)
             return refuse(chain, link, error);
         ARENA_PUSH(chain->arena, &launch->programs, 0);
     }
@@ -207,11 +127,11 @@ static bool place_programs(const Chain *chain, const Link *link, size_t exec_at,
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error) {
     const size_t exec_at = find_exec(command);
     *launch = (Launch){.has_exec = exec_at < command->count};
-    const Chain chain = {command, launcher_rules_load(error), arena};
+    const LauncherChain chain = {command, launcher_rules_load(error), arena};
     if (!chain.rules)
         return false;
     const char *name = NULL;
-    Link link = follow(&chain, 0, ROLE(PREFIX), &name, &launch->moves_search);
+    LauncherLink link = launcher_chain_follow(&chain, 0, LAUNCHER_ROLE_BIT(PREFIX), &name, &launch->moves_search);
     const bool may_be_another = name[0] != '/' && (launch->moves_search || mentions(command, link.at, "PATH"));
     if (link.role == LAUNCHER_ROLE_LAUNCHER && !may_be_another)
         link = identify(&chain, link, !launch->has_exec);
@@ -220,10 +140,11 @@ bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *e
         note_effects(&chain, &link, launch);
     if (!place_programs(&chain, &link, exec_at, launch, error))
         return false;
-    const size_t at =
-        follow(&chain, launch->programs.items[0], ROLE(PREFIX), &launch->program, &launch->moves_search).at;
+    const size_t at = launcher_chain_follow(&chain, launch->programs.items[0], LAUNCHER_ROLE_BIT(PREFIX),
+                                            &launch->program, &launch->moves_search)
+                          .at;
     launch->moves_search |= mentions(command, at, "PATH");
-    follow(&chain, at, ~ROLE(NONE), &name, &(bool){false});
+    launcher_chain_follow(&chain, at, ~LAUNCHER_ROLE_BIT(NONE), &name, &(bool){false});
     launch->app = files_base_name(name);
     return true;
 }
@@ -239,28 +160,4 @@ void launcher_insert(const Words *command, const Launch *launch, const Words *pr
         else
             words_add(out, command->items[i]);
     }
-}
-
-LaunchOutline launcher_outline(const Words *command) {
-    Arena arena = {0};
-    const Chain chain = {command, launcher_rules(), &arena};
-    const Link link = find_launcher_from(&chain, 0);
-    LaunchOutline outline = {.has_launcher = link.role == LAUNCHER_ROLE_LAUNCHER};
-    if (link.best) {
-        outline.ranks = link.best->ranks;
-        outline.threads = link.rival ? 0 : link.best->threads;
-    }
-    const unsigned roles = ROLE(LAUNCHER) | ROLE(PREFIX) | ROLE(CONTAINER);
-    if (command->count)
-        outline.program = follow(&chain, 0, roles, &(const char *){NULL}, &(bool){false}).at;
-    arena_free(&arena);
-    return outline;
-}
-
-const char *launcher_name(const Words *command) {
-    Arena arena = {0};
-    const char *name = NULL;
-    follow(&(Chain){command, launcher_rules(), &arena}, 0, ~ROLE(NONE), &name, &(bool){false});
-    arena_free(&arena);
-    return files_base_name(name);
 }

@@ -1,7 +1,7 @@
 // Finds the programs in a command line, behind the launchers and prefixes of launchers.rules and their options.
 #pragma once
 
-#include "store/dictionary/launcher_rules.h"
+#include "store/dictionary/launcher_chain.h"
 
 typedef struct {
     WordIndices programs; // the word that starts each program; several with MPMD colons
@@ -19,15 +19,3 @@ typedef struct {
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error);
 // Copies the command, with `prefix` before each program unless it has an exec of its own.
 void launcher_insert(const Words *command, const Launch *launch, const Words *prefix, Words *out);
-
-// What the words alone say, for estimates and for commands that ran elsewhere.
-typedef struct {
-    bool has_launcher;  // anywhere, also among a script's arguments
-    int ranks, threads; // 0 unless that launcher's options say
-    size_t program;     // the word past the launchers and prefixes, as far as they can be read
-} LaunchOutline;
-
-// Runs nothing, and reads no file once the rules are loaded.
-LaunchOutline launcher_outline(const Words *command);
-// What to call a process with these arguments: its script, if it is an interpreter. It points into the words.
-const char *launcher_name(const Words *command);

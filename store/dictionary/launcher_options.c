@@ -1,4 +1,4 @@
-#include "collectors/record/launchers/launcher_options.h"
+#include "store/dictionary/launcher_options.h"
 
 #include <ctype.h>
 #include <limits.h>
