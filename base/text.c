@@ -49,12 +49,16 @@ bool text_ends(const char *text, const char *suffix) {
     return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+bool text_is_digits(const char *text) {
+    return *text && !text[strspn(text, TEXT_DIGITS)];
+}
+
 int text_compare_natural(const char *left, const char *right) {
     while (*left && *right) {
         if (*left >= '0' && *left <= '9' && *right >= '0' && *right <= '9') {
             left += strspn(left, "0");
             right += strspn(right, "0");
-            const size_t digits = strspn(left, "0123456789"), other_digits = strspn(right, "0123456789");
+            const size_t digits = strspn(left, TEXT_DIGITS), other_digits = strspn(right, TEXT_DIGITS);
             const int order = digits == other_digits ? strncmp(left, right, digits) : COMPARE(digits, other_digits);
             if (order)
                 return order;
@@ -126,7 +130,9 @@ uint32_t text_next(const char **text) {
 bool text_is_utf8(const char *text) {
     while (*text) {
         const char *start = text;
-        if (text_next(&text) == TEXT_REPLACEMENT && text == start + 1)
+        if ((unsigned char)*text < 0x80)
+            text++;
+        else if (text_next(&text) == TEXT_REPLACEMENT && text == start + 1)
             return false;
     }
     return true;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 
 enum { TEXT_REPLACEMENT = 0xfffd, TEXT_MANY_SLIPS = 3 };
+#define TEXT_DIGITS "0123456789"
 
 // Of ASCII letters only. tolower and toupper follow the locale, and a Turkish one does not pair I with i.
 static inline char text_lower(char character) {
@@ -23,6 +24,8 @@ bool text_starts(const char *text, const char *prefix);
 bool text_starts_nocase(const char *text, const char *prefix);
 bool text_has_nocase(const char *text, const char *part);
 bool text_ends(const char *text, const char *suffix);
+// One or more, and nothing else.
+bool text_is_digits(const char *text);
 // Orders runs of digits by value, so that n2 comes before n10. Ignores case.
 int text_compare_natural(const char *left, const char *right);
 // Removes white space at both ends, in place.

@@ -5,7 +5,7 @@
 //
 // A run's profile is built with the calls of profile_builder.h.
 // The first failure sticks and later calls do nothing, so only long loops need to ask sink_ok.
-// Text may be NULL, meaning "". Text that is not UTF-8 is taken as Latin-1.
+// Text may be NULL, meaning "". A program's symbols and paths need not be UTF-8, so their bytes are kept as they are.
 #pragma once
 
 #include "store/profile_builder.h"

@@ -84,7 +84,8 @@ static bool recode_utf16(const Input *input, int output, Error *error) {
         size_t room = sizeof to;
         pending += got;
         if (iconv(converter, &source, &pending, &target, &room) == (size_t)-1 && errno != EINVAL)
-            ok = error_set(error, "it starts as UTF-16 but is not; save it as UTF-8");
+            ok = error_set(error, "it starts as UTF-16, but is not at byte %ld; save it as UTF-8",
+                           ftell(input->file) - (long)pending);
         ok = ok && write_chunk(output, to, sizeof to - room, error);
         memmove(from, source, pending);
     }

@@ -11,6 +11,8 @@ enum { INPUT_HEAD_BYTES = 256 * 1024, INPUT_LINE_LIMIT = 16 * 1024 * 1024 };
 // Tables and profiles shrink some ten or twenty times, and gzip at best a thousand. Small files may do as they like.
 enum { INPUT_FREELY_UNPACKED = 128 * 1024 * 1024, INPUT_RATIO_LIMIT = 200 };
 
+#define INPUT_ENCODING_REMEDY "save the file as UTF-8, or convert it as with iconv -f latin1 -t utf-8"
+
 typedef struct {
     const char *name; // as the user gave it
     const char *path; // of the plain content, which may be a temporary copy

@@ -1,11 +1,15 @@
-// Units of rates, and of the sizes and times in them, as people write them.
+// OLD: use units.h.
 #pragma once
 
-// How many FLOP/s one GF/s, TFLOPS or MFLOP/s is; 0 for any other unit.
-double rate_flops_per_second(const char *unit);
-// How many bytes a second one GB/s, MBytes/sec or GiB/s is; 0 for any other unit.
-double rate_bytes_per_second(const char *unit);
-// How many bytes one B, Kbyte, MB or GiB is; 0 for any other unit.
-double rate_bytes(const char *unit);
-// How many ms, usecond or min make a second; 0 for any other unit.
-double rate_per_second(const char *unit);
+#include "base/parse/units.h"
+
+static inline double rate_flops_per_second(const char *unit) {
+    return units_scale(unit, UNIT_FLOPS_PER_SECOND);
+}
+
+static inline double rate_bytes_per_second(const char *unit) {
+    return units_scale(unit, UNIT_BYTES_PER_SECOND);
+}
+
+#define rate_bytes(unit) units_scale(unit, UNIT_BYTES)
+#define rate_per_second(unit) units_per_second(unit)

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/parse/sheet_numeral.h"
+#include "base/parse/numeral.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 
 enum { MARK_POINT = 1, MARK_COMMA = 2 };
@@ -84,12 +85,10 @@ static bool is_ornament(const SheetRow *row) {
     for (size_t i = 0; i < row->count; i++) {
         const char *cell = row->cells[i];
         const bool is_bracketed = (*cell == '[' && text_ends(cell, "]")) || (*cell == '(' && text_ends(cell, ")"));
-        const bool is_unit =
-            is_bracketed
-                ? cell[strspn(cell, "()0123456789.,")] != '\0'
-                : i > 0 && !row->cells[0][strspn(row->cells[0], "-")] &&
-                      sheet_is_named(cell,
-                                     "s sec seconds ms us \u00b5s ns min h count % bytes kb mb gb tb kib mib gib tib");
+        const bool is_unit = is_bracketed ? cell[strspn(cell, "()0123456789.,")] != '\0'
+                                          : i > 0 && !row->cells[0][strspn(row->cells[0], "-")] &&
+                                                (sheet_is_named(cell, "count %") || units_per_second(cell) > 0 ||
+                                                 units_scale(cell, UNIT_BYTES) > 0);
         if (cell[strspn(cell, "-=:+ ")] && !text_starts(cell, "```") && !is_unit)
             return false;
     }
@@ -114,7 +113,7 @@ static bool read_row(Sheet *sheet, SheetRow *row, bool uncomment) {
         const char *start = line + strspn(line, " ");
         const bool is_comment =
             *start == '#' && (start[1] == ' ' || start[1] != sheet->separator) && !starts_with_error(start);
-        if (is_comment && !uncomment)
+        if (is_comment && !uncomment && !sheet->reads_comments)
             continue;
         row->line = sheet->input->line_number;
         if (split(sheet, row, is_comment ? start + 1 : line) && !is_ornament(row))
@@ -154,6 +153,7 @@ static void read_units(Sheet *sheet) {
     SheetRow *units = &sheet->units;
     const bool line_ended = sheet->input->line_ended;
     const char *line = input_line(sheet->input);
+    units->line = sheet->input->line_number;
     if (!line || !split(sheet, units, line) || !is_ornament(units))
         units->count = 0;
     for (size_t i = 0; i < units->count; i++) {
@@ -165,6 +165,15 @@ static void read_units(Sheet *sheet) {
     sheet->error.kind = ERROR_NONE; // sheet_next meets it again
     go_to(sheet->input, sheet->body_offset, sheet->body_line);
     sheet->input->line_ended = line_ended;
+}
+
+// Read as any one encoding, names and units in another would be silently wrong.
+static bool check_encoding(Sheet *sheet, const SheetRow *row) {
+    for (size_t i = 0; i < row->count && !sheet->keeps_bytes; i++)
+        if (!text_is_utf8(row->cells[i]))
+            return error_set(&sheet->error, "line %zu: column %zu is not UTF-8; " INPUT_ENCODING_REMEDY, row->line,
+                             i + 1);
+    return true;
 }
 
 // The separator that a first line such as sep=; declares, or 0.
@@ -179,7 +188,7 @@ static bool open_among(Sheet *sheet, Input *input, const char *separators, Sheet
                        const char *wanted, Error *error) {
     *sheet = (Sheet){.input = input};
     if (!input_is_text(input))
-        return error_set(error, "this is not a text file; save the table as CSV");
+        return error_set(error, "this is not a text file; save the table as CSV in UTF-8");
     const char declared[] = {declared_separator(input), '\0'};
     Error cause = {0};
     for (int uncomment = 0; uncomment <= 1; uncomment++) {
@@ -198,6 +207,8 @@ static bool open_among(Sheet *sheet, Input *input, const char *separators, Sheet
         if (best && find_header(sheet, uncomment, test, context)) {
             sheet->is_text = memory_alloc(sheet->header.count, sizeof *sheet->is_text);
             read_units(sheet);
+            if (check_encoding(sheet, &sheet->header)) // sheet_check tells
+                check_encoding(sheet, &sheet->units);
             return true;
         }
     }
@@ -278,7 +289,7 @@ static bool is_job_output(const Sheet *sheet) {
 bool sheet_next(Sheet *sheet) {
     while (read_row(sheet, &sheet->row, false) && (!sheet->end_line || sheet->row.line < sheet->end_line))
         if (!repeats_header(sheet) && !is_remark(sheet) && !is_job_output(sheet))
-            return check_width(sheet);
+            return check_width(sheet) && check_encoding(sheet, &sheet->row);
     return false;
 }
 
@@ -305,12 +316,12 @@ static void survey_marks(Sheet *sheet) {
     const long offset = ftell(input->file);
     const size_t line = input->line_number, width = sheet->header.count;
     const bool line_ended = input->line_ended;
-    Sheet scout = {.input = input, .separator = sheet->separator};
+    Sheet scout = {.input = input, .separator = sheet->separator, .reads_comments = sheet->reads_comments};
     sheet->marks = memory_alloc(width + 1, 1);
     go_to(input, sheet->body_offset, sheet->body_line);
     while (read_row(&scout, &scout.row, false)) {
         for (size_t i = 0; i < MIN_OF(width, scout.row.count); i++) {
-            const SheetNumeral numeral = sheet_numeral_read(scout.row.cells[i]);
+            const Numeral numeral = numeral_read(scout.row.cells[i]);
             if (sheet->is_text[i] || !isnan(numeral.with_point) == !isnan(numeral.with_comma))
                 continue;
             sheet->marks[i] |= isnan(numeral.with_point) ? MARK_COMMA : MARK_POINT;
@@ -343,7 +354,7 @@ bool sheet_number(Sheet *sheet, size_t column, double *value, Error *error) {
     const char *cell = sheet->row.cells[column], *name = sheet->header.cells[column];
     if (read_plain_integer(cell, value))
         return true;
-    const SheetNumeral numeral = sheet_numeral_read(cell);
+    const Numeral numeral = numeral_read(cell);
     *value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
     if (isnan(*value))
         return sheet_is_missing(cell) ||
@@ -373,7 +384,7 @@ bool sheet_is_missing(const char *cell) {
 }
 
 bool sheet_is_number(const char *cell) {
-    const SheetNumeral numeral = sheet_numeral_read(cell);
+    const Numeral numeral = numeral_read(cell);
     return !isnan(numeral.with_point) || !isnan(numeral.with_comma);
 }
 

@@ -20,11 +20,13 @@ typedef struct {
 typedef bool SheetTest(const SheetRow *header, const SheetRow *next, const void *context);
 
 typedef struct {
-    SheetRow header;    // without blank columns at its end; others are kept, with the name ""
-    SheetRow row;       // after sheet_next: at least as many cells as the header
-    SheetRow units;     // the row of units below the header, without brackets; it has no cells if there is none
-    bool *is_text;      // set this for columns such as a version, which say nothing about the decimal mark
-    bool may_end_empty; // set this if the last column is mostly empty, so that the file may stop at its separator
+    SheetRow header;     // without blank columns at its end; others are kept, with the name ""
+    SheetRow row;        // after sheet_next: at least as many cells as the header
+    SheetRow units;      // the row of units below the header, without brackets; it has no cells if there is none
+    bool *is_text;       // set this for columns such as a version, which say nothing about the decimal mark
+    bool may_end_empty;  // set this if the last column is mostly empty, so that the file may stop at its separator
+    bool reads_comments; // set this if rows that start with # hold data
+    bool keeps_bytes;    // set this if the names are a measured program's, which need not be UTF-8
     // Set these for a table in a job's output, whose rows start with a number.
     bool is_in_log;     // other lines are passed over
     size_t end_line;    // the first that is not of this table, or 0
@@ -44,7 +46,7 @@ bool sheet_sniff(const Input *input, SheetTest *test, const void *context);
 bool sheet_open(Sheet *sheet, Input *input, SheetTest *test, const void *context, const char *wanted, Error *error);
 // The same for a table of numbers, whose separator may as a last resort be blanks, as numpy.savetxt writes it.
 bool sheet_open_numbers(Sheet *sheet, Input *input, SheetTest *test, const char *wanted, Error *error);
-// False at the end, and at a row that is cut short or too long; sheet_check tells which.
+// False at the end, and at a row that is cut short, too long or not UTF-8; sheet_check tells which.
 bool sheet_next(Sheet *sheet);
 bool sheet_check(const Sheet *sheet, Error *error);
 void sheet_close(Sheet *sheet);

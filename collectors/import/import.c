@@ -205,7 +205,7 @@ static void import_path(Batch *batch, const char *name, int depth) {
         ok = import_directory(batch, name, depth, &error);
     } else if (ok && (!importer || (!input.is_directory && input.head_size == 0))) {
         result.is_skipped = depth > 0;
-        ok = input.head_size ? refuse_format("its format is not recognised", &error)
+        ok = input.head_size ? refuse_format("its format is not recognised (text must be saved as UTF-8)", &error)
                              : error_set(&error, "the file is empty; check that the tool finished writing it");
     } else if (ok && importer->grouping) {
         gather(batch, importer, &input, result.name);

@@ -88,12 +88,6 @@ const char *sink_take_text(Sink *sink, const char *text) {
         REFUSE(sink, "the text '%.30s...' is longer than the limit of %d bytes", text, SINK_TEXT_LIMIT);
         return "";
     }
-    if (!text_is_utf8(text)) {
-        Buffer converted = {0};
-        for (; *text; text++)
-            buffer_add_codepoint(&converted, (unsigned char)*text);
-        text = buffer_into_arena(&converted, &sink->draft.arena);
-    }
     hash_add_text(&sink->draft.content, text);
     return text;
 }

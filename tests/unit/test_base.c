@@ -1,13 +1,16 @@
 #include "base/parse/date.h"
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "base/phrase.h"
 #include "tests/unit/support.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
 #include "base/order.h"
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "base/words.h"
 
@@ -144,8 +147,25 @@ static void dates_and_units_have_their_usual_forms(void **state) {
     (void)state;
     assert_string_equal(date_text(1000000000, DATE_UTC).text, "2001-09-09 01:46 UTC");
     assert_string_equal(date_text(0, DATE_LOCAL).text, "");
-    assert_true(rate_bytes("MIB") == 1 << 20 && rate_bytes("Kbyte") == 1000 && rate_bytes("ms") == 0);
-    assert_true(rate_per_second("usecond") == 1e6 && rate_per_second("MB") == 0);
+    assert_true(units_scale("MIB", UNIT_BYTES) == 1 << 20 && units_scale("Kbyte", UNIT_BYTES) == 1000);
+    assert_true(units_per_second("usecond") == 1e6 && units_per_second("MB") == 0 &&
+                units_scale("ms", UNIT_BYTES) == 0);
+    assert_true(units_factor("Gbyte/second") == 1e9 && units_factor("Mhz") == 1e6 && units_factor("inst/warp") == 1);
+    assert_true(units_parse("2G", UNIT_BYTES) == 0x1p31 && units_parse("2 GB", UNIT_BYTES) == 2e9);
+    assert_true(units_parse("10GB/s", UNIT_BYTES_PER_SECOND) == 1e10 && units_parse("2us", UNIT_SECONDS) == 2e-6);
+    assert_true(units_parse_kernel_size("3 kB") == 3072 && units_parse_kernel_size("32K") == 32768);
+    static const char *const others[] = {"", ".", "max", "-1G", "1,5G", "2X", "1e3", "0x10", "2s"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_true(isnan(units_parse(others[i], UNIT_BYTES)));
+
+    assert_true(numeral_ungrouped("1,250") == 1.25 && isnan(numeral_ungrouped("1,234,567")));
+    const char *counts = "1.250;1 234,50;12,34,567";
+    assert_true(numeral_take_grouped(&counts) == 1250 && *counts++ == ';');
+    assert_true(numeral_take_grouped(&counts) == 1234.5 && *counts++ == ';');
+    assert_true(numeral_take_grouped(&counts) == 1234567 && !*counts);
+    char line[] = " a\tb c", *rest = line;
+    assert_string_equal(fields_take_word(&rest), "a");
+    assert_string_equal(rest, "b c");
 }
 
 int main(void) {

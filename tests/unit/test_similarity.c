@@ -4,7 +4,7 @@
 #include "tests/unit/support.h"
 
 #include "base/number.h"
-#include "base/parse/sheet_numeral.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "views/similarity/fingerprint.h"
 
@@ -53,19 +53,19 @@ static void numerals_read_back(void **state) {
     for (int round = 0; round < 500; round++) {
         const double value = (random_unit(&seed) - 0.5) * pow(10, (double)random_below(&seed, 40) - 20);
         NumberText text = number_exact(value);
-        assert_near(sheet_numeral_read(text.text).with_point, value, 0);
+        assert_near(numeral_read(text.text).with_point, value, 0);
         for (char *at = text.text; *at; at++)
             *at = (char)(*at == '.' ? ',' : *at);
-        assert_near(sheet_numeral_read(text.text).with_comma, value, 0);
+        assert_near(numeral_read(text.text).with_comma, value, 0);
     }
-    assert_near(sheet_numeral_read("1,234,567.5").with_point, 1234567.5, 0);
-    assert_near(sheet_numeral_read("12,34,567").with_point, 1234567, 0);
-    assert_near(sheet_numeral_read("1.234.567,5").with_comma, 1234567.5, 0);
-    assert_near(sheet_numeral_read("\u22121\u202f234").with_point, -1234, 0);
-    assert_near(sheet_numeral_read("12,5 %").with_comma, 0.125, 0);
+    assert_near(numeral_read("1,234,567.5").with_point, 1234567.5, 0);
+    assert_near(numeral_read("12,34,567").with_point, 1234567, 0);
+    assert_near(numeral_read("1.234.567,5").with_comma, 1234567.5, 0);
+    assert_near(numeral_read("\u22121\u202f234").with_point, -1234, 0);
+    assert_near(numeral_read("12,5 %").with_comma, 0.125, 0);
     const char *const others[] = {"", "-", "1.2.3", "1,23,4", "0x10", "inf", "12 ms", "1e999", "2024-01-02"};
     for (size_t i = 0; i < COUNT_OF(others); i++)
-        assert_true(isnan(sheet_numeral_read(others[i]).with_point) && isnan(sheet_numeral_read(others[i]).with_comma));
+        assert_true(isnan(numeral_read(others[i]).with_point) && isnan(numeral_read(others[i]).with_comma));
 }
 
 static void events_have_concepts_and_roles(void **state) {

@@ -60,7 +60,7 @@ static void counters_figures_and_datasets_come_back(void **state) {
     assert_near(read_find_figure(&figures, REGION_ALL, "pop.runtime")->value, 2.5, 0);
     assert_null(read_find_figure(&figures, REGION_ALL, "pop.ideal"));
     const Dataset waits = read_dataset(scratch->store, &scratch->arena, 1, "waits");
-    assert_string_equal(run_dataset_texts(&waits, "call")[2], "caf\xc3\xa9");
+    assert_string_equal(run_dataset_texts(&waits, "call")[2], "caf\xe9");
     assert_near(run_dataset_numbers(&waits, "time")[2], 3, 0);
 }
 

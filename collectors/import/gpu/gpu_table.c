@@ -54,6 +54,7 @@ static bool read_table(Input *input, Place place, size_t end_line, const GpuTabl
     bool ok = sheet_open(&sheet, input, is_first_line, &place.line, "the tool's columns", error);
     if (ok) {
         sheet.end_line = end_line;
+        sheet.keeps_bytes = true;
         for (size_t i = 0; i < sheet.header.count; i++)
             sheet.is_text[i] = true;
         ok = tables->read(&sheet, context, error) && sheet_check(&sheet, error);
