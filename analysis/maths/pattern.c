@@ -35,7 +35,7 @@ typedef struct {
 } Kind;
 
 static double weight_of(const TrafficEdge *edge) {
-    return edge->src == edge->dst ? 0 : fmax(traffic_weight(edge), 0);
+    return edge->src == edge->dst ? 0 : fmax(isnan(edge->bytes) ? edge->messages : edge->bytes, 0);
 }
 
 static void tally_add(Tally *tally, double weight) {

@@ -27,7 +27,7 @@ typedef struct {
     int master;                     // of master and workers
 } Pattern;
 
-// The edges are ordered, as traffic_read gives them. They count by traffic_weight.
+// The edges are ordered, as traffic_read gives them. They count by their bytes, or else their messages.
 Pattern pattern_find(const TrafficEdges *edges, int ranks);
 // "3-D stencil on a 4x4x4 grid, with corners", "ring", ...; "" for none.
 const char *pattern_describe(const Pattern *pattern, Arena *arena);

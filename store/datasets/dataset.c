@@ -16,10 +16,10 @@ static double number_of(FieldType type, const void *member) {
     }
 }
 
-void dataset_write(Sink *sink, const DatasetKind *kind, const void *rows, size_t count) {
+void dataset_write_first(Sink *sink, const DatasetKind *kind, size_t field_count, const void *rows, size_t count) {
     Arena arena = {0};
     LIST(DataColumn) columns = {0};
-    for (const Field *field = kind->fields; field->name; field++) {
+    for (const Field *field = kind->fields; field->name && columns.count < field_count; field++) {
         const char **texts = field->type == FIELD_TEXT ? ARENA_NEW(&arena, const char *, count) : NULL;
         double *numbers = texts ? NULL : ARENA_NEW(&arena, double, count);
         for (size_t i = 0; i < count; i++) {
@@ -35,6 +35,10 @@ void dataset_write(Sink *sink, const DatasetKind *kind, const void *rows, size_t
     arena_free(&arena);
 }
 
+void dataset_write(Sink *sink, const DatasetKind *kind, const void *rows, size_t count) {
+    dataset_write_first(sink, kind, SIZE_MAX, rows, count);
+}
+
 static void set_number(FieldType type, void *member, double number) {
     if (type == FIELD_SIZE)
         *(size_t *)member = number >= 0 && number < 0x1p53 ? (size_t)number : NO_INDEX;
@@ -46,28 +50,51 @@ static void set_number(FieldType type, void *member, double number) {
         *(double *)member = number;
 }
 
-// A column at a time, so that a long dataset is not in memory twice.
-void *dataset_read(Store *store, Arena *arena, int64_t run, const DatasetKind *kind, size_t *count) {
-    char *rows = NULL;
-    *count = 0;
-    for (const Field *field = kind->fields; field->name && (*count || !rows); field++) {
-        Arena scratch = {0};
-        const bool is_text = field->type == FIELD_TEXT;
-        const Dataset data = read_dataset_column(store, is_text ? arena : &scratch, run, kind->name, field->name);
-        const double *numbers = run_dataset_numbers(&data, field->name);
-        const char *const *texts = run_dataset_texts(&data, field->name);
-        if (!rows)
-            rows = arena_alloc(arena, *count = data.row_count, kind->row_size);
-        if (data.column_count ? data.row_count != *count || (is_text ? !texts : !numbers) : !field->may_be_absent)
-            *count = 0;
-        for (size_t i = 0; i < *count; i++) {
-            void *member = rows + i * kind->row_size + field->offset;
-            if (is_text)
-                *(const char **)member = texts ? texts[i] : "";
-            else
-                set_number(field->type, member, numbers ? numbers[i] : (double)NAN);
-        }
-        arena_free(&scratch);
+// The first column makes the rows. False if this one is missing, or does not fit them.
+static bool read_field(Store *store, Arena *arena, int64_t run, const DatasetKind *kind, const Field *field,
+                       void **rows, size_t *count) {
+    Arena scratch = {0};
+    const FieldType type = field->type;
+    const Dataset data =
+        read_dataset_column(store, type == FIELD_TEXT ? arena : &scratch, run, kind->name, field->name);
+    const double *numbers = run_dataset_numbers(&data, field->name);
+    const char *const *texts = run_dataset_texts(&data, field->name);
+    if (!*rows)
+        *rows = arena_alloc(arena, *count = data.row_count, kind->row_size);
+    const bool fits = data.column_count ? data.row_count == *count && (type == FIELD_TEXT ? !!texts : !!numbers)
+                                        : field->may_be_absent;
+    char *const members = (char *)*rows + (*count ? field->offset : 0);
+    for (size_t i = 0, end = fits ? *count : 0, size = kind->row_size; i < end; i++) {
+        void *member = members + i * size;
+        if (type == FIELD_TEXT)
+            *(const char **)member = texts ? texts[i] : "";
+        else
+            set_number(type, member, numbers ? numbers[i] : (double)NAN);
     }
+    arena_free(&scratch);
+    return fits;
+}
+
+void *dataset_read(Store *store, Arena *arena, int64_t run, const DatasetKind *kind, size_t *count) {
+    void *rows = NULL;
+    *count = 0;
+    // An absent column cannot tell how many rows there are, so those that may be absent come last.
+    for (int may_be_absent = 0; may_be_absent < 2; may_be_absent++)
+        for (const Field *field = kind->fields; field->name && (*count || !rows); field++)
+            if (field->may_be_absent == may_be_absent && !read_field(store, arena, run, kind, field, &rows, count))
+                *count = 0;
     return rows;
+}
+
+bool dataset_join(Store *store, Arena *arena, int64_t run, const DatasetKind *base, const DatasetKind *kind, void *rows,
+                  size_t count) {
+    for (const Field *field = kind->fields; field->name; field++) {
+        const Field *shared = base->fields;
+        while (shared->name && shared->offset != field->offset)
+            shared++;
+        if (shared->name ? !read_has_same_column(store, run, base->name, kind->name, field->name)
+                         : !read_field(store, arena, run, kind, field, &rows, &count))
+            return false;
+    }
+    return true;
 }

@@ -8,7 +8,8 @@
 //   LIST(PathShare) shares;
 //   DATASET_READ(store, arena, run, &critical_path_dataset, &shares);
 //
-// Stores keep the names, so they never change, and a column that is added later is a FIELD_LATER.
+// Stores keep the names, so they never change, and a column that is added later, or that a run may lack, is a
+// FIELD_LATER. Reading takes the memory of the rows and of one column.
 #pragma once
 
 #include "store/read.h"
@@ -37,8 +38,9 @@ typedef struct {
     { #member, FIELD_OF(Row, member) }
 #define FIELD_NAMED(Row, member, name)                                                                                 \
     { name, FIELD_OF(Row, member) }
-#define FIELD_LATER(Row, member)                                                                                       \
-    { #member, FIELD_OF(Row, member), true }
+#define FIELD_LATER(Row, member) FIELD_LATER_NAMED(Row, member, #member)
+#define FIELD_LATER_NAMED(Row, member, name)                                                                           \
+    { name, FIELD_OF(Row, member), true }
 
 // Defines NAME_dataset.
 #define DATASET(name, Row, ...)                                                                                        \
@@ -47,8 +49,14 @@ typedef struct {
 
 // `rows` may be NULL if there are none. A text may be NULL, meaning "".
 void dataset_write(Sink *sink, const DatasetKind *kind, const void *rows, size_t count);
+// Only the first `field_count` columns; the others must be FIELD_LATER.
+void dataset_write_first(Sink *sink, const DatasetKind *kind, size_t field_count, const void *rows, size_t count);
 // There are no rows if the run lacks the dataset or one of its columns. Members that are no column are 0.
 void *dataset_read(Store *store, Arena *arena, int64_t run, const DatasetKind *kind, size_t *count);
+// Adds the other columns of `kind` to all the rows of `base`, a dataset of the same struct. False, at little cost,
+// unless the columns that both have hold the very same.
+bool dataset_join(Store *store, Arena *arena, int64_t run, const DatasetKind *base, const DatasetKind *kind, void *rows,
+                  size_t count);
 
 #define DATASET_READ(store, arena, run, kind, list)                                                                    \
     ((list)->items = dataset_read(store, arena, run, kind, &(list)->count), (list)->capacity = (list)->count)

@@ -1,124 +1,77 @@
 #include "store/datasets/decomposition.h"
 
 #include <math.h>
-
-#define GRID_AXES_DATASET "grid_axes"
-#define BOXES_SOURCE_DATASET "boxes_source"
-
-static const char *const point_columns[DECOMPOSITION_GRID_AXES] = {"c0", "c1", "c2", "c3", "c4", "c5", "c6", "c7"};
-static const char *const low_columns[DECOMPOSITION_BOX_AXES] = {"x0", "y0", "z0"};
-static const char *const high_columns[DECOMPOSITION_BOX_AXES] = {"x1", "y1", "z1"};
-
-static double *add_column(DataColumn *columns, Dataset *dataset, const char *name, Arena *arena) {
-    double *numbers = ARENA_NEW(arena, double, dataset->row_count);
-    columns[dataset->column_count++] = (DataColumn){name, numbers};
-    return numbers;
-}
+#include <stdlib.h>
+#include <string.h>
 
 void decomposition_write_grid(Sink *sink, const DecompositionGrid *grid) {
     if (grid->count == 0 || grid->axis_count < 1 || grid->axis_count > DECOMPOSITION_GRID_AXES)
         return;
-    Arena arena = {0};
-    DataColumn columns[1 + DECOMPOSITION_GRID_AXES];
-    Dataset points = {columns, 0, grid->count};
-    double *ranks = add_column(columns, &points, "rank", &arena);
-    for (size_t i = 0; i < grid->count; i++)
-        ranks[i] = grid->points[i].rank;
-    double sizes[DECOMPOSITION_GRID_AXES], periodic[DECOMPOSITION_GRID_AXES];
-    const char *sources[DECOMPOSITION_GRID_AXES];
-    for (int axis = 0; axis < grid->axis_count; axis++) {
-        double *at = add_column(columns, &points, point_columns[axis], &arena);
-        for (size_t i = 0; i < grid->count; i++)
-            at[i] = grid->points[i].at[axis];
-        sizes[axis] = grid->sizes[axis];
-        periodic[axis] = grid->is_periodic[axis];
-        sources[axis] = grid->source;
-    }
-    sink_dataset(sink, DECOMPOSITION_GRID, &points);
-    const DataColumn axes[] = {{"size", sizes}, {"periodic", periodic}, {"source", .texts = sources}};
-    sink_dataset(sink, GRID_AXES_DATASET, &(Dataset){axes, COUNT_OF(axes), (size_t)grid->axis_count});
-    arena_free(&arena);
+    dataset_write_first(sink, &grid_dataset, 1 + (size_t)grid->axis_count, grid->points, grid->count);
+    dataset_write(sink, &grid_axes_dataset, grid->axes, (size_t)grid->axis_count);
 }
 
 void decomposition_write_boxes(Sink *sink, const DecompositionBoxes *boxes) {
     if (boxes->count == 0 || boxes->axis_count < 1 || boxes->axis_count > DECOMPOSITION_BOX_AXES)
         return;
-    Arena arena = {0};
-    DataColumn columns[1 + 2 * DECOMPOSITION_BOX_AXES];
-    Dataset dataset = {columns, 0, boxes->count};
-    double *ranks = add_column(columns, &dataset, "rank", &arena);
-    for (size_t i = 0; i < boxes->count; i++)
-        ranks[i] = boxes->items[i].rank;
-    for (int axis = 0; axis < boxes->axis_count; axis++) {
-        double *low = add_column(columns, &dataset, low_columns[axis], &arena);
-        double *high = add_column(columns, &dataset, high_columns[axis], &arena);
-        for (size_t i = 0; i < boxes->count; i++) {
-            low[i] = boxes->items[i].low[axis];
-            high[i] = boxes->items[i].high[axis];
-        }
-    }
-    sink_dataset(sink, DECOMPOSITION_BOXES, &dataset);
-    sink_dataset(sink, BOXES_SOURCE_DATASET, &(Dataset){&(DataColumn){"source", .texts = &boxes->source}, 1, 1});
-    arena_free(&arena);
+    dataset_write_first(sink, &boxes_dataset, 1 + 2 * (size_t)boxes->axis_count, boxes->items, boxes->count);
+    dataset_write(sink, &boxes_source_dataset, boxes, 1);
 }
 
-static bool is_index(double number, double count) {
-    return number >= 0 && number < count;
+void decomposition_write_fields(Sink *sink, const double *ranks, const Dataset *fields) {
+    LIST(DataColumn) columns = {0};
+    LIST_PUSH(&columns, (DataColumn){"rank", ranks});
+    for (size_t i = 0; i < fields->column_count; i++)
+        LIST_PUSH(&columns, fields->columns[i]);
+    if (fields->column_count)
+        sink_dataset(sink, DECOMPOSITION_FIELDS, &(Dataset){columns.items, columns.count, fields->row_count});
+    free(columns.items);
 }
 
-static const char *source_of(const Dataset *dataset) {
-    const char *const *sources = run_dataset_texts(dataset, "source");
-    return sources && dataset->row_count && *sources[0] ? sources[0] : "the run";
+static bool is_below(int index, int count) {
+    return index >= 0 && index < count;
 }
 
 DecompositionGrid decomposition_read_grid(Store *store, Arena *arena, int64_t run) {
-    const Dataset axes = read_dataset(store, arena, run, GRID_AXES_DATASET);
-    const Dataset dataset = read_dataset(store, arena, run, DECOMPOSITION_GRID);
-    const double *sizes = run_dataset_numbers(&axes, "size"), *periodic = run_dataset_numbers(&axes, "periodic");
-    const double *ranks = run_dataset_numbers(&dataset, "rank"), *at[DECOMPOSITION_GRID_AXES];
-    if (!sizes || !periodic || !ranks || axes.row_count == 0 || axes.row_count > DECOMPOSITION_GRID_AXES)
+    LIST(DecompositionAxis) axes;
+    LIST(DecompositionPoint) points;
+    DATASET_READ(store, arena, run, &grid_axes_dataset, &axes);
+    DATASET_READ(store, arena, run, &grid_dataset, &points);
+    if (axes.count == 0 || axes.count > DECOMPOSITION_GRID_AXES)
         return (DecompositionGrid){0};
-    DecompositionPoint *points = ARENA_NEW(arena, DecompositionPoint, dataset.row_count);
-    DecompositionGrid grid = {source_of(&axes), (int)axes.row_count, .points = points};
-    for (int axis = 0; axis < grid.axis_count; axis++) {
-        at[axis] = run_dataset_numbers(&dataset, point_columns[axis]);
-        if (!at[axis] || !is_index(sizes[axis] - 1, SINK_LOCATION_LIMIT))
-            return (DecompositionGrid){0};
-        grid.sizes[axis] = (int)sizes[axis];
-        grid.is_periodic[axis] = periodic[axis] > 0;
-    }
-    for (size_t i = 0; i < dataset.row_count; i++) {
-        int axis = 0;
-        for (; axis < grid.axis_count && is_index(at[axis][i], grid.sizes[axis]); axis++)
-            points[grid.count].at[axis] = (int)at[axis][i];
-        if (axis == grid.axis_count && is_index(ranks[i], SINK_LOCATION_LIMIT))
-            points[grid.count++].rank = (int)ranks[i];
+    DecompositionGrid grid = {(int)axes.count, points.items};
+    memcpy(grid.axes, axes.items, axes.count * sizeof *axes.items);
+    for (const DecompositionPoint *point = points.items; point < points.items + points.count; point++) {
+        bool is_sound = is_below(point->rank, SINK_LOCATION_LIMIT);
+        for (int axis = 0; axis < grid.axis_count; axis++)
+            is_sound &= is_below(point->at[axis], grid.axes[axis].size) && grid.axes[axis].size <= SINK_LOCATION_LIMIT;
+        if (is_sound)
+            points.items[grid.count++] = *point;
     }
     return grid;
 }
 
 DecompositionBoxes decomposition_read_boxes(Store *store, Arena *arena, int64_t run) {
-    const Dataset about = read_dataset(store, arena, run, BOXES_SOURCE_DATASET);
-    const Dataset dataset = read_dataset(store, arena, run, DECOMPOSITION_BOXES);
-    const double *ranks = run_dataset_numbers(&dataset, "rank");
-    const double *low[DECOMPOSITION_BOX_AXES], *high[DECOMPOSITION_BOX_AXES];
-    DecompositionBox *items = ARENA_NEW(arena, DecompositionBox, dataset.row_count);
-    DecompositionBoxes boxes = {source_of(&about), .items = items};
-    for (; boxes.axis_count < DECOMPOSITION_BOX_AXES; boxes.axis_count++) {
-        low[boxes.axis_count] = run_dataset_numbers(&dataset, low_columns[boxes.axis_count]);
-        high[boxes.axis_count] = run_dataset_numbers(&dataset, high_columns[boxes.axis_count]);
-        if (!low[boxes.axis_count] || !high[boxes.axis_count])
-            break;
-    }
-    for (size_t i = 0; ranks && boxes.axis_count && i < dataset.row_count; i++) {
-        bool is_sound = is_index(ranks[i], SINK_LOCATION_LIMIT);
-        for (int axis = 0; axis < boxes.axis_count; axis++) {
-            is_sound &= low[axis][i] < high[axis][i] && isfinite(high[axis][i] - low[axis][i]);
-            items[boxes.count].low[axis] = low[axis][i];
-            items[boxes.count].high[axis] = high[axis][i];
-        }
+    LIST(DecompositionBoxes) heads;
+    LIST(DecompositionBox) all;
+    DATASET_READ(store, arena, run, &boxes_source_dataset, &heads);
+    DATASET_READ(store, arena, run, &boxes_dataset, &all);
+    DecompositionBoxes boxes = {heads.count ? heads.items->source : "the run", .items = all.items};
+    for (size_t i = 0; i < all.count; i++)
+        while (boxes.axis_count < DECOMPOSITION_BOX_AXES && !isnan(all.items[i].low[boxes.axis_count]))
+            boxes.axis_count++;
+    for (const DecompositionBox *box = all.items; boxes.axis_count && box < all.items + all.count; box++) {
+        bool is_sound = is_below(box->rank, SINK_LOCATION_LIMIT);
+        for (int axis = 0; axis < boxes.axis_count; axis++)
+            is_sound &= box->low[axis] < box->high[axis] && isfinite(box->high[axis] - box->low[axis]);
         if (is_sound)
-            items[boxes.count++].rank = (int)ranks[i];
+            all.items[boxes.count++] = *box;
     }
     return boxes;
+}
+
+Dataset decomposition_read_fields(Store *store, Arena *arena, int64_t run, const double **ranks) {
+    const Dataset all = read_dataset(store, arena, run, DECOMPOSITION_FIELDS);
+    *ranks = all.column_count ? all.columns->numbers : NULL;
+    return *ranks ? (Dataset){all.columns + 1, all.column_count - 1, all.row_count} : (Dataset){0};
 }

@@ -1,6 +1,25 @@
-// The datasets that describe a run's network. Each is also a kind of data, for run_has.
+// The datasets that describe a run's network.
 #pragma once
 
-#define NETWORK_SWITCHES "switches"            // texts parent and child; the number is_node
-#define NETWORK_COORDINATES "node_coordinates" // the texts host and place, such as "0:2:1"
-#define NETWORK_MEASURED "link_traffic"        // the texts from and to; the number bytes
+#include "store/datasets/dataset.h"
+
+// From a switch of a fat tree down to a switch or a host.
+typedef struct {
+    const char *parent, *child;
+    bool is_host;
+} NetworkCable;
+DATASET(switches, NetworkCable, FIELD(NetworkCable, parent), FIELD(NetworkCable, child),
+        FIELD_NAMED(NetworkCable, is_host, "is_node"));
+
+typedef LIST(NetworkCable) NetworkCables;
+
+typedef struct {
+    const char *host, *place; // in a torus or mesh, such as "0:2:1"
+} HostCoordinates;
+DATASET(node_coordinates, HostCoordinates, FIELD(HostCoordinates, host), FIELD(HostCoordinates, place));
+
+typedef struct {
+    const char *from, *to;
+    double bytes;
+} MeasuredLink;
+DATASET(link_traffic, MeasuredLink, FIELD(MeasuredLink, from), FIELD(MeasuredLink, to), FIELD(MeasuredLink, bytes));

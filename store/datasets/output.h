@@ -1,8 +1,7 @@
 // Bytes written by step, rank and refinement level, as imported. Recorded runs have theirs in store/datasets/steps.h.
 #pragma once
 
-#include "store/read.h"
-#include "store/sink.h"
+#include "store/datasets/dataset.h"
 
 #define OUTPUT_KIND "output" // the dataset, and the topic of its notes
 
@@ -15,12 +14,12 @@ typedef struct {
     int rank, level;    // or OUTPUT_UNKNOWN
     bool is_metadata;
 } Output;
+DATASET(output, Output, FIELD(Output, step), FIELD(Output, rank), FIELD(Output, level), FIELD(Output, bytes),
+        FIELD_NAMED(Output, is_metadata, "metadata"));
 
 typedef LIST(Output) OutputList;
 
-// By step, level and rank.
-void output_sort(OutputList *outputs);
-// Sorts them too, so that their order in a file does not make another run.
+// Sorts them by step, level and rank, so that their order in a file does not make another run.
 void output_write(Sink *sink, OutputList *outputs);
 // Sorted, and within the limits.
 OutputList output_read(Store *store, Arena *arena, int64_t run);

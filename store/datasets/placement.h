@@ -1,15 +1,15 @@
-// Where each rank ran. The dataset `placement` has a row for each rank: rank, host, socket, core, cpu, bound, share.
+// Where each rank ran. The dataset has a row for each rank, in order.
 #pragma once
 
-#include "store/read.h"
-#include "store/sink.h"
+#include "store/datasets/dataset.h"
 
 #define PLACEMENT_DATASET "placement"
 
-typedef enum { PLACEMENT_BINDING_UNKNOWN, PLACEMENT_UNBOUND, PLACEMENT_BOUND } PlacementBinding;
+typedef enum { PLACEMENT_BINDING_UNKNOWN = -1, PLACEMENT_UNBOUND, PLACEMENT_BOUND } PlacementBinding;
 
 // Where the rank's main thread ran most. An unknown number is -1, and an unknown host "".
 typedef struct {
+    size_t rank;
     const char *host;
     int socket;
     int core;                 // physical, counted from 0 within its socket
@@ -18,6 +18,9 @@ typedef struct {
     double share;             // of its CPU time that it spent on that core; NaN if unknown
     size_t host_index;        // into Placement.hosts, or NO_INDEX; filled in by placement_read
 } RankPlace;
+DATASET(placement, RankPlace, FIELD(RankPlace, rank), FIELD(RankPlace, host), FIELD(RankPlace, socket),
+        FIELD(RankPlace, core), FIELD(RankPlace, cpu), FIELD_NAMED(RankPlace, binding, "bound"),
+        FIELD(RankPlace, share));
 
 typedef struct {
     const RankPlace *ranks; // by rank
@@ -26,8 +29,9 @@ typedef struct {
     size_t host_count;
 } Placement;
 
-// A place of which nothing is known.
-RankPlace placement_blank(void);
-void placement_write(Sink *sink, const RankPlace *ranks, size_t rank_count);
+// For each rank, a place of which nothing is known.
+RankPlace *placement_blank(size_t rank_count, Arena *arena);
 // A run without the dataset gives the host and CPU of each rank's first thread. With no locations it has no ranks.
 Placement placement_read(Store *store, Arena *arena, int64_t run);
+// Whether so many ranks all have a host.
+bool placement_has_hosts(const Placement *placement, size_t rank_count);

@@ -2,8 +2,7 @@
 // run and for each marked region. Silent pairs have no edge. An unknown amount is NaN.
 #pragma once
 
-#include "store/read.h"
-#include "store/sink.h"
+#include "store/datasets/dataset.h"
 
 #define TRAFFIC_DATASET "traffic" // also the kind of data, for run_has, and the topic of notes
 // These detail one matrix, so a run that is given another loses them, but for the whole run's collectives.
@@ -20,6 +19,22 @@ typedef struct {
 } TrafficEdge;
 
 typedef LIST(TrafficEdge) TrafficEdges;
+DATASET(traffic_bytes, TrafficEdge, FIELD(TrafficEdge, src), FIELD(TrafficEdge, dst), FIELD(TrafficEdge, bytes));
+DATASET(traffic_messages, TrafficEdge, FIELD(TrafficEdge, src), FIELD(TrafficEdge, dst), FIELD(TrafficEdge, messages));
+
+typedef struct {
+    TrafficEdge edge;
+    size_t part;
+} RegionEdge;
+DATASET(traffic_regions, RegionEdge, FIELD_NAMED(RegionEdge, edge.src, "src"), FIELD_NAMED(RegionEdge, edge.dst, "dst"),
+        FIELD_NAMED(RegionEdge, edge.bytes, "bytes"), FIELD_NAMED(RegionEdge, edge.messages, "messages"),
+        FIELD(RegionEdge, part));
+
+typedef struct {
+    size_t part, bin;
+    double messages;
+} TrafficBin;
+DATASET(traffic_sizes, TrafficBin, FIELD(TrafficBin, part), FIELD(TrafficBin, bin), FIELD(TrafficBin, messages));
 
 // Summed over the ranks, so that one collective operation of 8 ranks is 8 calls.
 typedef struct {
@@ -35,10 +50,14 @@ typedef struct {
     int ranks;         // 0 if the run has no traffic, or no such region
     TrafficTotal sent; // over the edges; its calls are messages
 } Traffic;
+DATASET(traffic, Traffic, FIELD(Traffic, ranks));
+DATASET(traffic_parts, Traffic, FIELD_LATER(Traffic, region),
+        FIELD_NAMED(Traffic, collective.bytes, "collective_bytes"),
+        FIELD_NAMED(Traffic, collective.calls, "collective_calls"));
 
 typedef LIST(const char *) TrafficRegions;
 
-// One run's whole traffic, for several readers. Zero it to start, and free its arena to end.
+// OLD. One run's whole traffic, for several readers. Zero it to start, and free its arena to end.
 typedef struct TrafficCache {
     Arena arena;
     const Traffic *traffic;
@@ -51,8 +70,11 @@ size_t traffic_size_bin(uint64_t bytes);
 void traffic_merge(TrafficEdges *edges);
 // The first of the ordered edges that is not before this pair; `count` if there is none.
 size_t traffic_seek(const TrafficEdges *edges, int src, int dst);
-// Its bytes, or its messages where those are unknown.
-double traffic_weight(const TrafficEdge *edge);
+
+static inline void traffic_add(TrafficTotal *total, const TrafficEdge *edge) {
+    total->bytes += edge->bytes;
+    total->calls += edge->messages;
+}
 
 // Call it once for a run. parts[0] is the whole run, and the rest are marked regions. It merges their edges in place,
 // and leaves out those with a rank outside 0..ranks-1. Bytes and messages are kept apart, so that a run that has one

@@ -123,11 +123,11 @@ class Regions(Marking):
     def test_a_long_series_of_steps_merges(self):
         for count, width in ((5, 1), (5001, 8)):
             self.record(MARKED / "marked", "steps", count)
-            steps = self.dataset("steps")
+            steps, times = self.dataset("step_rows"), self.dataset("step_values")["time"]
             self.assertEqual(steps["step"], list(range(1, count + 1, width)))
             self.assertEqual(sum(steps["steps"]), count)
-            self.assertGreater(steps["time_s"][0], 0.099)
-            self.assertLess(sum(steps["time_s"]), self.whole("wall"))
+            self.assertGreater(times[0], 0.099)
+            self.assertLess(sum(times), self.whole("wall"))
 
     def test_samples_stop_in_a_pause(self):
         self.record(MARKED / "marked", "pause")
@@ -169,7 +169,7 @@ class Mpi(Marking):
                     self.assertAlmostEqual(times["MPI_Barrier"], barrier_s, delta=0.05)
                 self.assertGreater(times["phase"], 0.599)
                 with self.timing():
-                    self.assertAlmostEqual(self.dataset("steps")["useful_avg_s"][0], times["phase"] / 2, delta=0.05)
+                    self.assertAlmostEqual(sum(self.dataset("step_values")["useful"][:2]), times["phase"], delta=0.1)
                 table = self.dataset("callers")
                 callers = {caller: seconds for call, caller, seconds in zip(table["call"], table["caller"], table["time_s"])
                            if call == "MPI_Barrier"}

@@ -86,8 +86,6 @@ class Marked(Stepping):
                 for time, useful, in_mpi in zip(values["time"], values["useful"], values["mpi_time"]):
                     self.assertGreater(min(useful, in_mpi), 0)
                     self.assertAlmostEqual(useful + in_mpi, time, delta=1e-6)
-                for row, slowest in enumerate(self.dataset("steps")["time_s"]):
-                    self.assertAlmostEqual(max(values["time"][2 * row:2 * row + 2]), slowest, delta=1e-9)
 
     def test_counts_of_every_pass(self):
         need_double(self)

@@ -10,14 +10,12 @@ static int64_t add_run(Scratch *scratch) {
     TrafficEdge halo[] = {{1, 2, 20, 2}};
     const double sizes[TRAFFIC_BINS] = {[4] = 2};
     Traffic parts[] = {{REGION_ALL, {whole, COUNT_OF(whole)}, NULL, {64, 8}}, {"halo", {halo, 1}, sizes, {NAN, NAN}}};
-    RankPlace places[3];
-    for (size_t rank = 0; rank < COUNT_OF(places); rank++) {
-        places[rank] = placement_blank();
-        places[rank].host = rank < 2 ? "a" : "b";
-    }
+    RankPlace *places = placement_blank(3, &scratch->arena);
+    places[0].host = places[1].host = "a";
+    places[2].host = "b";
     sink_begin_run(scratch->sink, "test")->app = "app";
     traffic_write(scratch->sink, 3, parts, COUNT_OF(parts));
-    placement_write(scratch->sink, places, COUNT_OF(places));
+    dataset_write(scratch->sink, &placement_dataset, places, 3);
     sink_end_run(scratch->sink);
     return scratch_adopt(scratch).items[0].id;
 }

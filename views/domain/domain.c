@@ -197,7 +197,7 @@ static bool add_path(Build *build, const Domain *domain) {
     for (size_t row = 0; row < domain->source.steps.row_count; row++) {
         const HotSpot *spot = &domain->path.spots[row];
         table_row(table, row);
-        table_number(table, domain->source.steps.first_step[row]);
+        table_number(table, domain->source.steps.rows[row].first);
         if (spot->peak == NO_INDEX)
             continue;
         table_number(table, (double)spot->peak);

@@ -168,7 +168,7 @@ static void fill_row(const Domain *domain, const LayoutTile *tile, Cell *cells) 
         cells[EDGES + 2 * axis + 1].number = layout->is_grid ? (double)NAN : high;
     }
     if (values->row != NO_INDEX)
-        cells[STEP].number = domain->source.steps.first_step[values->row];
+        cells[STEP].number = domain->source.steps.rows[values->row].first;
     cells[METRIC].text = values->metric.name;
     cells[VALUE].number = values->values[tile->rank];
     cells[UNIT].text = values->metric.unit;

@@ -85,12 +85,12 @@ static void keep_tiles(Layout *layout, LayoutTile *tiles, size_t count) {
 // Of more than three axes, those of one rank are dropped, and the third takes in the rest.
 static bool take_grid(Build *build, Layout *layout) {
     const DecompositionGrid grid = decomposition_read_grid(build->store, build->arena, build->runs.items[0].id);
-    int axis_of[DECOMPOSITION_GRID_AXES] = {0}, kept = 0;
+    int axis_of[DECOMPOSITION_GRID_AXES] = {0}, shape[DECOMPOSITION_GRID_AXES], kept = 0;
     double sizes[LAYOUT_AXES] = {1, 1, 1};
     for (int axis = 0; axis < grid.axis_count; axis++) {
         axis_of[axis] = MIN_OF(kept, LAYOUT_AXES - 1);
-        sizes[axis_of[axis]] *= grid.sizes[axis];
-        kept += grid.axis_count <= LAYOUT_AXES || grid.sizes[axis] > 1;
+        sizes[axis_of[axis]] *= shape[axis] = grid.axes[axis].size;
+        kept += grid.axis_count <= LAYOUT_AXES || grid.axes[axis].size > 1;
     }
     if (grid.count == 0 || sizes[LAYOUT_AXES - 1] > SINK_LOCATION_LIMIT)
         return false;
@@ -100,7 +100,8 @@ static bool take_grid(Build *build, Layout *layout) {
     for (size_t i = 0; i < grid.count; i++) {
         tiles[i].rank = (size_t)grid.points[i].rank;
         for (int axis = 0; axis < grid.axis_count; axis++)
-            tiles[i].first[axis_of[axis]] = tiles[i].first[axis_of[axis]] * grid.sizes[axis] + grid.points[i].at[axis];
+            tiles[i].first[axis_of[axis]] =
+                tiles[i].first[axis_of[axis]] * grid.axes[axis].size + grid.points[i].at[axis];
         for (int axis = 0; axis < LAYOUT_AXES; axis++)
             tiles[i].end[axis] = tiles[i].first[axis] + 1;
     }
@@ -109,7 +110,7 @@ static bool take_grid(Build *build, Layout *layout) {
     layout->axis_count = CLAMP(kept, 1, LAYOUT_AXES);
     cut_evenly(layout, build->arena);
     keep_tiles(layout, tiles, grid.count);
-    layout->source = describe_grid(grid.sizes, grid.axis_count, grid.source, build->arena);
+    layout->source = describe_grid(shape, grid.axis_count, grid.axes->source, build->arena);
     return true;
 }
 
@@ -130,7 +131,7 @@ static int edge_before(const double *edges, int count, double position) {
 static void cut_at_boxes(Layout *layout, const DecompositionBoxes *boxes, int axis, LayoutTile *tiles, Arena *arena) {
     double *edges = ARENA_NEW(arena, double, 2 * boxes->count);
     for (size_t i = 0; i < boxes->count; i++) {
-        edges[2 * i] = boxes->items[i].low[axis];
+        edges[2 * i] = axis < boxes->axis_count ? boxes->items[i].low[axis] : 0;
         edges[2 * i + 1] = axis < boxes->axis_count ? boxes->items[i].high[axis] : 1;
     }
     qsort(edges, 2 * boxes->count, sizeof *edges, compare_numbers);

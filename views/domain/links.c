@@ -37,26 +37,25 @@ double links_ratio(const Links *links, size_t link) {
 }
 
 static void read_measured(Build *build, Links *links) {
-    const Dataset table = read_dataset(build->store, build->arena, build->runs.items[0].id, NETWORK_MEASURED);
-    const char *const *from = run_dataset_texts(&table, "from"), *const *to = run_dataset_texts(&table, "to");
-    const double *bytes = run_dataset_numbers(&table, "bytes");
-    if (!from || !to || !bytes || options_given(build->options, "region"))
+    LIST(MeasuredLink) rows;
+    DATASET_READ(build->store, build->arena, build->runs.items[0].id, &link_traffic_dataset, &rows);
+    if (!rows.count || options_given(build->options, "region"))
         return;
     const size_t limit = network_link_limit(&links->run.network);
     links->measured = ARENA_NEW(build->arena, double, limit);
     for (size_t link = 0; link < limit; link++)
         links->measured[link] = NAN;
     size_t strays = 0, stray = 0;
-    for (size_t i = 0; i < table.row_count; i++) {
-        const size_t link = links_find(&links->run, from[i], to[i]);
-        if (link != NO_INDEX && !isnan(bytes[i]))
-            links->measured[link] = fmax(links->measured[link], 0) + bytes[i];
+    for (size_t i = 0; i < rows.count; i++) {
+        const size_t link = links_find(&links->run, rows.items[i].from, rows.items[i].to);
+        if (link != NO_INDEX && !isnan(rows.items[i].bytes))
+            links->measured[link] = fmax(links->measured[link], 0) + rows.items[i].bytes;
         else if (link == NO_INDEX && !strays++)
             stray = i;
     }
     if (strays)
         page_note(build->page, "Left out: %zu measured link%s that %s lacks, such as %s to %s.", strays,
-                  text_plural(strays), links->run.words, from[stray], to[stray]);
+                  text_plural(strays), links->run.words, rows.items[stray].from, rows.items[stray].to);
 }
 
 void links_follow(const Links *links, size_t id, Link *link) {

@@ -125,15 +125,16 @@ static bool read_grid(Build *build, RunNetwork *run, const char *shape, bool is_
                            shape, NETWORK_DIMENSION_LIMIT, NETWORK_VERTEX_LIMIT);
     run->network = network_grid(sizes, wraps, count, build->arena);
     run->words = arena_format(build->arena, "the %s %s", shape, is_torus ? "torus" : "mesh");
-    const Dataset table = read_dataset(build->store, build->arena, build->runs.items[0].id, NETWORK_COORDINATES);
-    const char *const *hosts = run_dataset_texts(&table, "host"), *const *places = run_dataset_texts(&table, "place");
+    LIST(HostCoordinates) rows;
+    DATASET_READ(build->store, build->arena, build->runs.items[0].id, &node_coordinates_dataset, &rows);
     Names known = {0};
-    for (size_t i = 0; hosts && places && i < table.row_count; i++) {
-        const size_t vertex = network_find_vertex(run, places[i]);
+    for (size_t i = 0; i < rows.count; i++) {
+        const size_t vertex = network_find_vertex(run, rows.items[i].place);
         if (vertex == NO_INDEX)
-            return error_set(build->error, "%.60s is at %s, outside %s", hosts[i], places[i], run->words);
-        add_alias(run, hosts[i], vertex, build->arena);
-        names_add(&known, build->arena, hosts[i]);
+            return error_set(build->error, "%.60s is at %s, outside %s", rows.items[i].host, rows.items[i].place,
+                             run->words);
+        add_alias(run, rows.items[i].host, vertex, build->arena);
+        names_add(&known, build->arena, rows.items[i].host);
     }
     if (!read_nodes(build, run, &known))
         return false;
@@ -149,12 +150,11 @@ static bool read_grid(Build *build, RunNetwork *run, const char *shape, bool is_
 }
 
 // Switches that share a child become one, level after level, which leaves a tree of bundles of cables.
-static bool build_tree(Build *build, RunNetwork *run, const char *const *uppers, const char *const *lowers,
-                       size_t cable_count) {
+static bool build_tree(Build *build, RunNetwork *run, const NetworkCable *cables, size_t cable_count) {
     Arena *arena = build->arena;
     size_t *ends = ARENA_NEW(arena, size_t, 2 * cable_count);
     for (size_t i = 0; i < 2 * cable_count; i++)
-        ends[i] = add_alias(run, (i % 2 ? lowers : uppers)[i / 2], 0, arena);
+        ends[i] = add_alias(run, i % 2 ? cables[i / 2].child : cables[i / 2].parent, 0, arena);
     const size_t count = run->aliases.count;
     size_t *sets = sets_new(count, arena), *parents = ARENA_NEW(arena, size_t, count);
     run->cables = ARENA_NEW(arena, size_t, count);
@@ -187,27 +187,24 @@ static bool build_tree(Build *build, RunNetwork *run, const char *const *uppers,
 static bool read_tree(Build *build, RunNetwork *run) {
     const bool is_named = options_given(build->options, "tree");
     const int64_t id = is_named ? (int64_t)options_number(build->options, "tree") : build->runs.items[0].id;
-    const Dataset table = read_dataset(build->store, build->arena, id, NETWORK_SWITCHES);
-    const char *const *uppers = run_dataset_texts(&table, "parent"), *const *lowers =
-                                                                         run_dataset_texts(&table, "child");
-    const double *is_node = run_dataset_numbers(&table, "is_node");
-    const size_t count = uppers && lowers && is_node ? table.row_count : 0;
+    size_t count = 0;
+    const NetworkCable *cables = dataset_read(build->store, build->arena, id, &switches_dataset, &count);
     if (is_named && !count)
         return error_set(build->error, "--tree names no imported topology.conf; `perfkin runs` lists the ids");
     Names known = {0};
     for (size_t i = 0; i < count; i++)
-        if (is_node[i] != 0)
-            names_add(&known, build->arena, lowers[i]);
+        if (cables[i].is_host)
+            names_add(&known, build->arena, cables[i].child);
     if (!read_nodes(build, run, &known))
         return false;
     run->words = count ? "the fat tree" : "one assumed switch";
     if (count)
-        return build_tree(build, run, uppers, lowers, count);
+        return build_tree(build, run, cables, count);
     page_note(build->page, "The topology is unknown: give --torus or --mesh, or import topology.conf --into this run.");
-    const char **hub = ARENA_NEW(build->arena, const char *, run->nodes.count);
+    NetworkCable *hub = ARENA_NEW(build->arena, NetworkCable, run->nodes.count);
     for (size_t i = 0; i < run->nodes.count; i++)
-        hub[i] = "(switch)";
-    return build_tree(build, run, hub, run->nodes.items, run->nodes.count);
+        hub[i] = (NetworkCable){"(switch)", run->nodes.items[i], true};
+    return build_tree(build, run, hub, run->nodes.count);
 }
 
 static bool read_topology(Build *build, RunNetwork *run) {

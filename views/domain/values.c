@@ -55,13 +55,13 @@ static bool choose_row(Build *build, ValueSource *source) {
         return error_set(build->error, "run %" PRId64 " has no steps; mark them with perfkin.h, or record --interval",
                          source->run->id);
     for (size_t row = 0; row < steps->row_count; row++)
-        if (step >= steps->first_step[row] && step < steps->first_step[row] + steps->step_count[row])
+        if (step >= steps->rows[row].first && step < steps->rows[row].first + steps->rows[row].count)
             source->row = row;
     const size_t last = steps->row_count - 1;
     return source->row != NO_INDEX ||
            error_set(build->error, "run %" PRId64 " has no step %.200s; its steps go from %.0f to %.0f",
-                     source->run->id, text, steps->first_step[0],
-                     steps->first_step[last] + steps->step_count[last] - 1);
+                     source->run->id, text, steps->rows[0].first,
+                     steps->rows[last].first + steps->rows[last].count - 1);
 }
 
 static void count_ranks(Build *build, ValueSource *source) {
@@ -150,7 +150,7 @@ static const double *read_series(Build *build, const ValueSource *source, const 
     const double *stored = steps_read_values(build->store, build->arena, source->run->id, steps, metric->name);
     double *series = located_unknown(steps->row_count * source->rank_count, build->arena);
     for (size_t row = 0; stored && row < steps->row_count; row++) {
-        const double count = metric->aggregation == AGGREGATE_SUM ? steps->step_count[row] : 1;
+        const double count = metric->aggregation == AGGREGATE_SUM ? steps->rows[row].count : 1;
         for (size_t rank = 0; rank < steps->rank_count; rank++)
             series[row * source->rank_count + rank] = stored[row * steps->rank_count + rank] / count;
     }
@@ -165,8 +165,8 @@ static void join_series(Build *build, const ValueSource *source, const Metric *m
         double sum = 0, count = 0;
         for (size_t row = 0; row < source->steps.row_count; row++) {
             const double value = series[row * source->rank_count + rank];
-            sum += isnan(value) ? 0 : value * source->steps.step_count[row];
-            count += isnan(value) ? 0 : source->steps.step_count[row];
+            sum += isnan(value) ? 0 : value * source->steps.rows[row].count;
+            count += isnan(value) ? 0 : source->steps.rows[row].count;
         }
         if (count > 0)
             joined[rank] = is_sum ? sum : sum / count;
@@ -214,7 +214,7 @@ bool values_read(Build *build, const ValueSource *source, const char *name, Rank
     if (values->row != NO_INDEX) {
         values->values = series + values->row * source->rank_count;
         values->when = steps_label(&source->steps, values->row, build->arena);
-        values->definition = source->steps.step_count[values->row] > 1
+        values->definition = source->steps.rows[values->row].count > 1
                                  ? "The mean over these steps, which the run keeps together."
                                  : "The value in this step.";
     } else if (source->row != NO_INDEX) {
@@ -231,7 +231,7 @@ void values_add_steps(Build *build, const ValueSource *source) {
 }
 
 void values_link_row(const ValueSource *source, size_t row, Link *link) {
-    link_set(link, "step", row < source->steps.row_count ? number_fixed(source->steps.first_step[row], 0).text : "all");
+    link_set(link, "step", row < source->steps.row_count ? number_fixed(source->steps.rows[row].first, 0).text : "all");
 }
 
 bool values_link(const ValueSource *source, Link *link) {

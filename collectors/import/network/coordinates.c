@@ -39,7 +39,7 @@ static bool read_coordinates(Input *input, Sink *sink, const Options *options, E
     (void)options;
     Sheet sheet;
     Names hosts = {0};
-    LIST(const char *) places = {0};
+    LIST(HostCoordinates) places = {0};
     bool ok = sheet_open(&sheet, input, is_header, NULL, "host and x", error);
     while (ok && sheet_next(&sheet)) {
         const char *host = sheet_unguarded(sheet_cell(&sheet.row, sheet_find_column(&sheet.header, host_names)));
@@ -47,15 +47,15 @@ static bool read_coordinates(Input *input, Sink *sink, const Options *options, E
         ok = read_place(&sheet, &place, error) &&
              ((*host && names_add(&hosts, &input->arena, host) == places.count) ||
               sheet_fail(&sheet, error, "host '%.40s' is empty or given twice; give each one row", host));
-        ARENA_PUSH(&input->arena, &places, buffer_into_arena(&place, &input->arena));
+        ARENA_PUSH(&input->arena, &places,
+                   (HostCoordinates){arena_text(&input->arena, host), buffer_into_arena(&place, &input->arena)});
     }
     ok = ok && sheet_check(&sheet, error) && (places.count || error_set(error, "it has no rows; add one a node"));
     sheet_close(&sheet);
     if (!ok)
         return false;
-    const DataColumn columns[] = {{"host", .texts = hosts.items}, {"place", .texts = places.items}};
     sink_begin_run(sink, "coordinates");
-    sink_dataset(sink, NETWORK_COORDINATES, &(Dataset){columns, COUNT_OF(columns), places.count});
+    dataset_write(sink, &node_coordinates_dataset, places.items, places.count);
     sink_end_run(sink);
     return sink_check(sink, error);
 }

@@ -20,8 +20,7 @@ static bool read_links(Input *input, Sink *sink, const Options *options, Error *
     (void)options;
     Sheet sheet;
     Arena *arena = &input->arena;
-    LIST(const char *) sources = {0}, targets = {0};
-    LIST(double) amounts = {0};
+    LIST(MeasuredLink) links = {0};
     bool ok = sheet_open(&sheet, input, is_header, NULL, "from, to and measured_bytes", error);
     while (ok && sheet_next(&sheet)) {
         const char *from = sheet_unguarded(sheet_cell(&sheet.row, sheet_find_column(&sheet.header, "from")));
@@ -30,18 +29,14 @@ static bool read_links(Input *input, Sink *sink, const Options *options, Error *
         ok = sheet_number(&sheet, sheet_find_column(&sheet.header, "measured_bytes"), &bytes, error) &&
              ((*from && *to) || sheet_fail(&sheet, error, "name both ends of the link, in from and to")) &&
              (!(bytes < 0) || sheet_fail(&sheet, error, "measured_bytes is negative; did a counter wrap?"));
-        ARENA_PUSH(arena, &sources, arena_text(arena, from));
-        ARENA_PUSH(arena, &targets, arena_text(arena, to));
-        ARENA_PUSH(arena, &amounts, bytes);
+        ARENA_PUSH(arena, &links, (MeasuredLink){arena_text(arena, from), arena_text(arena, to), bytes});
     }
-    ok = ok && sheet_check(&sheet, error) && (amounts.count || error_set(error, "it has no rows; add one a link"));
+    ok = ok && sheet_check(&sheet, error) && (links.count || error_set(error, "it has no rows; add one a link"));
     sheet_close(&sheet);
     if (!ok)
         return false;
-    const DataColumn columns[] = {
-        {"from", .texts = sources.items}, {"to", .texts = targets.items}, {"bytes", amounts.items}};
     sink_begin_run(sink, "link-traffic");
-    sink_dataset(sink, NETWORK_MEASURED, &(Dataset){columns, COUNT_OF(columns), amounts.count});
+    dataset_write(sink, &link_traffic_dataset, links.items, links.count);
     sink_end_run(sink);
     return sink_check(sink, error);
 }

@@ -6,11 +6,6 @@
 #include "collectors/import/importer.h"
 #include "store/datasets/network.h"
 
-typedef struct {
-    LIST(const char *) parents, children;
-    LIST(double) is_node;
-} Cables;
-
 static Sniff sniff_topology(const Input *input) {
     for (const char *line = input_is_text(input) ? input->head : NULL; line; line = strpbrk(line, "\r\n")) {
         line += strspn(line, " \t\r\n");
@@ -20,42 +15,39 @@ static Sniff sniff_topology(const Input *input) {
     return SNIFF_NO;
 }
 
-static bool add_children(Cables *cables, const char *parent, const char *list, bool is_node, Arena *arena,
+static bool add_children(NetworkCables *cables, const char *parent, const char *list, bool is_host, Arena *arena,
                          Error *error) {
     Words names = {0};
     const bool ok = hostlist_expand(list, &names, error) &&
-                    (cables->parents.count + names.count <= (size_t)4 * HOSTLIST_LIMIT ||
+                    (cables->count + names.count <= (size_t)4 * HOSTLIST_LIMIT ||
                      error_set(error, "it is past the limit of %d cables", 4 * HOSTLIST_LIMIT));
-    for (size_t i = 0; ok && i < names.count; i++) {
-        ARENA_PUSH(arena, &cables->parents, parent);
-        ARENA_PUSH(arena, &cables->children, arena_text(arena, names.items[i]));
-        ARENA_PUSH(arena, &cables->is_node, is_node);
-    }
+    for (size_t i = 0; ok && i < names.count; i++)
+        ARENA_PUSH(arena, cables, (NetworkCable){parent, arena_text(arena, names.items[i]), is_host});
     words_free(&names);
     return ok;
 }
 
-static bool read_switch(const Words *words, Cables *cables, Arena *arena, Error *error) {
+static bool read_switch(const Words *words, NetworkCables *cables, Arena *arena, Error *error) {
     if (!text_starts_nocase(words->items[0], "SwitchName=") || text_ends(words->items[0], "="))
         return error_set(error, "it must start with SwitchName=NAME, not %.40s", words->items[0]);
     const char *name = arena_text(arena, strchr(words->items[0], '=') + 1);
-    const size_t before = cables->parents.count;
+    const size_t before = cables->count;
     for (size_t i = 1; i < words->count; i++) {
         const char *word = words->items[i];
-        const bool is_node = text_starts_nocase(word, "Nodes=");
-        if (is_node || text_starts_nocase(word, "Switches=")) {
-            if (!add_children(cables, name, strchr(word, '=') + 1, is_node, arena, error))
+        const bool is_host = text_starts_nocase(word, "Nodes=");
+        if (is_host || text_starts_nocase(word, "Switches=")) {
+            if (!add_children(cables, name, strchr(word, '=') + 1, is_host, arena, error))
                 return false;
         } else if (!text_starts_nocase(word, "LinkSpeed=") && !text_starts_nocase(word, "Level=")) {
             return error_set(error, "%.40s is none of Nodes=, Switches= and LinkSpeed=", word);
         }
     }
-    return cables->parents.count > before || error_set(error, "switch %.40s needs Nodes= or Switches=", name);
+    return cables->count > before || error_set(error, "switch %.40s needs Nodes= or Switches=", name);
 }
 
 static bool read_topology(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Cables cables = {0};
+    NetworkCables cables = {0};
     Words words = {0};
     bool ok = true;
     for (char *line = NULL; ok && (line = input_line(input));) {
@@ -72,13 +64,10 @@ static bool read_topology(Input *input, Sink *sink, const Options *options, Erro
     words_free(&words);
     if (!ok)
         return error_context(error, "line %zu", input->line_number);
-    if (!cables.parents.count)
+    if (!cables.count)
         return error_set(error, "it has no line that starts with SwitchName=");
-    const DataColumn columns[] = {{"parent", .texts = cables.parents.items},
-                                  {"child", .texts = cables.children.items},
-                                  {"is_node", cables.is_node.items}};
     sink_begin_run(sink, "topology");
-    sink_dataset(sink, NETWORK_SWITCHES, &(Dataset){columns, COUNT_OF(columns), cables.parents.count});
+    dataset_write(sink, &switches_dataset, cables.items, cables.count);
     sink_end_run(sink);
     return sink_check(sink, error);
 }

@@ -24,20 +24,20 @@ typedef struct {
     LIST(double) values;
     bool has_number;
     size_t first_text_line; // 0 if it has no text
-} Field;
+} FieldColumn;
 
 typedef struct {
     Sheet sheet;
     Arena *arena;
     size_t rank_column, points[AXES], lows[AXES], highs[AXES];
     int point_axes, box_axes;
-    LIST(Field) fields;
+    LIST(FieldColumn) fields;
     LIST(double) ranks;
     LIST(DecompositionPoint) grid;
     LIST(DecompositionBox) boxes;
     Names seen_ranks, seen_points;
     int rank_count;
-} Reading;
+} DomainTable;
 
 static bool has_column(const SheetRow *header, const char *names) {
     return sheet_find_column(header, names) != NO_INDEX;
@@ -70,27 +70,26 @@ static int find_axes(const Sheet *sheet, const char *const *names, size_t *colum
     return count;
 }
 
-static bool find_columns(Reading *reading, Error *error) {
-    Sheet *sheet = &reading->sheet;
-    reading->rank_column = sheet_find_column(&sheet->header, RANK_NAMES);
-    const int low_axes = find_axes(sheet, low_names, reading->lows);
-    const int high_axes = find_axes(sheet, high_names, reading->highs);
-    reading->box_axes = MAX_OF(low_axes, high_axes);
-    reading->point_axes = find_axes(sheet, point_names, reading->points);
+static bool find_columns(DomainTable *table, Error *error) {
+    Sheet *sheet = &table->sheet;
+    table->rank_column = sheet_find_column(&sheet->header, RANK_NAMES);
+    const int low_axes = find_axes(sheet, low_names, table->lows);
+    const int high_axes = find_axes(sheet, high_names, table->highs);
+    table->box_axes = MAX_OF(low_axes, high_axes);
+    table->point_axes = find_axes(sheet, point_names, table->points);
     Names names = {0};
     for (size_t column = 0; column < sheet->header.count; column++) {
         const char *name = sheet_unguarded(sheet->header.cells[column]);
         bool is_field = *name && !sheet_is_named(name, RANK_NAMES);
         for (int axis = 0; axis < AXES; axis++)
-            is_field &=
-                column != reading->points[axis] && column != reading->lows[axis] && column != reading->highs[axis];
+            is_field &= column != table->points[axis] && column != table->lows[axis] && column != table->highs[axis];
         if (!is_field)
             continue;
-        if (names_add(&names, reading->arena, name) < reading->fields.count)
+        if (names_add(&names, table->arena, name) < table->fields.count)
             return error_set(error, "two columns are named '%.100s'; rename one", name);
         if (names.count > FIELD_LIMIT)
             return error_set(error, "it has over %d fields; leave some out", FIELD_LIMIT);
-        ARENA_PUSH(reading->arena, &reading->fields, (Field){column, names.items[names.count - 1]});
+        ARENA_PUSH(table->arena, &table->fields, (FieldColumn){column, names.items[names.count - 1]});
     }
     return true;
 }
@@ -113,41 +112,41 @@ static bool read_index(Sheet *sheet, size_t column, const char *name, int *index
     return true;
 }
 
-static bool read_box(Reading *reading, int rank, Error *error) {
-    Sheet *sheet = &reading->sheet;
+static bool read_box(DomainTable *table, int rank, Error *error) {
+    Sheet *sheet = &table->sheet;
     DecompositionBox box = {rank};
-    for (int axis = 0; axis < reading->box_axes; axis++) {
+    for (int axis = 0; axis < table->box_axes; axis++) {
         const char low[] = {(char)('x' + axis), '0', '\0'}, high[] = {low[0], '1', '\0'};
-        if (!read_needed(sheet, reading->lows[axis], low, &box.low[axis], error) ||
-            !read_needed(sheet, reading->highs[axis], high, &box.high[axis], error))
+        if (!read_needed(sheet, table->lows[axis], low, &box.low[axis], error) ||
+            !read_needed(sheet, table->highs[axis], high, &box.high[axis], error))
             return false;
         if (box.high[axis] <= box.low[axis])
             return sheet_fail(sheet, error, "the box has no size along %c; %s must be above %s", low[0], high, low);
     }
-    ARENA_PUSH(reading->arena, &reading->boxes, box);
+    ARENA_PUSH(table->arena, &table->boxes, box);
     return true;
 }
 
-static bool read_point(Reading *reading, int rank, Error *error) {
-    Sheet *sheet = &reading->sheet;
+static bool read_point(DomainTable *table, int rank, Error *error) {
+    Sheet *sheet = &table->sheet;
     DecompositionPoint point = {rank};
-    for (int axis = 0; axis < reading->point_axes; axis++)
-        if (!read_index(sheet, reading->points[axis], (char[]){(char)('x' + axis), '\0'}, &point.at[axis], error))
+    for (int axis = 0; axis < table->point_axes; axis++)
+        if (!read_index(sheet, table->points[axis], (char[]){(char)('x' + axis), '\0'}, &point.at[axis], error))
             return false;
     char place[64];
     snprintf(place, sizeof place, "%d %d %d", point.at[0], point.at[1], point.at[2]);
-    const size_t index = names_add(&reading->seen_points, reading->arena, place);
-    if (index < reading->grid.count)
+    const size_t index = names_add(&table->seen_points, table->arena, place);
+    if (index < table->grid.count)
         return sheet_fail(sheet, error, "ranks %d and %d have the same coordinates; give each its own",
-                          reading->grid.items[index].rank, rank);
-    ARENA_PUSH(reading->arena, &reading->grid, point);
+                          table->grid.items[index].rank, rank);
+    ARENA_PUSH(table->arena, &table->grid, point);
     return true;
 }
 
 // A column of words is no field, but a word among numbers is a mistake.
-static bool read_fields(Reading *reading, size_t index, Error *error) {
-    Sheet *sheet = &reading->sheet;
-    for (Field *field = reading->fields.items; field < reading->fields.items + reading->fields.count; field++) {
+static bool read_fields(DomainTable *table, size_t index, Error *error) {
+    Sheet *sheet = &table->sheet;
+    for (FieldColumn *field = table->fields.items; field < table->fields.items + table->fields.count; field++) {
         const char *cell = sheet_cell(&sheet->row, field->column);
         double value = NAN;
         if (sheet_is_number(cell) && !sheet_number(sheet, field->column, &value, error))
@@ -159,7 +158,7 @@ static bool read_fields(Reading *reading, size_t index, Error *error) {
             return error_set(error, "line %zu: %.100s has text among its numbers; mend or empty that cell",
                              field->first_text_line, field->name);
         if (index == field->values.count)
-            ARENA_PUSH(reading->arena, &field->values, value);
+            ARENA_PUSH(table->arena, &field->values, value);
         else if (isnan(field->values.items[index]))
             field->values.items[index] = value;
         else if (fabs(value - field->values.items[index]) > 0)
@@ -169,57 +168,56 @@ static bool read_fields(Reading *reading, size_t index, Error *error) {
     return true;
 }
 
-static bool read_row(Reading *reading, Error *error) {
-    Sheet *sheet = &reading->sheet;
+static bool read_row(DomainTable *table, Error *error) {
+    Sheet *sheet = &table->sheet;
     int rank = 0;
-    if ((reading->ranks.count == 0 && !find_columns(reading, error)) ||
-        !read_index(sheet, reading->rank_column, "rank", &rank, error))
+    if ((table->ranks.count == 0 && !find_columns(table, error)) ||
+        !read_index(sheet, table->rank_column, "rank", &rank, error))
         return false;
-    if (reading->boxes.count == SINK_LOCATION_LIMIT)
+    if (table->boxes.count == SINK_LOCATION_LIMIT)
         return sheet_fail(sheet, error, "it has over %d boxes; merge some", SINK_LOCATION_LIMIT);
-    const size_t index = names_add(&reading->seen_ranks, reading->arena, number_fixed(rank, 0).text);
-    if (index == reading->ranks.count)
-        ARENA_PUSH(reading->arena, &reading->ranks, rank);
-    else if (!reading->box_axes)
+    const size_t index = names_add(&table->seen_ranks, table->arena, number_fixed(rank, 0).text);
+    if (index == table->ranks.count)
+        ARENA_PUSH(table->arena, &table->ranks, rank);
+    else if (!table->box_axes)
         return sheet_fail(sheet, error, "rank %d is given twice; keep one row for each rank", rank);
-    reading->rank_count = MAX_OF(reading->rank_count, rank + 1);
-    return (reading->box_axes ? read_box(reading, rank, error)
-                              : !reading->point_axes || read_point(reading, rank, error)) &&
-           read_fields(reading, index, error);
+    table->rank_count = MAX_OF(table->rank_count, rank + 1);
+    return (table->box_axes ? read_box(table, rank, error) : !table->point_axes || read_point(table, rank, error)) &&
+           read_fields(table, index, error);
 }
 
-static bool write_run(const Reading *reading, Sink *sink, Error *error) {
-    DataColumn columns[1 + FIELD_LIMIT] = {{"rank", reading->ranks.items}};
-    Dataset fields = {columns, 1, reading->ranks.count};
-    for (size_t i = 0; i < reading->fields.count; i++)
-        if (reading->fields.items[i].has_number)
+static bool write_run(const DomainTable *table, Sink *sink, Error *error) {
+    DataColumn columns[FIELD_LIMIT];
+    Dataset fields = {columns, 0, table->ranks.count};
+    for (size_t i = 0; i < table->fields.count; i++)
+        if (table->fields.items[i].has_number)
             columns[fields.column_count++] =
-                (DataColumn){reading->fields.items[i].name, reading->fields.items[i].values.items};
-    if (fields.column_count == 1 && !reading->grid.count && !reading->boxes.count)
+                (DataColumn){table->fields.items[i].name, table->fields.items[i].values.items};
+    if (!fields.column_count && !table->grid.count && !table->boxes.count)
         return error_set(error, "it has no coordinates, boxes or fields; add rows with x and y, or x0, x1, y0 and y1");
-    DecompositionGrid grid = {SOURCE, reading->point_axes, .points = reading->grid.items, .count = reading->grid.count};
+    DecompositionGrid grid = {table->point_axes, table->grid.items, table->grid.count};
     for (size_t i = 0; i < grid.count; i++)
         for (int axis = 0; axis < grid.axis_count; axis++)
-            grid.sizes[axis] = MAX_OF(grid.sizes[axis], grid.points[i].at[axis] + 1);
-    sink_begin_run(sink, "domain")->ranks = reading->rank_count;
+            grid.axes[axis] =
+                (DecompositionAxis){MAX_OF(grid.axes[axis].size, grid.points[i].at[axis] + 1), false, SOURCE};
+    sink_begin_run(sink, "domain")->ranks = table->rank_count;
     decomposition_write_grid(sink, &grid);
-    decomposition_write_boxes(
-        sink, &(DecompositionBoxes){SOURCE, reading->box_axes, reading->boxes.items, reading->boxes.count});
-    if (fields.column_count > 1)
-        sink_dataset(sink, DECOMPOSITION_FIELDS, &fields);
+    decomposition_write_boxes(sink,
+                              &(DecompositionBoxes){SOURCE, table->box_axes, table->boxes.items, table->boxes.count});
+    decomposition_write_fields(sink, table->ranks.items, &fields);
     sink_end_run(sink);
     return sink_check(sink, error);
 }
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reading reading = {.arena = &input->arena};
+    DomainTable table = {.arena = &input->arena};
     SheetTest *test = sheet_sniff(input, has_places, NULL) ? has_places : has_ranks;
-    bool ok = sheet_open(&reading.sheet, input, test, NULL, "rank, and coordinates, a box or fields", error);
-    while (ok && sheet_next(&reading.sheet))
-        ok = read_row(&reading, error);
-    ok = ok && sheet_check(&reading.sheet, error) && write_run(&reading, sink, error);
-    sheet_close(&reading.sheet);
+    bool ok = sheet_open(&table.sheet, input, test, NULL, "rank, and coordinates, a box or fields", error);
+    while (ok && sheet_next(&table.sheet))
+        ok = read_row(&table, error);
+    ok = ok && sheet_check(&table.sheet, error) && write_run(&table, sink, error);
+    sheet_close(&table.sheet);
     return ok;
 }
 

@@ -20,16 +20,10 @@ typedef struct {
 
 static void add_operation(Gathering *gathering, size_t process, size_t number, uint32_t function, SpoolCall call) {
     CommunicatorGroup *group = &gathering->results[gathering->groups.by_number[process].items[number]];
-    const char *name = readers_mpi_name(function);
-    size_t at = 0;
-    while (at < group->operations.count && group->operations.items[at].name != name)
-        at++;
-    if (at == group->operations.count)
-        ARENA_PUSH(gathering->arena, &group->operations, (CommunicatorOperation){name});
     const double seconds = spool_seconds(&gathering->spool->processes.items[process], 0, call.ticks);
-    group->operations.items[at].calls += (double)call.calls;
-    group->operations.items[at].time_s += seconds;
-    group->operations.items[at].bytes_sent += (double)call.bytes_sent;
+    const CommunicatorOperation operation = {readers_mpi_name(function), (double)call.calls, seconds,
+                                             (double)call.bytes_sent};
+    communicators_add_operation(&group->operations, &operation, gathering->arena);
     gathering->seconds[process][number] += seconds;
 }
 
@@ -161,17 +155,14 @@ static void write_grid(const Reading *reading, const Groups *groups, Arena *aren
         return;
     const TrafficGroup *record = best->members.items[0].record;
     DecompositionPoint *points = ARENA_NEW(arena, DecompositionPoint, best->members.count);
-    DecompositionGrid grid = {"MPI_Cart_create", record->dimension_count, .points = points,
-                              .count = best->members.count};
-    for (int axis = 0; axis < grid.axis_count; axis++) {
-        grid.sizes[axis] = record->extents[axis];
-        grid.is_periodic[axis] = record->is_periodic[axis];
-    }
+    DecompositionGrid grid = {record->dimension_count, points, best->members.count};
+    for (int axis = 0; axis < grid.axis_count; axis++)
+        grid.axes[axis] = (DecompositionAxis){record->extents[axis], record->is_periodic[axis], "MPI_Cart_create"};
     for (size_t i = 0; i < grid.count; i++) {
         points[i].rank = reading->spool->processes.items[best->members.items[i].process].rank;
         for (int axis = grid.axis_count - 1, rest = best->members.items[i].record->rank; axis >= 0;
-             rest /= grid.sizes[axis--])
-            points[i].at[axis] = rest % grid.sizes[axis];
+             rest /= grid.axes[axis--].size)
+            points[i].at[axis] = rest % grid.axes[axis].size;
     }
     decomposition_write_grid(reading->sink, &grid);
     if (count > 1)

@@ -8,7 +8,7 @@
 typedef struct {
     const SeriesCpu *cpu;
     double periods;
-} Visit;
+} CpuVisit;
 
 static bool is_same_core(const SeriesCpu *left, const SeriesCpu *right) {
     return left->cpu == right->cpu || (left->core >= 0 && left->core == right->core && left->socket == right->socket);
@@ -23,29 +23,28 @@ static PlacementBinding binding_of(const MarkingActivity *activity, const Series
     return allowed < cpu->host_cpu_count ? PLACEMENT_BOUND : PLACEMENT_UNBOUND;
 }
 
-static RankPlace place_of(const Process *process, Arena *arena) {
-    RankPlace place = placement_blank();
-    place.host = process->header->host;
-    place.cpu = process->header->only_cpu;
+static void find_place(const Process *process, RankPlace *place, Arena *arena) {
+    place->host = process->header->host;
+    place->cpu = process->header->only_cpu;
     const Section *own = spool_section(process, MARKING_ACTIVITY, 0);
     if (!own || own->size < sizeof(MarkingActivity))
-        return place;
+        return;
     const MarkingActivity *activity = own->bytes;
     const size_t cpu_count = (own->size - sizeof *activity) / sizeof *activity->periods;
-    LIST(Visit) visits = {0};
+    LIST(CpuVisit) visits = {0};
     double total = 0;
     for (size_t i = 0; i < process->sections.count && visits.count < MARKING_CPU_LIMIT; i++) {
         const SeriesCpu *cpu = process->sections.items[i].bytes;
         if (process->sections.items[i].kind != SERIES_CPU || process->sections.items[i].size != sizeof *cpu)
             continue;
         const double periods = (size_t)cpu->cpu < cpu_count ? activity->periods[cpu->cpu] : 0;
-        ARENA_PUSH(arena, &visits, (Visit){cpu, periods});
+        ARENA_PUSH(arena, &visits, (CpuVisit){cpu, periods});
         total += periods;
     }
-    const Visit *best = NULL;
+    const CpuVisit *best = NULL;
     double most = -1;
     for (size_t i = 0; i < visits.count; i++) {
-        const Visit *visit = &visits.items[i];
+        const CpuVisit *visit = &visits.items[i];
         double on_core = 0;
         for (size_t j = 0; j < visits.count; j++)
             on_core += is_same_core(visit->cpu, visits.items[j].cpu) ? visits.items[j].periods : 0;
@@ -55,20 +54,19 @@ static RankPlace place_of(const Process *process, Arena *arena) {
         }
     }
     if (!best)
-        return place;
+        return;
     const SeriesCpu *cpu = best->cpu;
     const double share = total > 0 ? most / total : (double)NAN;
-    return (RankPlace){place.host, cpu->socket, cpu->core, cpu->cpu, binding_of(activity, cpu), share};
+    *place = (RankPlace){place->rank, place->host, cpu->socket, cpu->core, cpu->cpu, binding_of(activity, cpu), share};
 }
 
 void readers_placement(const Reading *reading) {
     const Spool *spool = reading->spool;
     const size_t count = readers_rank_count(reading);
-    RankPlace *places = ARENA_NEW(reading->arena, RankPlace, count);
-    for (size_t rank = 0; rank < count; rank++)
-        places[rank] = placement_blank();
+    RankPlace *places = placement_blank(count, reading->arena);
     for (size_t i = 0; i < spool->processes.count; i++)
         if (readers_leads_rank(spool, i) && (size_t)spool->processes.items[i].rank < count)
-            places[spool->processes.items[i].rank] = place_of(&spool->processes.items[i], reading->arena);
-    placement_write(reading->sink, places, count);
+            find_place(&spool->processes.items[i], &places[spool->processes.items[i].rank], reading->arena);
+    if (count)
+        dataset_write(reading->sink, &placement_dataset, places, count);
 }

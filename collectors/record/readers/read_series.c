@@ -18,7 +18,7 @@ typedef struct {
     uint32_t shift; // step n, from 0, is in row n >> shift
     Names names;
     LIST(double *) values;
-} Table;
+} StepTable;
 
 static const SeriesHead *head_of(const Process *process) {
     const Section *section = spool_section(process, SERIES_HEAD, SPOOL_NO_THREAD);
@@ -27,7 +27,7 @@ static const SeriesHead *head_of(const Process *process) {
 }
 
 // By rank: its busiest process that has steps, or NULL.
-static const Process **find_leaders(const Table *table, const Spool *spool) {
+static const Process **find_leaders(const StepTable *table, const Spool *spool) {
     const Process **leaders = ARENA_NEW(table->reading->arena, const Process *, table->steps.rank_count);
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
@@ -37,24 +37,22 @@ static const Process **find_leaders(const Table *table, const Spool *spool) {
     return leaders;
 }
 
-static void lay_out_rows(Table *table) {
+static void lay_out_rows(StepTable *table) {
     Steps *steps = &table->steps;
     const size_t most = MAX_OF(MIN_OF(CELL_LIMIT / steps->rank_count, (size_t)SERIES_BINS), (size_t)1);
     while ((table->longest - 1) >> table->shift >= most)
         table->shift++;
     steps->row_count = (size_t)((table->longest - 1) >> table->shift) + 1;
-    double *first = ARENA_NEW(table->reading->arena, double, 2 * steps->row_count), *count = first + steps->row_count;
+    StepRow *rows = ARENA_NEW(table->reading->arena, StepRow, steps->row_count);
     for (size_t row = 0; row < steps->row_count; row++) {
-        const uint64_t before = (uint64_t)row << table->shift;
-        first[row] = (double)before + 1;
-        count[row] = (double)MIN_OF(table->longest - before, UINT64_C(1) << table->shift);
+        const uint64_t before = (uint64_t)row << table->shift,
+                       count = MIN_OF(table->longest - before, UINT64_C(1) << table->shift);
+        rows[row] = (StepRow){(double)before + 1, (double)count, (double)table->interval_ns / 1e9};
     }
-    steps->first_step = first;
-    steps->step_count = count;
-    steps->interval_s = (double)table->interval_ns / 1e9;
+    steps->rows = rows;
 }
 
-static double *values_of(Table *table, Metric metric) {
+static double *values_of(StepTable *table, Metric metric) {
     Arena *arena = table->reading->arena;
     const size_t index = names_add(&table->names, arena, metric.name);
     if (index == table->values.count) {
@@ -69,7 +67,7 @@ static double *values_of(Table *table, Metric metric) {
 }
 
 // A column is coarser than the rows only if it ran past them, as a later pass may; then its bins are shared out.
-static double sum_of_row(const Table *table, const SeriesColumn *column, size_t row) {
+static double sum_of_row(const StepTable *table, const SeriesColumn *column, size_t row) {
     if (column->shift > SHIFT_LIMIT)
         return NAN;
     if (column->shift > table->shift)
@@ -82,13 +80,14 @@ static double sum_of_row(const Table *table, const SeriesColumn *column, size_t 
 }
 
 // The rows that the process reached.
-static size_t rows_of(const Table *table, const Process *process) {
+static size_t rows_of(const StepTable *table, const Process *process) {
     const SeriesHead *head = head_of(process);
     return head ? MIN_OF((size_t)((head->count - 1) >> table->shift) + 1, table->steps.row_count) : 0;
 }
 
 // Returns the sum of what it adds.
-static double add_column(Table *table, Metric metric, const Process *process, const SeriesColumn *column, double unit) {
+static double add_column(StepTable *table, Metric metric, const Process *process, const SeriesColumn *column,
+                         double unit) {
     double *values = values_of(table, metric), total = 0;
     for (size_t row = 0, rows = rows_of(table, process); row < rows; row++) {
         const double value = sum_of_row(table, column, row) * unit;
@@ -99,7 +98,7 @@ static double add_column(Table *table, Metric metric, const Process *process, co
 }
 
 // Returns the bytes that it wrote outside the steps.
-static double add_measured(Table *table, const Process *process) {
+static double add_measured(StepTable *table, const Process *process) {
     const SeriesHead *head = head_of(process);
     if (!head)
         return 0;
@@ -113,7 +112,7 @@ static double add_measured(Table *table, const Process *process) {
                               isnan(whole) ? whole : 1);
 }
 
-static void add_fields(Table *table, const Process *process, size_t name_limit) {
+static void add_fields(StepTable *table, const Process *process, size_t name_limit) {
     for (size_t i = 0; i < process->sections.count; i++) {
         const char *name = readers_field_name(table->reading, &process->sections.items[i]);
         const SeriesField *field = process->sections.items[i].bytes;
@@ -140,7 +139,7 @@ static bool has_readings(const SeriesColumn *column) {
 }
 
 // An event that an earlier pass counted, such as the cycles, stays that pass's.
-static void add_counts(Table *table, const Spool *spool) {
+static void add_counts(StepTable *table, const Spool *spool) {
     const Process **leaders = find_leaders(table, spool);
     size_t size = 0;
     for (size_t rank = 0; rank < table->steps.rank_count && !size; rank++)
@@ -163,7 +162,7 @@ static void add_counts(Table *table, const Spool *spool) {
     }
 }
 
-static void add_passes(Table *table) {
+static void add_passes(StepTable *table) {
     const Reading *reading = table->reading;
     add_counts(table, reading->spool);
     const size_t before = table->names.count;
@@ -175,7 +174,7 @@ static void add_passes(Table *table) {
 }
 
 void readers_series(const Reading *reading) {
-    Table table = {reading, {.rank_count = readers_rank_count(reading)}};
+    StepTable table = {reading, {.rank_count = readers_rank_count(reading)}};
     const Process **leaders = find_leaders(&table, reading->spool);
     LIST(const Process *) ranks = {0};
     for (size_t rank = 0; rank < table.steps.rank_count; rank++) {

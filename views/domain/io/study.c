@@ -27,22 +27,22 @@ static void read_recorded(Work *work) {
     work->series = steps_read(build->store, build->arena, study->run->id);
     const double *bytes = steps_read_values(build->store, build->arena, study->run->id, series, STEPS_BYTES_WRITTEN);
     study->rank_count = series->rank_count;
-    study->step_word = series->interval_s > 0 ? "interval" : "step";
+    study->step_word = series->row_count && series->rows->interval_s > 0 ? "interval" : "step";
     for (size_t row = 0; bytes && row < series->row_count; row++) {
         for (size_t rank = 0; rank < series->rank_count; rank++) {
             const double value = bytes[row * series->rank_count + rank];
             if (value != 0)
                 ARENA_PUSH(build->arena, &work->outputs,
-                           (Output){series->first_step[row], value > 0 ? value : (double)NAN, (int)rank, OUTPUT_UNKNOWN,
+                           (Output){series->rows[row].first, value > 0 ? value : (double)NAN, (int)rank, OUTPUT_UNKNOWN,
                                     false});
         }
     }
-    if (series->row_count && series->step_count[0] > 1)
-        page_note(build->page, "Each row sums %.0f %ss, and counts as one dump.", series->step_count[0],
+    if (series->row_count && series->rows[0].count > 1)
+        page_note(build->page, "Each row sums %.0f %ss, and counts as one dump.", series->rows[0].count,
                   study->step_word);
-    if (series->interval_s > 0)
+    if (series->row_count && series->rows->interval_s > 0)
         page_note(build->page, "Steps are intervals of %s, which may split a dump; step markers would not.",
-                  number_seconds(series->interval_s).text);
+                  number_seconds(series->rows->interval_s).text);
 }
 
 static IoSum blank_sum(const Work *work, double key) {
@@ -101,8 +101,8 @@ static IoSum sum_of(const Work *work, double key, const Output *first, const Out
 // The first step of the row that holds this one.
 static double row_step(const Steps *series, double step) {
     for (size_t row = 0; row < series->row_count; row++)
-        if (step >= series->first_step[row] && step < series->first_step[row] + series->step_count[row])
-            return series->first_step[row];
+        if (step >= series->rows[row].first && step < series->rows[row].first + series->rows[row].count)
+            return series->rows[row].first;
     return step;
 }
 
@@ -208,8 +208,8 @@ static double recorded_gap(const Work *work) {
     const double *times = steps_read_values(work->build->store, work->build->arena, study->run->id, series, STEPS_TIME);
     double total = times ? 0 : (double)NAN;
     for (size_t row = 0; times && row < series->row_count; row++) {
-        if (series->first_step[row] <= study->dumps.items[0]->key ||
-            series->first_step[row] > study->dumps.items[count - 1]->key)
+        if (series->rows[row].first <= study->dumps.items[0]->key ||
+            series->rows[row].first > study->dumps.items[count - 1]->key)
             continue;
         double longest = NAN;
         for (size_t rank = 0; rank < series->rank_count; rank++)
