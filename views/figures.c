@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "analysis/maths/pop.h"
+#include "analysis/studies/efficiency/pop.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "store/dictionary/classify.h"

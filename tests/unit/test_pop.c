@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/maths/pop.h"
+#include "analysis/studies/efficiency/pop.h"
 #include "tests/unit/support.h"
 #include "views/view.h"
 
@@ -137,11 +137,11 @@ static void test_not_measured_is_not_perfect(void **state) {
 
 static void test_median(void **state) {
     (void)state;
-    const PopSpread spread = pop_spread((double[]){9, NAN, 1, 2, 4}, 5);
+    const MedianRange spread = statistics_range((double[]){9, NAN, 1, 2, 4}, 5);
     assert_near(spread.median, 3, 0);
     assert_near(spread.low, 1, 0);
     assert_near(spread.high, 9, 0);
-    assert_true(isnan(pop_spread((double[]){NAN}, 1).median));
+    assert_true(isnan(statistics_range((double[]){NAN}, 1).median));
 }
 
 static Run adopt_run(Scratch *scratch) {

@@ -1,9 +1,7 @@
 // The stacked and scaled inefficiency charts (POP3 deliverable D4.1, sections 2.1.3 and 2.1.4), lying on their side.
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
-#include "views/efficiency/remarks.h"
 #include "views/efficiency/wording.h"
 #include "views/widgets/table.h"
 
@@ -32,47 +30,25 @@ static const struct {
 typedef struct {
     PopFactor parallel; // the efficiency that it breaks down
     bool is_scaled, is_in_seconds;
-} Panel;
+} LossPanel;
 
 typedef struct {
-    const Point *point;
-    Panel panel;
+    const ScalePoint *point;
+    LossPanel panel;
     PopStack stack;
     PopFactors shares; // NaN for a factor that is no band here; POP_PARALLEL stands for the panel's
     size_t largest;    // the widest loss, in `bands`; NO_INDEX if nothing is lost
-} Bar;
+} LossBar;
 
-static bool same_bands(const PopStack *left, const PopStack *right) {
-    return left->count == right->count && memcmp(left->factors, right->factors, left->count * sizeof(PopFactor)) == 0;
-}
-
-// The median of each edge, rather than of each band, so that the bands still sum to 1. Only the repeats with the
-// finest split take part.
-static PopStack median_stack(const Point *point, PopFactor parallel, Arena *arena) {
-    PopStack *stacks = ARENA_NEW(arena, PopStack, point->repeat_count), finest = {0};
-    double *values = ARENA_NEW(arena, double, point->repeat_count);
-    for (size_t i = 0; i < point->repeat_count; i++) {
-        const PopFactors *factors = &point->repeats[i].factors;
-        stacks[i] = parallel == POP_PARALLEL ? pop_stack(factors, point->is_hybrid) : pop_part_stack(factors, parallel);
-        finest = stacks[i].count > finest.count ? stacks[i] : finest;
-    }
-    for (size_t edge = 1; edge <= finest.count; edge++) {
-        for (size_t i = 0; i < point->repeat_count; i++)
-            values[i] = same_bands(&stacks[i], &finest) ? stacks[i].edges[edge] : (double)NAN;
-        finest.edges[edge] = pop_spread(values, point->repeat_count).median;
-    }
-    return finest;
-}
-
-static Bar make_bar(const Point *point, Panel panel, Arena *arena) {
-    Bar bar = {point, panel, median_stack(point, panel.parallel, arena), .largest = NO_INDEX};
+static LossBar make_bar(const ScalePoint *point, LossPanel panel, Arena *arena) {
+    LossBar bar = {point, panel, scaling_stack(point, panel.parallel, arena), .largest = NO_INDEX};
     const PopStack *stack = &bar.stack;
     for (size_t i = 0; i < POP_FACTOR_COUNT; i++)
         bar.shares.of[i] = NAN;
     for (size_t i = 0; i < stack->count; i++)
         bar.shares.of[stack->factors[i]] =
             panel.is_scaled ? pop_scaled_band(stack, i) : stack->edges[i] - stack->edges[i + 1];
-    bar.shares.of[POP_PARALLEL] = stack->count ? stack->edges[stack->count] : point->factors.of[panel.parallel];
+    bar.shares.of[POP_PARALLEL] = point->factors.of[panel.parallel];
     double largest = 0.0005; // what prints as nothing
     for (size_t i = 1; i < COUNT_OF(bands); i++) {
         if (bar.shares.of[bands[i].factor] >= largest) {
@@ -83,12 +59,12 @@ static Bar make_bar(const Point *point, Panel panel, Arena *arena) {
     return bar;
 }
 
-static double share_of(const Bar *bar, size_t band) {
+static double share_of(const LossBar *bar, size_t band) {
     return bar->shares.of[bands[band].factor];
 }
 
 static void describe_bar(const void *context, Spot spot, Buffer *out) {
-    const Bar *bar = &((const Bar *)context)[spot.row];
+    const LossBar *bar = &((const LossBar *)context)[spot.row];
     if (bar->largest == NO_INDEX) {
         wording_detail(out, bar->point, bar->panel.parallel);
         return;
@@ -122,7 +98,7 @@ static void explain_logarithms(const PopStack *stack, Buffer *out) {
 }
 
 static void explain_bar(const void *context, Spot spot, Buffer *out) {
-    const Bar *bar = &((const Bar *)context)[spot.row];
+    const LossBar *bar = &((const LossBar *)context)[spot.row];
     if (bar->stack.count == 0) {
         wording_explain(out, bar->point, bar->panel.parallel);
         return;
@@ -136,44 +112,50 @@ static void explain_bar(const void *context, Spot spot, Buffer *out) {
 }
 
 static void open_bar(const void *context, Spot spot, Link *link) {
-    const Bar *bar = &((const Bar *)context)[spot.row];
+    const LossBar *bar = &((const LossBar *)context)[spot.row];
     if (bar->largest != NO_INDEX && series_link_cause(link, bar->point, bands[bar->largest].factor))
         return;
     if (!series_link_regions(link, bar->point))
         series_link(link, "pop", bar->point->series);
 }
 
-static bool is_drawn(const Bar *bars, size_t count, size_t band) {
+static bool is_drawn(const LossBar *bars, size_t count, size_t band) {
     for (size_t i = 0; i < count; i++)
         if (!isnan(share_of(&bars[i], band)))
             return true;
     return false;
 }
 
-static bool is_split(const Bar *bars, size_t count) {
+static bool is_split(const LossBar *bars, size_t count) {
     for (size_t i = 0; i < COUNT_OF(bands); i++)
         if (pop_is_part(bands[i].factor) && is_drawn(bars, count, i))
             return true;
     return false;
 }
 
-static bool is_largest(const Bar *bar, PopFactor factor) {
+static bool is_largest(const LossBar *bar, PopFactor factor) {
     return bar->largest != NO_INDEX && (bands[bar->largest].factor == factor || bands[bar->largest].whole == factor);
 }
 
 // The band, or the sum of its parts. Blank where this run's losses are split otherwise.
-static void add_share(Table *table, const Bar *bar, PopFactor factor) {
+static Cell share_cell(const void *item, const Column *column, Arena *arena) {
+    const LossBar *bar = item;
+    const PopFactor factor = (PopFactor)column->at;
+    (void)arena;
     double sum = NAN;
     for (size_t i = 0; i < COUNT_OF(bands); i++)
         if ((bands[i].factor == factor || bands[i].whole == factor) && !isnan(share_of(bar, i)))
             sum = share_of(bar, i) + (isnan(sum) ? 0 : sum);
-    Cell *cell = table_number(table, sum);
-    cell->text = isnan(sum) && factor != POP_PARALLEL ? "" : NULL;
-    cell->style = is_largest(bar, factor) ? ROLE_STRONG : ROLE_PLAIN;
+    return (Cell){sum, isnan(sum) && factor != POP_PARALLEL ? "" : NULL,
+                  is_largest(bar, factor) ? ROLE_STRONG : ROLE_PLAIN};
 }
 
-static Table *new_bar_table(Build *build, const Study *study, const Bar *bars) {
-    const Column columns[] = {{"run", study->series.count > 1 ? "run" : "scale", .flags = COLUMN_LABEL}, {0}};
+GETTER(place_cell, LossBar, cell_text(item->point->place))
+GETTER(runtime_cell, LossBar, cell_number(item->point->runtime.median))
+
+static Table *new_bar_table(Build *build, const ScalingStudy *study, const LossBar *bars) {
+    const Column columns[] = {{"run", study->series.count > 1 ? "run" : "scale", FORMAT_TEXT, COLUMN_LABEL, place_cell},
+                              {0}};
     Table *table = table_new(build->page, columns);
     table->block->context = bars;
     table->block->link = open_bar;
@@ -182,13 +164,8 @@ static Table *new_bar_table(Build *build, const Study *study, const Bar *bars) {
     return table;
 }
 
-static void begin_row(Table *table, const Study *study, const Bar *bar) {
-    table_row(table, series_point_key(bar->point))->run = bar->point->run.id;
-    table_text(table, wording_place(study, bar->point));
-}
-
 // An MPI band has the mark of its whole, which serves both where both are drawn.
-static void add_legend(Table *table, const Bar *bars, size_t count) {
+static void add_legend(Table *table, const LossBar *bars, size_t count) {
     char last = 0;
     for (size_t i = 0; i < COUNT_OF(bands); i++) {
         if (bands[i].mark == last || !is_drawn(bars, count, i) || (i == 0 && bars->panel.is_scaled))
@@ -198,92 +175,82 @@ static void add_legend(Table *table, const Bar *bars, size_t count) {
     }
 }
 
-static Column stack_column(const Bar *bars, size_t count, Arena *arena) {
+static Column stack_column(const LossBar *bars, size_t count, Arena *arena) {
     double longest = 0;
     for (size_t i = 0; i < count; i++)
         longest = fmax(longest, bars[i].point->runtime.median);
     if (!bars->panel.is_in_seconds || longest <= 0)
-        return (Column){"stack", "", .format = FORMAT_STACK};
+        return (Column){"stack", "", FORMAT_STACK};
     return (Column){"stack", arena_format(arena, "0 to %s", number_seconds(longest).text), FORMAT_STACK,
                     .full = longest};
 }
 
 // The scaled plot holds the losses alone, so that they all start from one line.
-static double segment_length(const Bar *bar, size_t band) {
+static double segment_length(const LossBar *bar, size_t band) {
     if (band == 0 && bar->panel.is_scaled)
         return NAN;
     return share_of(bar, band) * (bar->panel.is_in_seconds ? bar->point->runtime.median : 1);
 }
 
+GETTER(segment_cell, LossBar, cell_number(segment_length(item, column->at)))
+
 // The numbers beside a bar are those of the wholes; its segments come from columns that are not shown.
-static void add_chart(Build *build, const Study *study, const Bar *bars, const Bar *subject) {
+static void add_chart(Build *build, const ScalingStudy *study, const LossBar *bars, const LossBar *subject) {
     Table *table = new_bar_table(build, study, bars);
     const Column stack = stack_column(bars, study->points.count, build->arena);
     table_add_column(table, &stack);
-    table_add_column(table, &(Column){"runtime_s", "runtime", .format = FORMAT_TIME});
+    table_add_column(table, &(Column){"runtime_s", "runtime", FORMAT_TIME, .get = runtime_cell});
     for (size_t i = 0; i < COUNT_OF(bands); i++) {
         const PopFactor factor = bands[i].factor;
         const char *name = pop_definition(factor)->name;
         if (!pop_is_part(factor))
-            table_add_column(table, &(Column){name, bands[i].title, FORMAT_PERCENT,
-                                              .flags = i && !is_largest(subject, factor) ? COLUMN_OPTIONAL : 0});
-        table_add_column(table, &(Column){arena_format(build->arena, "band.%s", name), .format = FORMAT_PERCENT,
-                                          .flags = COLUMN_EXPORT_ONLY, .mark = bands[i].mark, .style = bands[i].style});
+            table_add_column(table,
+                             &(Column){name, bands[i].title, FORMAT_PERCENT,
+                                       i && !is_largest(subject, factor) ? COLUMN_OPTIONAL : 0, share_cell, factor});
+        table_add_column(table, &(Column){arena_format(build->arena, "band.%s", name), NULL, FORMAT_PERCENT,
+                                          COLUMN_EXPORT_ONLY, segment_cell, i, .mark = bands[i].mark,
+                                          .style = bands[i].style});
     }
-    for (const Bar *bar = bars; bar < bars + study->points.count; bar++) {
-        begin_row(table, study, bar);
-        table_number(table, 1);
-        table_number(table, bar->point->times.of[POP_RUNTIME]);
-        for (size_t i = 0; i < COUNT_OF(bands); i++) {
-            if (!pop_is_part(bands[i].factor))
-                add_share(table, bar, bands[i].factor);
-            table_number(table, segment_length(bar, i));
-        }
-    }
+    for (const LossBar *bar = bars; bar < bars + study->points.count; bar++)
+        series_add_row(table, bar->point, bar);
     add_legend(table, bars, study->points.count);
 }
 
-static void add_parts(Build *build, const Study *study, const Bar *bars) {
+static void add_parts(Build *build, const ScalingStudy *study, const LossBar *bars) {
     Table *table = new_bar_table(build, study, bars);
     for (size_t i = 0; i < COUNT_OF(bands); i++)
         if (pop_is_part(bands[i].factor))
             table_add_column(table, &(Column){pop_definition(bands[i].factor)->name, bands[i].title, FORMAT_PERCENT,
-                                              .flags = COLUMN_OPTIONAL});
-    for (const Bar *bar = bars; bar < bars + study->points.count; bar++) {
-        begin_row(table, study, bar);
-        for (size_t i = 0; i < COUNT_OF(bands); i++)
-            if (pop_is_part(bands[i].factor))
-                add_share(table, bar, bands[i].factor);
-    }
+                                              COLUMN_OPTIONAL, share_cell, bands[i].factor});
+    for (const LossBar *bar = bars; bar < bars + study->points.count; bar++)
+        series_add_row(table, bar->point, bar);
 }
 
-static void add_data(Build *build, const Study *study, const Bar *bars) {
+typedef struct {
+    Run run; // first, for series_new_data
+    const char *band;
+    double share, runtime_s;
+} LossRow;
+
+static void add_data(Build *build, const ScalingStudy *study, const LossBar *bars) {
     static const Column columns[] = {
-        {"run", .flags = COLUMN_LABEL},
-        {"ranks", .format = FORMAT_INTEGER},
-        {"threads", .format = FORMAT_INTEGER},
-        {"band", .format = FORMAT_TEXT},
-        {"share", .format = FORMAT_REAL},
-        {"runtime_s", .format = FORMAT_SECONDS},
+        {"band", MEMBER(LossRow, band)},
+        {"share", .format = FORMAT_REAL, MEMBER(LossRow, share)},
+        {"runtime_s", .format = FORMAT_SECONDS, MEMBER(LossRow, runtime_s)},
         {0},
     };
-    Table *table = table_new_data(build->page, columns);
-    for (const Bar *bar = bars; bar < bars + study->points.count; bar++) {
+    Table *table = series_new_data(build->page, columns);
+    for (const LossBar *bar = bars; bar < bars + study->points.count; bar++) {
         for (size_t i = 0; i < COUNT_OF(bands); i++) {
-            if (i && isnan(share_of(bar, i)))
-                continue;
-            table_row(table, table->rows.count);
-            table_text(table, bar->point->run.label);
-            table_count(table, bar->point->run.ranks);
-            table_count(table, bar->point->run.threads);
-            table_text(table, pop_definition(i ? bands[i].factor : bar->panel.parallel)->name);
-            table_number(table, share_of(bar, i));
-            table_number(table, bar->point->times.of[POP_RUNTIME]);
+            const char *band = pop_definition(i ? bands[i].factor : bar->panel.parallel)->name;
+            if (i == 0 || !isnan(share_of(bar, i)))
+                table_add(table, table->rows.count,
+                          &(LossRow){bar->point->run, band, share_of(bar, i), bar->point->runtime.median});
         }
     }
 }
 
-static void state_finding(Build *build, const Study *study, const Bar *bar) {
+static void state_finding(Build *build, const ScalingStudy *study, const LossBar *bar) {
     Buffer text = {0};
     wording_trend(&text, study, bar->point, bar->panel.parallel);
     if (bar->largest != NO_INDEX)
@@ -294,14 +261,14 @@ static void state_finding(Build *build, const Study *study, const Bar *bar) {
     buffer_free(&text);
 }
 
-static Panel chosen_panel(const Options *options) {
+static LossPanel chosen_panel(const Options *options) {
     const PopFactor parallel = options_is(options, "panel", "mpi")      ? POP_MPI_PARALLEL
                                : options_is(options, "panel", "openmp") ? POP_OMP_PARALLEL
                                                                         : POP_PARALLEL;
-    return (Panel){parallel, options_given(options, "scaled"), options_is(options, "panel", "runtime")};
+    return (LossPanel){parallel, options_given(options, "scaled"), options_is(options, "panel", "runtime")};
 }
 
-static void describe_panel(Page *page, Panel panel) {
+static void describe_panel(Page *page, LossPanel panel) {
     const char *words = panel.parallel == POP_MPI_PARALLEL   ? "MPI alone, %"
                         : panel.parallel == POP_OMP_PARALLEL ? "OpenMP alone, %"
                         : panel.is_in_seconds                ? "runtime, and % of it"
@@ -312,20 +279,20 @@ static void describe_panel(Page *page, Panel panel) {
 }
 
 static bool build_losses(Build *build) {
-    const Study *study = series_study(build);
+    const ScalingStudy *study = series_study_of(build, build->runs);
     if (!study)
         return false;
-    const Panel panel = chosen_panel(build->options);
-    Bar *bars = ARENA_NEW(build->arena, Bar, study->points.count);
+    const LossPanel panel = chosen_panel(build->options);
+    LossBar *bars = ARENA_NEW(build->arena, LossBar, study->points.count);
     for (size_t i = 0; i < study->points.count; i++)
         bars[i] = make_bar(&study->points.items[i], panel, build->arena);
-    const Bar *subject = &bars[wording_subject(study, panel.parallel) - study->points.items];
+    const LossBar *subject = &bars[wording_subject(study, panel.parallel) - study->points.items];
     add_chart(build, study, bars, subject);
     if (panel.parallel == POP_PARALLEL && study->series.count == 1 && is_split(bars, study->points.count))
         add_parts(build, study, bars);
     add_data(build, study, bars);
     state_finding(build, study, subject);
-    remarks_note(build, study);
+    scaling_note_factors(build->analysis, study);
     describe_panel(build->page, panel);
     return true;
 }
@@ -348,7 +315,7 @@ const View losses_view = {
         "noise can make a share slightly negative, and such a band is not drawn. The formulas are in "
         "perfkin-metrics(7).",
     .subject = VIEW_OF_RUNS,
-    .needs = SERIES_NEEDS,
+    .needs = POP_KINDS,
     .lack = SERIES_LACK,
     .tab = '5',
     .is_of_series = true,

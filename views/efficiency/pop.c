@@ -2,30 +2,33 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/efficiency/culprit.h"
-#include "views/efficiency/remarks.h"
 #include "views/efficiency/wording.h"
 #include "views/widgets/table.h"
 
-static bool has_only_devices(const Point *point) {
+static bool has_only_devices(const ScalePoint *point) {
     return isnan(point->factors.of[POP_PARALLEL]) && !isnan(point->factors.of[POP_GPU_PARALLEL]);
 }
 
 typedef struct {
-    const Series *series;
+    PopFactor factor; // POP_FACTOR_COUNT for the runtime
+    Cell title;
+} HierarchyRow;
+
+typedef struct {
+    const ScalingSeries *series;
+    const Table *table;
     PopFactor rows[POP_FACTOR_COUNT];
-    size_t row_count;            // the runtime follows these
-    LIST(const Point *) columns; // a point with repeats has a second one, for their range
+    size_t row_count; // the runtime follows these
     bool shows_noise;
 } Hierarchy;
 
-static const Point *point_at(const Hierarchy *hierarchy, Spot spot) {
-    return hierarchy->columns.items[spot.column ? spot.column - 1 : 0];
+static const ScalePoint *point_at(const Hierarchy *hierarchy, Spot spot) {
+    return hierarchy->table->columns.items[spot.column ? spot.column : 1].context;
 }
 
 static void describe_cell(const void *context, Spot spot, Buffer *out) {
     const Hierarchy *hierarchy = context;
-    const Point *point = point_at(hierarchy, spot);
+    const ScalePoint *point = point_at(hierarchy, spot);
     if (spot.row < hierarchy->row_count)
         wording_detail(out, point, hierarchy->rows[spot.row]);
     else if (point->repeat_count > 1)
@@ -51,7 +54,7 @@ static void explain_cell(const void *context, Spot spot, Buffer *out) {
 
 static void open_cell(const void *context, Spot spot, Link *link) {
     const Hierarchy *hierarchy = context;
-    const Point *point = point_at(hierarchy, spot);
+    const ScalePoint *point = point_at(hierarchy, spot);
     const PopFactor factor = spot.row < hierarchy->row_count ? hierarchy->rows[spot.row] : POP_GLOBAL;
     if (link->key == SERIES_BASELINE_KEY && hierarchy->series->baseline)
         series_link_baseline(link, point);
@@ -63,19 +66,19 @@ static void open_cell(const void *context, Spot spot, Link *link) {
         series_link(link, "losses", hierarchy->series);
 }
 
-static bool is_ever_known(const Series *series, PopFactor factor) {
+static bool is_ever_known(const ScalingSeries *series, PopFactor factor) {
     for (size_t i = 0; i < series->count; i++)
         if (!isnan(series->points[i].factors.of[factor]))
             return true;
     return false;
 }
 
-static bool has_scalability(const Series *series) {
+static bool has_scalability(const ScalingSeries *series) {
     return series->baseline || is_ever_known(series, POP_GLOBAL) || is_ever_known(series, POP_COMPUTATION);
 }
 
 // Another tool's hierarchy has only the rows of its own model.
-static bool has_row(const Series *series, PopFactor factor) {
+static bool has_row(const ScalingSeries *series, PopFactor factor) {
     if (pop_needs_baseline(factor))
         return has_scalability(series);
     if ((pop_is_part(factor) || (pop_is_extra(factor) && factor < POP_OFFLOAD)) && !series->is_hybrid)
@@ -83,7 +86,7 @@ static bool has_row(const Series *series, PopFactor factor) {
     return factor == POP_PARALLEL || !(pop_is_extra(factor) || *series->model) || is_ever_known(series, factor);
 }
 
-static int row_depth(const Series *series, PopFactor factor) {
+static int row_depth(const ScalingSeries *series, PopFactor factor) {
     const bool lacks_parent = factor == POP_OMP_SERIALISATION && !has_row(series, POP_OMP_COMMUNICATION);
     return pop_definition(factor)->depth - lacks_parent - (factor < POP_GPU_PARALLEL && !has_scalability(series));
 }
@@ -96,93 +99,85 @@ static PopFactor row_anchor(PopFactor factor) {
 }
 
 // The tool that printed the row, unless it is one of our own model; else "".
-static const char *row_model(const Series *series, PopFactor factor) {
+static const char *row_model(const ScalingSeries *series, PopFactor factor) {
     for (size_t i = 0; i < series->count && (*series->model || pop_is_extra(factor)); i++)
         if (series->points[i].reporters[factor])
             return series->points[i].reporters[factor];
     return "";
 }
 
-static void add_range(Table *table, PopSpread spread, Format format) {
-    const char *text = isnan(spread.median)
-                           ? ""
-                           : arena_format(table->arena, "%s-%s", cell_format(format, spread.low, 0).text,
-                                          cell_format(format, spread.high, 0).text);
-    Cell *cell = table_number(table, NAN);
-    cell->text = text;
-    cell->style = ROLE_DIM;
-}
-
 // It differs from the scale before as printed, but by no more than the repeats do.
-static bool may_be_noise(const Point *point, PopFactor factor) {
-    const Point *previous = series_previous(point);
-    return series_within_noise(previous, point, factor) &&
+static bool may_be_noise(const ScalePoint *point, PopFactor factor) {
+    const ScalePoint *previous = scaling_previous(point);
+    return scaling_within_noise(previous, point, factor) &&
            round(previous->factors.of[factor] * 1000) != round(point->factors.of[factor] * 1000);
 }
 
+// A column's context is its point.
+static Cell median_cell(const void *row, const Column *column, Arena *arena) {
+    const ScalePoint *point = column->context;
+    const PopFactor factor = ((const HierarchyRow *)row)->factor;
+    if (factor == POP_FACTOR_COUNT)
+        return (Cell){point->runtime.median, .format = FORMAT_TIME};
+    Cell cell = wording_efficiency(point->factors.of[factor]);
+    if (may_be_noise(point, factor))
+        cell.text = arena_format(arena, "~%s", cell_format(FORMAT_PERCENT, cell.number, 0).text);
+    return cell;
+}
+
+static Cell range_cell(const void *row, const Column *column, Arena *arena) {
+    const ScalePoint *point = column->context;
+    const PopFactor factor = ((const HierarchyRow *)row)->factor;
+    const MedianRange range = factor == POP_FACTOR_COUNT ? point->runtime : point->spreads[factor];
+    const Format format = factor == POP_FACTOR_COUNT ? FORMAT_TIME : FORMAT_PERCENT;
+    const char *text =
+        arena_format(arena, "%s-%s", cell_format(format, range.low, 0).text, cell_format(format, range.high, 0).text);
+    return (Cell){NAN, isnan(range.median) ? "" : text, ROLE_DIM};
+}
+
 static void add_factor_row(Table *table, Hierarchy *hierarchy, PopFactor factor, bool is_worst) {
-    const Series *series = hierarchy->series;
-    hierarchy->rows[hierarchy->row_count++] = factor;
-    TableRow *row = table_row(table, factor + 1);
+    const ScalingSeries *series = hierarchy->series;
+    const char *model = row_model(series, factor);
+    const char *title = arena_format(table->arena, "%s%s%s%s%s", pop_definition(factor)->title, *model ? " (" : "",
+                                     model, *model ? ")" : "", is_worst ? " *" : "");
+    TableRow *row =
+        table_add(table, factor + 1, &(HierarchyRow){factor, {NAN, title, is_worst ? ROLE_STRONG : ROLE_PLAIN}});
     row->depth = row_depth(series, factor);
     row->is_folded = factor == POP_COMPUTATION && !is_ever_known(series, POP_INSTRUCTION_SCALING);
-    const char *model = row_model(series, factor);
-    const char *title = arena_format(table->arena, "%s%s%s%s%s", wording_title(factor), *model ? " (" : "", model,
-                                     *model ? ")" : "", is_worst ? " *" : "");
-    table_text(table, title)->style = is_worst ? ROLE_STRONG : ROLE_PLAIN;
-    for (const Point *point = series->points; point < series->points + series->count; point++) {
-        Cell *cell = wording_add_efficiency(table, point->factors.of[factor]);
-        if (may_be_noise(point, factor)) {
-            cell->text = arena_format(table->arena, "~%s", cell_format(FORMAT_PERCENT, cell->number, 0).text);
-            hierarchy->shows_noise = true;
-        }
-        if (point->repeat_count > 1)
-            add_range(table, point->spreads[factor], FORMAT_PERCENT);
-    }
+    hierarchy->rows[hierarchy->row_count++] = factor;
+    for (size_t i = 0; i < series->count; i++)
+        hierarchy->shows_noise |= may_be_noise(&series->points[i], factor);
 }
 
 // The ranges make way for the medians, that of the largest scale last. A long series scrolls anyway, and keeps them.
-static void add_scale_columns(Table *table, Hierarchy *hierarchy) {
+static void add_scale_columns(Table *table, const ScalingSeries *series) {
     enum { LONG_SERIES = 24 };
-    const Series *series = hierarchy->series;
-    const Point *largest = series_largest(series);
-    for (const Point *point = series->points; point < series->points + series->count; point++) {
-        table_add_column(table, &(Column){point->title, .format = FORMAT_PERCENT});
-        ARENA_PUSH(table->arena, &hierarchy->columns, point);
-        if (point->repeat_count == 1)
-            continue;
-        const unsigned flags = series->count > LONG_SERIES ? 0 : point == largest ? COLUMN_OPTIONAL : COLUMN_SPARE;
-        table_add_column(table, &(Column){arena_format(table->arena, "%s range", point->title), "range", FORMAT_PERCENT,
-                                          .flags = flags});
-        ARENA_PUSH(table->arena, &hierarchy->columns, point);
-    }
-}
-
-static void add_runtime_row(Table *table, const Series *series) {
-    table_row(table, POP_FACTOR_COUNT + 1);
-    table_text(table, "Runtime");
-    for (const Point *point = series->points; point < series->points + series->count; point++) {
-        table_number(table, point->runtime.median)->format = FORMAT_TIME;
+    for (const ScalePoint *point = series->points; point < series->points + series->count; point++) {
+        const unsigned flags = series->count > LONG_SERIES ? 0
+                               : point == series->largest  ? COLUMN_OPTIONAL
+                                                           : COLUMN_SPARE;
+        table_add_column(table, &(Column){point->title, NULL, FORMAT_PERCENT, 0, median_cell, .context = point});
         if (point->repeat_count > 1)
-            add_range(table, point->runtime, FORMAT_TIME);
+            table_add_column(table, &(Column){arena_format(table->arena, "%s range", point->title), "range",
+                                              FORMAT_PERCENT, flags, range_cell, .context = point});
     }
 }
 
-static void add_hierarchy(Build *build, const Series *series, PopFactor worst) {
-    Hierarchy *hierarchy = ARENA_NEW(build->arena, Hierarchy, 1);
-    hierarchy->series = series;
-    Table *table = table_new(build->page, (const Column[]){{"metric", "", .flags = COLUMN_LABEL}, {0}});
+static void add_hierarchy(Build *build, const ScalingSeries *series, PopFactor worst) {
+    Table *table = table_new(build->page,
+                             (const Column[]){{"metric", "", .flags = COLUMN_LABEL, MEMBER(HierarchyRow, title)}, {0}});
+    Hierarchy *hierarchy = arena_copy(build->arena, &(Hierarchy){series, table}, 1, sizeof *hierarchy);
     table->is_fixed = table->has_cell_cursor = true;
     table->block->context = hierarchy;
     table->block->link = open_cell;
     table->block->detail = describe_cell;
     table->block->explain = explain_cell;
-    add_scale_columns(table, hierarchy);
+    add_scale_columns(table, series);
     for (PopFactor anchor = 0; anchor < POP_FACTOR_COUNT; anchor++)
         for (PopFactor factor = anchor; factor < POP_FACTOR_COUNT; factor++)
             if (row_anchor(factor) == anchor && has_row(series, factor))
                 add_factor_row(table, hierarchy, factor, factor == worst);
-    add_runtime_row(table, series);
+    table_add(table, POP_FACTOR_COUNT + 1, &(HierarchyRow){POP_FACTOR_COUNT, cell_text("Runtime")});
     wording_add_heat_legend(table);
     if (worst != POP_FACTOR_COUNT)
         table_add_legend(table, "*", "loses most: fix first", ROLE_STRONG);
@@ -190,35 +185,39 @@ static void add_hierarchy(Build *build, const Series *series, PopFactor worst) {
         table_add_legend(table, "~", "within the repeats' noise of the scale before", ROLE_STRONG);
 }
 
-// The factors of the overview's columns, after the first.
-static const PopFactor overview_factors[] = {POP_PARALLEL, POP_LOAD_BALANCE, POP_COMMUNICATION, POP_SERIALISATION,
-                                             POP_TRANSFER, POP_COMPUTATION,  POP_GLOBAL};
+static Cell worst_cell(const void *point, const Column *column, Arena *arena) {
+    const PopFactor worst = scaling_worst_factor(point);
+    (void)column, (void)arena;
+    return cell_text(worst == POP_FACTOR_COUNT ? "" : pop_definition(worst)->words);
+}
+
+enum { RISING_OPTIONAL = COLUMN_ASCENDING | COLUMN_OPTIONAL };
 
 static const Column overview_columns[] = {
-    {"run", .flags = COLUMN_LABEL},
-    {"parallel", "parallel\nefficiency", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING},
-    {"load_balance", "load\nbalance", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING},
-    {"communication", "communi-\ncation", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING},
-    {"serialisation", "seriali-\nsation", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING | COLUMN_OPTIONAL},
-    {"transfer", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING | COLUMN_OPTIONAL},
-    {"computation", "compu-\ntation", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING | COLUMN_OPTIONAL},
-    {"global", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING | COLUMN_OPTIONAL},
-    {"runtime", .format = FORMAT_TIME, .flags = COLUMN_SPARE},
-    {"loses_most", "loses most", .flags = COLUMN_SPARE},
+    {"run", .flags = COLUMN_LABEL, MEMBER(ScalePoint, run.label)},
+    {"parallel", "parallel\nefficiency", FORMAT_PERCENT, COLUMN_ASCENDING, wording_factor_cell, POP_PARALLEL},
+    {"load_balance", "load\nbalance", FORMAT_PERCENT, COLUMN_ASCENDING, wording_factor_cell, POP_LOAD_BALANCE},
+    {"communication", "communi-\ncation", FORMAT_PERCENT, COLUMN_ASCENDING, wording_factor_cell, POP_COMMUNICATION},
+    {"serialisation", "seriali-\nsation", FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_SERIALISATION},
+    {"transfer", NULL, FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_TRANSFER},
+    {"computation", "compu-\ntation", FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_COMPUTATION},
+    {"global", NULL, FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_GLOBAL},
+    {"runtime", NULL, FORMAT_TIME, COLUMN_SPARE, MEMBER(ScalePoint, runtime.median)},
+    {"loses_most", "loses most", FORMAT_TEXT, COLUMN_SPARE, worst_cell},
     {0},
 };
 
 static PopFactor overview_factor(Spot spot) {
-    return spot.column >= 1 && spot.column <= COUNT_OF(overview_factors) ? overview_factors[spot.column - 1]
-                                                                         : POP_PARALLEL;
+    const Column *column = &overview_columns[spot.column];
+    return column->get == wording_factor_cell ? (PopFactor)column->at : POP_PARALLEL;
 }
 
 static void describe_overview(const void *context, Spot spot, Buffer *out) {
-    wording_detail(out, &((const Point *)context)[spot.row], overview_factor(spot));
+    wording_detail(out, &((const ScalePoint *)context)[spot.row], overview_factor(spot));
 }
 
 static void explain_overview(const void *context, Spot spot, Buffer *out) {
-    wording_explain(out, &((const Point *)context)[spot.row], overview_factor(spot));
+    wording_explain(out, &((const ScalePoint *)context)[spot.row], overview_factor(spot));
 }
 
 static void open_series(const void *context, Spot spot, Link *link) {
@@ -226,83 +225,68 @@ static void open_series(const void *context, Spot spot, Link *link) {
         buffer_add(&link->message, "Open a series with Enter, and choose its baseline there.");
         return;
     }
-    series_link(link, "pop", ((const Point *)context)[spot.row].series);
+    series_link(link, "pop", ((const ScalePoint *)context)[spot.row].series);
     if (options_given(&link->from->options, "all-rows"))
         link_set(link, "all-rows", "");
 }
 
-static void add_overview(Build *build, const Study *study) {
+static void add_overview(Build *build, const ScalingStudy *study) {
     Table *table = table_new(build->page, overview_columns);
     table->has_cell_cursor = true;
     table->block->context = study->points.items;
     table->block->link = open_series;
     table->block->detail = describe_overview;
     table->block->explain = explain_overview;
-    for (const Point *point = study->points.items; point < study->points.items + study->points.count; point++) {
-        const PopFactor worst = culprit_loses_most(point, build->options);
-        table_row(table, series_point_key(point))->run = point->run.id;
-        table_text(table, point->run.label);
-        for (size_t i = 0; i < COUNT_OF(overview_factors); i++)
-            wording_add_efficiency(table, point->factors.of[overview_factors[i]]);
-        table_number(table, point->times.of[POP_RUNTIME]);
-        table_text(table, worst == POP_FACTOR_COUNT ? "" : pop_definition(worst)->words);
-    }
+    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++)
+        series_add_row(table, point, point);
     wording_add_heat_legend(table);
 }
 
 // NaN where there are no repeats to tell.
-static double noise_flag(const Point *point, PopFactor factor) {
-    const Point *previous = series_previous(point);
+static double noise_flag(const ScalePoint *point, PopFactor factor) {
+    const ScalePoint *previous = scaling_previous(point);
     if (!previous || previous->repeat_count + point->repeat_count == 2 ||
         isnan(previous->factors.of[factor] + point->factors.of[factor]))
         return NAN;
-    return series_within_noise(previous, point, factor);
+    return scaling_within_noise(previous, point, factor);
 }
 
-static void add_data(Build *build, const Study *study) {
+typedef struct {
+    Run run; // first, for series_new_data
+    const char *region, *metric, *reporter;
+    double value, noise;
+    MedianRange range;
+    size_t repeats;
+} FactorRow;
+
+static void add_data(Build *build, const ScalingStudy *study) {
     static const Column columns[] = {
-        {"run", .flags = COLUMN_LABEL},         {"ranks", .format = FORMAT_INTEGER},
-        {"threads", .format = FORMAT_INTEGER},  {"region", .format = FORMAT_TEXT},
-        {"metric", .format = FORMAT_TEXT},      {"value", .format = FORMAT_REAL},
-        {"repeats", .format = FORMAT_INTEGER},  {"low", .format = FORMAT_REAL},
-        {"high", .format = FORMAT_REAL},        {"within_noise", .format = FORMAT_INTEGER},
-        {"reported_by", .format = FORMAT_TEXT}, {0},
+        {"region", MEMBER(FactorRow, region)},
+        {"metric", MEMBER(FactorRow, metric)},
+        {"value", .format = FORMAT_REAL, MEMBER(FactorRow, value)},
+        {"repeats", .format = FORMAT_INTEGER, MEMBER(FactorRow, repeats)},
+        {"low", .format = FORMAT_REAL, MEMBER(FactorRow, range.low)},
+        {"high", .format = FORMAT_REAL, MEMBER(FactorRow, range.high)},
+        {"within_noise", .format = FORMAT_INTEGER, MEMBER(FactorRow, noise)},
+        {"reported_by", MEMBER(FactorRow, reporter)},
+        {0},
     };
-    Table *table = table_new_data(build->page, columns);
-    for (const Point *point = study->points.items; point < study->points.items + study->points.count; point++) {
+    Table *table = series_new_data(build->page, columns);
+    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++) {
         for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++) {
-            if ((pop_is_part(factor) && !point->series->is_hybrid) ||
-                (pop_is_extra(factor) && !has_row(point->series, factor)))
-                continue;
-            table_row(table, table->rows.count);
-            table_text(table, point->run.label);
-            table_count(table, point->run.ranks);
-            table_count(table, point->run.threads);
-            table_text(table, study->region);
-            table_text(table, pop_definition(factor)->name);
-            table_number(table, point->factors.of[factor]);
-            table_number(table, (double)point->repeat_count);
-            table_number(table, point->spreads[factor].low);
-            table_number(table, point->spreads[factor].high);
-            table_number(table, noise_flag(point, factor));
-            table_text(table, point->reporters[factor] ? point->reporters[factor] : "");
+            const char *reporter = point->reporters[factor] ? point->reporters[factor] : "";
+            if (pop_is_extra(factor) ? has_row(point->series, factor)
+                                     : !pop_is_part(factor) || point->series->is_hybrid)
+                table_add(table, table->rows.count,
+                          &(FactorRow){point->run, study->choice.region, pop_definition(factor)->name, reporter,
+                                       point->factors.of[factor], noise_flag(point, factor), point->spreads[factor],
+                                       point->repeat_count});
         }
     }
 }
 
-static void note_scaling(Build *build, const Study *study) {
-    for (const Series *series = study->series.items; series < study->series.items + study->series.count; series++) {
-        wording_note_baseline(build, series, series->baseline);
-        if (culprit_looks_weak(series, build->options))
-            page_note(build->page,
-                      "%s has about as much work per worker at every scale. If its problem grows with the workers, "
-                      "give --scaling weak; computation and global efficiency assume a fixed problem.",
-                      series->points->run.app);
-    }
-}
-
-static void note_baseline(Build *build, const Study *study) {
-    const Series *series = study->series.items;
+static void note_baseline(Build *build, const ScalingStudy *study) {
+    const ScalingSeries *series = study->series.items;
     if (study->series.count > 1) {
         page_note(build->page, "Scalability is computed within each series. Enter, or a scope of one app, version, "
                                "machine and curve of a sweep, shows its hierarchy.");
@@ -322,7 +306,7 @@ static void note_baseline(Build *build, const Study *study) {
         page_note(build->page, "Instructions, IPC and frequency are n/a: they take hardware counters.");
 }
 
-static void state_finding(Build *build, const Study *study, const Point *subject, PopFactor worst) {
+static void state_finding(Build *build, const ScalingStudy *study, const ScalePoint *subject, PopFactor worst) {
     Buffer text = {0};
     wording_trend(&text, study, subject, has_only_devices(subject) ? POP_GPU_PARALLEL : POP_PARALLEL);
     if (!has_only_devices(subject) && !subject->counts_devices && !isnan(subject->factors.of[POP_GPU_PARALLEL]))
@@ -331,29 +315,29 @@ static void state_finding(Build *build, const Study *study, const Point *subject
     if (worst != POP_FACTOR_COUNT)
         buffer_format(&text, "; %s loses most (%s efficient)", pop_definition(worst)->words,
                       number_percent(subject->factors.of[worst]).text);
-    if (!isnan(culprit_disputed_parallel(subject)))
+    if (!isnan(scaling_disputed_parallel(subject)))
         buffer_format(&text, " as %s printed it, but its useful and elapsed times give %s",
-                      subject->reporters[POP_PARALLEL], number_percent(culprit_disputed_parallel(subject)).text);
+                      subject->reporters[POP_PARALLEL], number_percent(scaling_disputed_parallel(subject)).text);
     page_finding(build->page, "%s.", buffer_text(&text));
     buffer_free(&text);
 }
 
 static bool build_pop(Build *build) {
-    const Study *study = series_study(build);
+    const ScalingStudy *study = series_study_of(build, build->runs);
     if (!study)
         return false;
-    const Point *subject = wording_subject(study, POP_PARALLEL);
+    const ScalePoint *subject = wording_subject(study, POP_PARALLEL);
     if (has_only_devices(subject))
         subject = wording_subject(study, POP_GPU_PARALLEL);
-    const PopFactor worst = culprit_loses_most(subject, build->options);
+    const PopFactor worst = scaling_worst_factor(subject);
     if (study->series.count == 1)
         add_hierarchy(build, subject->series, worst);
     else
         add_overview(build, study);
     add_data(build, study);
     state_finding(build, study, subject, worst);
-    note_scaling(build, study);
-    remarks_note(build, study);
+    scaling_note_baselines(build->analysis, study);
+    scaling_note_factors(build->analysis, study);
     note_baseline(build, study);
     return true;
 }
@@ -380,7 +364,7 @@ const View pop_view = {
         "is 1 where the range from low to high overlaps that of the scale "
         "before, 0 where it does not, and empty without repeats. The formulas are in perfkin-metrics(7).",
     .subject = VIEW_OF_RUNS,
-    .needs = SERIES_NEEDS,
+    .needs = POP_KINDS,
     .lack = SERIES_LACK,
     .tab = '4',
     .is_of_series = true,

@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/efficiency/remarks.h"
 #include "views/efficiency/scaling_plot.h"
 #include "views/efficiency/wording.h"
 #include "views/widgets/table.h"
@@ -11,9 +10,9 @@ typedef struct {
     const char *name;
     PopFactor parallel;   // POP_FACTOR_COUNT in a panel of times
     PopFactor factors[8]; // its lines, ending with POP_FACTOR_COUNT
-} Panel;
+} ScalingPanel;
 
-static const Panel panels[] = {
+static const ScalingPanel panels[] = {
     {"speedup", POP_FACTOR_COUNT, {POP_FACTOR_COUNT}},
     {"runtime", POP_FACTOR_COUNT, {POP_FACTOR_COUNT}},
     {"hybrid",
@@ -31,86 +30,69 @@ static const Panel panels[] = {
 };
 
 typedef struct {
-    const Study *study;
-    const Speedup *speedups;
-    const Panel *panel;
-} Scaling;
+    const ScalingStudy *study;
+    const ScalingPanel *panel;
+} ScalingPage;
 
-static bool is_of_times(const Panel *panel) {
+static bool is_of_times(const ScalingPanel *panel) {
     return panel->parallel == POP_FACTOR_COUNT;
 }
 
-static bool is_overview(const Scaling *scaling) {
-    return scaling->study->series.count > 1;
-}
-
-static PopFactor factor_at(const Scaling *scaling, Spot spot) {
-    return scaling->panel->factors[is_of_times(scaling->panel) || spot.column == 0 ? 0 : spot.column - 1];
+static ScalingSpot spot_at(const ScalingPage *scaling, Spot spot) {
+    return (ScalingSpot){
+        &scaling->study->points.items[spot.row],
+        scaling->panel->factors[is_of_times(scaling->panel) || spot.column == 0 ? 0 : spot.column - 1]};
 }
 
 static void describe_cell(const void *context, Spot spot, Buffer *out) {
-    const Scaling *scaling = context;
-    if (is_of_times(scaling->panel))
-        speedup_detail(out, &scaling->speedups[spot.row]);
-    else
-        wording_detail(out, scaling->speedups[spot.row].point, factor_at(scaling, spot));
+    wording_detail(out, spot_at(context, spot).point, spot_at(context, spot).factor);
 }
 
 static void explain_cell(const void *context, Spot spot, Buffer *out) {
-    const Scaling *scaling = context;
-    if (is_of_times(scaling->panel))
-        speedup_explain(out, &scaling->speedups[spot.row]);
-    else
-        wording_explain(out, scaling->speedups[spot.row].point, factor_at(scaling, spot));
+    wording_explain(out, spot_at(context, spot).point, spot_at(context, spot).factor);
 }
 
 static void open_cell(const void *context, Spot spot, Link *link) {
-    const Scaling *scaling = context;
-    scaling_plot_link(link, &scaling->speedups[spot.row], factor_at(scaling, spot), is_overview(scaling));
+    scaling_plot_link(link, spot_at(context, spot), ((const ScalingPage *)context)->study->series.count > 1);
 }
-
-static const Column time_columns[] = {
-    {"workers", .format = FORMAT_INTEGER, .flags = COLUMN_SPARE},
-    {"runtime_s", "runtime", .format = FORMAT_TIME},
-    {"runtime_low_s", "from", .format = FORMAT_TIME, .flags = COLUMN_OPTIONAL},
-    {"runtime_high_s", "to", .format = FORMAT_TIME, .flags = COLUMN_OPTIONAL},
-    {"ideal_runtime_s", "ideal", .format = FORMAT_TIME, .flags = COLUMN_SPARE},
-    {"speedup", "speed-up", .format = FORMAT_SECONDS},
-    {"ideal_speedup", "ideal", .format = FORMAT_SECONDS},
-    {"efficiency", "% of ideal", .format = FORMAT_PERCENT, .flags = COLUMN_ASCENDING},
-    {"remark", "", .flags = COLUMN_OPTIONAL},
-};
 
 // Against the scale before.
-static const char *remark_on(const Speedup *speedup) {
-    const Speedup *previous = series_previous(speedup->point) ? speedup - 1 : NULL;
-    if (!speedup->baseline || speedup->baseline == speedup)
-        return speedup->baseline ? "baseline" : "";
-    if (!previous || !previous->baseline)
+static const char *remark_on(const ScalePoint *point) {
+    const ScalePoint *previous = scaling_previous(point), *baseline = point->speedup.baseline;
+    if (!baseline || baseline == point)
+        return baseline ? "baseline" : "";
+    if (!previous || !previous->speedup.baseline)
         return "";
-    if (speedup_within_noise(previous, speedup))
+    if (speedup_within_noise(previous, point))
         return "within noise";
-    return !speedup->point->series->is_weak && speedup->runtime.median > previous->runtime.median ? "slower" : "";
+    return !point->is_weak && point->speedup.runtime.median > previous->speedup.runtime.median ? "slower" : "";
 }
 
-static void add_times(Table *table, const Speedup *speedup) {
-    const bool has_range = speedup->point->repeat_count > 1;
-    table_number(table, speedup->workers);
-    table_number(table, speedup->runtime.median);
-    table_number(table, has_range ? speedup->runtime.low : (double)NAN)->text = has_range ? NULL : "";
-    table_number(table, has_range ? speedup->runtime.high : (double)NAN)->text = has_range ? NULL : "";
-    table_number(table, speedup->ideal_runtime)->style = ROLE_DIM;
-    table_number(table, speedup->speedup.median);
-    table_number(table, speedup->ideal_speedup)->style = ROLE_DIM;
-    wording_add_efficiency(table, speedup->efficiency);
-    table_text(table, remark_on(speedup));
-}
+GETTER(workers_cell, ScalePoint, cell_number(item->workers > 0 ? item->workers : (double)NAN))
+GETTER(range_cell, ScalePoint, item->repeat_count > 1 ? column_double(item, column, arena) : cell_text(""))
+GETTER(ideal_cell, ScalePoint, cell_styled(column_double(item, column, arena), ROLE_DIM))
+GETTER(efficiency_cell, ScalePoint, wording_efficiency(item->speedup.efficiency))
+GETTER(remark_cell, ScalePoint, cell_text(remark_on(item)))
+GETTER(clock_cell, ScalePoint, cell_text(item->series->is_by_wall ? "wall" : "window"))
+GETTER(region_cell, ScalePoint, cell_text(column->context))
 
-static void add_table(Build *build, const Scaling *scaling) {
-    const Study *study = scaling->study;
-    const PopFactor *factors = scaling->panel->factors;
-    const Column label[] = {{"run", is_overview(scaling) ? "run" : "scale", .flags = COLUMN_LABEL}, {0}};
-    Table *table = table_new(build->page, label);
+static const Column time_columns[] = {
+    {"workers", NULL, FORMAT_INTEGER, COLUMN_SPARE, workers_cell},
+    {"runtime_s", "runtime", FORMAT_TIME, MEMBER(ScalePoint, speedup.runtime.median)},
+    {"runtime_low_s", "from", FORMAT_TIME, COLUMN_OPTIONAL, range_cell, offsetof(ScalePoint, speedup.runtime.low)},
+    {"runtime_high_s", "to", FORMAT_TIME, COLUMN_OPTIONAL, range_cell, offsetof(ScalePoint, speedup.runtime.high)},
+    {"ideal_runtime_s", "ideal", FORMAT_TIME, COLUMN_SPARE, ideal_cell, offsetof(ScalePoint, speedup.ideal_runtime)},
+    {"speedup", "speed-up", FORMAT_SECONDS, MEMBER(ScalePoint, speedup.actual)},
+    {"ideal_speedup", "ideal", FORMAT_SECONDS, 0, ideal_cell, offsetof(ScalePoint, speedup.ideal)},
+    {"efficiency", "% of ideal", FORMAT_PERCENT, COLUMN_ASCENDING, efficiency_cell},
+    {"remark", "", FORMAT_TEXT, COLUMN_OPTIONAL, remark_cell},
+};
+
+static void add_table(Page *page, const ScalingPage *scaling) {
+    const ScalingStudy *study = scaling->study;
+    const char *title = study->series.count > 1 ? "run" : "scale";
+    Table *table =
+        table_new(page, (const Column[]){{"run", title, .flags = COLUMN_LABEL, MEMBER(ScalePoint, place)}, {0}});
     table->has_cell_cursor = !is_of_times(scaling->panel);
     table->block->context = scaling;
     table->block->link = open_cell;
@@ -118,170 +100,89 @@ static void add_table(Build *build, const Scaling *scaling) {
     table->block->explain = explain_cell;
     for (size_t i = 0; i < COUNT_OF(time_columns) && is_of_times(scaling->panel); i++)
         table_add_column(table, &time_columns[i]);
-    for (const PopFactor *factor = factors; *factor != POP_FACTOR_COUNT; factor++)
+    for (const PopFactor *factor = scaling->panel->factors; *factor != POP_FACTOR_COUNT; factor++)
         table_add_column(table, &(Column){pop_definition(*factor)->name, wording_short(*factor), FORMAT_PERCENT,
-                                          .flags = COLUMN_ASCENDING});
-    for (const Speedup *speedup = scaling->speedups; speedup < scaling->speedups + study->points.count; speedup++) {
-        table_row(table, series_point_key(speedup->point))->run = speedup->point->run.id;
-        table_text(table, wording_place(study, speedup->point));
-        if (is_of_times(scaling->panel))
-            add_times(table, speedup);
-        for (const PopFactor *factor = factors; *factor != POP_FACTOR_COUNT; factor++)
-            wording_add_efficiency(table, speedup->point->factors.of[*factor]);
-    }
+                                          COLUMN_ASCENDING, wording_factor_cell, *factor});
+    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++)
+        series_add_row(table, point, point);
 }
 
-static void add_data(Build *build, const Scaling *scaling) {
-    static const Column columns[] = {
-        {"run", .flags = COLUMN_LABEL},
-        {"ranks", .format = FORMAT_INTEGER},
-        {"threads", .format = FORMAT_INTEGER},
-        {"workers", .format = FORMAT_INTEGER},
-        {"runtime_s", .format = FORMAT_SECONDS},
-        {"speedup", .format = FORMAT_REAL},
-        {"ideal_speedup", .format = FORMAT_REAL},
-        {"efficiency", .format = FORMAT_REAL},
-        {"ideal_runtime_s", .format = FORMAT_SECONDS},
-        {"runtime_low_s", .format = FORMAT_SECONDS},
-        {"runtime_high_s", .format = FORMAT_SECONDS},
-        {"repeats", .format = FORMAT_INTEGER},
-        {"clock", .format = FORMAT_TEXT},
-        {"region", .format = FORMAT_TEXT},
+// The same in every panel.
+static void add_data(Page *page, const ScalingStudy *study) {
+    const Column columns[] = {
+        {"workers", .format = FORMAT_INTEGER, .get = workers_cell},
+        {"runtime_s", .format = FORMAT_SECONDS, MEMBER(ScalePoint, speedup.runtime.median)},
+        {"speedup", .format = FORMAT_REAL, MEMBER(ScalePoint, speedup.actual)},
+        {"ideal_speedup", .format = FORMAT_REAL, MEMBER(ScalePoint, speedup.ideal)},
+        {"efficiency", .format = FORMAT_REAL, MEMBER(ScalePoint, speedup.efficiency)},
+        {"ideal_runtime_s", .format = FORMAT_SECONDS, MEMBER(ScalePoint, speedup.ideal_runtime)},
+        {"runtime_low_s", .format = FORMAT_SECONDS, MEMBER(ScalePoint, speedup.runtime.low)},
+        {"runtime_high_s", .format = FORMAT_SECONDS, MEMBER(ScalePoint, speedup.runtime.high)},
+        {"repeats", .format = FORMAT_INTEGER, MEMBER(ScalePoint, repeat_count)},
+        {"clock", .get = clock_cell},
+        {"region", .get = region_cell, .context = study->choice.region},
         {0},
     };
-    const Study *study = scaling->study;
-    Table *table = table_new_data(build->page, columns);
+    Table *table = series_new_data(page, columns);
     for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++)
-        table_add_column(table, &(Column){pop_definition(factor)->name, .format = FORMAT_REAL});
-    for (const Speedup *speedup = scaling->speedups; speedup < scaling->speedups + study->points.count; speedup++) {
-        const Point *point = speedup->point;
-        const double numbers[] = {speedup->workers,       speedup->runtime.median, speedup->speedup.median,
-                                  speedup->ideal_speedup, speedup->efficiency,     speedup->ideal_runtime,
-                                  speedup->runtime.low,   speedup->runtime.high,   (double)point->repeat_count};
-        table_row(table, table->rows.count);
-        table_text(table, point->run.label);
-        table_count(table, point->run.ranks);
-        table_count(table, point->run.threads);
-        for (size_t i = 0; i < COUNT_OF(numbers); i++)
-            table_number(table, numbers[i]);
-        table_text(table, speedup->is_wall ? "wall" : "window");
-        table_text(table, study->region);
-        for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++)
-            table_number(table, point->factors.of[factor]);
-    }
+        table_add_column(table,
+                         &(Column){pop_definition(factor)->name, NULL, FORMAT_REAL, 0, wording_factor_cell, factor});
+    for (size_t i = 0; i < study->points.count; i++)
+        table_add(table, i, &study->points.items[i]);
 }
 
-static void add_plot(Page *page, const Scaling *scaling) {
-    const size_t count = scaling->study->points.count;
-    if (is_overview(scaling))
-        scaling_plot_overview(page, scaling->study, scaling->speedups, scaling->panel->parallel);
-    else if (!is_of_times(scaling->panel))
-        scaling_plot_factors(page, scaling->speedups, count, scaling->panel->factors);
-    else if (text_equal(scaling->panel->name, "runtime"))
-        scaling_plot_runtime(page, scaling->speedups, count);
+static void add_plot(Page *page, const ScalingStudy *study, const ScalingPanel *panel) {
+    if (study->series.count > 1)
+        scaling_plot_overview(page, study, panel->parallel);
+    else if (is_of_times(panel))
+        scaling_plot_times(page, study->series.items, text_equal(panel->name, "runtime"));
     else
-        scaling_plot_speedup(page, scaling->speedups, count);
-}
-
-static const Speedup *first_of(const Scaling *scaling, const Series *series) {
-    return &scaling->speedups[series->points - scaling->study->points.items];
-}
-
-// The largest scale that is compared with the baseline, or NULL.
-static const Speedup *last_compared(const Scaling *scaling, const Series *series) {
-    const Speedup *first = first_of(scaling, series);
-    for (size_t i = series->count; i-- > 0;)
-        if (first[i].baseline && first[i].baseline != &first[i])
-            return &first[i];
-    return NULL;
+        scaling_plot_factors(page, study->series.items, panel->factors);
 }
 
 // That of the series which ends furthest from its ideal, or NULL.
-static const Speedup *choose_subject(const Scaling *scaling) {
-    const Speedup *subject = NULL;
-    for (size_t i = 0; i < scaling->study->series.count; i++) {
-        const Speedup *last = last_compared(scaling, &scaling->study->series.items[i]);
-        if (last && (!subject || last->efficiency < subject->efficiency))
+static const ScalePoint *choose_subject(const ScalingStudy *study) {
+    const ScalePoint *subject = NULL;
+    for (size_t i = 0; i < study->series.count; i++) {
+        const ScalePoint *last = study->series.items[i].furthest;
+        if (last && (!subject || last->speedup.efficiency < subject->speedup.efficiency))
             subject = last;
     }
     return subject;
 }
 
-static void add_fastest(Buffer *out, const Scaling *scaling, const Speedup *subject) {
-    const Speedup *fastest = subject;
-    for (const Speedup *speedup = first_of(scaling, subject->point->series); speedup < subject; speedup++)
-        if (speedup->baseline && speedup->runtime.median < fastest->runtime.median)
-            fastest = speedup;
+static void add_fastest(Buffer *out, const ScalePoint *subject) {
+    const ScalePoint *fastest = subject;
+    for (const ScalePoint *point = subject->series->points; point < subject; point++)
+        if (point->speedup.baseline && point->speedup.runtime.median < fastest->speedup.runtime.median)
+            fastest = point;
     if (fastest != subject && speedup_within_noise(fastest, subject))
-        buffer_format(out, "; %s is as fast, within the repeats' noise", fastest->point->title);
+        buffer_format(out, "; %s is as fast, within the repeats' noise", fastest->title);
     else if (fastest != subject)
-        buffer_format(out, "; %s is fastest", fastest->point->title);
+        buffer_format(out, "; %s is fastest", fastest->title);
 }
 
-static void state_speedup(Buffer *out, const Scaling *scaling, const Speedup *subject) {
-    const Study *study = scaling->study;
+static void state_speedup(Buffer *out, const ScalingStudy *study) {
+    const ScalePoint *subject = choose_subject(study);
     if (!subject) {
-        buffer_format(out, "There is no speed-up: %s", speedup_reason(&scaling->speedups[study->points.count - 1]));
-    } else if (is_overview(scaling)) {
-        buffer_format(out, "Of %zu series, %s ends furthest from its ideal speed-up, at %s of it", study->series.count,
-                      subject->point->run.label, number_percent(subject->efficiency).text);
-    } else if (subject->point->series->is_weak) {
-        buffer_format(out, "From %s to %s the runtime goes from %s to %s, a weak scaling efficiency of %s%s",
-                      subject->baseline->point->title, subject->point->title,
-                      number_seconds(subject->baseline->runtime.median).text,
-                      number_seconds(subject->runtime.median).text, number_percent(subject->efficiency).text,
-                      speedup_within_noise(subject->baseline, subject) ? ", within the repeats' noise of 100%" : "");
-    } else {
-        buffer_format(out, "From %s to %s the speed-up is %.2f of an ideal %.4g (%s)", subject->baseline->point->title,
-                      subject->point->title, subject->speedup.median, subject->ideal_speedup,
-                      number_percent(subject->efficiency).text);
-        add_fastest(out, scaling, subject);
-    }
-}
-
-static void note_series(Build *build, const Scaling *scaling, const Series *series) {
-    const Speedup *last = last_compared(scaling, series);
-    if (!last)
+        buffer_format(out, "There is no speed-up: %s", speedup_reason(&study->points.items[study->points.count - 1]));
         return;
-    const Run *baseline = &last->baseline->point->run;
-    wording_note_baseline(build, series, last->baseline->point);
-    bool is_mixed = false;
-    for (const Point *point = series->points; point < series->points + series->count; point++)
-        is_mixed |= !text_equal(point->run.problem, baseline->problem);
-    if (is_mixed && !series->is_weak)
-        page_note(build->page,
-                  "The runs of %s solve different problems, but strong scaling assumes one. Give --scaling weak, or "
-                  "a scope with problem=NAME.",
-                  baseline->app);
-    else if (!series->is_weak && !options_given(build->options, "scaling") && last->ideal_speedup > 1 &&
-             last->speedup.median < 1.1)
-        page_note(build->page, "%s gets hardly any faster. If its problem grows with the workers, give --scaling weak.",
-                  baseline->app);
-    if (last->is_wall)
-        page_note(build->page, "%s is compared by wall time, which includes start-up.", baseline->app);
-}
-
-static void describe_times(Build *build, const Scaling *scaling, Buffer *finding) {
-    const Speedup *subject = choose_subject(scaling);
-    state_speedup(finding, scaling, subject);
-    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "time");
-    for (size_t i = 0; i < scaling->study->series.count; i++)
-        note_series(build, scaling, &scaling->study->series.items[i]);
-    for (size_t i = 0; i < scaling->study->points.count; i++) {
-        if (subject && !scaling->speedups[i].baseline)
-            page_note(build->page, "A speed-up is n/a: %s.", speedup_reason(&scaling->speedups[i]));
-        if (scaling->speedups[i].point->repeat_count > 1)
-            page_note(build->page, "Repeats are shown as their median and range.");
     }
-}
-
-static void describe_factors(Build *build, const Scaling *scaling, Buffer *finding) {
-    const Study *study = scaling->study;
-    const PopFactor parallel = scaling->panel->parallel;
-    wording_trend(finding, study, wording_subject(study, parallel), parallel);
-    for (const Series *series = study->series.items; series < study->series.items + study->series.count; series++)
-        wording_note_baseline(build, series, series->baseline);
-    remarks_note(build, study);
+    const Speedup *speedup = &subject->speedup;
+    if (study->series.count > 1) {
+        buffer_format(out, "Of %zu series, %s ends furthest from its ideal speed-up, at %s of it", study->series.count,
+                      subject->run.label, number_percent(speedup->efficiency).text);
+    } else if (subject->is_weak) {
+        buffer_format(out, "From %s to %s the runtime goes from %s to %s, a weak scaling efficiency of %s%s",
+                      speedup->baseline->title, subject->title,
+                      number_seconds(speedup->baseline->speedup.runtime.median).text,
+                      number_seconds(speedup->runtime.median).text, number_percent(speedup->efficiency).text,
+                      speedup_within_noise(speedup->baseline, subject) ? ", within the repeats' noise of 100%" : "");
+    } else {
+        buffer_format(out, "From %s to %s the speed-up is %.2f of an ideal %.4g (%s)", speedup->baseline->title,
+                      subject->title, speedup->actual, speedup->ideal, number_percent(speedup->efficiency).text);
+        add_fastest(out, subject);
+    }
 }
 
 static bool keep_timed_runs(Build *build) {
@@ -289,7 +190,7 @@ static bool keep_timed_runs(Build *build) {
     const size_t in_scope = runs->count;
     runs->count = 0;
     for (size_t i = 0; i < in_scope; i++)
-        if (runs->items[i].wall_s > 0 || run_has(&runs->items[i], SERIES_NEEDS))
+        if (runs->items[i].wall_s > 0 || run_has(&runs->items[i], POP_KINDS))
             runs->items[runs->count++] = runs->items[i];
     if (runs->count < in_scope && build->options->operands.count)
         page_note(build->page, "%zu of the %zu runs in scope have no time.", in_scope - runs->count, in_scope);
@@ -299,20 +200,25 @@ static bool keep_timed_runs(Build *build) {
 }
 
 static bool build_scaling(Build *build) {
-    const Study *study = keep_timed_runs(build) ? series_study(build) : NULL;
+    const ScalingStudy *study = keep_timed_runs(build) ? series_study_of(build, build->runs) : NULL;
     if (!study)
         return false;
-    Scaling *scaling = ARENA_NEW(build->arena, Scaling, 1);
-    *scaling = (Scaling){study, speedup_study(study, build->arena), panels};
-    while (!options_is(build->options, "panel", scaling->panel->name))
-        scaling->panel++;
-    add_plot(build->page, scaling);
-    add_table(build, scaling);
-    add_data(build, scaling);
+    const ScalingPanel *panel = panels;
+    while (!options_is(build->options, "panel", panel->name))
+        panel++;
+    add_plot(build->page, study, panel);
+    add_table(build->page, arena_copy(build->arena, &(ScalingPage){study, panel}, 1, sizeof(ScalingPage)));
+    add_data(build->page, study);
     Buffer finding = {0};
-    (is_of_times(scaling->panel) ? describe_times : describe_factors)(build, scaling, &finding);
-    page_finding(build->page, "%s.", buffer_text(&finding));
-    buffer_free(&finding);
+    if (is_of_times(panel)) {
+        state_speedup(&finding, study);
+        scaling_note_speedups(build->analysis, study);
+    } else {
+        wording_trend(&finding, study, wording_subject(study, panel->parallel), panel->parallel);
+        scaling_note_baselines(build->analysis, study);
+        scaling_note_factors(build->analysis, study);
+    }
+    page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
     size_t weak_count = 0;
     for (size_t i = 0; i < study->series.count; i++)
         weak_count += study->series.items[i].is_weak;

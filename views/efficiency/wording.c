@@ -29,75 +29,12 @@ static const struct {
     [POP_HOSTS] = {"P", "ranks"},
 };
 
-static const char *const titles[POP_FACTOR_COUNT] = {
-    "Global efficiency",
-    "Parallel efficiency",
-    "Load balance",
-    "Communication",
-    "Serialisation",
-    "Transfer",
-    "MPI efficiency",
-    "MPI load balance",
-    "MPI communication",
-    "MPI serialisation",
-    "MPI transfer",
-    "OpenMP efficiency",
-    "OpenMP load balance",
-    "OpenMP communication",
-    "OpenMP serialisation",
-    "OpenMP transfer",
-    "Computation scalability",
-    "Instructions",
-    "IPC",
-    "Frequency",
-    "Inside nodes",
-    "Between nodes",
-    "OpenMP scheduling",
-    "Device offload",
-    "GPU efficiency",
-    "GPU load balance",
-    "GPU communication",
-    "GPU orchestration",
-};
-
 // D4.1 turns from red-yellow to yellow-green at 75%.
 static const struct {
     double floor;
     const char *sample;
 } heat_bands[HEAT_STEPS] = {{0.95, "95+"}, {0.90, "90+"}, {0.80, "80+"}, {0.75, "75+"},
                             {0.60, "60+"}, {0.40, "40+"}, {0, "<40"}};
-
-// What a low value means.
-static const char *const losses[POP_FACTOR_COUNT] = {
-    [POP_GLOBAL] = "all parallel losses and extra computation",
-    [POP_PARALLEL] = "time that is not useful computation",
-    [POP_LOAD_BALANCE] = "some workers have more work than others",
-    [POP_COMMUNICATION] = "even the busiest worker is held up",
-    [POP_SERIALISATION] = "workers wait for each other in turn",
-    [POP_TRANSFER] = "messages and synchronisation take time",
-    [POP_MPI_PARALLEL] = "all losses between ranks",
-    [POP_MPI_LOAD_BALANCE] = "some ranks have more work than others",
-    [POP_MPI_COMMUNICATION] = "even the busiest rank spends time in MPI",
-    [POP_MPI_SERIALISATION] = "ranks wait for each other in turn",
-    [POP_MPI_TRANSFER] = "moving data takes time",
-    [POP_OMP_PARALLEL] = "all losses between a rank's threads",
-    [POP_OMP_LOAD_BALANCE] = "uneven threads, or serial code",
-    [POP_OMP_COMMUNICATION] = "even the busiest thread is held up",
-    [POP_OMP_SERIALISATION] = "threads wait for each other in turn",
-    [POP_OMP_TRANSFER] = "the OpenMP runtime takes time",
-    [POP_COMPUTATION] = "the same work takes more useful time",
-    [POP_INSTRUCTION_SCALING] = "the same work takes more instructions",
-    [POP_IPC_SCALING] = "fewer instructions are done per cycle",
-    [POP_FREQUENCY_SCALING] = "the cores run slower",
-    [POP_MPI_BALANCE_IN] = "ranks of one node have unequal work",
-    [POP_MPI_BALANCE_OUT] = "some nodes have more work than others",
-    [POP_OMP_SCHEDULING] = "the OpenMP runtime takes time to hand out work",
-    [POP_OFFLOAD] = "the host spends time in the GPU runtime",
-    [POP_GPU_PARALLEL] = "time in which a GPU runs no kernel",
-    [POP_GPU_LOAD_BALANCE] = "some GPUs have more work than others",
-    [POP_GPU_COMMUNICATION] = "memory transfers that no kernel hides",
-    [POP_GPU_ORCHESTRATION] = "even the busiest GPU waits for work",
-};
 
 static const struct {
     const char *formula;
@@ -131,20 +68,16 @@ static const char *const talp_formulas[POP_FACTOR_COUNT] = {
     [POP_GPU_ORCHESTRATION] = "largest time in kernels or transfers / elapsed time",
 };
 
-static bool is_from_talp(const Point *point, PopFactor factor) {
+static bool is_from_talp(const ScalePoint *point, PopFactor factor) {
     return point->reporters[factor] && text_equal(point->reporters[factor], "TALP");
 }
 
-const char *wording_loss(const Point *point, PopFactor factor) {
+const char *wording_loss(const ScalePoint *point, PopFactor factor) {
     if (is_from_talp(point, factor) && factor == POP_OMP_SERIALISATION)
         return "threads are idle outside parallel regions";
     if (is_from_talp(point, factor) && factor == POP_OMP_LOAD_BALANCE)
         return "uneven threads inside parallel regions";
-    return losses[factor];
-}
-
-const char *wording_title(PopFactor factor) {
-    return titles[factor];
+    return pop_definition(factor)->loss;
 }
 
 const char *wording_short(PopFactor factor) {
@@ -153,16 +86,19 @@ const char *wording_short(PopFactor factor) {
         [POP_COMMUNICATION] = "comm",      [POP_SERIALISATION] = "serial", [POP_TRANSFER] = "transfer",
         [POP_COMPUTATION] = "computation",
     };
-    return words[pop_whole(factor)] ? words[pop_whole(factor)] : titles[factor];
+    return words[pop_whole(factor)] ? words[pop_whole(factor)] : pop_definition(factor)->title;
 }
 
-Cell *wording_add_efficiency(Table *table, double value) {
+Cell wording_efficiency(double value) {
     size_t step = 0;
     while (step + 1 < HEAT_STEPS && round(value * 1000) / 1000 < heat_bands[step].floor) // as it is printed
         step++;
-    Cell *cell = table_number(table, value);
-    cell->style = isnan(value) ? ROLE_PLAIN : look_heat(step);
-    return cell;
+    return cell_styled(cell_number(value), isnan(value) ? ROLE_PLAIN : look_heat(step));
+}
+
+Cell wording_factor_cell(const void *point, const Column *column, Arena *arena) {
+    (void)arena;
+    return wording_efficiency(((const ScalePoint *)point)->factors.of[column->at]);
 }
 
 void wording_add_heat_legend(Table *table) {
@@ -171,74 +107,59 @@ void wording_add_heat_legend(Table *table) {
         table_add_legend(table, heat_bands[step].sample, "", look_heat(step));
 }
 
-static bool uses(PopFactor factor, PopQuantity quantity) {
-    const PopDefinition *definition = pop_definition(factor);
-    for (size_t i = 0; i < definition->ratio_count; i++)
-        if (definition->ratios[i].above == quantity || definition->ratios[i].below == quantity)
-            return true;
-    return false;
-}
-
-static bool lacks(const Point *point, PopFactor factor, PopQuantity quantity) {
-    return uses(factor, quantity) && isnan(point->times.of[quantity]);
-}
-
-static const char *scalability_reason(const Point *point, PopFactor factor) {
-    if (point->run.status != RUN_COMPLETE)
-        return "the run did not complete";
-    if (!point->series->baseline)
-        return "it takes two scales of one app, version and machine";
-    if (factor == POP_GLOBAL || isnan(point->factors.of[POP_COMPUTATION]))
-        return "the useful time or the runtime is unknown";
-    return "it takes instruction and cycle counts";
-}
-
-const char *wording_reason(const Point *point, PopFactor factor) {
-    if (factor >= POP_OFFLOAD)
-        return isnan(point->times.of[POP_GPUS]) ? "the run has no times of GPUs"
-                                                : "one of its times is unknown or zero";
-    if (point->counts_devices && (factor == POP_SERIALISATION || factor == POP_TRANSFER))
-        return "no critical path is followed through GPUs";
-    if (point->times.source == POP_PROFILE_LACKS_MPI)
-        return "the profile shows no MPI call, so waiting would pass for work";
-    if (point->times.source == POP_FROM_NOTHING && !point->reporters[POP_PARALLEL])
-        return "the run has no useful time per worker here";
-    if (pop_is_extra(factor))
-        return "no tool reported it for this run";
-    if (*point->series->model && !pop_needs_baseline(factor))
-        return "the tool that measured the run does not report such a row";
-    if (pop_needs_baseline(factor))
-        return scalability_reason(point, factor);
-    if (pop_is_part(factor) && point->run.threads > 1 && point->times.of[POP_WORKERS] == point->run.ranks)
-        return "only one thread of each rank was measured";
-    if (lacks(point, factor, POP_IDEAL) || lacks(point, factor, POP_PROCESS_PATH) ||
-        lacks(point, factor, POP_OMP_IDEAL))
-        return point->times.source == POP_FROM_PROFILE ? "a profile has no critical path"
-                                                       : "the critical path was not measured";
-    for (PopQuantity quantity = 0; quantity < POP_QUANTITY_COUNT; quantity++)
-        if (lacks(point, factor, quantity))
-            return "the run lacks one of its times";
-    return "the formula would divide by a time of zero";
-}
-
-static bool has_range(const Point *point, PopFactor factor) {
+static bool has_range(const ScalePoint *point, PopFactor factor) {
     return point->repeat_count > 1 && !isnan(point->spreads[factor].median);
 }
 
-static void add_range(Buffer *out, const Point *point, PopFactor factor) {
+static void add_range(Buffer *out, const ScalePoint *point, PopFactor factor) {
     buffer_format(out, "median of %zu, from %s to %s", point->repeat_count,
                   number_percent(point->spreads[factor].low).text, number_percent(point->spreads[factor].high).text);
 }
 
-static bool is_from_part(const Point *point, PopFactor factor) {
+static bool is_from_part(const ScalePoint *point, PopFactor factor) {
     return point->logged_share < 1 && !isnan(point->factors.of[factor]) &&
-           (uses(factor, POP_IDEAL) || uses(factor, POP_PROCESS_PATH) || uses(factor, POP_OMP_IDEAL));
+           (pop_uses(factor, POP_IDEAL) || pop_uses(factor, POP_PROCESS_PATH) || pop_uses(factor, POP_OMP_IDEAL));
 }
 
-void wording_detail(Buffer *out, const Point *point, PopFactor factor) {
+static void describe_speedup(Buffer *out, const ScalePoint *point) {
+    const Speedup *speedup = &point->speedup;
+    buffer_format(out, "%s: %s", point->title, number_seconds(speedup->runtime.median).text);
+    if (point->repeat_count > 1 && !isnan(speedup->runtime.median))
+        buffer_format(out, " (%s to %s)", number_seconds(speedup->runtime.low).text,
+                      number_seconds(speedup->runtime.high).text);
+    if (!speedup->baseline)
+        buffer_format(out, "; speed-up n/a: %s", speedup_reason(point));
+    else if (speedup->baseline == point)
+        buffer_add(out, "; this is the baseline");
+    else
+        buffer_format(out, "; speed-up %.2f of an ideal %.4g", speedup->actual, speedup->ideal);
+}
+
+static void explain_speedup(Buffer *out, const ScalePoint *point) {
+    const ScalePoint *baseline = point->speedup.baseline;
+    describe_speedup(out, point);
+    buffer_add(out, ".\n\nspeed-up = k x T0 / T\nideal speed-up = N / N0\nideal runtime = k x T0 x N0 / N\n"
+                    "efficiency = speed-up / ideal speed-up");
+    if (!baseline)
+        return;
+    buffer_format(
+        out, " = %s\n  T = %.7g s, T0 = %.7g s: %s\n  N = %s, N0 = %s: workers\n0 marks the baseline, %s. %s",
+        number_percent(point->speedup.efficiency).text, point->speedup.runtime.median, baseline->speedup.runtime.median,
+        point->series->is_by_wall ? "wall time" : "the measured window, normally from MPI_Init to MPI_Finalize",
+        number_count(point->workers).text, number_count(baseline->workers).text, baseline->title,
+        point->is_weak ? "Scaling is weak, so k = N / N0." : "Scaling is strong, so k = 1.");
+    if (point->repeat_count > 1)
+        buffer_format(out, "\n\nT is the median of %zu repeats.", point->repeat_count);
+}
+
+void wording_detail(Buffer *out, const ScalePoint *point, PopFactor factor) {
+    if (factor == POP_FACTOR_COUNT) {
+        describe_speedup(out, point);
+        return;
+    }
     const double value = point->factors.of[factor];
     if (isnan(value)) {
-        buffer_format(out, "%s: n/a: %s", point->title, wording_reason(point, factor));
+        buffer_format(out, "%s: n/a: %s", point->title, scaling_reason(point, factor));
         return;
     }
     buffer_format(out, "%s: %s %s", point->title, pop_definition(factor)->words, number_percent(value).text);
@@ -252,7 +173,7 @@ void wording_detail(Buffer *out, const Point *point, PopFactor factor) {
     } else if (factor != POP_GLOBAL && pop_needs_baseline(factor) && point == point->series->baseline) {
         buffer_add(out, ", as this is the baseline");
     } else if (value < 0.95) {
-        buffer_format(out, "; %s", losses[factor]);
+        buffer_format(out, "; %s", pop_definition(factor)->loss);
     }
 }
 
@@ -265,7 +186,7 @@ static void add_input(Buffer *out, const PopTimes *times, PopQuantity quantity, 
         buffer_format(out, "%.7g s", value);
 }
 
-static void explain_ratios(Buffer *out, const Point *point, PopFactor factor) {
+static void explain_ratios(Buffer *out, const ScalePoint *point, PopFactor factor) {
     const PopDefinition *definition = pop_definition(factor);
     const bool is_product = definition->ratio_count > 1;
     for (size_t i = 0; i < definition->ratio_count; i++)
@@ -273,7 +194,7 @@ static void explain_ratios(Buffer *out, const Point *point, PopFactor factor) {
                       quantities[definition->ratios[i].above].symbol, quantities[definition->ratios[i].below].symbol,
                       is_product ? ")" : "");
     for (PopQuantity quantity = 0; quantity < POP_QUANTITY_COUNT; quantity++) {
-        if (!uses(factor, quantity))
+        if (!pop_uses(factor, quantity))
             continue;
         buffer_add(out, "\n  ");
         add_input(out, &point->times, quantity, "");
@@ -281,8 +202,8 @@ static void explain_ratios(Buffer *out, const Point *point, PopFactor factor) {
     }
 }
 
-static void explain_scalability(Buffer *out, const Point *point, PopFactor factor) {
-    const Point *baseline = point->series->baseline;
+static void explain_scalability(Buffer *out, const ScalePoint *point, PopFactor factor) {
+    const ScalePoint *baseline = point->series->baseline;
     buffer_add(out, scalabilities[factor].formula);
     if (!baseline)
         return;
@@ -299,12 +220,16 @@ static void explain_scalability(Buffer *out, const Point *point, PopFactor facto
         buffer_add(out, point->series->is_weak ? " Scaling is weak, so k = N / N0." : " Scaling is strong, so k = 1.");
 }
 
-void wording_explain(Buffer *out, const Point *point, PopFactor factor) {
+void wording_explain(Buffer *out, const ScalePoint *point, PopFactor factor) {
+    if (factor == POP_FACTOR_COUNT) {
+        explain_speedup(out, point);
+        return;
+    }
     const double *factors = point->factors.of;
     const char *words = pop_definition(factor)->words;
     buffer_format(out, "%s: %s is %s", point->run.label, words, number_percent(factors[factor]).text);
     if (isnan(factors[factor]))
-        buffer_format(out, ": %s", wording_reason(point, factor));
+        buffer_format(out, ": %s", scaling_reason(point, factor));
     const bool is_foreign = point->reporters[factor] ? pop_is_extra(factor) || *point->series->model
                                                      : pop_is_extra(factor) && factor < POP_OFFLOAD;
     buffer_format(out, ".\nWhat lowers it: %s.\n\n%s = ", wording_loss(point, factor), words);
@@ -312,6 +237,11 @@ void wording_explain(Buffer *out, const Point *point, PopFactor factor) {
         buffer_add(out, talp_formulas[factor]);
     else if (is_foreign)
         buffer_add(out, "a figure of another tool's model; see perfkin-metrics(7)");
+    else if (factor == POP_GLOBAL && point->repeat_count > 1 && point->series->baseline &&
+             !point->reporters[POP_PARALLEL])
+        buffer_format(out, "parallel efficiency of the median times x computation scalability = %s x %s",
+                      number_percent(pop_factors(&point->times).of[POP_PARALLEL]).text,
+                      number_percent(factors[POP_COMPUTATION]).text);
     else if (factor == POP_GLOBAL)
         buffer_format(out, "parallel efficiency x computation scalability = %s x %s",
                       number_percent(factors[POP_PARALLEL]).text, number_percent(factors[POP_COMPUTATION]).text);
@@ -330,19 +260,15 @@ void wording_explain(Buffer *out, const Point *point, PopFactor factor) {
         add_range(out, point, factor);
         buffer_add(out, ". Each time is the median of its own.");
     }
-    if (series_within_noise(series_previous(point), point, factor))
+    if (scaling_within_noise(scaling_previous(point), point, factor))
         buffer_format(out, "\n\nIts range overlaps that at %s, so their difference is within the repeats' noise.",
-                      series_previous(point)->title);
+                      scaling_previous(point)->title);
 }
 
-const char *wording_place(const Study *study, const Point *point) {
-    return study->series.count > 1 ? point->run.label : point->title;
-}
-
-const Point *wording_subject(const Study *study, PopFactor factor) {
-    const Point *subject = series_largest(&study->series.items[0]);
+const ScalePoint *wording_subject(const ScalingStudy *study, PopFactor factor) {
+    const ScalePoint *subject = study->series.items[0].largest;
     for (size_t i = 1; i < study->series.count; i++) {
-        const Point *point = series_largest(&study->series.items[i]);
+        const ScalePoint *point = study->series.items[i].largest;
         const double known = subject->factors.of[factor];
         if (isnan(known) || point->factors.of[factor] < known)
             subject = point;
@@ -350,13 +276,14 @@ const Point *wording_subject(const Study *study, PopFactor factor) {
     return subject;
 }
 
-void wording_trend(Buffer *out, const Study *study, const Point *subject, PopFactor factor) {
-    const Point *first = subject->series->smallest;
-    const char *words = pop_definition(factor)->words, *title = factor == POP_PARALLEL ? titles[factor] : words;
+void wording_trend(Buffer *out, const ScalingStudy *study, const ScalePoint *subject, PopFactor factor) {
+    const ScalePoint *first = subject->series->smallest;
+    const char *words = pop_definition(factor)->words,
+               *title = factor == POP_PARALLEL ? pop_definition(factor)->title : words;
     const double value = subject->factors.of[factor];
     const double change = first ? value - first->factors.of[factor] : (double)NAN;
     if (isnan(value))
-        buffer_format(out, "%s is unknown: %s", title, wording_reason(subject, factor));
+        buffer_format(out, "%s is unknown: %s", title, scaling_reason(subject, factor));
     else if (study->series.count > 1)
         buffer_format(out, "Of %zu series, %s ends lowest, with %s %s of %s", study->series.count, subject->run.label,
                       factor == POP_PARALLEL || factor == POP_GPU_PARALLEL ? "a" : "an", words,
@@ -364,15 +291,8 @@ void wording_trend(Buffer *out, const Study *study, const Point *subject, PopFac
     else if (first && fabs(change) >= 0.01)
         buffer_format(out, "%s %s from %s at %s to %s at %s%s", title, change < 0 ? "falls" : "rises",
                       number_percent(value - change).text, first->title, number_percent(value).text, subject->title,
-                      series_within_noise(first, subject, factor) ? ", within the repeats' noise" : "");
+                      scaling_within_noise(first, subject, factor) ? ", within the repeats' noise" : "");
     else
         buffer_format(out, "%s is %s%s%s", title, number_percent(value).text, study->points.count > 1 ? " at " : "",
                       study->points.count > 1 ? subject->title : "");
-}
-
-void wording_note_baseline(Build *build, const Series *series, const Point *baseline) {
-    if (!baseline || baseline == series->chosen || !options_given(build->options, "baseline"))
-        return;
-    page_note(build->page, "The baseline is %s, since %s has no complete run with the times at %s.",
-              baseline->run.label, baseline->run.app, options_text(build->options, "baseline"));
 }

@@ -60,16 +60,16 @@ static RunList newest_series(Build *build) {
 }
 
 // A run that did not complete stands for its series only if none did.
-static const Point *subject_of(const Series *series) {
-    const Point *largest = series_largest(series);
+static const ScalePoint *subject_of(const ScalingSeries *series) {
+    const ScalePoint *largest = series->largest;
     for (size_t i = (size_t)(largest - series->points) + 1; i-- > 0;)
         if (series->points[i].run.status == RUN_COMPLETE)
             return &series->points[i];
     return largest;
 }
 
-static void turn_to(Inquiry *inquiry, const Series *series) {
-    const Point *point = subject_of(series);
+static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
+    const ScalePoint *point = subject_of(series);
     const double median = rule_runtimes(inquiry, point).median;
     size_t chosen = point->repeat_count - 1;
     for (size_t i = chosen; i-- > 0;) // of two in the middle, the newer
@@ -80,9 +80,10 @@ static void turn_to(Inquiry *inquiry, const Series *series) {
     inquiry->series = series;
     inquiry->point = point;
     inquiry->run = run;
-    inquiry->times = &point->repeats[chosen].times;
-    inquiry->factors = &point->repeats[chosen].factors;
-    inquiry->runtime = rule_runtime(point, chosen);
+    inquiry->factors = &point->factors;
+    inquiry->runtime = median;
+    inquiry->own_runtime = rule_runtime(point, chosen);
+    inquiry->blamed = NULL;
 }
 
 static void give_back(Inquiry *inquiry, size_t kept) {
@@ -94,7 +95,7 @@ typedef struct {
     bool is_checked, lacks_data, has_found;
 } Coverage;
 
-static void examine(Inquiry *inquiry, const Series *series, Coverage *coverage) {
+static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *coverage) {
     const size_t kept = inquiry->borrowed.count;
     Arena scratch = {0};
     inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
@@ -109,7 +110,8 @@ static void examine(Inquiry *inquiry, const Series *series, Coverage *coverage) 
         const Verdict verdict = rules[i]->check(inquiry);
         coverage[i].is_checked |= verdict == VERDICT_CHECKED;
         coverage[i].lacks_data |= verdict == VERDICT_LACKS_DATA;
-        coverage[i].has_found |= inquiry->findings->found.count > before;
+        coverage[i].has_found |=
+            inquiry->findings->found.count > before || (inquiry->blamed && text_equal(inquiry->blamed, rules[i]->name));
         give_back(inquiry, shared);
     }
     inquiry->traffic = NULL;
@@ -189,18 +191,42 @@ static const char *headline_of(const Findings *findings, bool has_times, Arena *
     return buffer_into_arena(&text, arena);
 }
 
-static void set_context(const Inquiry *inquiry, const Study *study, const char *of_study) {
+// Where a loss rests on efficiencies, so do their caveats. A warning that is a finding already is not repeated.
+static void note_caveats(const Build *build, const ScalingStudy *study, const Findings *findings) {
+    const Analysis *aside = analysis_aside(build->store, build->arena);
+    bool has_factors = false, has_speedup = false;
+    for (const Finding *finding = findings->found.items; finding < findings->found.items + findings->found.count;
+         finding++) {
+        has_speedup |= text_equal(finding->rule, "scaling");
+        has_factors |= finding->kind == FINDING_LOSS && run_has(finding->run, POP_KINDS);
+    }
+    if (has_speedup)
+        scaling_note_speedups(aside, study);
+    if (has_factors)
+        scaling_note_factors(aside, study);
+    for (size_t i = 0; i < aside->caveats->count; i++) {
+        bool is_stated = false;
+        for (const Finding *doubt = findings->found.items; doubt < findings->found.items + findings->found.count;
+             doubt++)
+            is_stated |= *doubt->evidence && text_ends(aside->caveats->items[i], doubt->evidence);
+        if (!is_stated)
+            page_note(build->page, "%s", aside->caveats->items[i]);
+    }
+}
+
+// For one series.
+static void set_context(const Inquiry *inquiry) {
+    Page *page = inquiry->build->page;
     const Run *run = inquiry->run;
-    const char *scale = run_scale(run, inquiry->build->arena);
-    if (study->series.count > 1)
-        page_context(inquiry->build->page, "%s", of_study);
-    else if (study->points.count > 1)
-        page_context(inquiry->build->page, "%s, at %s", of_study, inquiry->point->title);
+    const char *scale = run_scale(run, &page->arena);
+    if (inquiry->series->count > 1)
+        page_context(page, "%s, at %s", page->context, inquiry->point->title);
     else
-        page_context(inquiry->build->page, "run %" PRId64 ": %s%s%s", run->id, run->app, *scale ? " on " : "", scale);
-    if (study->series.count == 1 && inquiry->point->repeat_count > 1)
-        page_note(inquiry->build->page, "The figures are those of run %" PRId64 ", the median of %zu repeats.", run->id,
-                  inquiry->point->repeat_count);
+        page_context(page, "run %" PRId64 ": %s%s%s", run->id, run->app, *scale ? " on " : "", scale);
+    if (inquiry->point->repeat_count > 1)
+        page_note(page,
+                  "Regions and waits are those of run %" PRId64 ", the nearest to the median runtime of %zu repeats.",
+                  run->id, inquiry->point->repeat_count);
 }
 
 // Among several series, a sentence starts with the run that it is about.
@@ -211,15 +237,14 @@ static void name_subjects(Findings *findings, size_t first, Arena *arena) {
 
 const Findings *findings_gather(Build *build) {
     Findings *findings = ARENA_NEW(build->arena, Findings, 1);
-    Inquiry inquiry = {.build = build, .findings = findings};
-    const RunList runs = newest_series(build);
-    Build *pop = rule_borrow(&inquiry, "pop", runs.items, runs.count);
-    options_take(&pop->page->route.options, build->options);
-    pop->error = build->error;
-    const Study *study = series_study(pop);
+    Inquiry inquiry = {
+        .build = build, .findings = findings, .thresholds = rule_load_thresholds(build->arena, build->error)};
+    const ScalingStudy *study = inquiry.thresholds ? series_study_of(build, newest_series(build)) : NULL;
+    if (!study)
+        return NULL;
     bool has_times = false;
     Coverage coverage[COUNT_OF(rules)] = {0};
-    for (size_t i = 0; study && i < study->series.count; i++) {
+    for (size_t i = 0; i < study->series.count; i++) {
         const size_t before = findings->found.count;
         if (!task_progress("looking for findings", (double)i / (double)study->series.count))
             break;
@@ -229,11 +254,11 @@ const Findings *findings_gather(Build *build) {
             name_subjects(findings, before, build->arena);
     }
     add_coverage(findings, coverage, build->arena);
-    if (study && inquiry.run)
-        set_context(&inquiry, study, pop->page->context);
-    give_back(&inquiry, 0);
-    if (!study || !task_check(build->error))
+    if (!task_check(build->error))
         return NULL;
+    if (study->series.count == 1)
+        set_context(&inquiry);
+    note_caveats(build, study, findings);
     memory_sort(findings->found.items, findings->found.count, sizeof(Finding), compare_findings, NULL);
     for (size_t i = 0; i < findings->found.count; i++)
         if (findings->found.items[i].kind == FINDING_LOSS)

@@ -1,5 +1,7 @@
 #include "views/catalogue/findings/rule.h"
 
+#include <assert.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -25,20 +27,52 @@ Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...)
     return &findings->found.items[findings->found.count - 1];
 }
 
-double rule_runtime(const Point *point, size_t repeat) {
+double rule_runtime(const ScalePoint *point, size_t repeat) {
     const double *times = point->repeats[repeat].times.of, wall_s = point->runs[repeat].wall_s;
     return !isnan(times[POP_RUNTIME]) ? times[POP_RUNTIME] : !isnan(wall_s) ? wall_s : times[POP_GPU_WINDOW];
 }
 
-PopSpread rule_runtimes(const Inquiry *inquiry, const Point *point) {
+MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point) {
     double *runtimes = ARENA_NEW(inquiry->build->arena, double, point->repeat_count);
     for (size_t i = 0; i < point->repeat_count; i++)
         runtimes[i] = rule_runtime(point, i);
-    return pop_spread(runtimes, point->repeat_count);
+    return statistics_range(runtimes, point->repeat_count);
+}
+
+static bool names_threshold(const char *pattern) {
+    const Dictionary *built_in = dictionary_built_in("findings");
+    const DictionaryRule *known = NULL;
+    for (size_t i = 0; (known = dictionary_rule(built_in, i)); i++)
+        if (fnmatch(pattern, known->pattern, FNM_CASEFOLD) == 0)
+            break;
+    return known != NULL;
+}
+
+const Dictionary *rule_load_thresholds(Arena *arena, Error *error) {
+    const Dictionary *thresholds = dictionary_load("findings", arena, error);
+    const DictionaryRule *own = NULL;
+    for (size_t i = 0; thresholds && (own = dictionary_rule(thresholds, i)) && !own->is_built_in; i++) {
+        double value = NAN;
+        if (number_parse(own->value, &value) && value >= 0 && names_threshold(own->pattern))
+            continue;
+        error_raise(error, ERROR_FAILED,
+                    "%s, line %zu: '%s %s' is not a number and a threshold, such as 0.05 locks.gain; "
+                    "perfkin-metrics(7) lists them",
+                    own->file, own->line, own->value, own->pattern);
+        return NULL;
+    }
+    return thresholds;
+}
+
+double rule_threshold(const Inquiry *inquiry, const char *name) {
+    const char *text = dictionary_lookup(inquiry->thresholds, rule_text(inquiry, "%s.%s", inquiry->rule->name, name));
+    double value = NAN;
+    assert(text);
+    return number_parse(text, &value) ? value : (double)NAN;
 }
 
 bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s) {
-    return inquiry->runtime > 0 && gain_s >= RULE_LEAST_SHARE * inquiry->runtime;
+    return inquiry->runtime > 0 && gain_s >= rule_threshold(inquiry, "gain") * inquiry->runtime;
 }
 
 void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pools, const char *format, ...) {
@@ -88,10 +122,10 @@ void rule_show_run(Inquiry *inquiry, Finding *finding, const char *view) {
 
 void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view) {
     static const char *const kept[] = {"scaling", "baseline"};
-    const Series *series = inquiry->series;
+    const ScalingSeries *series = inquiry->series;
     const Options *options = inquiry->build->options;
     rule_show_runs(inquiry, finding, view, NULL, 0);
-    for (const Point *point = series->points; point < series->points + series->count; point++)
+    for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
         for (size_t i = 0; i < point->repeat_count; i++)
             add_run(inquiry->build->arena, finding, &point->runs[i]);
     Route target;

@@ -2,13 +2,11 @@
 // other views, and states what stands out. man/metrics/findings.roff has each threshold and bound.
 #pragma once
 
+#include "store/dictionary/dictionary.h"
 #include "views/catalogue/findings/findings.h"
 #include "views/efficiency/series.h"
 
-// A loss is stated only if it is at least this share of the runtime.
-#define RULE_LEAST_SHARE 0.10
-
-// A named cause that explains this share of a loss leaves nothing more to say of it.
+// OLD
 #define RULE_EXPLAINED 0.7
 
 // Two gains overlap if they draw on the same part of the runtime.
@@ -25,12 +23,16 @@ typedef struct {
     const Analysis *aside;
     const Rule *rule;
     Findings *findings;
-    const Series *series;
-    const Point *point; // the largest scale
-    const Run *run;     // its repeat of median runtime, which `times` and `factors` belong to
-    const PopTimes *times;
+    const ScalingSeries *series;
+    const ScalePoint *point; // the largest scale
+    // Efficiencies and the runtime are its medians, as in every other view.
     const PopFactors *factors;
-    double runtime;                  // NaN if unknown
+    double runtime; // NaN if unknown
+    // What has no median, such as the profile and the waits, is that of its repeat nearest to the median runtime.
+    const Run *run;
+    double own_runtime;
+    const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
+    const Dictionary *thresholds;
     const struct Spending *spending; // see spending.h
     struct TrafficCache *traffic;    // of the run
     LIST(Page *) borrowed;
@@ -52,8 +54,12 @@ struct Rule {
 // The caller adds evidence, formula and route. The result is valid until the next finding is stated.
 Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...) PRINTF_LIKE(3);
 // The measured window, else the wall time, else the time for which GPUs were watched; NaN if none is known.
-double rule_runtime(const Point *point, size_t repeat);
-PopSpread rule_runtimes(const Inquiry *inquiry, const Point *point);
+double rule_runtime(const ScalePoint *point, size_t repeat);
+MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point);
+// That of the present rule, from findings.rules.
+double rule_threshold(const Inquiry *inquiry, const char *name);
+// NULL if the user's file is faulty.
+const Dictionary *rule_load_thresholds(Arena *arena, Error *error);
 // Whether a gain is large enough to be stated.
 bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s);
 // The formula reads "gain <= ...".
@@ -70,6 +76,6 @@ void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view);
 // NULL is the value of a flag.
 void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value);
 
-// OLD: use `aside`. A build of another view with that view's default options, for calling its analysis. It lives until the
-// rule returns, so a finding must copy what it keeps. Its errors are its own: the rule just lacks its data.
+// OLD: use `aside`. A build of another view with that view's default options, for calling its analysis. It lives until
+// the rule returns, so a finding must copy what it keeps. Its errors are its own: the rule just lacks its data.
 Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count);

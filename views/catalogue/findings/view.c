@@ -124,14 +124,15 @@ static bool build_findings(Build *build) {
 const View findings_view = {
     .name = "findings",
     .summary = "say what to fix first in a run or a series",
-    .manual = "A few sentences on what stands out, each with its evidence and the view that shows it. Reasons to doubt "
-              "the measurement come first, then the losses by an upper bound on the time that could be won, then "
-              "advice. Gains that overlap say so, and cannot be added. Below them is what was found fine, and what "
-              "could not be checked for lack of data.\n\n"
-              "A series is judged at its largest scale, and repeats by the one of median runtime. perfkin-metrics(7) "
-              "has each rule's threshold and bound.\n\n"
-              "CSV has the columns order, run, rule, kind (doubt, loss or advice), finding, evidence, gain_s, "
-              "gain_share and command.",
+    .manual =
+        "A few sentences on what stands out, each with its evidence and the view that shows it. Reasons to doubt "
+        "the measurement come first, then the losses by an upper bound on the time that could be won, then "
+        "advice. Gains that overlap say so, and cannot be added. Below them is what was found fine, and what "
+        "could not be checked for lack of data.\n\n"
+        "A series is judged at its largest scale, and repeats by their medians, as in pop and scaling. "
+        "perfkin-metrics(7) has each rule's bound, and the thresholds, which a file findings.rules can change.\n\n"
+        "CSV has the columns order, run, rule, kind (doubt, loss or advice), finding, evidence, gain_s, "
+        "gain_share and command.",
     .subject = VIEW_OF_RUNS,
     .options = (const Option[]){SERIES_SCALING_OPTIONS, {0}},
     .keys = (const ViewKey[]){{LINK_ENTER, "show", "open the view that shows the finding"},

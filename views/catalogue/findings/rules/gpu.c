@@ -1,11 +1,8 @@
 // GPUs that run no kernel for much of the time.
 #include <math.h>
 
+#include "base/number.h"
 #include "views/catalogue/findings/rule.h"
-#include "views/efficiency/wording.h"
-
-// Where POP's reports turn from green to red.
-static const double LEAST_EFFICIENCY = 0.75;
 
 static Verdict check(Inquiry *inquiry) {
     static const char *const causes[] = {"the work is uneven between the GPUs",
@@ -14,8 +11,8 @@ static Verdict check(Inquiry *inquiry) {
     const double *factors = inquiry->factors->of, efficiency = factors[POP_GPU_PARALLEL];
     if (isnan(efficiency))
         return VERDICT_BESIDE_THE_POINT;
-    const double window_s = fmin(inquiry->times->of[POP_GPU_WINDOW], inquiry->runtime);
-    if (efficiency >= LEAST_EFFICIENCY)
+    const double window_s = fmin(inquiry->point->times.of[POP_GPU_WINDOW], inquiry->runtime);
+    if (efficiency >= rule_threshold(inquiry, "efficiency"))
         return VERDICT_CHECKED;
     if (!(window_s > 0))
         return VERDICT_LACKS_DATA;

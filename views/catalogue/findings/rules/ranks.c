@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "views/catalogue/findings/spending.h"
 #include "views/domain/values.h"
-#include "views/efficiency/locations/delays.h"
+#include "views/efficiency/delays.h"
 
-// A call path is serial if one location has this share of its time. Smaller paths than that share of T are not read.
-static const double ALONE = 0.95, LEAST_PATH = 0.005;
+// Call paths with less than this share of T are not read.
+static const double LEAST_PATH = 0.005;
 enum { NAMED_RANKS = 3 };
 
 static double balance_of(const Inquiry *inquiry) {
@@ -32,11 +32,12 @@ typedef struct {
 static Solo *find_solos(const Inquiry *inquiry, const Places *places) {
     const Spending *spending = inquiry->spending;
     const Build *build = spending->build;
+    const double alone = rule_threshold(inquiry, "alone");
     Solo *solos = ARENA_NEW(build->arena, Solo, places->count);
     double *values = ARENA_NEW(build->arena, double, places->count);
     for (size_t i = 0; i < spending->profile->tree.nodes.count; i++) {
         const Summary *time = &spending->summaries[i];
-        if (!spending_is_code(spending, i) || !(time->maximum >= ALONE * time->total) ||
+        if (!spending_is_code(spending, i) || !(time->maximum >= alone * time->total) ||
             time->total < LEAST_PATH * inquiry->runtime ||
             !read_values(build->store, inquiry->run->id, spending->time.index, i, values, places->count))
             continue;
@@ -67,7 +68,7 @@ static Verdict check_serial_rank(Inquiry *inquiry) {
         rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.",
                    places.items[solo - solos].rank, spending_name(inquiry->spending, solo->top));
     finding->evidence = rule_text(inquiry, "It spends %s of %s in code that no other rank runs. Load balance is %s.",
-                                  number_seconds(solo->seconds).text, number_seconds(inquiry->runtime).text,
+                                  number_seconds(solo->seconds).text, number_seconds(inquiry->own_runtime).text,
                                   number_percent(balance_of(inquiry)).text);
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / P), W)\n  S = %s: the serial time\n  P = %d: the ranks\n"
@@ -138,7 +139,8 @@ static Verdict check_late_ranks(Inquiry *inquiry) {
         return VERDICT_LACKS_DATA;
     if (!rule_is_worthwhile(inquiry, gain_s))
         return VERDICT_CHECKED;
-    if (fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware")) >= RULE_EXPLAINED * gain_s)
+    if (fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware")) >=
+        rule_threshold(inquiry, "explained") * gain_s)
         return VERDICT_BESIDE_THE_POINT;
     const bool is_uneven = balance <= serialisation;
     const Late late = is_uneven ? find_late(inquiry) : (Late){0};

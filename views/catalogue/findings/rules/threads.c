@@ -5,9 +5,6 @@
 #include "base/text.h"
 #include "views/catalogue/findings/spending.h"
 
-// A function is named as serial if it holds this share of the serial time.
-static const double NOTABLE_SHARE = 0.25;
-
 // Fewer would be a helper thread on some ranks.
 static bool is_threaded(const Inquiry *inquiry) {
     return spending_threads(inquiry) >= 1.5;
@@ -36,7 +33,7 @@ static double serial_seconds(const Inquiry *inquiry) {
     if (!inquiry->spending)
         return NAN;
     const double ranks = MAX_OF(inquiry->run->ranks, 1);
-    const double first_s = inquiry->runtime - spending_on(inquiry->spending, spending_is_mpi).total / ranks;
+    const double first_s = inquiry->own_runtime - spending_on(inquiry->spending, spending_is_mpi).total / ranks;
     const double team_s = spending_on(inquiry->spending, is_in_team).total / ranks;
     return fmin(first_s - (team_s - first_s) / (spending_threads(inquiry) - 1), first_s);
 }
@@ -45,7 +42,7 @@ static double serial_seconds(const Inquiry *inquiry) {
 static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
     const Spending *spending = inquiry->spending;
     const double ranks = MAX_OF(inquiry->run->ranks, 1);
-    double most = NOTABLE_SHARE * serial_s * ranks;
+    double most = rule_threshold(inquiry, "region") * serial_s * ranks;
     size_t entry = NO_INDEX;
     for (size_t i = 0; spending && i < spending->profile->tree.nodes.count; i++) {
         const Summary *time = &spending->summaries[i];
@@ -71,8 +68,9 @@ static Verdict check_serial_thread(Inquiry *inquiry) {
         inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others are idle.",
         entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : spending_name(inquiry->spending, entry));
     finding->evidence = rule_text(inquiry, "%s of %s are outside both parallel regions and MPI, with %.3g threads%s.",
-                                  number_seconds(serial_s).text, number_seconds(inquiry->runtime).text, threads,
-                                  inquiry->run->ranks > 1 ? " a rank" : "");
+                                  number_seconds(serial_s).text,
+                                  number_seconds(inquiry->spending ? inquiry->own_runtime : inquiry->runtime).text,
+                                  threads, inquiry->run->ranks > 1 ? " a rank" : "");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / n), L)\n  S = %s: the serial time\n  n = %.3g: the threads of a rank\n"
                "  L = %s: T x (1 - OpenMP parallel efficiency)",
@@ -101,7 +99,7 @@ static Verdict check_locks(Inquiry *inquiry) {
     if (!inquiry->spending || isnan(inquiry->runtime))
         return VERDICT_LACKS_DATA;
     const Spent locks = spending_on(inquiry->spending, is_lock);
-    const double mean_s = locks.total / series_workers(inquiry->point);
+    const double mean_s = locks.total / inquiry->point->workers;
     if (!rule_is_worthwhile(inquiry, mean_s) || locks.top == NO_INDEX)
         return VERDICT_CHECKED;
     Finding *finding = rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.",
@@ -109,7 +107,7 @@ static Verdict check_locks(Inquiry *inquiry) {
     finding->evidence = rule_text(inquiry,
                                   "A thread spends %s of %s getting locks, %s of it there. Hold it for less time, or "
                                   "give each thread its own data.",
-                                  number_seconds(mean_s).text, number_seconds(inquiry->runtime).text,
+                                  number_seconds(mean_s).text, number_seconds(inquiry->own_runtime).text,
                                   number_percent(fmin(locks.top_total / locks.total, 1)).text);
     rule_bound(inquiry, finding, locks.longest, POOL_ALL,
                "the sum, over the locks, of the longest time that a thread spent getting each = %s",
@@ -144,7 +142,8 @@ static Verdict check_uneven_threads(Inquiry *inquiry) {
         return VERDICT_BESIDE_THE_POINT;
     if (!rule_is_worthwhile(inquiry, gain_s))
         return isnan(gain_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
-    if (rule_gain_of(inquiry, "serial_thread") + rule_gain_of(inquiry, "locks") >= RULE_EXPLAINED * gain_s)
+    if (rule_gain_of(inquiry, "serial_thread") + rule_gain_of(inquiry, "locks") >=
+        rule_threshold(inquiry, "explained") * gain_s)
         return VERDICT_BESIDE_THE_POINT;
     const Spent waits = spending_on(inquiry->spending, is_thread_runtime);
     const double efficiency = 1 - gain_s / inquiry->runtime;
@@ -153,7 +152,7 @@ static Verdict check_uneven_threads(Inquiry *inquiry) {
                             ? ""
                             : rule_text(inquiry, " The longest wait is in %s, with %s a thread.",
                                         spending_name(inquiry->spending, waits.top),
-                                        number_seconds(waits.top_total / series_workers(inquiry->point)).text);
+                                        number_seconds(waits.top_total / inquiry->point->workers).text);
     const char *whole = isnan(efficiency_of(inquiry))
                             ? ""
                             : rule_text(inquiry, "parallel efficiency is %s and ", number_percent(efficiency).text);

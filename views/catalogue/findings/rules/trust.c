@@ -7,14 +7,12 @@
 #include "base/text.h"
 #include "views/catalogue/findings/spending.h"
 
-static const double SHORTEST_S = 0.1, WIDEST_RANGE = 0.1, LEAST_LOGGED = 0.9, MOST_OFF_CPU = 0.15;
-
-static const Point *end_of(const Series *series) {
+static const ScalePoint *end_of(const ScalingSeries *series) {
     return series->points + series->count;
 }
 
 // " at 8x2" in a series of several scales.
-static const char *where(const Inquiry *inquiry, const Point *point) {
+static const char *where(const Inquiry *inquiry, const ScalePoint *point) {
     return inquiry->series->count > 1 ? rule_text(inquiry, " at %s", point->title) : "";
 }
 
@@ -41,9 +39,9 @@ static bool tells_of_trouble(const char *note) {
 }
 
 static Verdict check_unfinished(Inquiry *inquiry) {
-    const Point *last = NULL;
+    const ScalePoint *last = NULL;
     size_t count = 0, all = 0;
-    for (const Point *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
+    for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
         all += point->repeat_count;
         count += point->run.status == RUN_COMPLETE ? 0 : point->repeat_count;
         last = point->run.status == RUN_COMPLETE ? last : point;
@@ -65,7 +63,7 @@ static Verdict check_unfinished(Inquiry *inquiry) {
 }
 
 static Verdict check_shared_cores(Inquiry *inquiry) {
-    for (const Point *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
+    for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
         const char *note = find_warning(inquiry, &point->run, tells_of_sharing);
         if (!note)
             continue;
@@ -95,38 +93,39 @@ static double rank_off_cpu(const Inquiry *inquiry) {
     const Figure *active = read_find_figure(&figures, REGION_ALL, "activity.active_threads");
     if (!active || inquiry->run->ranks < 2 || spending_threads(inquiry) > 1)
         return 0;
-    return inquiry->runtime - active->value * inquiry->run->wall_s / inquiry->run->ranks;
+    return inquiry->own_runtime - active->value * inquiry->run->wall_s / inquiry->run->ranks;
 }
 
 // Marked regions hold their own time off the CPU, which is then what the samples leave of the program's time.
 static Verdict check_off_cpu(Inquiry *inquiry) {
     const Spending *spending = inquiry->spending;
-    if (!spending || !text_equal(inquiry->run->source, "record") || !(inquiry->runtime >= SHORTEST_S) ||
+    if (!spending || !text_equal(inquiry->run->source, "record") ||
+        !(inquiry->own_runtime >= rule_threshold(inquiry, "seconds")) ||
         find_warning(inquiry, inquiry->run, tells_of_sharing))
         return VERDICT_BESIDE_THE_POINT;
     const Build *build = spending->build;
     const ProfileValues sampled = profile_values(spending->profile, build->store, "sampled_time", build->arena);
     const Spent off = spending_on(spending, is_off_cpu);
     const double unsampled_s = sampled.index == NO_INDEX ? 0 : spending_on(spending, is_own_time).total - sampled.total;
-    const double own_s = fmax(off.total, unsampled_s) / fmax(series_workers(inquiry->point), 1);
-    const double mean_s = fmin(fmax(own_s, rank_off_cpu(inquiry)), inquiry->runtime);
-    if (mean_s < MOST_OFF_CPU * inquiry->runtime)
+    const double own_s = fmax(off.total, unsampled_s) / fmax(inquiry->point->workers, 1);
+    const double mean_s = fmin(fmax(own_s, rank_off_cpu(inquiry)), inquiry->own_runtime);
+    if (mean_s < rule_threshold(inquiry, "share") * inquiry->own_runtime)
         return VERDICT_CHECKED;
     Finding *finding =
         rule_state(inquiry, FINDING_DOUBT, "Threads were off the CPU for %s of the run%s, which inflates its times.",
-                   number_percent(mean_s / inquiry->runtime).text, where(inquiry, inquiry->point));
+                   number_percent(mean_s / inquiry->own_runtime).text, where(inquiry, inquiry->point));
     finding->evidence = rule_text(inquiry,
                                   "That is %s a thread. Either other jobs had the cores, or "
                                   "the program slept or waited for files.",
                                   number_seconds(mean_s).text);
-    finding->formula =
-        rule_text(inquiry, "It is stated where the mean time off the CPU / the runtime is at least %g.", MOST_OFF_CPU);
+    finding->formula = rule_text(inquiry, "It is stated where the mean time off the CPU / the runtime is at least %g.",
+                                 rule_threshold(inquiry, "share"));
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
 }
 
 static Verdict check_warning(Inquiry *inquiry) {
-    for (const Point *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
+    for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
         const char *note = find_warning(inquiry, &point->run, tells_of_trouble);
         if (note && !text_equal(point->run.source, "record")) {
             analysis_note_runs(inquiry->build->analysis, &point->run, 1, "");
@@ -145,58 +144,57 @@ static Verdict check_warning(Inquiry *inquiry) {
 static Verdict check_too_short(Inquiry *inquiry) {
     if (!(inquiry->runtime > 0))
         return VERDICT_LACKS_DATA;
-    if (inquiry->runtime >= SHORTEST_S || inquiry->run->status != RUN_COMPLETE)
+    if (inquiry->runtime >= rule_threshold(inquiry, "seconds") || inquiry->run->status != RUN_COMPLETE)
         return VERDICT_CHECKED;
     Finding *finding = rule_state(inquiry, FINDING_DOUBT, "The run%s is too short to judge; give it more work.",
                                   where(inquiry, inquiry->point));
     finding->evidence = rule_text(inquiry, "It took %s, in which start-up and a single interruption weigh heavily.",
                                   number_seconds(inquiry->runtime).text);
-    finding->formula = rule_text(inquiry, "It is stated for a runtime below %g s.", SHORTEST_S);
+    finding->formula = rule_text(inquiry, "It is stated for a runtime below %g s.", rule_threshold(inquiry, "seconds"));
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
 }
 
 static Verdict check_noisy_repeats(Inquiry *inquiry) {
-    const Point *worst = NULL;
+    const ScalePoint *worst = NULL;
     double widest = -1;
-    for (const Point *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
-        const PopSpread spread = rule_runtimes(inquiry, point);
+    for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
+        const MedianRange spread = rule_runtimes(inquiry, point);
         const double range = (spread.high - spread.low) / spread.median;
         if (point->repeat_count > 1 && point->run.status == RUN_COMPLETE && range > widest) {
             worst = point;
             widest = range;
         }
     }
-    if (!worst || widest <= WIDEST_RANGE)
+    if (!worst || widest <= rule_threshold(inquiry, "range"))
         return worst ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
-    const PopSpread spread = rule_runtimes(inquiry, worst);
+    const MedianRange spread = rule_runtimes(inquiry, worst);
     Finding *finding =
         rule_state(inquiry, FINDING_DOUBT, "The repeats%s differ by %s, so a smaller gain or loss may be noise.",
                    where(inquiry, worst), number_percent(widest).text);
     finding->evidence =
         rule_text(inquiry, "%zu repeats took from %s to %s. Did they all have the same input?", worst->repeat_count,
                   number_seconds(spread.low).text, number_seconds(spread.high).text);
-    finding->formula =
-        rule_text(inquiry, "It is stated where (longest - shortest) / median runtime is above %g.", WIDEST_RANGE);
+    finding->formula = rule_text(inquiry, "It is stated where (longest - shortest) / median runtime is above %g.",
+                                 rule_threshold(inquiry, "range"));
     rule_show_runs(inquiry, finding, "runs", worst->runs, worst->repeat_count);
     return VERDICT_CHECKED;
 }
 
 static Verdict check_cut_log(Inquiry *inquiry) {
-    const Point *worst = NULL;
-    for (const Point *point = inquiry->series->points; point < end_of(inquiry->series); point++)
-        if (point->logged_share > 0 && series_workers(point) > 1 &&
-            (!worst || point->logged_share < worst->logged_share))
+    const ScalePoint *worst = NULL;
+    for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++)
+        if (point->logged_share > 0 && point->workers > 1 && (!worst || point->logged_share < worst->logged_share))
             worst = point;
-    if (!worst || worst->logged_share >= LEAST_LOGGED)
+    if (!worst || worst->logged_share >= rule_threshold(inquiry, "share"))
         return worst ? VERDICT_CHECKED : VERDICT_BESIDE_THE_POINT;
     Finding *finding =
         rule_state(inquiry, FINDING_DOUBT,
                    "The event log covers only %s of the run%s, so who waited for whom is known only for that part.",
                    number_percent(worst->logged_share).text, where(inquiry, worst));
     finding->evidence = "The totals are exact. Record a shorter run, or raise --log-budget.";
-    finding->formula =
-        rule_text(inquiry, "It is stated where the figure " POP_LOGGED_SHARE_FIGURE " is below %g.", LEAST_LOGGED);
+    finding->formula = rule_text(inquiry, "It is stated where the figure " POP_LOGGED_SHARE_FIGURE " is below %g.",
+                                 rule_threshold(inquiry, "share"));
     rule_show_runs(inquiry, finding, "pop", worst->runs, worst->repeat_count);
     return VERDICT_CHECKED;
 }

@@ -1,4 +1,4 @@
-#include "views/efficiency/locations/lanes.h"
+#include "views/efficiency/lanes.h"
 
 #include <inttypes.h>
 #include <math.h>

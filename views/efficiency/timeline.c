@@ -1,7 +1,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/efficiency/locations/lanes.h"
+#include "views/efficiency/lanes.h"
 #include "views/widgets/fitted.h"
 
 // Shares of a cell from which waiting shows, and from which it fills the cell.

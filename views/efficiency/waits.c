@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/datasets/pop_times.h"
 #include "views/catalogue/profile.h"
-#include "views/efficiency/locations/delays.h"
+#include "views/efficiency/delays.h"
 #include "views/widgets/table.h"
 
 enum {

@@ -1,7 +1,6 @@
-#include "analysis/maths/pop.h"
+#include "analysis/studies/efficiency/pop.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 // clang-format off
 #define MPI_BALANCE {POP_RANK_MAX_AVG, POP_USEFUL_MAX}
@@ -9,41 +8,70 @@
 #define OMP_BALANCE {POP_USEFUL_AVG, POP_RANK_MAX_AVG}
 #define OMP_SERIALISATION {POP_USEFUL_MAX, POP_PROCESS_PATH}
 #define OMP_TRANSFER {POP_OMP_IDEAL, POP_RUNTIME}
-// clang-format on
 
 static const PopDefinition definitions[POP_FACTOR_COUNT] = {
-    {"global", "global efficiency", .depth = 0},
-    {"parallel", "parallel efficiency", 1, 1, {{POP_USEFUL_AVG, POP_RUNTIME}}},
-    {"load_balance", "load balance", 2, 1, {{POP_USEFUL_AVG, POP_USEFUL_MAX}}},
-    {"communication", "communication", 2, 1, {{POP_USEFUL_MAX, POP_RUNTIME}}},
-    {"serialisation", "serialisation", 3, 1, {{POP_USEFUL_MAX, POP_IDEAL}}},
-    {"transfer", "transfer", 3, 1, {{POP_IDEAL, POP_RUNTIME}}},
-    {"mpi.parallel", "MPI parallel efficiency", 2, 2, {MPI_BALANCE, MPI_COMMUNICATION}},
-    {"mpi.load_balance", "MPI load balance", 3, 1, {MPI_BALANCE}},
-    {"mpi.communication", "MPI communication", 3, 1, {MPI_COMMUNICATION}},
-    {"mpi.serialisation", "MPI serialisation", 4, 1, {{POP_PROCESS_PATH, POP_IDEAL}}},
-    {"mpi.transfer", "MPI transfer", 4, 1, {{POP_IDEAL, POP_OMP_IDEAL}}},
-    {"omp.parallel", "OpenMP parallel efficiency", 2, 3, {OMP_BALANCE, OMP_SERIALISATION, OMP_TRANSFER}},
-    {"omp.load_balance", "OpenMP load balance", 3, 1, {OMP_BALANCE}},
-    {"omp.communication", "OpenMP communication", 3, 2, {OMP_SERIALISATION, OMP_TRANSFER}},
-    {"omp.serialisation", "OpenMP serialisation", 4, 1, {OMP_SERIALISATION}},
-    {"omp.transfer", "OpenMP transfer", 4, 1, {OMP_TRANSFER}},
-    {"computation", "computation scalability", .depth = 1},
-    {"instructions", "instruction scalability", .depth = 2},
-    {"ipc", "IPC scalability", .depth = 2},
-    {"frequency", "frequency scalability", .depth = 2},
-    {"mpi.load_balance_in", "MPI load balance inside nodes", .depth = 4},
-    {"mpi.load_balance_out", "MPI load balance between nodes", .depth = 4},
-    {"omp.scheduling", "OpenMP scheduling", .depth = 3},
-    {"offload", "device offload", 2, 1, {{POP_HOST_OWN_AVG, POP_HOST_OUTSIDE_MPI}}},
-    {"gpu.parallel", "GPU parallel efficiency", 0, 1, {{POP_KERNEL_AVG, POP_GPU_WINDOW}}},
-    {"gpu.load_balance", "GPU load balance", 1, 1, {{POP_KERNEL_AVG, POP_KERNEL_MAX}}},
-    {"gpu.communication", "GPU communication", 1, 1, {{POP_KERNEL_MAX, POP_ACTIVE_MAX}}},
-    {"gpu.orchestration", "GPU orchestration", 1, 1, {{POP_ACTIVE_MAX, POP_GPU_WINDOW}}},
+    {"global", "global efficiency", "Global efficiency", "all parallel losses and extra computation", .depth = 0},
+    {"parallel", "parallel efficiency", "Parallel efficiency",
+     "time that is not useful computation", 1, 1, {{POP_USEFUL_AVG, POP_RUNTIME}}},
+    {"load_balance", "load balance", "Load balance",
+     "some workers have more work than others", 2, 1, {{POP_USEFUL_AVG, POP_USEFUL_MAX}}},
+    {"communication", "communication", "Communication",
+     "even the busiest worker is held up", 2, 1, {{POP_USEFUL_MAX, POP_RUNTIME}}},
+    {"serialisation", "serialisation", "Serialisation",
+     "workers wait for each other in turn", 3, 1, {{POP_USEFUL_MAX, POP_IDEAL}}},
+    {"transfer", "transfer", "Transfer", "messages and synchronisation take time", 3, 1, {{POP_IDEAL, POP_RUNTIME}}},
+    {"mpi.parallel", "MPI parallel efficiency", "MPI efficiency",
+     "all losses between ranks", 2, 2, {MPI_BALANCE, MPI_COMMUNICATION}},
+    {"mpi.load_balance", "MPI load balance", "MPI load balance",
+     "some ranks have more work than others", 3, 1, {MPI_BALANCE}},
+    {"mpi.communication", "MPI communication", "MPI communication",
+     "even the busiest rank spends time in MPI", 3, 1, {MPI_COMMUNICATION}},
+    {"mpi.serialisation", "MPI serialisation", "MPI serialisation",
+     "ranks wait for each other in turn", 4, 1, {{POP_PROCESS_PATH, POP_IDEAL}}},
+    {"mpi.transfer", "MPI transfer", "MPI transfer", "moving data takes time", 4, 1, {{POP_IDEAL, POP_OMP_IDEAL}}},
+    {"omp.parallel", "OpenMP parallel efficiency", "OpenMP efficiency",
+     "all losses between a rank's threads", 2, 3, {OMP_BALANCE, OMP_SERIALISATION, OMP_TRANSFER}},
+    {"omp.load_balance", "OpenMP load balance", "OpenMP load balance",
+     "uneven threads, or serial code", 3, 1, {OMP_BALANCE}},
+    {"omp.communication", "OpenMP communication", "OpenMP communication",
+     "even the busiest thread is held up", 3, 2, {OMP_SERIALISATION, OMP_TRANSFER}},
+    {"omp.serialisation", "OpenMP serialisation", "OpenMP serialisation",
+     "threads wait for each other in turn", 4, 1, {OMP_SERIALISATION}},
+    {"omp.transfer", "OpenMP transfer", "OpenMP transfer", "the OpenMP runtime takes time", 4, 1, {OMP_TRANSFER}},
+    {"computation", "computation scalability", "Computation scalability",
+     "the same work takes more useful time", .depth = 1},
+    {"instructions", "instruction scalability", "Instructions", "the same work takes more instructions", .depth = 2},
+    {"ipc", "IPC scalability", "IPC", "fewer instructions are done per cycle", .depth = 2},
+    {"frequency", "frequency scalability", "Frequency", "the cores run slower", .depth = 2},
+    {"mpi.load_balance_in", "MPI load balance inside nodes", "Inside nodes",
+     "ranks of one node have unequal work", .depth = 4},
+    {"mpi.load_balance_out", "MPI load balance between nodes", "Between nodes",
+     "some nodes have more work than others", .depth = 4},
+    {"omp.scheduling", "OpenMP scheduling", "OpenMP scheduling",
+     "the OpenMP runtime takes time to hand out work", .depth = 3},
+    {"offload", "device offload", "Device offload",
+     "the host spends time in the GPU runtime", 2, 1, {{POP_HOST_OWN_AVG, POP_HOST_OUTSIDE_MPI}}},
+    {"gpu.parallel", "GPU parallel efficiency", "GPU efficiency",
+     "time in which a GPU runs no kernel", 0, 1, {{POP_KERNEL_AVG, POP_GPU_WINDOW}}},
+    {"gpu.load_balance", "GPU load balance", "GPU load balance",
+     "some GPUs have more work than others", 1, 1, {{POP_KERNEL_AVG, POP_KERNEL_MAX}}},
+    {"gpu.communication", "GPU communication", "GPU communication",
+     "memory transfers that no kernel hides", 1, 1, {{POP_KERNEL_MAX, POP_ACTIVE_MAX}}},
+    {"gpu.orchestration", "GPU orchestration", "GPU orchestration",
+     "even the busiest GPU waits for work", 1, 1, {{POP_ACTIVE_MAX, POP_GPU_WINDOW}}},
 };
+// clang-format on
 
 const PopDefinition *pop_definition(PopFactor factor) {
     return &definitions[factor];
+}
+
+bool pop_uses(PopFactor factor, PopQuantity quantity) {
+    const PopDefinition *definition = pop_definition(factor);
+    for (size_t i = 0; i < definition->ratio_count; i++)
+        if (definition->ratios[i].above == quantity || definition->ratios[i].below == quantity)
+            return true;
+    return false;
 }
 
 bool pop_is_part(PopFactor factor) {
@@ -198,23 +226,4 @@ PopFactor pop_worst(const PopFactors *factors, bool is_hybrid) {
         if (i == 0 || factors->of[stack.factors[i]] < factors->of[worst])
             worst = stack.factors[i];
     return worst;
-}
-
-static int compare_numbers(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
-}
-
-PopSpread pop_spread(double *values, size_t count) {
-    size_t known = 0;
-    for (size_t i = 0; i < count; i++)
-        if (!isnan(values[i]))
-            values[known++] = values[i];
-    if (known == 0)
-        return (PopSpread){NAN, NAN, NAN};
-    qsort(values, known, sizeof *values, compare_numbers);
-    return (PopSpread){(values[(known - 1) / 2] + values[known / 2]) / 2, values[0], values[known - 1]};
-}
-
-bool pop_spreads_overlap(PopSpread left, PopSpread right) {
-    return left.low <= right.high && right.low <= left.high;
 }

@@ -1,4 +1,4 @@
-#include "views/efficiency/locations/delays.h"
+#include "views/efficiency/delays.h"
 
 #include <math.h>
 #include <stdlib.h>
