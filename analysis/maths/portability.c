@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/maths/dispersion.h"
+#include "analysis/maths/statistics.h"
 
 Portability portability_of(const double *efficiencies, size_t count) {
     Portability result = {.stddev_over_mean = NAN, .min_over_max = NAN};
@@ -16,9 +16,9 @@ Portability portability_of(const double *efficiencies, size_t count) {
     result.pp_supported = result.supported ? (double)result.supported / reciprocals : NAN;
     result.pp = result.unsupported ? 0 : result.unknown ? NAN : result.pp_supported;
     if (count > 1 && result.supported && !result.unknown) {
-        const Dispersion spread = dispersion_of(efficiencies, count);
+        const Statistics spread = statistics_moments(efficiencies, count);
         result.stddev_over_mean = spread.deviation * sqrt((double)count / (double)(count - 1)) / spread.mean;
-        result.min_over_max = efficiencies[spread.lowest] / efficiencies[spread.highest];
+        result.min_over_max = spread.low / spread.high;
     }
     return result;
 }

@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "collectors/record/readers/marked.h"
-#include "store/datasets/work_counted.h"
 
 static void fill_counts(const Process *process, size_t thread, const MarkedPaths *paths, size_t width, double *values) {
     for (size_t i = 0; i < paths->count * width; i++)
@@ -36,22 +35,13 @@ void region_counts_add(RegionCounts *table, const Spool *spool, const Tally *tal
             if (tally->state != COUNTING_HARDWARE || strstr(tally->reason, COUNTING_ESTIMATED) || repeats_cycles ||
                 isnan(sum->values[line]))
                 continue;
-            ARENA_PUSH(arena, &table->regions, marked_stored_name(sum->name));
-            ARENA_PUSH(arena, &table->events, tally->name);
-            ARENA_PUSH(arena, &table->counts, sum->values[line]);
-            ARENA_PUSH(arena, &table->passes, (double)table->pass_count);
-            ARENA_PUSH(arena, &table->seconds, sum->seconds);
+ARENA_PUSH(arena, &table->rows, (RegionCount){marked_stored_name(sum->name), tally->name, sum->values[line], table->pass_count, sum->seconds});
         }
     }
     table->pass_count++;
 }
 
 void region_counts_store(const RegionCounts *table, Sink *sink) {
-    const DataColumn columns[] = {{"region", .texts = table->regions.items},
-                                  {"event", .texts = table->events.items},
-                                  {"count", table->counts.items},
-                                  {"pass", table->passes.items},
-                                  {"seconds", table->seconds.items}};
-    if (table->counts.count)
-        sink_dataset(sink, WORK_REGION_COUNTS, &(Dataset){columns, COUNT_OF(columns), table->counts.count});
+    if (table->rows.count)
+ dataset_write(sink, &region_counts_dataset, table->rows.items, table->rows.count);
 }

@@ -1,13 +1,12 @@
-// The counters of marked regions, gathered pass by pass into the dataset WORK_REGION_COUNTS.
+// The counters of marked regions, gathered pass by pass into the dataset region_counts.
 #pragma once
 
 #include "collectors/counters/tally.h"
-#include "store/sink.h"
+#include "store/datasets/work.h"
 
 // Zeroed, it is empty.
 typedef struct {
-    LIST(const char *) regions, events;
-    LIST(double) counts, passes, seconds;
+    LIST(RegionCount) rows;
     size_t pass_count;
 } RegionCounts;
 

@@ -9,11 +9,11 @@
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "collectors/machine/crew.h"
+#include "collectors/machine/thread_team.h"
 #include "collectors/spool/kernel_files.h"
 #include "store/datasets/ceilings.h"
 
-enum { MIB = 1 << 20, KERNELS_A_CREW = 2 + (CACHE_LEVELS + 1) * STREAM_KIND_COUNT };
+enum { MIB = 1 << 20, KERNELS_A_TEAM = 2 + (CACHE_LEVELS + 1) * STREAM_KIND_COUNT };
 
 #define SHARING_TRIAL_S 0.06
 
@@ -28,12 +28,12 @@ static const Effort thorough = {4, 0.09, 0.005, 8, (size_t)512 * MIB}, quick = {
 
 typedef struct {
     const char *ceiling, *how;
-    Exercise exercise;
+    Microbenchmark benchmark;
     double work; // operations or bytes of all threads in one repeat
     double best; // per second
-} Candidate;
+} CeilingCandidate;
 
-typedef LIST(Candidate) CandidateList;
+typedef LIST(CeilingCandidate) CeilingCandidates;
 
 typedef struct {
     const KernelSet *kernels;
@@ -43,7 +43,7 @@ typedef struct {
     double seconds, owned_seconds;
     bool lacks_memory;
     CeilingList ceilings;
-} Survey;
+} CeilingSearch;
 
 const char *roofs_machine_name(Arena *arena) {
     const char *cluster = getenv("SLURM_CLUSTER_NAME");
@@ -53,50 +53,50 @@ const char *roofs_machine_name(Arena *arena) {
 }
 
 // 0 if too little memory is free to get well past the caches.
-static size_t dram_working_set(Survey *survey, const CpuList *cpus) {
+static size_t dram_working_set(CeilingSearch *search, const CpuList *cpus) {
     size_t cached = 0;
     for (size_t level = 0; level < CACHE_LEVELS; level++)
         cached += topology_cache_share(cpus, level);
     const size_t wanted =
-        MAX_OF(survey->effort->cache_multiple * cached, survey->effort->least_dram_bytes / cpus->count);
-    const size_t spare = topology_spare_memory(survey->arena) / 2 / cpus->count;
+        MAX_OF(search->effort->cache_multiple * cached, search->effort->least_dram_bytes / cpus->count);
+    const size_t spare = topology_spare_memory(search->arena) / 2 / cpus->count;
     const bool is_short = spare < MIN_OF(wanted, MAX_OF(3 * cached, (size_t)MIB));
-    survey->lacks_memory |= is_short;
+    search->lacks_memory |= is_short;
     return is_short ? 0 : (MIN_OF(wanted, spare) + MIB - 1) / MIB * MIB;
 }
 
-static CandidateList list_candidates(Survey *survey, const CpuList *cpus) {
+static CeilingCandidates list_candidates(CeilingSearch *search, const CpuList *cpus) {
     static const char *const levels[] = {"l1", "l2", "l3", "dram"};
-    const KernelSet *set = survey->kernels;
-    Arena *arena = survey->arena;
+    const KernelSet *set = search->kernels;
+    Arena *arena = search->arena;
     const double threads = (double)cpus->count;
-    const double byte_steps = threads * 2 * CREW_STEPS * (double)(set->chains * set->vector_bytes);
+    const double byte_steps = threads * 2 * COMPUTE_STEPS * (double)(set->chains * set->vector_bytes);
     const char *how = arena_format(arena, "%s multiply-add", set->name);
-    CandidateList list = {0};
-    ARENA_PUSH(arena, &list, (Candidate){"fp64", how, {set->fp64, .repeats = 1}, byte_steps / sizeof(double)});
-    ARENA_PUSH(arena, &list, (Candidate){"fp32", how, {set->fp32, .repeats = 1}, byte_steps / sizeof(float)});
+    CeilingCandidates list = {0};
+    ARENA_PUSH(arena, &list, (CeilingCandidate){"fp64", how, {set->fp64, .repeats = 1}, byte_steps / sizeof(double)});
+    ARENA_PUSH(arena, &list, (CeilingCandidate){"fp32", how, {set->fp32, .repeats = 1}, byte_steps / sizeof(float)});
     for (size_t level = 0; level <= CACHE_LEVELS; level++) {
-        const size_t bytes = level < CACHE_LEVELS ? topology_working_set(cpus, level) : dram_working_set(survey, cpus);
+        const size_t bytes = level < CACHE_LEVELS ? topology_working_set(cpus, level) : dram_working_set(search, cpus);
         for (StreamKind kind = 0; bytes && kind < STREAM_KIND_COUNT; kind++) {
             how = arena_format(arena, "%s %s, %zu %s each", set->name, kernels_stream_name(kind),
                                bytes % MIB ? bytes / 1024 : bytes / MIB, bytes % MIB ? "KiB" : "MiB");
-            const Exercise exercise = {NULL, set->streams[kind], bytes, 1};
+            const Microbenchmark benchmark = {NULL, set->streams[kind], bytes, 1};
             ARENA_PUSH(
                 arena, &list,
-                (Candidate){levels[level], how, exercise, threads * (double)bytes * kernels_stream_traffic(kind)});
+                (CeilingCandidate){levels[level], how, benchmark, threads * (double)bytes * kernels_stream_traffic(kind)});
         }
     }
     return list;
 }
 
 // The first trials find how many repeats fill one, and are too short to count.
-static void try_candidate(Survey *survey, Crew *crew, Candidate *candidate) {
-    const double trial_s = survey->effort->trial_s, end = task_clock() + survey->effort->slot_s;
+static void try_candidate(CeilingSearch *search, ThreadTeam *team, CeilingCandidate *candidate) {
+    const double trial_s = search->effort->trial_s, end = task_clock() + search->effort->slot_s;
     do {
-        const Timing timing = crew_time(crew, &candidate->exercise);
-        const double repeats = (double)candidate->exercise.repeats;
+        const TeamTiming timing = thread_team_time(team, &candidate->benchmark);
+        const double repeats = (double)candidate->benchmark.repeats;
         if (timing.seconds < trial_s / 2) {
-            candidate->exercise.repeats = (size_t)(repeats * fmin(trial_s / timing.seconds, 100));
+            candidate->benchmark.repeats = (size_t)(repeats * fmin(trial_s / timing.seconds, 100));
             continue;
         }
         candidate->best = fmax(candidate->best, candidate->work * repeats / timing.seconds);
@@ -104,57 +104,57 @@ static void try_candidate(Survey *survey, Crew *crew, Candidate *candidate) {
 }
 
 // A short trial can slip between another program's turns on the CPU, so sharing shows only in a long one.
-static void check_sharing(Survey *survey, Crew *crew, const Candidate *candidate) {
-    Exercise exercise = candidate->exercise;
-    exercise.repeats = 1 + (size_t)(SHARING_TRIAL_S * candidate->best / candidate->work);
-    const Timing timing = crew_time(crew, &exercise);
-    survey->seconds += timing.seconds;
-    survey->owned_seconds += timing.seconds * timing.cpu_share;
+static void check_sharing(CeilingSearch *search, ThreadTeam *team, const CeilingCandidate *candidate) {
+    Microbenchmark benchmark = candidate->benchmark;
+    benchmark.repeats = 1 + (size_t)(SHARING_TRIAL_S * candidate->best / candidate->work);
+    const TeamTiming timing = thread_team_time(team, &benchmark);
+    search->seconds += timing.seconds;
+    search->owned_seconds += timing.seconds * timing.cpu_share;
 }
 
-static void keep_best(Survey *survey, const CandidateList *candidates, int threads) {
-    CeilingList *all = &survey->ceilings;
+static void keep_best(CeilingSearch *search, const CeilingCandidates *candidates, int threads) {
+    CeilingList *all = &search->ceilings;
     for (size_t i = 0; i < candidates->count; i++) {
-        const Candidate *from = &candidates->items[i];
-        const Ceiling next = {from->ceiling,   threads,  from->best / 1e9, from->exercise.compute != NULL,
+        const CeilingCandidate *from = &candidates->items[i];
+        const Ceiling next = {from->ceiling,   threads,  from->best / 1e9, from->benchmark.compute != NULL,
                               ORIGIN_MEASURED, from->how};
         if (i == 0 || !text_equal(from[-1].ceiling, from->ceiling))
-            ARENA_PUSH(survey->arena, all, next);
+            ARENA_PUSH(search->arena, all, next);
         else if (next.value > all->items[all->count - 1].value)
             all->items[all->count - 1] = next;
     }
 }
 
-static bool measure_crew(Survey *survey, const CpuList *cpus, Error *error) {
-    const CandidateList candidates = list_candidates(survey, cpus);
+static bool measure_team(CeilingSearch *search, const CpuList *cpus, Error *error) {
+    const CeilingCandidates candidates = list_candidates(search, cpus);
     size_t bytes = 0;
     for (size_t i = 0; i < candidates.count; i++)
-        bytes = MAX_OF(bytes, candidates.items[i].exercise.bytes);
-    Crew *crew = crew_start(cpus, bytes, error);
-    if (!crew)
+        bytes = MAX_OF(bytes, candidates.items[i].benchmark.bytes);
+    ThreadTeam *team = thread_team_start(cpus, bytes, error);
+    if (!team)
         return false;
     const char *activity = cpus->count > 1 ? "measuring all threads" : "measuring one thread";
-    for (int round = 0; round < survey->effort->rounds; round++) {
+    for (int round = 0; round < search->effort->rounds; round++) {
         for (size_t i = 0; i < candidates.count; i++)
-            if (task_progress(activity, (double)survey->slots_done++ / (double)survey->slot_count))
-                try_candidate(survey, crew, &candidates.items[i]);
-        check_sharing(survey, crew, candidates.items);
+            if (task_progress(activity, (double)search->slots_done++ / (double)search->slot_count))
+                try_candidate(search, team, &candidates.items[i]);
+        check_sharing(search, team, candidates.items);
     }
-    crew_stop(crew);
-    keep_best(survey, &candidates, (int)cpus->count);
+    thread_team_stop(team);
+    keep_best(search, &candidates, (int)cpus->count);
     return task_check(error);
 }
 
 // A program may leave a core's other hardware threads idle, so more threads cannot lower a ceiling.
-static void keep_faster_of_smt(Survey *survey, int cores) {
-    const CeilingList *all = &survey->ceilings;
+static void keep_faster_of_smt(CeilingSearch *search, int cores) {
+    const CeilingList *all = &search->ceilings;
     for (size_t i = 0; i < all->count; i++) {
         for (size_t j = i + 1; j < all->count && all->items[i].threads == cores; j++) {
             const Ceiling *fewer = &all->items[i];
             Ceiling *more = &all->items[j];
             if (text_equal(more->name, fewer->name) && more->value < fewer->value) {
                 more->value = fewer->value;
-                more->how = arena_format(survey->arena, "%s, one a core", fewer->how);
+                more->how = arena_format(search->arena, "%s, one a core", fewer->how);
             }
         }
     }
@@ -172,12 +172,9 @@ static void describe(Sink *sink, const CpuList *cpus, size_t cores, Arena *arena
     char processor[256] = "";
     kernel_files_name_processor(processor, sizeof processor);
     sink_set(sink, "processor", processor);
-    double *ids = ARENA_NEW(arena, double, cpus->count), *core_ids = ARENA_NEW(arena, double, cpus->count);
-    double *sockets = ARENA_NEW(arena, double, cpus->count), *nodes = ARENA_NEW(arena, double, cpus->count);
     size_t socket_count = 0, node_count = 0;
     for (size_t i = 0; i < cpus->count; i++) {
         const Cpu *cpu = &cpus->items[i];
-        ids[i] = cpu->id, core_ids[i] = cpu->core, sockets[i] = cpu->socket, nodes[i] = cpu->numa_node;
         bool is_new_socket = true, is_new_node = true;
         for (const Cpu *other = cpus->items; other < cpu; other++) {
             is_new_socket &= other->socket != cpu->socket;
@@ -186,8 +183,6 @@ static void describe(Sink *sink, const CpuList *cpus, size_t cores, Arena *arena
         socket_count += is_new_socket;
         node_count += is_new_node;
     }
-    const DataColumn columns[] = {{"cpu", ids}, {"core", core_ids}, {"socket", sockets}, {"numa_node", nodes}};
-    sink_dataset(sink, "topology", &(Dataset){columns, COUNT_OF(columns), cpus->count});
     set_count(sink, "sockets", socket_count);
     set_count(sink, "numa_nodes", node_count);
     set_count(sink, "cores", cores);
@@ -196,9 +191,9 @@ static void describe(Sink *sink, const CpuList *cpus, size_t cores, Arena *arena
         set_count(sink, arena_format(arena, "l%zu_bytes", level + 1), cpus->items[0].caches[level].bytes);
 }
 
-static void note_caveats(Sink *sink, const Survey *survey, const CpuList *cpus) {
-    static const char topic[] = CEILINGS_DATASET;
-    const double owned = survey->owned_seconds / survey->seconds;
+static void note_caveats(Sink *sink, const CeilingSearch *search, const CpuList *cpus) {
+    const char *topic = ceilings_dataset.name;
+    const double owned = search->owned_seconds / search->seconds;
     const long online = sysconf(_SC_NPROCESSORS_ONLN);
     if (owned < 0.95)
         sink_note(sink, topic,
@@ -208,9 +203,9 @@ static void note_caveats(Sink *sink, const Survey *survey, const CpuList *cpus) 
     if ((long)cpus->count < online)
         sink_note(sink, topic, "Measured on %zu of the node's %ld CPUs, since it was given no more.", cpus->count,
                   online);
-    if (survey->effort == &quick)
+    if (search->effort == &quick)
         sink_note(sink, topic, "A quick measurement: the ceilings are rough, and caches may flatter DRAM's.");
-    if (survey->lacks_memory)
+    if (search->lacks_memory)
         sink_note(sink, topic, "Too little memory was free to measure DRAM at every thread count; ask for more.");
     if (!cpus->items[0].caches[0].bytes)
         sink_note(sink, topic, "Linux does not tell the sizes of this processor's caches, so they were not measured.");
@@ -231,8 +226,8 @@ static const KernelSet *choose_kernels(const char *name, Error *error) {
 
 Run *roofs_measure(const RoofsRequest *request, Sink *sink, Arena *arena, Error *error) {
     const double start = task_clock();
-    Survey survey = {choose_kernels(request->vectors, error), request->is_quick ? &quick : &thorough, arena};
-    if (!survey.kernels)
+    CeilingSearch search = {choose_kernels(request->vectors, error), request->is_quick ? &quick : &thorough, arena};
+    if (!search.kernels)
         return NULL;
     const CpuList cpus = topology_allowed(arena), cores = topology_cores(&cpus, arena);
     if (cpus.count == 0) {
@@ -242,16 +237,16 @@ Run *roofs_measure(const RoofsRequest *request, Sink *sink, Arena *arena, Error 
     // The last core, since the first takes most interrupts.
     const CpuList one = {&cores.items[cores.count - 1], 1};
     const bool has_cores = cores.count > 1, has_smt = cpus.count > cores.count;
-    survey.slot_count = ((size_t)1 + has_cores + has_smt) * (size_t)survey.effort->rounds * KERNELS_A_CREW;
-    if (!measure_crew(&survey, &one, error) || (has_cores && !measure_crew(&survey, &cores, error)) ||
-        (has_smt && !measure_crew(&survey, &cpus, error)))
+    search.slot_count = ((size_t)1 + has_cores + has_smt) * (size_t)search.effort->rounds * KERNELS_A_TEAM;
+    if (!measure_team(&search, &one, error) || (has_cores && !measure_team(&search, &cores, error)) ||
+        (has_smt && !measure_team(&search, &cpus, error)))
         return NULL;
-    keep_faster_of_smt(&survey, (int)cores.count);
-    Run *run = ceilings_begin_run(sink, "machine", request->machine, survey.ceilings.items, survey.ceilings.count);
+    keep_faster_of_smt(&search, (int)cores.count);
+    Run *run = ceilings_begin_run(sink, "machine", request->machine, search.ceilings.items, search.ceilings.count);
     run->threads = (int)cpus.count;
     run->wall_s = task_clock() - start;
-    sink_set(sink, "vectors", survey.kernels->name);
+    sink_set(sink, "vectors", search.kernels->name);
     describe(sink, &cpus, cores.count, arena);
-    note_caveats(sink, &survey, &cpus);
+    note_caveats(sink, &search, &cpus);
     return run;
 }

@@ -9,6 +9,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/machine/kernels.h"
+#include "base/parse/units.h"
 
 enum { CPU_LIMIT = 16384, CACHE_INDEX_LIMIT = 8, LINE_BYTES = 4096 };
 
@@ -36,12 +37,9 @@ static int first_number(const char *text, int fallback) {
     return isdigit((unsigned char)*text) ? (int)strtol(text, NULL, 10) : fallback;
 }
 
-// "32K", "1024 kB" or "4096"
 static size_t size_of(const char *text, size_t fallback) {
-    char *unit = NULL;
-    const size_t number = (size_t)strtoull(text, &unit, 10);
-    const int letter = toupper((unsigned char)unit[strspn(unit, " ")]);
-    return unit == text ? fallback : number << (letter == 'K' ? 10 : letter == 'M' ? 20 : 0);
+    const double bytes = units_parse_kernel_size(text);
+    return bytes < (double)SIZE_MAX ? (size_t)bytes : fallback;
 }
 
 Cpu topology_read_cpu(const char *directory, int id, Arena *arena) {

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <math.h>
 #include <string.h>
+#include <stdlib.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -17,27 +18,17 @@ Run *ceilings_begin_run(Sink *sink, const char *source, const char *machine, con
     Run *run = sink_begin_run(sink, source);
     run->app = CEILINGS_APP;
     run->machine = machine;
-    Arena arena = {0};
-    const char **names = ARENA_NEW(&arena, const char *, count), **units = ARENA_NEW(&arena, const char *, count);
-    const char **origins = ARENA_NEW(&arena, const char *, count), **hows = ARENA_NEW(&arena, const char *, count);
-    double *threads = ARENA_NEW(&arena, double, count), *values = ARENA_NEW(&arena, double, count);
-    for (size_t i = 0; i < count; i++) {
-        names[i] = ceilings[i].name;
-        threads[i] = ceilings[i].threads ? (double)ceilings[i].threads : (double)NAN;
-        values[i] = ceilings[i].value;
-        units[i] = ceilings_unit(&ceilings[i]);
-        origins[i] = run_origin_name(ceilings[i].origin);
-        hows[i] = ceilings[i].how ? ceilings[i].how : "";
-    }
-    const DataColumn columns[] = {{"ceiling", .texts = names}, {"threads", threads},         {"value", values},
-                                  {"unit", .texts = units},    {"origin", .texts = origins}, {"how", .texts = hows}};
-    sink_dataset(sink, CEILINGS_DATASET, &(Dataset){columns, COUNT_OF(columns), count});
-    arena_free(&arena);
+    LIST(StoredCeiling) rows = {0};
+    for (const Ceiling *from = ceilings; rows.count < count; from++)
+        LIST_PUSH(&rows, (StoredCeiling){from->name, ceilings_unit(from), run_origin_name(from->origin), from->how,
+                                         from->threads ? from->threads : -1, from->value});
+    dataset_write(sink, &ceilings_dataset, rows.items, count);
+    free(rows.items);
     return run;
 }
 
 bool ceilings_is_machine(const Run *run) {
-    return run_has(run, CEILINGS_DATASET);
+    return run_has(run, ceilings_dataset.name);
 }
 
 const char *ceilings_machine_name(const Run *run) {
@@ -56,17 +47,12 @@ RunList ceilings_runs(Store *store, Arena *arena, const char *machine) {
 }
 
 static void add_run(Store *store, Arena *arena, int64_t run, CeilingList *all) {
-    const Dataset data = read_dataset(store, arena, run, CEILINGS_DATASET);
-    const char *const *names = run_dataset_texts(&data, "ceiling"), *const *units = run_dataset_texts(&data, "unit");
-    const char *const *origins = run_dataset_texts(&data, "origin"), *const *hows = run_dataset_texts(&data, "how");
-    const double *threads = run_dataset_numbers(&data, "threads"), *values = run_dataset_numbers(&data, "value");
-    if (!names || !units || !origins || !hows || !threads || !values)
-        return;
-    for (size_t i = 0; i < data.row_count; i++)
-        if (values[i] > 0 && isfinite(values[i]))
-            ARENA_PUSH(arena, all,
-                       (Ceiling){names[i], threads[i] >= 1 && threads[i] < INT_MAX ? (int)threads[i] : 0, values[i],
-                                 text_equal(units[i], COMPUTE_UNIT), run_origin_named(origins[i]), hows[i], run});
+    size_t count = 0;
+    const StoredCeiling *row = dataset_read(store, arena, run, &ceilings_dataset, &count);
+    for (; count; count--, row++)
+        if (row->value > 0 && isfinite(row->value))
+            ARENA_PUSH(arena, all, (Ceiling){row->ceiling, MAX_OF(row->threads, 0), row->value, text_equal(row->unit, COMPUTE_UNIT),
+                                 run_origin_named(row->origin), row->how, run});
 }
 
 static size_t place_of(const Ceiling *ceiling) {
@@ -91,10 +77,10 @@ static int compare_ceilings(const void *left, const void *right, const void *con
     return a->threads != b->threads ? COMPARE(width_of(a->threads), width_of(b->threads)) : COMPARE(b->run, a->run);
 }
 
-CeilingList ceilings_read(Store *store, Arena *arena, const Run *runs, size_t count) {
+CeilingList ceilings_read(Store *store, Arena *arena, const RunList *runs) {
     CeilingList all = {0};
-    for (size_t i = 0; i < count; i++)
-        add_run(store, arena, runs[i].id, &all);
+    for (size_t i = 0; i < runs->count; i++)
+        add_run(store, arena, runs->items[i].id, &all);
     if (all.count == 0)
         return all;
     memory_sort(all.items, all.count, sizeof *all.items, compare_ceilings, NULL);
@@ -123,10 +109,9 @@ CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena) {
     return chosen;
 }
 
-CeilingList ceilings_find(Store *store, Arena *arena, const char *machine, int threads) {
+CeilingList ceilings_of(Store *store, Arena *arena, const char *machine) {
     const RunList runs = ceilings_runs(store, arena, machine);
-    const CeilingList all = ceilings_read(store, arena, runs.items, runs.count);
-    return ceilings_choose(&all, threads, arena);
+    return ceilings_read(store, arena, &runs);
 }
 
 const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name) {
@@ -136,13 +121,12 @@ const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name) {
     return NULL;
 }
 
-double ceilings_tdp(Store *store, Arena *arena, const char *machine) {
-    const RunList runs = ceilings_runs(store, arena, machine);
-    for (size_t i = runs.count; i-- > 0;) {
-        const char *text = read_attribute(store, arena, runs.items[i].id, CEILINGS_TDP);
-        double watts = NAN;
-        if (text && number_parse(text, &watts) && watts > 0)
-            return watts;
+double ceilings_attribute(Store *store, Arena *arena, const RunList *runs, const char *key) {
+    for (size_t i = runs->count; i-- > 0;) {
+        const char *text = read_attribute(store, arena, runs->items[i].id, key);
+        double value = NAN;
+        if (text && number_parse(text, &value) && value > 0)
+            return value;
     }
     return NAN;
 }

@@ -2,10 +2,8 @@
 // A machine may have several such runs: the newest value of each ceiling at each thread count holds.
 #pragma once
 
-#include "store/read.h"
-#include "store/sink.h"
+#include "store/datasets/dataset.h"
 
-#define CEILINGS_DATASET "ceilings" // also the kind of data, for run_has
 #define CEILINGS_APP "machine"
 #define CEILINGS_TDP "tdp_w" // an attribute: the thermal design power of one node, in watts
 
@@ -22,6 +20,15 @@ typedef struct {
 
 typedef LIST(Ceiling) CeilingList;
 
+typedef struct {
+    const char *ceiling, *unit, *origin, *how;
+    int threads;
+    double value;
+} StoredCeiling;
+
+DATASET(ceilings, StoredCeiling, FIELD(StoredCeiling, ceiling), FIELD(StoredCeiling, threads), FIELD(StoredCeiling, value),
+        FIELD(StoredCeiling, unit), FIELD(StoredCeiling, origin), FIELD(StoredCeiling, how));
+
 // "GFLOP/s" or "GB/s"
 const char *ceilings_unit(const Ceiling *ceiling);
 // Begins a run with these ceilings; there may be none. Add attributes and notes, then call sink_end_run.
@@ -34,13 +41,13 @@ const char *ceilings_machine_name(const Run *run);
 // The machine runs of this name in any case, or with NULL of every name; oldest first.
 RunList ceilings_runs(Store *store, Arena *arena, const char *machine);
 // What the runs say together: compute ceilings first, then memory from the core outwards, each by thread count.
-CeilingList ceilings_read(Store *store, Arena *arena, const Run *runs, size_t count);
+CeilingList ceilings_read(Store *store, Arena *arena, const RunList *runs);
 // One of each name for a program with `threads` workers on a node: that of the fewest threads that are at least as
 // many, else the whole machine's, which 0 asks for too. A caller should say so where `threads` then differs.
 CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena);
-// The three steps above. Empty if the machine is unknown.
-CeilingList ceilings_find(Store *store, Arena *arena, const char *machine, int threads);
+// The ceilings of the machine of this name; none if it is unknown.
+CeilingList ceilings_of(Store *store, Arena *arena, const char *machine);
 // The first of that name, or NULL.
 const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name);
-// The newest TDP of the machine in watts, or NaN.
-double ceilings_tdp(Store *store, Arena *arena, const char *machine);
+// The newest positive value of an attribute such as CEILINGS_TDP, or NaN.
+double ceilings_attribute(Store *store, Arena *arena, const RunList *runs, const char *key);

@@ -2,8 +2,7 @@
 // numbers are figures named work.*, so run_has(run, WORK_KIND) tells whether a run has any.
 #pragma once
 
-#include "store/read.h"
-#include "store/sink.h"
+#include "store/datasets/dataset.h"
 
 #define WORK_KIND "work"
 #define WORK_MARKED_ALL "all (marked)" // stands for a marked region that has the name of the whole run
@@ -35,6 +34,17 @@ typedef struct {
 } Work;
 
 typedef LIST(Work) WorkList;
+
+// A counter event in a marked region of a recorded run.
+typedef struct {
+    const char *region, *event;
+    double count;   // over all ranks, with the regions inside
+    size_t pass;    // from 0
+    double seconds; // elapsed in that pass
+} RegionCount;
+
+DATASET(region_counts, RegionCount, FIELD(RegionCount, region), FIELD(RegionCount, event), FIELD(RegionCount, count),
+        FIELD(RegionCount, pass), FIELD(RegionCount, seconds));
 
 // With nothing known.
 Work work_blank(const char *region, Origin origin, const char *source);

@@ -11,15 +11,15 @@ typedef struct {
     const char *recipe;
     int64_t least;
     const DictionaryRule *rule;
-} Match;
+} TermMatch;
 
-typedef LIST(Match) Matches;
+typedef LIST(TermMatch) TermMatches;
 
 const Dictionary *work_rules_load(Arena *arena, Error *error) {
     return dictionary_load("work", arena, error);
 }
 
-static bool parse(Match *match, Arena *arena, Error *error) {
+static bool parse(TermMatch *match, Arena *arena, Error *error) {
     static const char *const names[TERM_QUANTITY_COUNT] = {"fp64", "fp32", "flops", "l1", "l2", "l3", "dram"};
     char *rest = arena_text(arena, match->rule->value);
     const char *quantity = strsep(&rest, ":"), *weight = strsep(&rest, ":");
@@ -36,14 +36,14 @@ static bool parse(Match *match, Arena *arena, Error *error) {
 // The user's rules come first.
 static int compare_rules(const void *left, const void *right, const void *context) {
     (void)context;
-    const DictionaryRule *a = ((const Match *)left)->rule, *b = ((const Match *)right)->rule;
+    const DictionaryRule *a = ((const TermMatch *)left)->rule, *b = ((const TermMatch *)right)->rule;
     return a->is_built_in != b->is_built_in ? COMPARE(a->is_built_in, b->is_built_in) : COMPARE(a->line, b->line);
 }
 
 // Adds the terms of the recipe, if it is complete.
-static bool follow(const Matches *matches, const Match *first, Arena *arena, WorkTerms *terms) {
+static bool follow(const TermMatches *matches, const TermMatch *first, Arena *arena, WorkTerms *terms) {
     const size_t before = terms->count;
-    for (const Match *match = first; match < matches->items + matches->count; match++)
+    for (const TermMatch *match = first; match < matches->items + matches->count; match++)
         if (match->term.quantity == first->term.quantity && text_equal(match->recipe, first->recipe) &&
             (match == first || compare_rules(match - 1, match, NULL) != 0))
             ARENA_PUSH(arena, terms, match->term);
@@ -54,15 +54,15 @@ static bool follow(const Matches *matches, const Match *first, Arena *arena, Wor
 
 bool work_rules_choose(const Dictionary *rules, const char *const *events, size_t count, Arena *arena, WorkTerms *terms,
                        Error *error) {
-    Matches matches = {0};
+    TermMatches matches = {0};
     for (size_t i = 0; i < count; i++) {
-        Match match = {.term = {i}, .rule = dictionary_match(rules, concept_normalise(events[i], arena).key)};
+        TermMatch match = {.term = {i}, .rule = dictionary_match(rules, concept_normalise(events[i], arena).key)};
         if (match.rule && !parse(&match, arena, error))
             return false;
         if (match.rule)
             ARENA_PUSH(arena, &matches, match);
     }
-    memory_sort(matches.items, matches.count, sizeof(Match), compare_rules, NULL);
+    memory_sort(matches.items, matches.count, sizeof(TermMatch), compare_rules, NULL);
     *terms = (WorkTerms){0};
     bool is_found[TERM_QUANTITY_COUNT] = {0};
     for (TermQuantity quantity = 0; quantity < TERM_QUANTITY_COUNT; quantity++) {

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/files.h"
-#include "collectors/machine/crew.h"
+#include "collectors/machine/thread_team.h"
 #include "store/datasets/ceilings.h"
 #include "tests/unit/support.h"
 
@@ -13,8 +13,8 @@ static void compute_kernels_do_the_operations_that_are_counted(void **state) {
     const KernelSet *set = NULL;
     for (size_t i = 0; (set = kernels_at(i)); i++) {
         const double bytes = (double)(set->chains * set->vector_bytes);
-        assert_near(set->fp64(CREW_STEPS), CREW_STEPS * bytes / 8, 0);
-        assert_near(set->fp32(CREW_STEPS), CREW_STEPS * bytes / 4, 0);
+        assert_near(set->fp64(COMPUTE_STEPS), COMPUTE_STEPS * bytes / 8, 0);
+        assert_near(set->fp32(COMPUTE_STEPS), COMPUTE_STEPS * bytes / 4, 0);
         assert_near(set->fp32(7), 7 * bytes / 4, 0);
     }
 }
@@ -95,7 +95,8 @@ static void add_dram(Scratch *scratch, const char *machine, int threads, double 
 }
 
 static double dram_for(Scratch *scratch, int threads) {
-    const CeilingList found = ceilings_find(scratch->store, &scratch->arena, "OAK", threads);
+    const CeilingList all = ceilings_of(scratch->store, &scratch->arena, "OAK");
+ const CeilingList found = ceilings_choose(&all, threads, &scratch->arena);
     assert_int_equal(found.count, 1);
     return found.items[0].value;
 }
@@ -113,7 +114,8 @@ static void the_newest_ceiling_for_enough_threads_holds(void **state) {
     assert_near(dram_for(scratch, 0), 80, 0);
     add_dram(scratch, "oak", 0, 90);
     assert_near(dram_for(scratch, 64), 90, 0);
-    assert_true(isnan(ceilings_tdp(scratch->store, &scratch->arena, "oak")));
+    const RunList runs = ceilings_runs(scratch->store, &scratch->arena, "oak");
+assert_true(isnan(ceilings_attribute(scratch->store, &scratch->arena, &runs, CEILINGS_TDP)));
 }
 
 int main(void) {

@@ -37,7 +37,7 @@ static const struct {
     {"angles", OF_SCOPE, 2},
     {"proxies", OF_SCOPE, 2},
     {"roofline", OF_SCOPE, 1},
-    {"portability", OF_SCOPE, 1, PORTABILITY_DATASET " " PORTABILITY_SCORES},
+    {"portability", OF_SCOPE, 1, PORTABILITY_KINDS},
     {"energy", OF_SCOPE, 1, "energy"},
 };
 

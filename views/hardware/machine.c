@@ -1,79 +1,15 @@
 // The ceilings of one machine, or of several side by side.
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "store/datasets/ceilings.h"
-#include "store/scope.h"
 #include "views/view.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
+#include "analysis/studies/hardware/machines.h"
 
 enum { KEY_MEASURE = 'M' };
-
-typedef struct {
-    const char *name;
-    RunList runs;
-    CeilingList all, whole;
-} Machine;
-
-typedef LIST(Machine) MachineList;
-
-static void add_run(MachineList *machines, const Run *run, Arena *arena) {
-    size_t at = 0;
-    while (at < machines->count && !text_equal_nocase(machines->items[at].name, ceilings_machine_name(run)))
-        at++;
-    if (at == machines->count)
-        ARENA_PUSH(arena, machines, (Machine){ceilings_machine_name(run)});
-    RunList *runs = &machines->items[at].runs;
-    for (size_t i = 0; i < runs->count; i++)
-        if (runs->items[i].id == run->id)
-            return;
-    ARENA_PUSH(arena, runs, *run);
-    runs->items[runs->count - 1].label = machines->items[at].name;
-}
-
-static bool add_named(MachineList *machines, const RunList *known, const char *pattern, Arena *arena) {
-    bool found = false;
-    for (size_t i = 0; i < known->count; i++) {
-        const char *name = ceilings_machine_name(&known->items[i]);
-        if (text_equal_nocase(pattern, name) || fnmatch(pattern, name, FNM_CASEFOLD) == 0) {
-            add_run(machines, &known->items[i], arena);
-            found = true;
-        }
-    }
-    return found;
-}
-
-// Words that name no machine are a scope, in which an application's run stands for the machine that it ran on.
-static bool choose_machines(Build *build, MachineList *machines) {
-    const Words *operands = &build->options->operands;
-    const RunList known = ceilings_runs(build->store, build->arena, NULL);
-    if (operands->count == 0)
-        add_named(machines, &known, "*", build->arena);
-    Words scope = {0};
-    for (size_t i = 0; i < operands->count; i++)
-        if (!add_named(machines, &known, operands->items[i], build->arena))
-            words_add(&scope, operands->items[i]);
-    RunList runs = {0};
-    bool found = scope.count == 0;
-    if (scope.count && !scope_select(build->store, &scope, build->arena, &runs, &(Error){0}))
-        runs.count = 0;
-    for (size_t i = 0; i < runs.count; i++) {
-        const bool is_machine = ceilings_is_machine(&runs.items[i]);
-        if (is_machine)
-            add_run(machines, &runs.items[i], build->arena);
-        found |= is_machine || add_named(machines, &known, runs.items[i].machine, build->arena);
-    }
-    if (!found)
-        error_raise(build->error, ERROR_FAILED,
-                    "'%s' is no known machine, nor a run on one; `perfkin machine` lists them, and --measure adds one",
-                    scope.items[0]);
-    words_free(&scope);
-    return found;
-}
 
 static void link_measure(const void *context, Spot spot, Link *link) {
     (void)context;
@@ -107,14 +43,6 @@ static double value_of(const CeilingList *ceilings, const char *name) {
     return ceiling ? ceiling->value : (double)NAN;
 }
 
-// The intensity at which a bandwidth meets the FP64 peak of as many threads.
-static double ridge_of(const Machine *machine, const Ceiling *ceiling) {
-    for (size_t i = 0; i < machine->all.count && !ceiling->is_compute; i++)
-        if (text_equal(machine->all.items[i].name, "fp64") && machine->all.items[i].threads == ceiling->threads)
-            return machine->all.items[i].value / ceiling->value;
-    return NAN;
-}
-
 static void describe_ceiling(const void *context, Spot spot, Buffer *out) {
     const Ceiling *ceiling = &((const Machine *)context)->all.items[spot.row];
     buffer_format(out, "%s, in run %" PRId64 "%s%s", run_origin_name(ceiling->origin), ceiling->run,
@@ -132,7 +60,7 @@ static void explain_ceiling(const void *context, Spot spot, Buffer *out) {
                             : ".\n\nIt is the bytes that the cores load and store, over the time, in "
                               "the best trial of the fastest of three loops");
     buffer_add(out, ".");
-    const double ridge = ridge_of(machine, ceiling);
+    const double ridge = machines_ridge(machine, ceiling);
     if (!isnan(ridge))
         buffer_format(out,
                       "\n\nridge = FP64 peak / bandwidth = %s / %s = %s FLOP/byte. Below that intensity, this "
@@ -141,30 +69,17 @@ static void explain_ceiling(const void *context, Spot spot, Buffer *out) {
                       number_real(ridge).text);
 }
 
-// From the newest run that has it; NULL if none does.
-static const char *fact_of(Build *build, const Machine *machine, const char *key) {
-    const char *value = NULL;
-    int64_t newest = 0;
-    for (size_t i = 0; i < machine->runs.count; i++) {
-        const int64_t id = machine->runs.items[i].id;
-        const char *own = id > newest ? read_attribute(build->store, build->arena, id, key) : NULL;
-        value = own ? own : value;
-        newest = own ? id : newest;
-    }
-    return value;
-}
-
-static double number_of(Build *build, const Machine *machine, const char *key) {
-    const char *text = fact_of(build, machine, key);
-    double number = NAN;
-    return text && number_parse(text, &number) ? number : (double)NAN;
+static double number_of(const Build *build, const Machine *machine, const char *key) {
+    return ceilings_attribute(build->store, build->arena, &machine->runs, key);
 }
 
 static void add_topology(Build *build, const Machine *machine) {
     static const char *const counts[][2] = {
         {"sockets", "socket"}, {"numa_nodes", "NUMA node"}, {"cores", "core"}, {"cpus", "CPU"}};
     Buffer line = {0};
-    const char *processor = fact_of(build, machine, "processor");
+    const char *processor = NULL;
+    for (size_t i = machine->runs.count; !processor && i-- > 0;)
+        processor = read_attribute(build->store, build->arena, machine->runs.items[i].id, "processor");
     buffer_add(&line, processor ? processor : "");
     for (size_t i = 0; i < COUNT_OF(counts); i++) {
         const double count = number_of(build, machine, counts[i][0]);
@@ -203,38 +118,44 @@ static void state_limits(Build *build, const Machine *machine) {
         peak->value / dram->value);
 }
 
+static Cell threads_cell(int threads) {
+    return threads ? cell_number(threads) : cell_text("all");
+}
+
+static Cell get_relative(const void *item, const Column *column, Arena *arena) {
+    (void)arena;
+    const Ceiling *ceiling = item;
+    const double *highest = column->context;
+    return (Cell){ceiling->value / highest[ceiling->is_compute], NULL, ceiling->is_compute ? ROLE_ORANGE : ROLE_BLUE};
+}
+
+GETTER(get_threads, Ceiling, threads_cell(item->threads))
+GETTER(get_unit, Ceiling, cell_styled(cell_text(ceilings_unit(item)), ROLE_DIM))
+GETTER(get_ridge, Ceiling, (Cell){machines_ridge(column->context, item), item->is_compute ? "" : NULL})
+GETTER(get_how, Ceiling, cell_styled(cell_text(*item->how ? item->how : run_origin_name(item->origin)), ROLE_DIM))
+
 static void add_ceilings(Build *build, const Machine *machine) {
-    static const Column columns[] = {
-        {"ceiling", .flags = COLUMN_LABEL},
-        {"threads", .format = FORMAT_INTEGER},
-        {"value", .format = FORMAT_DECIMAL},
-        {"unit", .format = FORMAT_TEXT},
-        {"ridge", "ridge\nFLOP/B", FORMAT_REAL, COLUMN_OPTIONAL},
-        {"how", .flags = COLUMN_OPTIONAL},
-        {"share", "relative", FORMAT_METER, COLUMN_SPARE},
+    double *highest = ARENA_NEW(build->arena, double, 2); // bandwidth and peak
+    const Ceiling *const first = machine->all.items, *const end = first + machine->all.count;
+    for (const Ceiling *ceiling = first; ceiling < end; ceiling++)
+        highest[ceiling->is_compute] = fmax(highest[ceiling->is_compute], ceiling->value);
+    const Column columns[] = {
+        {"ceiling", .flags = COLUMN_LABEL, MEMBER(Ceiling, name)},
+        {"threads", NULL, FORMAT_INTEGER, .get = get_threads},
+        {"value", NULL, FORMAT_DECIMAL, MEMBER(Ceiling, value)},
+        {"unit", .get = get_unit},
+        {"ridge", "ridge\nFLOP/B", FORMAT_REAL, COLUMN_OPTIONAL, get_ridge, .context = machine},
+        {"how", .flags = COLUMN_OPTIONAL, get_how},
+        {"share", "relative", FORMAT_METER, COLUMN_SPARE, get_relative, .context = highest},
         {0},
     };
-    double highest[2] = {0};
-    for (size_t i = 0; i < machine->all.count; i++)
-        highest[machine->all.items[i].is_compute] =
-            fmax(highest[machine->all.items[i].is_compute], machine->all.items[i].value);
     Table *table = table_new(build->page, columns);
     table->block->context = machine;
     table->block->link = link_from_ceiling;
     table->block->detail = describe_ceiling;
     table->block->explain = explain_ceiling;
-    for (size_t i = 0; i < machine->all.count; i++) {
-        const Ceiling *ceiling = &machine->all.items[i];
-        table_row(table, hash_of_text(ceiling->name) + (uint64_t)ceiling->threads);
-        table_text(table, ceiling->name);
-        table_count(table, ceiling->threads)->text = ceiling->threads ? NULL : "all";
-        table_number(table, ceiling->value);
-        table_text(table, ceilings_unit(ceiling))->style = ROLE_DIM;
-        table_number(table, ridge_of(machine, ceiling))->text = ceiling->is_compute ? "" : NULL;
-        table_text(table, *ceiling->how ? ceiling->how : run_origin_name(ceiling->origin))->style = ROLE_DIM;
-        table_number(table, ceiling->value / highest[ceiling->is_compute])->style =
-            ceiling->is_compute ? ROLE_ORANGE : ROLE_BLUE;
-    }
+    for (const Ceiling *ceiling = first; ceiling < end; ceiling++)
+        table_add(table, hash_of_text(ceiling->name) + (uint64_t)ceiling->threads, ceiling);
 }
 
 static void show_one(Build *build, const Machine *machine) {
@@ -268,89 +189,64 @@ static void name_leaders(Build *build, const MachineList *machines) {
     buffer_free(&text);
 }
 
-static void add_ceiling_cell(Build *build, Table *table, const Ceiling *ceiling, int threads) {
-    Cell *cell = table_number(table, ceiling ? ceiling->value : (double)NAN);
-    if (!ceiling || ceiling->threads == threads)
-        return;
-    cell->text = arena_format(build->arena, "*%.1f", ceiling->value);
-    page_note(build->page, "A ceiling with * is for another number of threads; the machine's own page says which.");
+static Cell get_ceiling(const void *item, const Column *column, Arena *arena) {
+    const CeilingList *whole = &((const Machine *)item)->whole;
+    const Ceiling *ceiling = ceilings_named(whole, column->name);
+    if (!ceiling || ceiling->threads == whole->items[0].threads)
+        return cell_number(value_of(whole, column->name));
+    page_note(((const Build *)column->context)->page, "A ceiling with * is for another number of threads; the machine's own page says which.");
+    return (Cell){ceiling->value, arena_format(arena, "*%.1f", ceiling->value)};
 }
 
+GETTER(get_all_threads, Machine, threads_cell(item->whole.count ? item->whole.items[0].threads : 0))
+GETTER(get_dram_ridge, Machine, cell_number(value_of(&item->whole, "fp64") / value_of(&item->whole, "dram")))
+GETTER(get_tdp, Machine, cell_number(number_of(column->context, item, CEILINGS_TDP)))
+
 static void show_several(Build *build, const MachineList *machines) {
-    static const Column columns[] = {
-        {"machine", .flags = COLUMN_LABEL},
-        {"threads", .format = FORMAT_INTEGER},
-        {"fp64", "fp64\nGFLOP/s", FORMAT_DECIMAL},
-        {"fp32", "fp32\nGFLOP/s", FORMAT_DECIMAL, COLUMN_OPTIONAL},
-        {"l1", "l1\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL},
-        {"l2", "l2\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL},
-        {"l3", "l3\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL},
-        {"dram", "dram\nGB/s", FORMAT_DECIMAL},
-        {"ridge", "ridge\nFLOP/B", FORMAT_REAL, COLUMN_SPARE},
-        {"tdp_w", "TDP\nW", FORMAT_INTEGER, COLUMN_SPARE},
+    const Column columns[] = {
+        {"machine", .flags = COLUMN_LABEL, MEMBER(Machine, name)},
+        {"threads", NULL, FORMAT_INTEGER, .get = get_all_threads},
+        {"fp64", "fp64\nGFLOP/s", FORMAT_DECIMAL, 0, get_ceiling, .context = build},
+        {"fp32", "fp32\nGFLOP/s", FORMAT_DECIMAL, COLUMN_OPTIONAL, get_ceiling, .context = build},
+        {"l1", "l1\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL, get_ceiling, .context = build},
+        {"l2", "l2\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL, get_ceiling, .context = build},
+        {"l3", "l3\nGB/s", FORMAT_DECIMAL, COLUMN_OPTIONAL, get_ceiling, .context = build},
+        {"dram", "dram\nGB/s", FORMAT_DECIMAL, 0, get_ceiling, .context = build},
+        {"ridge", "ridge\nFLOP/B", FORMAT_REAL, COLUMN_SPARE, get_dram_ridge},
+        {"tdp_w", "TDP\nW", FORMAT_INTEGER, COLUMN_SPARE, get_tdp, .context = build},
         {0},
     };
     Table *table = table_new(build->page, columns);
     table->block->context = machines->items;
     table->block->link = link_from_machine;
-    for (size_t i = 0; i < machines->count; i++) {
-        const Machine *machine = &machines->items[i];
-        table_row(table, hash_of_text(machine->name));
-        table_text(table, machine->name);
-        const int threads = machine->whole.count ? machine->whole.items[0].threads : 0;
-        table_count(table, threads)->text = threads ? NULL : "all";
-        for (const Column *column = columns + 2; column->format == FORMAT_DECIMAL; column++)
-            add_ceiling_cell(build, table, ceilings_named(&machine->whole, column->name), threads);
-        table_number(table, value_of(&machine->whole, "fp64") / value_of(&machine->whole, "dram"));
-        table_number(table, number_of(build, machine, CEILINGS_TDP));
-    }
+    for (size_t i = 0; i < machines->count; i++)
+        table_add(table, hash_of_text(machines->items[i].name), &machines->items[i]);
     name_leaders(build, machines);
 }
 
+typedef struct {
+    Ceiling ceiling; // first, for the getters
+    const char *machine;
+} MachineCeiling;
+
+GETTER(get_thread_count, Ceiling, cell_count(item->threads))
+GETTER(get_origin, Ceiling, cell_text(run_origin_name(item->origin)))
+
 static void add_data(Build *build, const MachineList *machines) {
     static const Column columns[] = {
-        {"ceiling", .format = FORMAT_TEXT}, {"threads", .format = FORMAT_INTEGER}, {"value", .format = FORMAT_REAL},
-        {"unit", .format = FORMAT_TEXT},    {"machine", .format = FORMAT_TEXT},    {"origin", .format = FORMAT_TEXT},
-        {"how", .format = FORMAT_TEXT},     {"run", .format = FORMAT_INTEGER},     {0}};
+        {"ceiling", MEMBER(Ceiling, name)}, {"threads", NULL, FORMAT_INTEGER, .get = get_thread_count}, {"value", NULL, FORMAT_REAL, MEMBER(Ceiling, value)},
+        {"unit", .get = get_unit},    {"machine", MEMBER(MachineCeiling, machine)},    {"origin", .get = get_origin},
+        {"how", MEMBER(Ceiling, how)},     {"run", NULL, FORMAT_INTEGER, MEMBER(Ceiling, run)},     {0}};
     Table *table = table_new_data(build->page, columns);
-    for (const Machine *machine = machines->items; machine && machine < machines->items + machines->count; machine++) {
-        for (size_t i = 0; i < machine->all.count; i++) {
-            const Ceiling *ceiling = &machine->all.items[i];
-            table_row(table, table->rows.count);
-            table_text(table, ceiling->name);
-            table_count(table, ceiling->threads);
-            table_number(table, ceiling->value);
-            table_text(table, ceilings_unit(ceiling));
-            table_text(table, machine->name);
-            table_text(table, run_origin_name(ceiling->origin));
-            table_text(table, ceiling->how);
-            table_number(table, (double)ceiling->run);
-        }
-    }
-}
-
-// A run whose ceilings have all been replaced has nothing to warn of.
-static void add_runs_in_force(const Machine *machine, RunList *runs, Arena *arena) {
-    for (size_t i = 0; i < machine->runs.count; i++) {
-        bool is_used = false;
-        for (size_t j = 0; j < machine->all.count; j++)
-            is_used |= machine->all.items[j].run == machine->runs.items[i].id;
-        if (is_used)
-            ARENA_PUSH(arena, runs, machine->runs.items[i]);
-    }
+    for (const Machine *machine = machines->items; machine && machine < machines->items + machines->count; machine++)
+        for (size_t i = 0; i < machine->all.count; i++)
+            table_add(table, table->rows.count, &(MachineCeiling){machine->all.items[i], machine->name});
 }
 
 static bool build_machine(Build *build) {
     MachineList machines = {0};
-    if (!choose_machines(build, &machines))
+    if (!machines_read(build->analysis, &build->options->operands, &machines))
         return false;
-    RunList in_force = {0};
-    for (size_t i = 0; i < machines.count; i++) {
-        Machine *machine = &machines.items[i];
-        machine->all = ceilings_read(build->store, build->arena, machine->runs.items, machine->runs.count);
-        machine->whole = ceilings_choose(&machine->all, 0, build->arena);
-        add_runs_in_force(machine, &in_force, build->arena);
-    }
     if (machines.count == 0) {
         page_finding(build->page, "No machine is known yet.");
         Prose *prose = prose_new(build->page);
@@ -364,7 +260,6 @@ static bool build_machine(Build *build) {
         show_several(build, &machines);
     }
     add_data(build, &machines);
-    analysis_note_runs(build->analysis, in_force.items, in_force.count, CEILINGS_DATASET);
     return true;
 }
 

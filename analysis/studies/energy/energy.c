@@ -205,9 +205,8 @@ static bool from_events(const Analysis *analysis, const Run *run, Energy *energy
 static bool from_design_power(const Analysis *analysis, const Run *run, Energy *energy) {
     Arena *arena = analysis->arena;
     const char *tag = read_attribute(analysis->store, arena, run->id, CEILINGS_TDP);
-    const double watts = tag             ? positive(tag)
-                         : *run->machine ? ceilings_tdp(analysis->store, arena, run->machine)
-                                         : (double)NAN;
+    const RunList machine = !tag && *run->machine ? ceilings_runs(analysis->store, arena, run->machine) : (RunList){0};
+    const double watts = tag ? positive(tag) : ceilings_attribute(analysis->store, arena, &machine, CEILINGS_TDP);
     if (tag && isnan(watts))
         energy->caveat =
             arena_format(arena, "The tag " CEILINGS_TDP " of run %lld is ignored: it must be a positive number.",

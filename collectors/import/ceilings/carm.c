@@ -23,11 +23,11 @@ static Sniff sniff_carm(const Input *input) {
 typedef struct {
     size_t isa, precision, threads, loads, stores;
     const char **units; // "" for a column that holds no ceiling
-} Layout;
+} CarmColumns;
 
-static Layout read_layout(Sheet *sheet, Arena *arena) {
+static CarmColumns read_layout(Sheet *sheet, Arena *arena) {
     const SheetRow *names = &sheet->row;
-    Layout layout = {sheet_find_column(names, "isa"),     sheet_find_column(names, "precision"),
+    CarmColumns layout = {sheet_find_column(names, "isa"),     sheet_find_column(names, "precision"),
                      sheet_find_column(names, "threads"), sheet_find_column(names, "loads"),
                      sheet_find_column(names, "stores"),  ARENA_NEW(arena, const char *, sheet->header.count)};
     for (size_t i = 0; i < sheet->header.count; i++) {
@@ -38,7 +38,7 @@ static Layout read_layout(Sheet *sheet, Arena *arena) {
     return layout;
 }
 
-static bool read_row(Sheet *sheet, const Layout *layout, CeilingList *list, Error *error) {
+static bool read_row(Sheet *sheet, const CarmColumns *layout, CeilingList *list, Error *error) {
     Arena *arena = &sheet->input->arena;
     const SheetRow *row = &sheet->row;
     Ceiling ceiling = {.origin = ORIGIN_REPORTED};
@@ -77,7 +77,7 @@ static void keep_cache_sizes(const SheetRow *header, Sink *sink, Arena *arena) {
 static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     Arena *arena = &sheet->input->arena;
     CeilingList list = {0};
-    const Layout layout = sheet_next(sheet) ? read_layout(sheet, arena) : (Layout){0};
+    const CarmColumns layout = sheet_next(sheet) ? read_layout(sheet, arena) : (CarmColumns){0};
     while (layout.units && sheet_next(sheet))
         if (!sheet_is_named(sheet_cell(&sheet->row, layout.isa), "isa") && !read_row(sheet, &layout, &list, error))
             return false;

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/parse/sheet.h"
 #include "base/text.h"
+#include "base/parse/units.h"
 
 static const char *usual_name(const char *name, Arena *arena) {
     static const char *const aliases[][2] = {{"fp64", "dp double gflops flops"},
@@ -22,25 +23,23 @@ static const char *usual_name(const char *name, Arena *arena) {
 }
 
 bool ceiling_text_take(const char *name, double value, const char *unit, Ceiling *ceiling, Arena *arena, Error *error) {
-    static const char prefixes[] = "MGTP";
     ceiling->name = name = usual_name(name, arena);
     const bool is_compute = sheet_is_named(name, "fp64 fp32 fp16 bf16 tf32");
     const bool is_memory = sheet_is_named(name, "lds l1 l2 l3 l4 dram");
-    const char *prefix = *unit ? strchr(prefixes, text_upper(*unit)) : NULL;
-    const bool in_flops = prefix && sheet_is_named(unit + 1, "flop/s flops flops/s flop f/s f op/s ops");
-    const bool in_bytes = prefix && sheet_is_named(unit + 1, "b/s byte/s bytes/s");
+    const bool is_operations = *unit && sheet_is_named(unit + 1, "flop f op/s ops");
+    const double flops = units_scale(is_operations ? arena_format(arena, "%cflops", *unit) : unit, UNIT_FLOPS_PER_SECOND);
+    // A bare FLOPs does not say that it has no prefix.
+    const double scale = !*unit ? 1e9 : flops > 1 ? flops : units_scale(unit, UNIT_BYTES_PER_SECOND);
     if (!*name || (!*unit && !is_compute && !is_memory))
         return error_set(error, "'%.40s' is none of fp64, fp32, l1, l2, l3 and dram; another ceiling needs its unit",
                          name);
-    if (*unit && (in_flops ? is_memory : !in_bytes || is_compute))
+    if (*unit && (flops > 1 ? is_memory : scale <= 1 || is_compute))
         return error_set(error, "'%.40s' is no unit for %.40s; use %s", unit, name,
                          is_compute  ? "GFLOP/s or TFLOP/s"
                          : is_memory ? "GB/s or TB/s"
                                      : "GFLOP/s or GB/s");
-    ceiling->is_compute = is_compute || in_flops;
-    ceiling->value = !prefix          ? value
-                     : *prefix == 'M' ? value / 1000
-                                      : value * pow(1000, (double)(prefix - prefixes - 1));
+    ceiling->is_compute = is_compute || flops > 1;
+    ceiling->value = scale < 1e9 ? value / (1e9 / scale) : value * (scale / 1e9);
     return (ceiling->value > 0 && ceiling->value < 1e12) ||
            error_set(error, "%.40s must be a number above 0 and below 1e12 %s", name, ceilings_unit(ceiling));
 }

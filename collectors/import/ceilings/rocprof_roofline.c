@@ -66,7 +66,7 @@ static bool read_roofline(Input *input, Sink *sink, const Options *options, Erro
         return false;
     ceiling_text_begin_run(sink, options, "rocprof-roofline", "", &list);
     if (devices > 1)
-        sink_note(sink, CEILINGS_DATASET, "Each ceiling is that of one device, the best of %zu.", devices);
+        sink_note(sink, ceilings_dataset.name, "Each ceiling is that of one device, the best of %zu.", devices);
     sink_end_run(sink);
     return sink_check(sink, error);
 }

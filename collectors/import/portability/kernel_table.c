@@ -17,7 +17,7 @@ typedef struct {
     size_t platform;
     Names kernels;
     WorkList works;
-} Group;
+} KernelGroup;
 
 typedef struct {
     Sheet sheet;
@@ -27,8 +27,8 @@ typedef struct {
     Peaks peaks;
     const char *last_app, *last_platform; // merged cells name them once
     Names keys;
-    LIST(Group) groups;
-} Reader;
+    LIST(KernelGroup) groups;
+} KernelTableReader;
 
 static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
     (void)next, (void)context;
@@ -41,7 +41,7 @@ static Sniff sniff(const Input *input) {
     return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_header(Reader *reader, Error *error) {
+static bool read_header(KernelTableReader *reader, Error *error) {
     Sheet *sheet = &reader->sheet;
     const SheetRow *header = &sheet->header;
     reader->kernel = heading_find(header, HEADING_KERNEL);
@@ -62,14 +62,14 @@ static bool read_header(Reader *reader, Error *error) {
            peaks_check_unit(sheet, &reader->peaks.columns[PEAK_BANDWIDTH], false, error);
 }
 
-static bool read_row(Reader *reader, Error *error) {
+static bool read_row(KernelTableReader *reader, Error *error) {
     Sheet *sheet = &reader->sheet;
     Arena *arena = reader->arena;
     const char *app = heading_text(sheet, reader->app, arena), *platform = heading_text(sheet, reader->platform, arena);
     const char *kernel = reader->kernel == NO_INDEX ? REGION_ALL : heading_text(sheet, reader->kernel, arena);
     reader->last_app = *app ? app : reader->last_app;
     reader->last_platform = *platform ? platform : reader->last_platform;
-    Group group = {reader->last_app, heading_text(sheet, reader->model, arena)};
+    KernelGroup group = {reader->last_app, heading_text(sheet, reader->model, arena)};
     Work work = work_blank(kernel, ORIGIN_REPORTED, "a table");
     if (counter_header_is_total(sheet->row.cells[0]))
         return true;
@@ -85,7 +85,7 @@ static bool read_row(Reader *reader, Error *error) {
         names_add(&reader->keys, arena, arena_format(arena, "%s\n%s\n%zu", group.app, group.model, group.platform));
     if (index == reader->groups.count)
         ARENA_PUSH(arena, &reader->groups, group);
-    Group *known = &reader->groups.items[index];
+    KernelGroup *known = &reader->groups.items[index];
     if (names_add(&known->kernels, arena, kernel) < known->works.count)
         return sheet_fail(sheet, error, "%.80s is given twice for one platform; remove or rename one", kernel);
     ARENA_PUSH(arena, &known->works, work);
@@ -94,14 +94,14 @@ static bool read_row(Reader *reader, Error *error) {
 
 static bool read_kernels(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.arena = &input->arena, .last_app = "", .last_platform = ""};
+    KernelTableReader reader = {.arena = &input->arena, .last_app = "", .last_platform = ""};
     bool ok = sheet_open(&reader.sheet, input, is_header, NULL, "kernel, intensity and rate", error) &&
               read_header(&reader, error);
     while (ok && sink_ok(sink) && sheet_next(&reader.sheet))
         ok = read_row(&reader, error);
     ok = ok && importer_check_rows(&reader.sheet, reader.count, error);
     for (size_t i = 0; ok && i < reader.groups.count && sink_ok(sink); i++) {
-        const Group *group = &reader.groups.items[i];
+        const KernelGroup *group = &reader.groups.items[i];
         Run *run = sink_begin_run(sink, "kernel-table");
         run->app = group->app;
         run->version = group->model;

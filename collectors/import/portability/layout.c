@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 
@@ -12,9 +12,9 @@ enum { RECOGNISED_COLUMN_LIMIT = 1000 };
 typedef struct {
     const char *names, *better, *unit, *efficiency;
     bool is_efficiency, is_distinctive; // only tables of portability have a distinctive name
-} Quantity;
+} ValueColumnKind;
 
-static const Quantity quantities[] = {
+static const ValueColumnKind quantities[] = {
     {"roofline_efficiency roofline_eff", "higher", "", "roofline", true, true},
     {"roofline_efficiency_percent", "higher", "%", "roofline", true, true},
     {"architectural_efficiency arch_efficiency arch_eff", "higher", "", "architectural", true, true},
@@ -66,21 +66,21 @@ bool layout_says_unsupported(const char *cell) {
 }
 
 const char *layout_better_of_unit(const char *unit) {
-    if (rate_per_second(unit) > 0)
+    if (units_per_second(unit) > 0)
         return "lower";
     return text_ends(unit, "/s") || text_ends(unit, "/S") || sheet_is_named(unit, "% gflops tflops mflops") ? "higher"
                                                                                                             : "";
 }
 
-static const Quantity *find_quantity(const SheetRow *header, size_t *column) {
+static const ValueColumnKind *find_quantity(const SheetRow *header, size_t *column) {
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         if ((*column = heading_find(header, quantities[i].names)) != NO_INDEX)
             return &quantities[i];
     return NULL;
 }
 
-Layout layout_of(const SheetRow *header) {
-    Layout layout = {.app = sheet_find_column(header, HEADING_APP),
+PortabilityLayout layout_of(const SheetRow *header) {
+    PortabilityLayout layout = {.app = sheet_find_column(header, HEADING_APP),
                      .problem = sheet_find_column(header, "problem"),
                      .kernel = sheet_find_column(header, HEADING_KERNEL),
                      .model = sheet_find_column(header, HEADING_MODEL),
@@ -88,7 +88,7 @@ Layout layout_of(const SheetRow *header) {
                      .better = "",
                      .unit = "",
                      .efficiency = ""};
-    const Quantity *quantity = find_quantity(header, &layout.value);
+    const ValueColumnKind *quantity = find_quantity(header, &layout.value);
     if (quantity) {
         layout.better = quantity->better;
         layout.unit = quantity->unit;
@@ -105,7 +105,7 @@ Layout layout_of(const SheetRow *header) {
     return layout;
 }
 
-static bool is_label(const Layout *layout, size_t column) {
+static bool is_label(const PortabilityLayout *layout, size_t column) {
     return column == layout->app || column == layout->problem || column == layout->kernel || column == layout->model ||
            column == layout->platform;
 }
@@ -114,7 +114,7 @@ static bool is_named(const char *name) {
     return *name && !text_starts(name, "Unnamed: ");
 }
 
-bool layout_holds_values(const Layout *layout, const SheetRow *header, size_t column) {
+bool layout_holds_values(const PortabilityLayout *layout, const SheetRow *header, size_t column) {
     const char *name = header->cells[column];
     if (layout->value != NO_INDEX)
         return column == layout->value;
@@ -130,7 +130,7 @@ bool layout_is_remark(const char *name, const char *cell) {
     return !is_value(cell) && *cell != '#' && !is_model(name) && !is_platform(name);
 }
 
-static Sniff fit_long(const Layout *layout, const SheetRow *header, const SheetRow *first) {
+static Sniff fit_long(const PortabilityLayout *layout, const SheetRow *header, const SheetRow *first) {
     size_t column = 0, others = 0;
     if (layout->platform == NO_INDEX ||
         sheet_find_column(header, "ranks np processes nodes threads metric") != NO_INDEX)
@@ -147,7 +147,7 @@ static Sniff fit_long(const Layout *layout, const SheetRow *header, const SheetR
                                                                                                        : SNIFF_MAYBE;
 }
 
-static Sniff fit_wide(const Layout *layout, const SheetRow *header, const SheetRow *first) {
+static Sniff fit_wide(const PortabilityLayout *layout, const SheetRow *header, const SheetRow *first) {
     const bool by_platform = layout->platform != NO_INDEX;
     size_t values = 0, familiar = 0, crosses = 0, labels = 0, oddities = 0;
     for (size_t i = 0; i < header->count; i++) {
@@ -178,6 +178,6 @@ Sniff layout_fit(const SheetRow *header, const SheetRow *first) {
     if (header->count > RECOGNISED_COLUMN_LIMIT ||
         heading_find(header, "ai intensity arithmetic_intensity pp_percent min_over_max") != NO_INDEX)
         return SNIFF_NO;
-    const Layout layout = layout_of(header);
+    const PortabilityLayout layout = layout_of(header);
     return (layout.value == NO_INDEX ? fit_wide : fit_long)(&layout, header, first);
 }

@@ -11,10 +11,10 @@ typedef struct {
     // What the name of the value column says; "" where it does not.
     const char *better, *unit, *efficiency;
     bool is_efficiency;
-} Layout;
+} PortabilityLayout;
 
-Layout layout_of(const SheetRow *header);
-bool layout_holds_values(const Layout *layout, const SheetRow *header, size_t column);
+PortabilityLayout layout_of(const SheetRow *header);
+bool layout_holds_values(const PortabilityLayout *layout, const SheetRow *header, size_t column);
 Sniff layout_fit(const SheetRow *header, const SheetRow *first);
 // Whether a column of a wide table holds words, judging by its name and its first cell.
 bool layout_is_remark(const char *name, const char *cell);

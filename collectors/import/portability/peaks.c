@@ -3,23 +3,23 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "store/datasets/ceilings.h"
 
 enum { PLATFORM_LIMIT = 10000 };
 
 RateColumn peaks_find_rate(const SheetRow *header, const Sheet *sheet, const char *names, bool is_flops) {
-    double (*const scale_of)(const char *) = is_flops ? rate_flops_per_second : rate_bytes_per_second;
+    const UnitKind kind = is_flops ? UNIT_FLOPS_PER_SECOND : UNIT_BYTES_PER_SECOND;
     for (size_t i = 0; i < header->count; i++) {
         Heading heading = heading_split(header->cells[i]);
-        const double given = scale_of(*heading.unit || !sheet ? heading.unit : sheet_cell(&sheet->units, i));
+        const double given = units_scale(*heading.unit || !sheet ? heading.unit : sheet_cell(&sheet->units, i), kind);
         // A bare FLOPs does not say that it has no prefix.
         if (sheet_is_named(heading.stem, names))
-            return (RateColumn){i, given > 0 || scale_of(heading.stem) <= 1 ? given : scale_of(heading.stem)};
+            return (RateColumn){i, given > 0 || units_scale(heading.stem, kind) <= 1 ? given : units_scale(heading.stem, kind)};
         for (char *gap = heading.stem; (gap = strpbrk(gap, "_ ")); *gap++ = '_') {
             *gap = '\0';
-            if (sheet_is_named(heading.stem, names) && scale_of(gap + 1) > 1)
-                return (RateColumn){i, scale_of(gap + 1)};
+            if (sheet_is_named(heading.stem, names) && units_scale(gap + 1, kind) > 1)
+                return (RateColumn){i, units_scale(gap + 1, kind)};
         }
     }
     return (RateColumn){NO_INDEX, 0};

@@ -1,39 +1,31 @@
 // Long and wide tables of kernels or programming models by platforms.
-#include "store/datasets/portability.h"
-#include "base/phrase.h"
-
 #include <math.h>
 
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/portability/layout.h"
+#include "store/datasets/portability.h"
+#include "base/phrase.h"
 
 enum { VALUE_LIMIT = 1000 * 1000, PLATFORM_LIMIT = 1000, NAMED_COLUMNS = 5 };
 // No efficiency is this many times its peak, so a larger one is in percent.
 #define LARGEST_FRACTION 2.0
 
-typedef struct {
-    const char *kernel, *model;
-    size_t platform;
-    double value;
-    bool is_supported;
-} Result;
-
-typedef LIST(Result) ResultList;
+typedef LIST(PlatformResult) PlatformResults;
 
 typedef struct {
     Sheet sheet;
-    Layout layout;
+    PortabilityLayout layout;
     Arena *arena;
     Error *error;
     Names apps, folded_apps, platforms, folded_platforms;
-    LIST(ResultList) results; // of each application
+    LIST(PlatformResults) results; // of each application
     const char **titles;      // of the columns, without their unit
     const char *app, *unit_remark;
     LIST(const char *) left_out; // the columns of words
     size_t count, numbers, percents;
     double largest;
-} Reader;
+} PortabilityReader;
 
 static bool fits(const SheetRow *header, const SheetRow *next, const void *context) {
     return layout_fit(header, next) >= *(const Sniff *)context;
@@ -50,9 +42,9 @@ static Sniff sniff(const Input *input) {
     return sheet_sniff(input, fits, &(Sniff){SNIFF_YES}) ? SNIFF_YES : SNIFF_MAYBE;
 }
 
-static bool read_titles(Reader *reader) {
+static bool read_titles(PortabilityReader *reader) {
     Sheet *sheet = &reader->sheet;
-    Layout *layout = &reader->layout;
+    PortabilityLayout *layout = &reader->layout;
     Names taken = {0};
     reader->titles = ARENA_NEW(reader->arena, const char *, sheet->header.count);
     if (layout->value != NO_INDEX && layout->platform == NO_INDEX)
@@ -86,7 +78,7 @@ static bool read_titles(Reader *reader) {
            error_set(reader->error, "line %zu: no column holds values; add one such as efficiency", sheet->header.line);
 }
 
-static bool read_value(Reader *reader, size_t column, Result *result) {
+static bool read_value(PortabilityReader *reader, size_t column, PlatformResult *result) {
     Sheet *sheet = &reader->sheet;
     const char *cell = sheet->row.cells[column];
     result->value = NAN;
@@ -97,7 +89,8 @@ static bool read_value(Reader *reader, size_t column, Result *result) {
     if (result->value < 0)
         return sheet_fail(sheet, reader->error, "'%.40s' in column %zu is negative; write X where it does not run",
                           cell, column + 1);
-    result->is_supported = result->value != 0;
+    result->supported = result->value != 0;
+    result->value = result->supported ? result->value : NAN;
     if (!(result->value > 0))
         return true;
     reader->numbers++;
@@ -108,9 +101,9 @@ static bool read_value(Reader *reader, size_t column, Result *result) {
                       "only some values have a %% sign, see '%.40s' in column %zu; write all alike", cell, column + 1);
 }
 
-static bool read_row(Reader *reader) {
+static bool read_row(PortabilityReader *reader) {
     Sheet *sheet = &reader->sheet;
-    const Layout *layout = &reader->layout;
+    const PortabilityLayout *layout = &reader->layout;
     Arena *arena = reader->arena;
     const char *app = heading_text(sheet, layout->app, arena), *platform = heading_text(sheet, layout->platform, arena);
     const char *kernel = heading_text(sheet, layout->kernel, arena), *model = heading_text(sheet, layout->model, arena);
@@ -124,16 +117,17 @@ static bool read_row(Reader *reader) {
     reader->app = *app ? app : reader->app; // merged cells name an application once
     const size_t index = heading_intern(&reader->folded_apps, &reader->apps, reader->app, arena);
     if (index == reader->results.count)
-        ARENA_PUSH(arena, &reader->results, (ResultList){0});
+        ARENA_PUSH(arena, &reader->results, (PlatformResults){0});
     for (size_t i = 0; i < sheet->header.count; i++) {
         if (!reader->titles[i])
             continue;
         const bool names_model = layout->value == NO_INDEX && *platform;
-        Result result = {kernel, !names_model ? model
+        PlatformResult result = {kernel, !names_model ? model
                                  : *model     ? arena_format(arena, "%s %s", model, reader->titles[i])
                                               : reader->titles[i]};
-        result.platform = heading_intern(&reader->folded_platforms, &reader->platforms,
+        const size_t known = heading_intern(&reader->folded_platforms, &reader->platforms,
                                          *platform ? platform : reader->titles[i], arena);
+ result.platform = reader->platforms.items[known];
         if (reader->platforms.count > PLATFORM_LIMIT || ++reader->count > VALUE_LIMIT ||
             reader->platforms.count * reader->apps.count > VALUE_LIMIT)
             return sheet_fail(sheet, reader->error, "more than the limit of %d platforms or %d values; split the table",
@@ -145,8 +139,8 @@ static bool read_row(Reader *reader) {
     return true;
 }
 
-static void settle_unit(Reader *reader) {
-    Layout *layout = &reader->layout;
+static void settle_unit(PortabilityReader *reader) {
+    PortabilityLayout *layout = &reader->layout;
     if (reader->percents) {
         layout->unit = "fraction";
         layout->better = "higher";
@@ -161,37 +155,21 @@ static void settle_unit(Reader *reader) {
     }
 }
 
-static void write_results(const Reader *reader, ResultList *results, Sink *sink) {
+static void write_results(const PortabilityReader *reader, PlatformResults *results, Sink *sink) {
     Arena scratch = {0};
     bool *is_named = ARENA_NEW(&scratch, bool, reader->platforms.count);
     for (size_t i = 0; i < results->count; i++)
-        is_named[results->items[i].platform] = true;
+        is_named[names_find(&reader->platforms, results->items[i].platform)] = true;
     for (size_t i = 0; i < reader->platforms.count; i++)
         if (!is_named[i])
             ARENA_PUSH(reader->arena, results,
-                       (Result){results->items[0].kernel, results->items[0].model, i, NAN, true});
-    const size_t count = results->count;
-    const char **texts = ARENA_NEW(&scratch, const char *, 3 * count);
-    double *numbers = ARENA_NEW(&scratch, double, 2 * count);
-    for (size_t i = 0; i < count; i++) {
-        const Result *result = &results->items[i];
-        texts[i] = result->kernel;
-        texts[count + i] = result->model;
-        texts[2 * count + i] = reader->platforms.items[result->platform];
-        numbers[i] = result->is_supported ? result->value : NAN;
-        numbers[count + i] = result->is_supported;
-    }
-    const DataColumn columns[] = {{"kernel", .texts = texts},
-                                  {"model", .texts = texts + count},
-                                  {"platform", .texts = texts + 2 * count},
-                                  {"value", numbers},
-                                  {"supported", numbers + count}};
-    sink_dataset(sink, PORTABILITY_DATASET, &(Dataset){columns, COUNT_OF(columns), count});
+                       (PlatformResult){results->items[0].kernel, results->items[0].model, reader->platforms.items[i], NAN, true});
+    dataset_write(sink, &portability_dataset, results->items, results->count);
     arena_free(&scratch);
 }
 
-static void write_runs(Reader *reader, Sink *sink) {
-    const Layout *layout = &reader->layout;
+static void write_runs(PortabilityReader *reader, Sink *sink) {
+    const PortabilityLayout *layout = &reader->layout;
     const Attribute tags[] = {{PORTABILITY_BETTER, layout->better},
                               {PORTABILITY_UNIT, layout->unit},
                               {PORTABILITY_EFFICIENCY, layout->efficiency}};
@@ -214,7 +192,7 @@ static void write_runs(Reader *reader, Sink *sink) {
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.arena = &input->arena, .error = error, .app = ""};
+    PortabilityReader reader = {.arena = &input->arena, .error = error, .app = ""};
     const Sniff fit = sniff(input);
     bool ok = sheet_open(&reader.sheet, input, fit == SNIFF_NO ? has_label : fits, &fit,
                          "a column such as platform, kernel or model", error);

@@ -12,17 +12,14 @@ enum { ROW_LIMIT = 100000, SCORE_COUNT = 3 };
 
 static const char *const names[SCORE_COUNT] = {"pp", "stddev_over_mean", "min_over_max"};
 
-typedef struct {
-    LIST(const char *) kernels;
-    LIST(double) scores[SCORE_COUNT];
-} Scores;
+typedef LIST(ReportedScore) ReportedScores;
 
 typedef struct {
     Sheet sheet;
     size_t app, kernel, columns[SCORE_COUNT], count;
     Names apps;
-    LIST(Scores) of_apps;
-} Reader;
+    LIST(ReportedScores) of_apps;
+} ScoreReader;
 
 static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
     (void)next, (void)context;
@@ -34,15 +31,14 @@ static Sniff sniff(const Input *input) {
     return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_row(Reader *reader, Arena *arena, Error *error) {
+static bool read_row(ScoreReader *reader, Arena *arena, Error *error) {
     Sheet *sheet = &reader->sheet;
     if (++reader->count > ROW_LIMIT)
         return sheet_fail(sheet, error, "more than the limit of %d rows; split the table", ROW_LIMIT);
     const size_t app = names_add(&reader->apps, arena, heading_text(sheet, reader->app, arena));
     if (app == reader->of_apps.count)
-        ARENA_PUSH(arena, &reader->of_apps, (Scores){0});
-    Scores *scores = &reader->of_apps.items[app];
-    ARENA_PUSH(arena, &scores->kernels, heading_text(sheet, reader->kernel, arena));
+        ARENA_PUSH(arena, &reader->of_apps, (ReportedScores){0});
+    double scores[SCORE_COUNT];
     for (size_t i = 0; i < SCORE_COUNT; i++) {
         const size_t column = reader->columns[i];
         double value = NAN;
@@ -54,14 +50,15 @@ static bool read_row(Reader *reader, Arena *arena, Error *error) {
         if (value < 0 || (i == 0 && value > 2))
             return sheet_fail(sheet, error, "'%.40s' in column %zu is no %s; give fractions, or add (%%) to its name",
                               sheet->row.cells[column], column + 1, names[i]);
-        ARENA_PUSH(arena, &scores->scores[i], value);
+        scores[i] = value;
     }
+    ARENA_PUSH(arena, &reader->of_apps.items[app], (ReportedScore){heading_text(sheet, reader->kernel, arena), scores[0], scores[1], scores[2]});
     return true;
 }
 
 static bool read_scores(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {0};
+    ScoreReader reader = {0};
     const SheetRow *header = &reader.sheet.header;
     bool ok = sheet_open(&reader.sheet, input, is_header, NULL, "kernel, pp and min_over_max", error);
     reader.app = heading_find(header, HEADING_APP);
@@ -72,13 +69,9 @@ static bool read_scores(Input *input, Sink *sink, const Options *options, Error 
         ok = read_row(&reader, &input->arena, error);
     ok = ok && importer_check_rows(&reader.sheet, reader.count, error);
     for (size_t i = 0; ok && i < reader.apps.count; i++) {
-        const Scores *scores = &reader.of_apps.items[i];
-        DataColumn columns[1 + SCORE_COUNT] = {{"kernel", .texts = scores->kernels.items}};
-        for (size_t j = 0; j < SCORE_COUNT; j++)
-            columns[1 + j] = (DataColumn){names[j], scores->scores[j].items};
         sink_begin_run(sink, "portability-scores")->app = reader.apps.items[i];
-        sink_dataset(sink, PORTABILITY_SCORES, &(Dataset){columns, COUNT_OF(columns), scores->kernels.count});
-        sink_end_run(sink);
+        dataset_write(sink, &portability_scores_dataset, reader.of_apps.items[i].items, reader.of_apps.items[i].count);
+sink_end_run(sink);
     }
     sheet_close(&reader.sheet);
     return ok;

@@ -1,4 +1,4 @@
-// The nodes' energy meters become the figures that analysis/studies/energy/energy.h describes.
+// The hosts' energy meters become the figures that analysis/studies/energy/energy.h describes.
 #include <math.h>
 #include <string.h>
 
@@ -24,32 +24,32 @@ typedef struct {
     size_t process_count;
     uint64_t last_sign_ns, covered_ns; // of its processes; the end of its meters so far
     bool is_cut_short, has_dram, has_failed;
-} Machine;
+} HostDraw;
 
 typedef struct {
     Draw draw;
     double elapsed_s, blur_s;
     double at_mean_power_j;
-} Share;
+} RegionDraw;
 
 typedef struct {
     const Reading *reading;
     Names hosts, regions;
-    LIST(Machine) machines;
-    LIST(Share) shares;
+    LIST(HostDraw) of_hosts;
+    LIST(RegionDraw) shares;
     size_t measured_count;
     bool has_dram;
-} Account;
+} EnergyAccount;
 
-static Machine *machine_named(Account *account, const char *host) {
+static HostDraw *host_named(EnergyAccount *account, const char *host) {
     const size_t index = names_add(&account->hosts, account->reading->arena, host);
-    if (index == account->machines.count)
-        ARENA_PUSH(account->reading->arena, &account->machines, (Machine){.process_count = 0});
-    return &account->machines.items[index];
+    if (index == account->of_hosts.count)
+        ARENA_PUSH(account->reading->arena, &account->of_hosts, (HostDraw){.process_count = 0});
+    return &account->of_hosts.items[index];
 }
 
-static bool is_measured(const Machine *machine) {
-    return !machine->has_failed && machine->draw.joules[METER_PACKAGE] > 0 && machine->draw.seconds > 0;
+static bool is_measured(const HostDraw *host) {
+    return !host->has_failed && host->draw.joules[METER_PACKAGE] > 0 && host->draw.seconds > 0;
 }
 
 static void add_draw(Draw *sum, const MeterReading *drawn, double weight) {
@@ -58,20 +58,20 @@ static void add_draw(Draw *sum, const MeterReading *drawn, double weight) {
     sum->seconds += weight * 1e-9 * (double)drawn->nanoseconds;
 }
 
-static void add_meter(Account *account, const Meter *meter) {
+static void add_meter(EnergyAccount *account, const Meter *meter) {
     enum { EXIT_NS = 20000000 };
-    Machine *machine = machine_named(account, meter->host);
-    if (meter->started_ns < machine->covered_ns) // containers on one host have a meter each
+    HostDraw *host = host_named(account, meter->host);
+    if (meter->started_ns < host->covered_ns) // containers on one host have a meter each
         return;
-    // The keeper notices the end late, so the reading that the last process took at its exit is the better.
-    const bool is_closed = machine->process_count && !machine->is_cut_short &&
-                           meter->closing.nanoseconds + EXIT_NS > machine->last_sign_ns;
+    // The meter's process notices the end late, so the reading that the last process took at its exit is the better.
+    const bool is_closed = host->process_count && !host->is_cut_short &&
+                           meter->closing.nanoseconds + EXIT_NS > host->last_sign_ns;
     MeterReading drawn = is_closed ? meter->closing : meter_latest(meter);
-    machine->covered_ns = drawn.nanoseconds;
+    host->covered_ns = drawn.nanoseconds;
     drawn.nanoseconds -= MIN_OF(meter->started_ns, drawn.nanoseconds);
-    add_draw(&machine->draw, &drawn, 1);
-    machine->has_dram = drawn.microjoules[METER_DRAM] > 0;
-    machine->has_failed |= meter->has_failed != 0;
+    add_draw(&host->draw, &drawn, 1);
+    host->has_dram = drawn.microjoules[METER_DRAM] > 0;
+    host->has_failed |= meter->has_failed != 0;
     const double gap_s = 1e-9 * (double)meter->longest_gap_ns;
     bool may_have_wrapped = false;
     for (uint32_t i = 0; i < meter->zone_count; i++)
@@ -85,7 +85,7 @@ static void add_meter(Account *account, const Meter *meter) {
                   number_seconds(gap_s).text);
 }
 
-static void add_meters(Account *account) {
+static void add_meters(EnergyAccount *account) {
     const Reading *reading = account->reading;
     const SpoolFiles *files = &reading->spool->files;
     for (const SpoolFile *file = files->all.items; file < files->all.items + files->all.count; file++) {
@@ -98,14 +98,14 @@ static void add_meters(Account *account) {
     }
 }
 
-// Each process of a node stands for an equal part of it.
-static void add_regions(Account *account, const Process *process) {
+// Each process of a host stands for an equal part of it.
+static void add_regions(EnergyAccount *account, const Process *process) {
     Arena *arena = account->reading->arena;
-    const Machine *machine = machine_named(account, process->header->host);
-    const MarkedPaths paths = is_measured(machine) ? marked_paths(process, 0, arena) : (MarkedPaths){0};
-    const double weight = 1 / (double)machine->process_count;
+    const HostDraw *host = host_named(account, process->header->host);
+    const MarkedPaths paths = is_measured(host) ? marked_paths(process, 0, arena) : (MarkedPaths){0};
+    const double weight = 1 / (double)host->process_count;
     const double watts =
-        (machine->draw.joules[METER_PACKAGE] + machine->draw.joules[METER_DRAM]) / machine->draw.seconds;
+        (host->draw.joules[METER_PACKAGE] + host->draw.joules[METER_DRAM]) / host->draw.seconds;
     const MeterPath **records = ARENA_NEW(arena, const MeterPath *, paths.count + 1);
     for (size_t i = 0; i < process->sections.count; i++) {
         const Section *section = &process->sections.items[i];
@@ -121,8 +121,8 @@ static void add_regions(Account *account, const Process *process) {
             continue;
         const size_t index = names_add(&account->regions, arena, marked_stored_name(path->name));
         if (index == account->shares.count)
-            ARENA_PUSH(arena, &account->shares, (Share){.elapsed_s = 0});
-        Share *share = &account->shares.items[index];
+            ARENA_PUSH(arena, &account->shares, (RegionDraw){.elapsed_s = 0});
+        RegionDraw *share = &account->shares.items[index];
         share->elapsed_s += weight * path->elapsed_s;
         share->at_mean_power_j += weight * path->elapsed_s * watts;
         if (records[i + 1]) {
@@ -132,18 +132,18 @@ static void add_regions(Account *account, const Process *process) {
     }
 }
 
-static void put(const Account *account, const char *region, const char *name, double value, Origin origin) {
+static void put(const EnergyAccount *account, const char *region, const char *name, double value, Origin origin) {
     sink_figure(account->reading->sink, &(Figure){region, name, value, origin, "powercap, node-wide"});
 }
 
-static void put_draw(const Account *account, const char *region, const Draw *draw, double scale, Origin origin) {
+static void put_draw(const EnergyAccount *account, const char *region, const Draw *draw, double scale, Origin origin) {
     put(account, region, "energy.total_j", scale * (draw->joules[METER_PACKAGE] + draw->joules[METER_DRAM]), origin);
     put(account, region, "energy.package_j", scale * draw->joules[METER_PACKAGE], origin);
     if (account->has_dram)
         put(account, region, "energy.dram_j", scale * draw->joules[METER_DRAM], origin);
 }
 
-static void put_region(const Account *account, const char *name, const Share *share, double scale, Origin origin) {
+static void put_region(const EnergyAccount *account, const char *name, const RegionDraw *share, double scale, Origin origin) {
     if (!(share->elapsed_s > 0))
         return;
     const double missed_s = fmax(share->blur_s, fabs(share->elapsed_s - share->draw.seconds));
@@ -156,38 +156,38 @@ static void put_region(const Account *account, const char *name, const Share *sh
 
 void readers_energy(const Reading *reading) {
     const Spool *spool = reading->spool;
-    Account account = {reading};
+    EnergyAccount account = {reading};
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
-        Machine *machine = machine_named(&account, process->header->host);
-        machine->process_count++;
-        machine->is_cut_short |= !process->header->has_ended && !process->is_replaced;
-        machine->last_sign_ns = MAX_OF(machine->last_sign_ns, process->header->latest.nanoseconds);
+        HostDraw *host = host_named(&account, process->header->host);
+        host->process_count++;
+        host->is_cut_short |= !process->header->has_ended && !process->is_replaced;
+        host->last_sign_ns = MAX_OF(host->last_sign_ns, process->header->latest.nanoseconds);
     }
     add_meters(&account);
     Draw total = {{0}, 0};
-    for (size_t i = 0; i < account.machines.count; i++) {
-        const Machine *machine = &account.machines.items[i];
-        if (!is_measured(machine))
+    for (size_t i = 0; i < account.of_hosts.count; i++) {
+        const HostDraw *host = &account.of_hosts.items[i];
+        if (!is_measured(host))
             continue;
         account.measured_count++;
-        account.has_dram |= machine->has_dram;
+        account.has_dram |= host->has_dram;
         for (MeterPart part = 0; part < METER_PART_COUNT; part++)
-            total.joules[part] += machine->draw.joules[part];
-        total.seconds = fmax(total.seconds, machine->draw.seconds);
+            total.joules[part] += host->draw.joules[part];
+        total.seconds = fmax(total.seconds, host->draw.seconds);
     }
     if (!account.measured_count)
         return;
-    const size_t node_count = account.machines.count;
-    const double scale = (double)node_count / (double)account.measured_count;
-    const Origin origin = account.measured_count == node_count ? ORIGIN_MEASURED : ORIGIN_SAMPLED;
+    const size_t host_count = account.of_hosts.count;
+    const double scale = (double)host_count / (double)account.measured_count;
+    const Origin origin = account.measured_count == host_count ? ORIGIN_MEASURED : ORIGIN_SAMPLED;
     if (origin == ORIGIN_SAMPLED)
         sink_note(reading->sink, "energy",
                   "The energy is an estimate, scaled up from the %zu of %zu nodes that gave it.",
-                  account.measured_count, node_count);
+                  account.measured_count, host_count);
     put_draw(&account, REGION_ALL, &total, scale, origin);
     put(&account, REGION_ALL, "energy.time_s", total.seconds, ORIGIN_MEASURED);
-    put(&account, REGION_ALL, "energy.nodes", (double)node_count, ORIGIN_MEASURED);
+    put(&account, REGION_ALL, "energy.nodes", (double)host_count, ORIGIN_MEASURED);
     for (size_t i = 0; i < spool->processes.count; i++)
         add_regions(&account, &spool->processes.items[i]);
     for (size_t i = 0; i < account.shares.count; i++)

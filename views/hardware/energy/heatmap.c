@@ -1,23 +1,23 @@
-#include "views/hardware/energy/heatmap.h"
-
+// The configurations of an energy study over two of its parameters.
 #include <math.h>
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "views/widgets/matrix.h"
+#include "views/hardware/energy/energy.h"
 
 enum { AXIS_LIMIT = 1000, PARAMETER_LIMIT = 32, BAND_COUNT = 6 };
 
 typedef struct {
     size_t parameter;
     Names values; // in order
-} Axis;
+} ParameterAxis;
 
 typedef struct {
     const EnergyStudy *study;
-    Axis rows, columns;
+    ParameterAxis rows, columns;
     size_t *cells; // the best configuration of each, or NO_INDEX
-} Heatmap;
+} EnergyHeatmap;
 
 static int compare_values(const void *left, const void *right, const void *context) {
     (void)context;
@@ -29,8 +29,8 @@ static int compare_values(const void *left, const void *right, const void *conte
                                         : text_compare_natural(a, b);
 }
 
-static Axis axis_of(const EnergyStudy *study, size_t parameter, Arena *arena) {
-    Axis axis = {parameter};
+static ParameterAxis axis_of(const EnergyStudy *study, size_t parameter, Arena *arena) {
+    ParameterAxis axis = {parameter};
     const char **values = ARENA_NEW(arena, const char *, study->settings.count);
     for (size_t i = 0; i < study->settings.count; i++)
         values[i] = study->settings.items[i].values[parameter];
@@ -40,13 +40,13 @@ static Axis axis_of(const EnergyStudy *study, size_t parameter, Arena *arena) {
     return axis;
 }
 
-static size_t cell_of(const Axis *rows, const Axis *columns, const Setting *setting) {
+static size_t cell_of(const ParameterAxis *rows, const ParameterAxis *columns, const EnergySetting *setting) {
     return names_find(&rows->values, setting->values[rows->parameter]) * columns->values.count +
            names_find(&columns->values, setting->values[columns->parameter]);
 }
 
 // The fuller and larger the grid, the higher; 0 if one parameter follows from the other.
-static double merit(const EnergyStudy *study, const Axis *rows, const Axis *columns) {
+static double merit(const EnergyStudy *study, const ParameterAxis *rows, const ParameterAxis *columns) {
     const size_t cell_count = rows->values.count * columns->values.count;
     bool *is_filled = memory_alloc(cell_count, sizeof *is_filled);
     size_t filled = 0;
@@ -76,10 +76,10 @@ static bool find_wanted(Build *build, const EnergyStudy *study, const char *opti
                        study->names.count ? "choose from " : "nothing does", buffer_into_arena(&known, build->arena));
 }
 
-static bool choose_axes(Build *build, Heatmap *map, size_t wanted_rows, size_t wanted_columns) {
+static bool choose_axes(Build *build, EnergyHeatmap *map, size_t wanted_rows, size_t wanted_columns) {
     const EnergyStudy *study = map->study;
     const size_t count = study->names.count;
-    Axis *axes = ARENA_NEW(build->arena, Axis, count);
+    ParameterAxis *axes = ARENA_NEW(build->arena, ParameterAxis, count);
     for (size_t i = 0; i < count; i++)
         if (i < PARAMETER_LIMIT || i == wanted_rows || i == wanted_columns)
             axes[i] = axis_of(study, i, build->arena);
@@ -103,37 +103,12 @@ static bool choose_axes(Build *build, Heatmap *map, size_t wanted_rows, size_t w
     return is_found;
 }
 
-static size_t setting_at(const Heatmap *map, Spot spot) {
-    return map->cells[spot.row * map->columns.values.count + spot.column];
-}
-
 static void fill(const void *context, size_t row, size_t first_column, size_t count, double *values) {
-    const Heatmap *map = context;
+    const EnergyGrid *grid = context;
     for (size_t i = 0; i < count; i++) {
-        const size_t index = setting_at(map, (Spot){row, first_column + i});
-        values[i] = index == NO_INDEX ? (double)NAN : map->study->settings.items[index].of[map->study->measure].median;
+        const size_t index = grid->cells[row * grid->width + first_column + i];
+        values[i] = index == NO_INDEX ? (double)NAN : grid->study->settings.items[index].of[grid->study->choice.measure].median;
     }
-}
-
-static bool is_run(const Heatmap *map, Spot spot, Buffer *out) {
-    if (setting_at(map, spot) == NO_INDEX)
-        buffer_add(out, "No run in scope has this configuration.");
-    return setting_at(map, spot) != NO_INDEX;
-}
-
-static void describe(const void *context, Spot spot, Buffer *out) {
-    if (is_run(context, spot, out))
-        energy_describe(((const Heatmap *)context)->study, setting_at(context, spot), out);
-}
-
-static void explain(const void *context, Spot spot, Buffer *out) {
-    if (is_run(context, spot, out))
-        energy_explain(((const Heatmap *)context)->study, setting_at(context, spot), out);
-}
-
-static void follow(const void *context, Spot spot, Link *link) {
-    if (is_run(context, spot, &link->message))
-        energy_open(((const Heatmap *)context)->study, setting_at(context, spot), link);
 }
 
 // By how much a value is worse than the best.
@@ -142,8 +117,8 @@ static const MatrixBand *bands_of(const EnergyStudy *study, Arena *arena) {
         {1, '*', ROLE_HEAT | STYLE_BOLD, "best "}, {1.05, 0, ROLE_HEAT + 1, "<=5%"},
         {1.15, '.', ROLE_HEAT + 2, "<=15% "},      {1.5, '-', ROLE_HEAT + 3, "<=50% "},
         {2, '+', ROLE_HEAT + 5, "<=2x "},          {INFINITY, '#', ROLE_HEAT + 6, ">2x "}};
-    const double best = study->settings.items[study->best].of[study->measure].median;
-    const bool is_reversed = energy_higher_is_better(study->measure);
+    const double best = study->settings.items[study->best].of[study->choice.measure].median;
+    const bool is_reversed = energy_measures[study->choice.measure].is_rate;
     MatrixBand *bands = ARENA_NEW(arena, MatrixBand, BAND_COUNT);
     for (size_t i = 0; i < BAND_COUNT; i++) {
         const size_t at = is_reversed ? BAND_COUNT - 1 - i : i;
@@ -155,7 +130,7 @@ static const MatrixBand *bands_of(const EnergyStudy *study, Arena *arena) {
     return bands;
 }
 
-static void place_settings(Build *build, Heatmap *map, Matrix *matrix) {
+static void place_settings(Build *build, EnergyHeatmap *map, Matrix *matrix) {
     const EnergyStudy *study = map->study;
     const size_t cell_count = matrix->row_count * matrix->column_count;
     size_t estimate_count = 0;
@@ -164,20 +139,20 @@ static void place_settings(Build *build, Heatmap *map, Matrix *matrix) {
     for (size_t i = 0; i < cell_count; i++)
         map->cells[i] = NO_INDEX;
     for (size_t i = 0; i < study->settings.count; i++) {
-        const Setting *setting = &study->settings.items[i];
+        const EnergySetting *setting = &study->settings.items[i];
         size_t *cell = &map->cells[cell_of(&map->rows, &map->columns, setting)];
         if (*cell != NO_INDEX)
             page_note(build->page, "Where several configurations share a cell of the heatmap, it shows the best.");
-        if (*cell == NO_INDEX || energy_is_better(study, study->measure, i, *cell))
+        if (*cell == NO_INDEX || energy_is_better(study, study->choice.measure, i, *cell))
             *cell = i;
-        estimate_count += setting->energy.is_estimate;
-        const int width = text_width(number_real(setting->of[study->measure].median).text);
-        matrix->widest = width > widest ? setting->of[study->measure].median : matrix->widest;
+        estimate_count += setting->newest.energy.is_estimate;
+        const int width = text_width(number_real(setting->of[study->choice.measure].median).text);
+        matrix->widest = width > widest ? setting->of[study->choice.measure].median : matrix->widest;
         widest = MAX_OF(widest, width);
     }
     matrix->block->title =
-        arena_format(build->arena, "%s in %s%s, by %s (down) and %s (across)", energy_measure_words(study->measure),
-                     energy_measure_unit(study, study->measure, build->arena),
+        arena_format(build->arena, "%s in %s%s, by %s (down) and %s (across)", energy_measures[study->choice.measure].words,
+                     study->unit,
                      !estimate_count                           ? ""
                      : estimate_count == study->settings.count ? ", estimated"
                                                                : ", partly estimated",
@@ -188,7 +163,7 @@ bool energy_add_heatmap(Build *build, const EnergyStudy *study) {
     size_t wanted_rows = NO_INDEX, wanted_columns = NO_INDEX;
     if (!find_wanted(build, study, "rows", &wanted_rows) || !find_wanted(build, study, "columns", &wanted_columns))
         return false;
-    Heatmap *map = ARENA_NEW(build->arena, Heatmap, 1);
+    EnergyHeatmap *map = ARENA_NEW(build->arena, EnergyHeatmap, 1);
     map->study = study;
     if (study->best == NO_INDEX || !choose_axes(build, map, wanted_rows, wanted_columns)) {
         if (wanted_rows != NO_INDEX || wanted_columns != NO_INDEX)
@@ -209,10 +184,7 @@ bool energy_add_heatmap(Build *build, const EnergyStudy *study) {
     const size_t best = cell_of(&map->rows, &map->columns, &study->settings.items[study->best]);
     matrix->start_row = best / matrix->column_count;
     matrix->start_column = best % matrix->column_count;
-    matrix->block->context = map;
-    matrix->block->detail = describe;
-    matrix->block->explain = explain;
-    matrix->block->link = follow;
     place_settings(build, map, matrix);
+    energy_serve_cursor(matrix->block, &(EnergyGrid){study, map->cells, matrix->column_count}, build->arena);
     return true;
 }

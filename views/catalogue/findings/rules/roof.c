@@ -3,8 +3,8 @@
 
 #include "base/text.h"
 #include "views/catalogue/findings/rule.h"
-#include "views/catalogue/profile.h"
-#include "views/hardware/roofline.h"
+#include "views/profile_display.h"
+#include "analysis/studies/hardware/kernels.h"
 
 static const double FAR_BELOW = 0.2;
 enum { STATED_LIMIT = 3 };
@@ -15,14 +15,14 @@ static double gain_of(const Kernel *kernel) {
 
 static int compare_gains(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE(gain_of(right), gain_of(left));
+    return COMPARE(gain_of(*(Kernel *const *)right), gain_of(*(Kernel *const *)left));
 }
 
 // Without a runtime there is no share to rank it by, so it is advice.
 static void state(Inquiry *inquiry, const Kernel *kernel) {
     const bool is_timed = inquiry->runtime > 0, is_whole = text_equal(kernel->name, REGION_ALL);
     const char *roof = kernel->bound == BOUND_MEMORY
-                           ? rule_text(inquiry, "%s bandwidth", roofline_level_title(kernel->level))
+                           ? rule_text(inquiry, "%s bandwidth", kernels_level_title(kernel->level))
                            : "the compute peak";
     Finding *finding = rule_state(
         inquiry, is_timed ? FINDING_LOSS : FINDING_ADVICE, "%s%s reaches only %s of its roof, which is set by %s.",
@@ -41,16 +41,13 @@ static void state(Inquiry *inquiry, const Kernel *kernel) {
 }
 
 static Verdict check(Inquiry *inquiry) {
-    if (!run_has(inquiry->run, WORK_ANY_KIND))
-        return VERDICT_LACKS_DATA;
-    Build *build = rule_borrow(inquiry, "roofline", inquiry->run, 1);
     KernelList kernels;
-    if (!kernels_read(build->store, inquiry->run, 1, &(KernelChoice){0}, build->arena, &kernels, build->error))
+    if (!run_has(inquiry->run, WORK_ANY_KIND) || !kernels_read(inquiry->aside, inquiry->run, 1, &(KernelChoice){0}, &kernels))
         return VERDICT_LACKS_DATA;
-    memory_sort(kernels.items, kernels.count, sizeof(Kernel), compare_gains, NULL);
+    memory_sort((void *)kernels.items, kernels.count, sizeof(Kernel *), compare_gains, NULL);
     bool is_placed = false;
     for (size_t i = 0; i < kernels.count; i++) {
-        const Kernel *kernel = &kernels.items[i];
+        const Kernel *kernel = kernels.items[i];
         is_placed |= !isnan(kernel->efficiency);
         if (i < STATED_LIMIT && gain_of(kernel) >= 0 &&
             (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_of(kernel))))

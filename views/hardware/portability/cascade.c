@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "views/hardware/portability_study.h"
+#include "views/hardware/portability/portability.h"
 #include "views/widgets/plot.h"
 
 enum { LINE_LIMIT = 7, TICK_LIMIT = 20 };
@@ -11,30 +11,29 @@ enum { LINE_LIMIT = 7, TICK_LIMIT = 20 };
 typedef struct {
     size_t row, platform, place;
     double value, pp; // pp is over the platforms up to this one
-} Step;
+} CascadeStep;
 
 typedef struct {
-    const Study *study;
-    LIST(Step) steps; // one for each point
+    const PortabilityStudy *study;
+    LIST(CascadeStep) steps; // one for each point
 } Cascade;
 
 static int compare_steps(const void *left, const void *right) {
-    const Step *a = left, *b = right;
+    const CascadeStep *a = left, *b = right;
     if (a->value != b->value)
         return a->value > b->value ? -1 : 1;
-    return a->row != b->row ? (a->row > b->row) - (a->row < b->row)
-                            : (a->platform > b->platform) - (a->platform < b->platform);
+    return a->row != b->row ? COMPARE(a->row, b->row) : COMPARE(a->platform, b->platform);
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
     const Cascade *cascade = context;
-    const Step *step = &cascade->steps.items[spot.column];
+    const CascadeStep *step = &cascade->steps.items[spot.column];
     portability_follow(cascade->study, step->row, step->platform, link);
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
     const Cascade *cascade = context;
-    const Step *step = &cascade->steps.items[spot.column];
+    const CascadeStep *step = &cascade->steps.items[spot.column];
     buffer_format(out, "PP of best %zu: %s; ", step->place, number_percent(step->pp).text);
     portability_describe_entry(cascade->study, &cascade->study->rows.items[step->row], step->platform, out);
 }
@@ -48,14 +47,14 @@ static void explain(const void *context, Spot spot, Buffer *out) {
 }
 
 static void add_line(Build *build, Plot *plot, Cascade *cascade, size_t row) {
-    const Study *study = cascade->study;
+    const PortabilityStudy *study = cascade->study;
     const Contender *contender = &study->rows.items[row];
-    Step *steps = ARENA_NEW(build->arena, Step, study->counted);
+    CascadeStep *steps = ARENA_NEW(build->arena, CascadeStep, study->counted);
     double *values = ARENA_NEW(build->arena, double, study->counted);
     size_t count = 0;
     for (size_t i = 0; i < study->platforms.count; i++)
         if (study->is_counted[i] && !isnan(contender->entries[i].efficiency))
-            steps[count++] = (Step){row, i, .value = contender->entries[i].efficiency};
+            steps[count++] = (CascadeStep){row, i, .value = contender->entries[i].efficiency};
     qsort(steps, count, sizeof *steps, compare_steps);
     const size_t series =
         plot_add_series(plot, &(PlotSeries){portability_label(study, contender, build->arena),
@@ -70,13 +69,13 @@ static void add_line(Build *build, Plot *plot, Cascade *cascade, size_t row) {
     }
 }
 
-Block *portability_add_cascade(Build *build, const Study *study) {
+Block *portability_add_cascade(Build *build, const PortabilityStudy *study) {
     Cascade *cascade = ARENA_NEW(build->arena, Cascade, 1);
-    Step *order = ARENA_NEW(build->arena, Step, study->rows.count);
+    CascadeStep *order = ARENA_NEW(build->arena, CascadeStep, study->rows.count);
     cascade->study = study;
     for (size_t i = 0; i < study->rows.count; i++) {
         const Portability *score = &study->rows.items[i].score;
-        order[i] = (Step){i, .value = score->supported ? score->pp_supported * (double)score->supported : 0};
+        order[i] = (CascadeStep){i, .value = score->supported ? score->pp_supported * (double)score->supported : 0};
     }
     qsort(order, study->rows.count, sizeof *order, compare_steps);
     Plot *plot = plot_new(build->page);

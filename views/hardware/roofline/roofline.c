@@ -1,4 +1,4 @@
-#include "views/hardware/roofline.h"
+#include "views/hardware/roofline/roofline.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,52 +14,21 @@ enum { TOGETHER_LIMIT = 4, NOTED_ROOFS_LIMIT = 8 };
 // A kernel beyond these is in the table only.
 static const char marks[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-static const char *identity_of(const Run *run, Arena *arena) {
-    return arena_format(arena, "%s\n%s\n%s\n%s\n%s\n%d\n%d", run->app, run->version, run->problem, run->config,
-                        run->machine, run->ranks, run->threads);
-}
-
-// Repeats would lie on top of each other, so the newest with a bound, or else the newest, stands for them.
-static void keep_one_of_repeats(Build *build, KernelList *kernels) {
-    Names keys = {0};
-    size_t kept = 0;
-    for (size_t i = 0; i < kernels->count; i++) {
-        const Kernel kernel = kernels->items[i];
-        const char *key = arena_format(build->arena, "%s\n%s", identity_of(kernel.run, build->arena), kernel.name);
-        const size_t index = names_add(&keys, build->arena, key);
-        Kernel *known = &kernels->items[index];
-        const int by_bound = COMPARE(kernel.bound != BOUND_UNKNOWN, known->bound != BOUND_UNKNOWN);
-        if (index == kept || by_bound > 0 || (by_bound == 0 && kernel.run->id > known->run->id))
-            *known = kernel;
-        kept = keys.count;
-    }
-    if (kept < kernels->count && build->options->operands.count)
-        page_note(build->page, "Of runs that repeat each other, the newest is shown.");
-    kernels->count = kept;
-}
-
-static int compare_placed(const void *left, const void *right, const void *context) {
-    (void)context;
-    const Kernel *a = (*(Placed *const *)left)->kernel, *b = (*(Placed *const *)right)->kernel;
-    return a->roofs != b->roofs ? text_compare_natural(a->roofs->label, b->roofs->label)
-                                : COMPARE(fmax(b->work.seconds, 0), fmax(a->work.seconds, 0));
-}
-
 // By the kernel alone if all are of one app, else with the app; and with the run's label where that is not enough.
-static void label_all(const PlacedList *list, Arena *arena) {
+static void label_all(const RooflinePoints *list, Arena *arena) {
     bool has_apps = false;
     for (size_t i = 1; i < list->count; i++)
-        has_apps |= !text_equal(list->items[i]->kernel->run->app, list->items[0]->kernel->run->app);
+        has_apps |= !text_equal(list->items[i]->kernel.run->app, list->items[0]->kernel.run->app);
     Names keys = {0};
     size_t *key_of = ARENA_NEW(arena, size_t, list->count), *uses = ARENA_NEW(arena, size_t, list->count);
     for (size_t i = 0; i < list->count; i++) {
-        const Kernel *kernel = list->items[i]->kernel;
+        const Kernel *kernel = &list->items[i]->kernel;
         key_of[i] = names_add(&keys, arena,
                               arena_format(arena, "%s\n%s\n%s", kernel->roofs->label, kernel->run->app, kernel->name));
         uses[key_of[i]]++;
     }
     for (size_t i = 0; i < list->count; i++) {
-        const Kernel *kernel = list->items[i]->kernel;
+        const Kernel *kernel = &list->items[i]->kernel;
         const bool is_ambiguous = uses[key_of[i]] > 1;
         const char *run = is_ambiguous ? kernel->run->label : kernel->run->app;
         list->items[i]->label = text_equal(kernel->name, REGION_ALL) || text_equal(kernel->name, run) ? run
@@ -68,50 +37,20 @@ static void label_all(const PlacedList *list, Arena *arena) {
     }
 }
 
-// A kernel's counterpart is that of the same app and name; at the same scale, if the baseline has that too.
-static bool find_baselines(Build *build, Roofline *roofline) {
-    const char *machine = options_text(build->options, "baseline");
-    Arena *arena = build->arena;
-    Names keys = {0};
-    PlacedList found = {0};
-    for (int is_looking = 0; machine && is_looking <= 1; is_looking++) {
-        for (size_t i = 0; i < roofline->all.count; i++) {
-            Placed *placed = roofline->all.items[i];
-            const Kernel *kernel = placed->kernel;
-            const char *loose = arena_format(arena, "%s\n%s", kernel->run->app, kernel->name);
-            const char *const both[] = {
-                loose, arena_format(arena, "%s\n%s\n%s", loose, kernel->run->problem, run_scale(kernel->run, arena))};
-            const bool is_base = !placed->obstacle && text_equal_nocase(kernel->roofs->machine, machine);
-            for (size_t k = 0; k < COUNT_OF(both); k++) {
-                if (!is_looking && is_base && names_add(&keys, arena, both[k]) == found.count)
-                    ARENA_PUSH(arena, &found, placed);
-                const size_t index = is_looking ? names_find(&keys, both[k]) : NO_INDEX;
-                if (index < found.count)
-                    placed->baseline = is_base ? placed : found.items[index];
-            }
-        }
-    }
-    roofline->baseline = found.count ? found.items[0] : NULL;
-    return !machine || found.count ||
-           error_set(build->error, "--baseline: no kernel in scope has a roofline efficiency on the machine '%s'",
-                     machine);
-}
-
 // A few machines go into one plot. Scales of one machine have their kernels too close for that.
 static const char *offer_roofs(Build *build, const Roofline *roofline) {
     Names machines = {0};
     const char *fullest = NULL;
     size_t count = 0, most = 0, score = 0;
     for (size_t i = 0; i < roofline->all.count; i++) {
-        const Placed *placed = roofline->all.items[i];
-        const Roofs *roofs = placed->kernel->roofs;
-        if (i == 0 || roofline->all.items[i - 1]->kernel->roofs != roofs) {
+        const Roofs *roofs = roofline->all.items[i]->roofs;
+        if (i == 0 || roofline->all.items[i - 1]->roofs != roofs) {
             page_add_step(build->page, "roofs", roofs->label);
             names_add(&machines, build->arena, roofs->machine);
             count++;
             score = 0;
         }
-        score += placed->obstacle ? 1 : roofline->all.count;
+        score += roofline->all.items[i]->obstacle ? 1 : roofline->all.count;
         if (score > most) {
             most = score;
             fullest = roofs->label;
@@ -128,22 +67,26 @@ static bool choose_shown(Build *build, Roofline *roofline) {
     const char *chosen = given ? given : usual;
     size_t mark_count = 0;
     for (size_t i = 0; i < roofline->all.count; i++) {
-        Placed *placed = roofline->all.items[i];
-        const Kernel *kernel = placed->kernel;
+        const Kernel *kernel = roofline->all.items[i];
         if (!text_equal(chosen, ALL_ROOFS) && !text_equal_nocase(chosen, kernel->roofs->label) &&
             !(given && text_equal_nocase(given, kernel->roofs->machine)))
             continue;
         if (!roofline->roofs.count || roofline->roofs.items[roofline->roofs.count - 1] != kernel->roofs)
             ARENA_PUSH(build->arena, &roofline->roofs, kernel->roofs);
+        RooflinePoint *point = arena_copy(build->arena, &(RooflinePoint){*kernel}, 1, sizeof *point);
         if (kernel->intensity > 0 && kernel->rate > 0 && marks[mark_count])
-            placed->mark = marks[mark_count++];
-        placed->style = look_series(roofline->roofs.count - 1);
-        ARENA_PUSH(build->arena, &roofline->shown, placed);
+            point->mark = marks[mark_count++];
+        point->style = look_series(roofline->roofs.count - 1);
+        ARENA_PUSH(build->arena, &roofline->shown, point);
     }
     if (!roofline->shown.count)
         return error_set(build->error, "--roofs: no kernel in scope is under '%s'; try '%s'", chosen, usual);
-    for (size_t i = 0; roofline->roofs.count == 1 && i < roofline->shown.count; i++)
-        roofline->shown.items[i]->style = roofline->shown.items[i]->kernel->efficiency > 1 ? ROLE_WARNING : ROLE_STRONG;
+    for (size_t i = 0; i < roofline->shown.count; i++) {
+        RooflinePoint *point = roofline->shown.items[i];
+        const bool is_alone = roofline->roofs.count == 1;
+        point->style = !is_alone ? point->style : point->kernel.efficiency > 1 ? ROLE_WARNING : ROLE_STRONG;
+        point->where = is_alone ? "" : arena_format(build->arena, " on %s", point->kernel.roofs->label);
+    }
     // `[` and `]` start from the option's value, so the usual one stands first.
     for (size_t i = 1; i < build->page->steps.count && !text_equal(build->page->steps.items[0], usual); i++) {
         const char *first = build->page->steps.items[0];
@@ -160,55 +103,41 @@ static double room_of(const Kernel *kernel) {
 }
 
 // Returns the kernel that it names.
-static const Placed *state_finding(Build *build, const Roofline *roofline) {
-    const Placed *subject = NULL, *furthest = NULL;
+static const RooflinePoint *state_finding(Build *build, const Roofline *roofline) {
+    const RooflinePoint *subject = NULL, *furthest = NULL;
     size_t counts[BOUND_COMPUTE + 1] = {0};
     for (size_t i = 0; i < roofline->shown.count; i++) {
-        const Placed *placed = roofline->shown.items[i];
-        counts[placed->kernel->bound]++;
-        if (!placed->obstacle && (!subject || room_of(placed->kernel) > room_of(subject->kernel)))
-            subject = placed;
-        if (placed->baseline != placed && roofline_relative(placed) > 0 &&
-            (!furthest || fabs(log(roofline_relative(placed))) > fabs(log(roofline_relative(furthest)))))
-            furthest = placed;
+        const RooflinePoint *point = roofline->shown.items[i];
+        counts[point->kernel.bound]++;
+        if (!point->kernel.obstacle && (!subject || room_of(&point->kernel) > room_of(&subject->kernel)))
+            subject = point;
+        if (point->kernel.relative > 0 && point->kernel.baseline->roofs != point->kernel.roofs &&
+            (!furthest || fabs(log(point->kernel.relative)) > fabs(log(furthest->kernel.relative))))
+            furthest = point;
     }
     const size_t bounded = counts[BOUND_MEMORY] + counts[BOUND_COMPUTE];
     if (furthest) {
         page_finding(build->page, "%s differs most: on %s it has %.2f times the efficiency that it has on %s.",
-                     furthest->label, furthest->kernel->roofs->label, roofline_relative(furthest),
-                     furthest->baseline->kernel->roofs->label);
+                     furthest->label, furthest->kernel.roofs->label, furthest->kernel.relative,
+                     furthest->kernel.baseline->roofs->label);
     } else if (!subject) {
-        const Placed *first = roofline->shown.items[0];
+        const RooflinePoint *first = roofline->shown.items[0];
         page_finding(build->page, "%s reaches %s GFLOP/s, but %s.", first->label,
-                     number_real(first->kernel->rate / 1e9).text, first->obstacle);
+                     number_real(first->kernel.rate / 1e9).text, first->kernel.obstacle);
     } else if (bounded == 1) {
         page_finding(build->page, "%s is %s bound, and reaches %s of its roof.", subject->label,
-                     kernels_bound_name(subject->kernel->bound), number_percent(subject->kernel->efficiency).text);
+                     kernels_bound_name(subject->kernel.bound), number_percent(subject->kernel.efficiency).text);
     } else {
         const KernelBound usual = counts[BOUND_COMPUTE] > counts[BOUND_MEMORY] ? BOUND_COMPUTE : BOUND_MEMORY;
         page_finding(build->page, "%s%s %s %s of its roof; %zu of %zu %s %s bound.", subject->label, subject->where,
-                     subject->kernel->efficiency < 1 ? "has most to gain, at" : "reaches",
-                     number_percent(subject->kernel->efficiency).text, counts[usual], bounded,
+                     subject->kernel.efficiency < 1 ? "has most to gain, at" : "reaches",
+                     number_percent(subject->kernel.efficiency).text, counts[usual], bounded,
                      counts[usual] == 1 ? "is" : "are", kernels_bound_name(usual));
     }
     for (size_t i = 0; subject && i < roofline->shown.count; i++)
-        if (roofline->shown.items[i]->obstacle)
-            page_note(build->page, "A kernel has no efficiency where %s.", roofline->shown.items[i]->obstacle);
+        if (roofline->shown.items[i]->kernel.obstacle)
+            page_note(build->page, "A kernel has no efficiency where %s.", roofline->shown.items[i]->kernel.obstacle);
     return furthest ? furthest : subject ? subject : roofline->shown.items[0];
-}
-
-static void note_source(Page *page, const Kernel *kernel) {
-    const char *source = kernel->work.source ? kernel->work.source : "";
-    if (text_starts(source, WORK_DECLARED))
-        page_note(page, "Counts from " WORK_DECLARED " are declared by the program, not measured.");
-    if (text_equal(source, WORK_COUNTERS_UNTYPED))
-        page_note(page, "The counters do not tell the precisions apart, so their FLOPs are taken for FP64.");
-    if (!strstr(source, WORK_COUNTERS) || kernel->counted_at == WORK_ANY)
-        return;
-    page_note(page, kernel->counted_at == WORK_L1
-                        ? "L1 bytes from counters take each load and store for 8 bytes, which is too few for vectors."
-                        : "Bytes from counters are lines that missed a cache, without write-backs and often without "
-                          "prefetches, so the true intensity may be lower.");
 }
 
 static void add_notes(Build *build, const Roofline *roofline) {
@@ -216,7 +145,7 @@ static void add_notes(Build *build, const Roofline *roofline) {
     RunList runs = {0};
     Names seen = {0};
     for (size_t i = 0; i < roofline->shown.count; i++)
-        if (roofline->shown.items[i]->kernel->efficiency > 1)
+        if (roofline->shown.items[i]->kernel.efficiency > 1)
             page_note(page, "A kernel marked ! is above its roof: its data may stay in a cache.");
     for (size_t i = 0; i < MIN_OF(roofline->roofs.count, (size_t)NOTED_ROOFS_LIMIT); i++) {
         if (roofline->roofs.items[i]->how)
@@ -229,12 +158,12 @@ static void add_notes(Build *build, const Roofline *roofline) {
         page_note(page, "Other machines or scales have %zu more: --roofs all, or [ and ].",
                   roofline->all.count - roofline->shown.count);
     for (size_t i = 0; i < roofline->shown.count; i++) {
-        const Placed *placed = roofline->shown.items[i];
-        note_source(page, placed->kernel);
-        if (!placed->mark && !placed->obstacle)
+        const RooflinePoint *point = roofline->shown.items[i];
+        kernels_note_source(build->analysis, &point->kernel);
+        if (!point->mark && !point->kernel.obstacle)
             page_note(page, "The plot holds the first %zu kernels that have both FLOPs and bytes.", strlen(marks));
-        if (names_add(&seen, build->arena, placed->kernel->run->uuid) == runs.count)
-            ARENA_PUSH(build->arena, &runs, *placed->kernel->run);
+        if (names_add(&seen, build->arena, point->kernel.run->uuid) == runs.count)
+            ARENA_PUSH(build->arena, &runs, *point->kernel.run);
     }
     analysis_note_runs(build->analysis, runs.items, runs.count, WORK_KIND);
 }
@@ -244,33 +173,26 @@ static bool build_roofline(Build *build) {
     const KernelChoice choice = {options_text(options, "precision"), options_text(options, "level"),
                                  options_text(options, "ceilings"), options_given(options, "counted"),
                                  options_given(options, "whole-run")};
-    KernelList kernels;
-    if (!kernels_read(build->store, build->runs.items, build->runs.count, &choice, build->arena, &kernels,
-                      build->error))
+    Roofline *roofline = ARENA_NEW(build->arena, Roofline, 1);
+    if (!kernels_read(build->analysis, build->runs.items, build->runs.count, &choice, &roofline->all) || !task_check(build->error))
         return false;
-    if (!kernels.count)
+    const size_t with_repeats = roofline->all.count;
+    if (!with_repeats)
         return error_set(build->error,
                          "no run in scope has %s%sFLOPs and a time; record with --counters roofline, or declare them "
                          "with perfkin_work",
                          choice.only_counted ? "counted " : "",
                          options_is(options, "precision", "all") ? ""
                                                                  : arena_format(build->arena, "%s ", choice.precision));
-    if (!task_check(build->error))
-        return false;
-    keep_one_of_repeats(build, &kernels);
-    Roofline *roofline = ARENA_NEW(build->arena, Roofline, 1);
-    Placed *placed = ARENA_NEW(build->arena, Placed, kernels.count);
-    for (size_t i = 0; i < kernels.count; i++) {
-        placed[i] = (Placed){&kernels.items[i], .obstacle = kernels_obstacle(&kernels.items[i], build->arena)};
-        ARENA_PUSH(build->arena, &roofline->all, &placed[i]);
-    }
-    memory_sort((void *)roofline->all.items, roofline->all.count, sizeof(Placed *), compare_placed, NULL);
-    if (!find_baselines(build, roofline) || !choose_shown(build, roofline) || !task_check(build->error))
+    kernels_arrange(&roofline->all, build->arena);
+    if (roofline->all.count < with_repeats && options->operands.count)
+        page_note(build->page, "Of runs that repeat each other, the newest is shown.");
+    const char *baseline = options_text(options, "baseline");
+    if (baseline && !(roofline->baseline = kernels_relate(&roofline->all, baseline, build->arena)))
+        return error_set(build->error, "--baseline: no kernel in scope has a roofline efficiency on the machine '%s'", baseline);
+    if (!choose_shown(build, roofline) || !task_check(build->error))
         return false;
     label_all(&roofline->shown, build->arena);
-    for (size_t i = 0; i < kernels.count; i++)
-        placed[i].where =
-            roofline->roofs.count > 1 ? arena_format(build->arena, " on %s", kernels.items[i].roofs->label) : "";
     roofline_add_plot(build->page, roofline, state_finding(build, roofline));
     if (!task_check(build->error))
         return false;

@@ -1,7 +1,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "views/hardware/roofline.h"
+#include "views/hardware/roofline/roofline.h"
 #include "views/widgets/plot.h"
 
 enum { ROOFS_LIMIT = 8 }; // sets of them in one plot
@@ -10,19 +10,19 @@ typedef struct {
     Plot *plot;
     double unit;               // of the y axis, in FLOP/s
     double left, right, floor; // in FLOP/byte and FLOP/s
-    PlacedList kernels;        // the plot's first points
-} Drawing;
+    RooflinePoints kernels;        // the plot's first points
+} RooflineDrawing;
 
 static int compare_intensities(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE((*(Placed *const *)left)->kernel->intensity, (*(Placed *const *)right)->kernel->intensity);
+    return COMPARE((*(RooflinePoint *const *)left)->kernel.intensity, (*(RooflinePoint *const *)right)->kernel.intensity);
 }
 
 // Wide enough for every kernel, and for where its roofs meet.
-static void frame(Drawing *drawing) {
+static void frame(RooflineDrawing *drawing) {
     drawing->left = drawing->right = drawing->floor = NAN;
     for (size_t i = 0; i < drawing->kernels.count; i++) {
-        const Kernel *kernel = drawing->kernels.items[i]->kernel;
+        const Kernel *kernel = &drawing->kernels.items[i]->kernel;
         const double ridge = kernel->peak / kernel->bandwidth;
         drawing->left = fmin(drawing->left, fmin(kernel->intensity / 2, ridge / 8));
         drawing->right = fmax(drawing->right, fmax(kernel->intensity * 2, ridge * 4));
@@ -35,7 +35,7 @@ static const char *name_roof(Arena *arena, const char *name, double value, const
 }
 
 // The label stands at `along`, a share of the line's length.
-static void add_line(Drawing *drawing, Style style, const double from[2], const double to[2], double along,
+static void add_line(RooflineDrawing *drawing, Style style, const double from[2], const double to[2], double along,
                      const char *label) {
     if (!(from[0] < to[0]))
         return;
@@ -47,24 +47,24 @@ static void add_line(Drawing *drawing, Style style, const double from[2], const 
                        from[1] * pow(to[1] / from[1], shares[i]) / drawing->unit, i == 1 ? label : NULL);
 }
 
-static void add_slope(Drawing *drawing, double bandwidth, double peak, Style style, double along, const char *label) {
+static void add_slope(RooflineDrawing *drawing, double bandwidth, double peak, Style style, double along, const char *label) {
     const double start = fmax(drawing->left, drawing->floor / bandwidth);
     add_line(drawing, style, (double[]){start, start * bandwidth}, (double[]){peak / bandwidth, peak}, along, label);
 }
 
-static void add_flat(Drawing *drawing, double bandwidth, double peak, Style style, const char *label) {
+static void add_flat(RooflineDrawing *drawing, double bandwidth, double peak, Style style, const char *label) {
     const double start = bandwidth > 0 ? fmax(drawing->left, peak / bandwidth) : drawing->left;
     add_line(drawing, style, (double[]){start, peak}, (double[]){drawing->right, peak}, 1, label);
 }
 
 // Alone, a machine shows its caches too, dimly, under the roofs that bound its kernels.
-static void add_roofs(Drawing *drawing, const Roofs *roofs, bool is_alone) {
+static void add_roofs(RooflineDrawing *drawing, const Roofs *roofs, bool is_alone) {
     Arena *arena = drawing->plot->arena;
     bool has_level[WORK_ANY] = {0}, has_peak[WORK_PRECISION_COUNT] = {0};
     Style style = ROLE_ACCENT;
     double top = NAN, steepest = NAN, bounding = NAN;
     for (size_t i = 0; i < drawing->kernels.count; i++) {
-        const Kernel *kernel = drawing->kernels.items[i]->kernel;
+        const Kernel *kernel = &drawing->kernels.items[i]->kernel;
         if (kernel->roofs != roofs)
             continue;
         has_level[kernel->level] = true;
@@ -86,7 +86,7 @@ static void add_roofs(Drawing *drawing, const Roofs *roofs, bool is_alone) {
         for (WorkLevel level = 0; level < WORK_ANY; level++)
             if (has_level[level] == is_bounding && (is_bounding || is_alone))
                 add_slope(drawing, roofs->bandwidth[level], top, is_bounding ? style : ROLE_DIM, 0.5,
-                          is_alone ? name_roof(arena, roofline_level_title(level), roofs->bandwidth[level],
+                          is_alone ? name_roof(arena, kernels_level_title(level), roofs->bandwidth[level],
                                                is_bounding ? " GB/s" : "")
                                    : NULL);
     for (WorkPrecision precision = 0; precision < WORK_PRECISION_COUNT; precision++)
@@ -97,17 +97,17 @@ static void add_roofs(Drawing *drawing, const Roofs *roofs, bool is_alone) {
                               : roofs->label);
 }
 
-void roofline_add_plot(Page *page, const Roofline *roofline, const Placed *subject) {
-    Drawing *drawing = ARENA_NEW(&page->arena, Drawing, 1);
+void roofline_add_plot(Page *page, const Roofline *roofline, const RooflinePoint *subject) {
+    RooflineDrawing *drawing = ARENA_NEW(&page->arena, RooflineDrawing, 1);
     for (size_t i = 0; i < roofline->shown.count; i++)
         if (roofline->shown.items[i]->mark)
             ARENA_PUSH(&page->arena, &drawing->kernels, roofline->shown.items[i]);
     if (!drawing->kernels.count)
         return;
-    memory_sort((void *)drawing->kernels.items, drawing->kernels.count, sizeof(Placed *), compare_intensities, NULL);
+    memory_sort((void *)drawing->kernels.items, drawing->kernels.count, sizeof(RooflinePoint *), compare_intensities, NULL);
     frame(drawing);
     Plot *plot = drawing->plot = plot_new(page);
-    const Kernel *baseline = roofline->baseline ? roofline->baseline->kernel : NULL;
+    const Kernel *baseline = roofline->baseline;
     drawing->unit = baseline ? baseline->peak : 1e9;
     plot->x = (PlotAxis){"FLOP/byte", FORMAT_REAL, true, drawing->left, drawing->right};
     plot->y = (PlotAxis){baseline ? arena_format(&page->arena, "rate / peak of %s", baseline->roofs->label) : "GFLOP/s",
@@ -115,12 +115,12 @@ void roofline_add_plot(Page *page, const Roofline *roofline, const Placed *subje
     plot->share = 0.75;
     roofline_serve_cursor(page, plot->block, &drawing->kernels, true);
     for (size_t i = 0; i < drawing->kernels.count; i++) {
-        const Placed *placed = drawing->kernels.items[i];
-        plot->start = placed == subject ? i : plot->start;
+        const RooflinePoint *point = drawing->kernels.items[i];
+        plot->start = point == subject ? i : plot->start;
         const size_t series =
-            plot_add_series(plot, &(PlotSeries){.mark = placed->mark, .style = placed->style, .has_dim_labels = true});
-        plot_add_point(plot, series, placed->kernel->intensity, placed->kernel->rate / drawing->unit,
-                       roofline->roofs.count == 1 ? placed->label : NULL);
+            plot_add_series(plot, &(PlotSeries){.mark = point->mark, .style = point->style, .has_dim_labels = true});
+        plot_add_point(plot, series, point->kernel.intensity, point->kernel.rate / drawing->unit,
+                       roofline->roofs.count == 1 ? point->label : NULL);
     }
     for (size_t i = 0; i < MIN_OF(roofline->roofs.count, (size_t)ROOFS_LIMIT); i++)
         add_roofs(drawing, roofline->roofs.items[i], roofline->roofs.count == 1);

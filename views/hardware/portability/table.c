@@ -6,20 +6,15 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "store/datasets/work.h"
-#include "views/hardware/portability_study.h"
+#include "views/hardware/portability/portability.h"
 #include "views/widgets/table.h"
 
-enum { AT_APP, AT_KERNEL, AT_PP, AT_TIER, AT_SPREAD, AT_RATIO, AT_SUPPORTED, AT_PLATFORMS };
 enum { SHORT_TITLE = 7, HEAT_BANDS = 5 };
 
 static const char *const tier_names[] = {"", "low", "middle", "high"};
+static const Style tier_styles[] = {ROLE_PLAIN, ROLE_BAD, ROLE_WARNING, ROLE_GOOD};
 
-typedef struct {
-    const Study *study;
-    LIST(size_t) platforms; // of the columns
-} Shown;
-
-static void set_platforms(const Study *study, const bool *is_counted, Link *link) {
+static void set_platforms(const PortabilityStudy *study, const bool *is_counted, Link *link) {
     const char *name = NULL;
     link_change(link);
     link_set(link, "without", NULL);
@@ -31,7 +26,7 @@ static void set_platforms(const Study *study, const bool *is_counted, Link *link
             link_set(link, "without", study->platforms.items[i]);
 }
 
-void portability_follow(const Study *study, size_t row, size_t platform, Link *link) {
+void portability_follow(const PortabilityStudy *study, size_t row, size_t platform, Link *link) {
     const Contender *contender = &study->rows.items[row];
     if (link->key == 'c') {
         const Options *options = &link->from->options;
@@ -68,8 +63,8 @@ void portability_follow(const Study *study, size_t row, size_t platform, Link *l
     }
 }
 
-void portability_describe_entry(const Study *study, const Contender *row, size_t platform, Buffer *out) {
-    const Entry *entry = &row->entries[platform];
+void portability_describe_entry(const PortabilityStudy *study, const Contender *row, size_t platform, Buffer *out) {
+    const PlatformEfficiency *entry = &row->entries[platform];
     buffer_format(out, "%s on %s: ", *row->name ? row->name : row->app, study->platforms.items[platform]);
     if (!(entry->efficiency > 0)) {
         buffer_add(out, entry->efficiency == 0 ? "unsupported"
@@ -94,7 +89,7 @@ void portability_describe_entry(const Study *study, const Contender *row, size_t
         buffer_add(out, "; left out");
 }
 
-static void describe_score(const Study *study, const Contender *row, Buffer *out) {
+static void describe_score(const PortabilityStudy *study, const Contender *row, Buffer *out) {
     const Portability *score = &row->score;
     buffer_format(out, "%s: PP %s", *row->name ? row->name : row->app, number_percent(score->pp).text);
     if (study->is_reported)
@@ -106,7 +101,7 @@ static void describe_score(const Study *study, const Contender *row, Buffer *out
                       number_percent(score->pp_supported).text, score->supported, study->counted);
 }
 
-void portability_explain_score(const Study *study, const Contender *row, Buffer *out) {
+void portability_explain_score(const PortabilityStudy *study, const Contender *row, Buffer *out) {
     static const char *const formulas[BASIS_COUNT] = {
         "roofline efficiency = rate / min(peak rate, bandwidth x intensity)",
         "architectural efficiency = rate / the platform's peak",
@@ -128,30 +123,6 @@ void portability_explain_score(const Study *study, const Contender *row, Buffer 
     }
 }
 
-static size_t platform_at(const Shown *shown, Spot spot) {
-    const size_t index = spot.column - AT_PLATFORMS;
-    return spot.column >= AT_PLATFORMS && index < shown->platforms.count ? shown->platforms.items[index] : NO_INDEX;
-}
-
-static void follow(const void *context, Spot spot, Link *link) {
-    const Shown *shown = context;
-    portability_follow(shown->study, spot.row, platform_at(shown, spot), link);
-}
-
-static void describe(const void *context, Spot spot, Buffer *out) {
-    const Shown *shown = context;
-    const Contender *row = &shown->study->rows.items[spot.row];
-    if (platform_at(shown, spot) == NO_INDEX)
-        describe_score(shown->study, row, out);
-    else
-        portability_describe_entry(shown->study, row, platform_at(shown, spot), out);
-}
-
-static void explain(const void *context, Spot spot, Buffer *out) {
-    const Shown *shown = context;
-    portability_explain_score(shown->study, &shown->study->rows.items[spot.row], out);
-}
-
 static Style heat_of(double efficiency) {
     static const size_t steps[HEAT_BANDS] = {6, 5, 3, 1, 0};
     return isnan(efficiency) ? ROLE_DIM : look_heat(steps[(size_t)CLAMP(efficiency * HEAT_BANDS, 0, HEAT_BANDS - 1)]);
@@ -171,114 +142,127 @@ static const char *title_of(const char *name, bool is_counted, Arena *arena) {
     return title;
 }
 
-static void add_fixed(Table *table, double value) {
-    table_number(table, value)->text = isnan(value) ? NULL : arena_text(table->arena, number_fixed(value, 3).text);
+static Cell get_efficiency(const void *item, const Column *column, Arena *arena) {
+    const PortabilityStudy *study = column->context;
+    const double efficiency = ((const Contender *)item)->entries[column->at].efficiency;
+    return (Cell){efficiency, efficiency == 0 ? "X" : efficiency > 1 + 1e-9 ? arena_format(arena, "%.1f!", 100 * efficiency) : NULL,
+                  efficiency > 0 && study->is_counted[column->at] ? heat_of(efficiency) : ROLE_DIM};
 }
 
-static void add_row(Table *table, const Shown *shown, const Contender *row) {
-    static const Style tier_styles[] = {ROLE_PLAIN, ROLE_BAD, ROLE_WARNING, ROLE_GOOD};
-    const Study *study = shown->study;
-    table_row(table, hash_of_text(arena_format(table->arena, "%s\n%s", row->app, row->name)));
-    table_text(table, row->app);
-    table_text(table, *row->name ? row->name : REGION_ALL);
-    table_number(table, row->score.pp)->style = heat_of(row->score.pp) | STYLE_BOLD;
-    Cell *tier = table_number(table, row->tier ? (double)row->tier : NAN);
-    tier->text = tier_names[row->tier];
-    tier->style = tier_styles[row->tier];
-    add_fixed(table, row->score.stddev_over_mean);
-    add_fixed(table, row->score.min_over_max);
-    table_number(table, row->score.pp_supported);
-    for (size_t i = 0; i < shown->platforms.count; i++) {
-        const double efficiency = row->entries[shown->platforms.items[i]].efficiency;
-        Cell *cell = table_number(table, efficiency);
-        cell->style = efficiency > 0 && study->is_counted[shown->platforms.items[i]] ? heat_of(efficiency) : ROLE_DIM;
-        if (efficiency == 0)
-            cell->text = "X";
-        else if (efficiency > 1 + 1e-9)
-            cell->text = arena_format(table->arena, "%.1f!", 100 * efficiency);
-    }
+static Cell get_fixed(const void *item, const Column *column, Arena *arena) {
+    const double value = column_double(item, column, arena).number;
+    return (Cell){value, isnan(value) ? NULL : arena_text(arena, number_fixed(value, 3).text)};
 }
 
-Block *portability_add_table(Build *build, const Study *study) {
-    Shown *shown = ARENA_NEW(build->arena, Shown, 1);
-    bool has_gaps = false, has_tiers = false;
+GETTER(get_kernel, Contender, cell_text(*item->name ? item->name : REGION_ALL))
+GETTER(get_pp, Contender, cell_styled(cell_number(item->score.pp), heat_of(item->score.pp) | STYLE_BOLD))
+GETTER(get_tier, Contender, (Cell){item->tier ? (double)item->tier : NAN, tier_names[item->tier], tier_styles[item->tier]})
+
+// The table is the cursor's context, and the study that of its first column.
+static const PortabilityStudy *study_of(const Table *table) {
+    return table->columns.items[0].context;
+}
+
+static size_t platform_at(const Table *table, Spot spot) {
+    const Column *column = spot.column < table->columns.count ? &table->columns.items[spot.column] : NULL;
+    return column && column->get == get_efficiency ? column->at : NO_INDEX;
+}
+
+static void follow(const void *table, Spot spot, Link *link) {
+    portability_follow(study_of(table), spot.row, platform_at(table, spot), link);
+}
+
+static void describe(const void *table, Spot spot, Buffer *out) {
+    const PortabilityStudy *study = study_of(table);
+    if (platform_at(table, spot) == NO_INDEX)
+        describe_score(study, &study->rows.items[spot.row], out);
+    else
+        portability_describe_entry(study, &study->rows.items[spot.row], platform_at(table, spot), out);
+}
+
+static void explain(const void *table, Spot spot, Buffer *out) {
+    portability_explain_score(study_of(table), &study_of(table)->rows.items[spot.row], out);
+}
+
+Block *portability_add_table(Build *build, const PortabilityStudy *study) {
+    bool has_gaps = false, has_tiers = false, has_left_out = false;
     for (size_t i = 0; i < study->rows.count; i++) {
         has_gaps |= study->rows.items[i].score.supported < study->counted;
         has_tiers |= study->rows.items[i].tier != TIER_NONE;
     }
     const Column columns[] = {
-        [AT_APP] = {"app", .flags = study->apps.count > 1 ? 0 : COLUMN_EXPORT_ONLY},
-        [AT_KERNEL] = {"kernel", NULL, FORMAT_NAME, COLUMN_LABEL},
-        [AT_PP] = {"pp", "PP\n%", FORMAT_PERCENT},
-        [AT_TIER] = {"cluster", NULL, FORMAT_INTEGER, has_tiers ? 0 : COLUMN_EXPORT_ONLY},
-        [AT_SPREAD] = {"stddev_over_mean", "sd/\nmean", FORMAT_REAL, COLUMN_ASCENDING},
-        [AT_RATIO] = {"min_over_max", "min/\nmax", FORMAT_REAL},
-        [AT_SUPPORTED] = {"pp_supported", "PP if\nit runs", FORMAT_PERCENT, has_gaps ? 0 : COLUMN_EXPORT_ONLY},
+        {"app", .flags = study->apps.count > 1 ? 0 : COLUMN_EXPORT_ONLY, MEMBER(Contender, app), study},
+        {"kernel", NULL, FORMAT_NAME, COLUMN_LABEL, get_kernel},
+        {"pp", "PP\n%", FORMAT_PERCENT, .get = get_pp},
+        {"cluster", NULL, FORMAT_INTEGER, has_tiers ? 0 : COLUMN_EXPORT_ONLY, get_tier},
+        {"stddev_over_mean", "sd/\nmean", FORMAT_REAL, COLUMN_ASCENDING, get_fixed, offsetof(Contender, score.stddev_over_mean)},
+        {"min_over_max", "min/\nmax", FORMAT_REAL, 0, get_fixed, offsetof(Contender, score.min_over_max)},
+        {"pp_supported", "PP if\nit runs", FORMAT_PERCENT, has_gaps ? 0 : COLUMN_EXPORT_ONLY, MEMBER(Contender, score.pp_supported)},
         {0}};
     Table *table = table_new(build->page, columns);
-    shown->study = study;
     for (size_t i = 0; i < study->platforms.count; i++) {
-        const char *name = study->platforms.items[i];
-        if (!study->is_shown[i])
-            continue;
-        ARENA_PUSH(build->arena, &shown->platforms, i);
-        table_add_column(table, &(Column){name, title_of(name, study->is_counted[i], build->arena), FORMAT_PERCENT});
+        const char *name = study->platforms.items[i], *title = title_of(name, study->is_counted[i], build->arena);
+        if (study->is_shown[i])
+            table_add_column(table, &(Column){name, title, FORMAT_PERCENT, 0, get_efficiency, i, study});
+        has_left_out |= study->is_shown[i] && !study->is_counted[i];
     }
-    for (size_t i = 0; i < study->rows.count; i++)
-        add_row(table, shown, &study->rows.items[i]);
+    for (const Contender *row = study->rows.items; row < study->rows.items + study->rows.count; row++)
+        table_add(table, hash_of_text(arena_format(build->arena, "%s\n%s", row->app, row->name)), row);
     for (size_t i = HEAT_BANDS; i-- > 0;)
         table_add_legend(table, arena_format(build->arena, i ? " %zu+ " : " <20 ", 100 * i / HEAT_BANDS), i ? "" : "%",
                          heat_of(((double)i + 0.5) / HEAT_BANDS));
     if (has_gaps)
         table_add_legend(table, "X", "unsupported", ROLE_DIM);
-    if (shown->platforms.count > study->counted)
+    if (has_left_out)
         table_add_legend(table, "( )", "left out", ROLE_DIM);
     table->sort = "pp";
     table->has_cell_cursor = true;
-    table->block->context = shown;
+    table->block->context = table;
     table->block->link = follow;
     table->block->detail = describe;
     table->block->explain = explain;
     return table->block;
 }
 
-void portability_add_data(Build *build, const StudyList *studies) {
-    const Column columns[] = {{"app"},
-                              {"kernel"},
-                              {"pp", NULL, FORMAT_REAL},
-                              {"stddev_over_mean", NULL, FORMAT_REAL, COLUMN_ASCENDING},
-                              {"min_over_max", NULL, FORMAT_REAL},
-                              {"cluster"},
-                              {"pp_supported", NULL, FORMAT_REAL},
-                              {"platforms", NULL, FORMAT_INTEGER},
-                              {"supported", NULL, FORMAT_INTEGER},
-                              {"efficiency"},
+typedef struct {
+    Contender row; // first, for the getters
+    const PortabilityStudy *study;
+} StudiedRow;
+
+static Cell get_on_platform(const void *any, const Column *column, Arena *arena) {
+    (void)arena;
+    const StudiedRow *item = any;
+    const size_t own = names_find(&item->study->platforms, column->context);
+    return cell_number(own == NO_INDEX ? NAN : item->row.entries[own].efficiency);
+}
+
+GETTER(get_tier_name, Contender, cell_text(tier_names[item->tier]))
+GETTER(get_platforms, StudiedRow, cell_count((int)item->study->counted))
+GETTER(get_supported, StudiedRow, cell_number(item->study->is_reported ? NAN : (double)item->row.score.supported))
+GETTER(get_basis, StudiedRow, cell_text(item->study->is_reported ? "reported" : portability_basis_name(item->study->basis)))
+
+void portability_add_data(Build *build, const PortabilityStudy *studies, size_t count) {
+    static const Column columns[] = {{"app", MEMBER(Contender, app)},
+                              {"kernel", .get = get_kernel},
+                              {"pp", NULL, FORMAT_REAL, MEMBER(Contender, score.pp)},
+                              {"stddev_over_mean", NULL, FORMAT_REAL, COLUMN_ASCENDING, MEMBER(Contender, score.stddev_over_mean)},
+                              {"min_over_max", NULL, FORMAT_REAL, MEMBER(Contender, score.min_over_max)},
+                              {"cluster", .get = get_tier_name},
+                              {"pp_supported", NULL, FORMAT_REAL, MEMBER(Contender, score.pp_supported)},
+                              {"platforms", NULL, FORMAT_INTEGER, .get = get_platforms},
+                              {"supported", NULL, FORMAT_INTEGER, .get = get_supported},
+                              {"efficiency", .get = get_basis},
                               {0}};
     Table *table = table_new_data(build->page, columns);
     Names platforms = {0};
-    for (const Study *study = studies->items; study < studies->items + studies->count; study++)
+    for (const PortabilityStudy *study = studies; study < studies + count; study++)
         for (size_t i = 0; i < study->platforms.count; i++)
             if (study->is_counted[i])
                 names_add(&platforms, build->arena, study->platforms.items[i]);
     for (size_t i = 0; i < platforms.count; i++)
-        table_add_column(table, &(Column){arena_format(build->arena, "on %s", platforms.items[i]), NULL, FORMAT_REAL});
-    for (const Study *study = studies->items; study < studies->items + studies->count; study++) {
-        for (const Contender *row = study->rows.items; row < study->rows.items + study->rows.count; row++) {
-            table_row(table, table->rows.count);
-            table_text(table, row->app);
-            table_text(table, *row->name ? row->name : REGION_ALL);
-            table_number(table, row->score.pp);
-            table_number(table, row->score.stddev_over_mean);
-            table_number(table, row->score.min_over_max);
-            table_text(table, tier_names[row->tier]);
-            table_number(table, row->score.pp_supported);
-            table_number(table, study->is_reported ? NAN : (double)study->counted);
-            table_number(table, study->is_reported ? NAN : (double)row->score.supported);
-            table_text(table, study->is_reported ? "reported" : portability_basis_name(study->basis));
-            for (size_t i = 0; i < platforms.count; i++) {
-                const size_t own = names_find(&study->platforms, platforms.items[i]);
-                table_number(table, own == NO_INDEX ? NAN : row->entries[own].efficiency);
-            }
-        }
-    }
+        table_add_column(table, &(Column){arena_format(build->arena, "on %s", platforms.items[i]), NULL, FORMAT_REAL,
+                                          .get = get_on_platform, .context = platforms.items[i]});
+    for (const PortabilityStudy *study = studies; study < studies + count; study++)
+        for (size_t i = 0; i < study->rows.count; i++)
+            table_add(table, table->rows.count, &(StudiedRow){study->rows.items[i], study});
 }

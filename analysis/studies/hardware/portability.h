@@ -1,9 +1,8 @@
-// What the files of the view portability share. portability_sources.c reads results from runs, portability_study.c
-// arranges and scores them, and portability_table.c and portability_cascade.c show them.
+// Kernels by platforms: each one's efficiencies, its performance portability, and clusters of that.
 #pragma once
 
 #include "analysis/maths/portability.h"
-#include "views/view.h"
+#include "analysis/studies/analysis.h"
 
 typedef enum {
     BASIS_ROOFLINE,
@@ -23,27 +22,22 @@ typedef struct {
     bool is_supported, is_lower_better;
     bool is_tabled; // its table names the platforms to be judged on
     Basis basis;
-} Outcome;
+} KernelOutcome;
 
 typedef struct {
-    LIST(Outcome) outcomes;
-    RunList undecided; // tables that do not say which way is better
-} Outcomes;
-
-typedef struct {
-    const Outcome *outcome; // the first; NULL if there is none
+    const KernelOutcome *outcome; // the first; NULL if there is none
     size_t repeats;
     double value, peak; // the median, and what it is set against
     const char *holder; // of the best result, where that is the peak
     double efficiency;  // 0 if unsupported, NaN if unknown
-} Entry;
+} PlatformEfficiency;
 
 typedef enum { TIER_NONE, TIER_LOW, TIER_MIDDLE, TIER_HIGH } Tier;
 
 typedef struct {
     const char *app, *name; // the name is the kernel and the model
     size_t contest;         // equal for rivals
-    Entry *entries;         // one for each platform
+    PlatformEfficiency *entries;         // one for each platform
     Portability score;
     Tier tier;
 } Contender;
@@ -57,21 +51,26 @@ typedef struct {
     size_t counted;
     Names apps;
     LIST(Contender) rows;
-} Study;
+} PortabilityStudy;
 
-typedef LIST(Study) StudyList;
+// Texts may be NULL. Platforms are names or globs, parted by commas.
+typedef struct {
+    const char *efficiency;    // the name of a basis; otherwise what the data suggests
+    const char *better, *unit; // in place of the tables' tags
+    const char *platforms;     // only these
+    LIST(const char *) without; // these are shown, but not counted
+    bool of_regions, is_best_anywhere;
+} PortabilityChoice;
 
-bool portability_read_outcomes(Build *build, Outcomes *found);
-// Scored and clustered. Reported scores come last.
-bool portability_make_studies(Build *build, const Outcomes *found, StudyList *studies);
+typedef struct {
+    LIST(KernelOutcome) outcomes;
+    LIST(PortabilityStudy) studies; // those with a platform that counts, and then the reported scores
+    RunList undecided;   // tables that do not say which way is better
+} PortabilityResult;
 
+bool portability_study(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found);
+// Its first step, which gives the outcomes and the undecided runs.
+bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found);
 const char *portability_basis_name(Basis basis);
 // With its application, if the study has several.
-const char *portability_label(const Study *study, const Contender *row, Arena *arena);
-// `row` and `platform` may be NO_INDEX.
-void portability_follow(const Study *study, size_t row, size_t platform, Link *link);
-void portability_describe_entry(const Study *study, const Contender *row, size_t platform, Buffer *out);
-void portability_explain_score(const Study *study, const Contender *row, Buffer *out);
-Block *portability_add_table(Build *build, const Study *study);
-void portability_add_data(Build *build, const StudyList *studies);
-Block *portability_add_cascade(Build *build, const Study *study);
+const char *portability_label(const PortabilityStudy *study, const Contender *row, Arena *arena);

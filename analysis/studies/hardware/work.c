@@ -1,9 +1,9 @@
-#include "store/datasets/work_counted.h"
+#include "analysis/studies/hardware/work.h"
 
 #include <math.h>
 
-#include "base/names.h"
 #include "base/text.h"
+#include "analysis/studies/profile/profile.h"
 
 typedef struct {
     Store *store;
@@ -12,10 +12,10 @@ typedef struct {
     Arena *arena;
     WorkList *works;
     Error *error;
-} Counting;
+} WorkCounting;
 
 // `counts` has one for each event that the terms were chosen from.
-static void add_work(const Counting *counting, const char *region, const WorkTerms *terms, const double *counts,
+static void add_work(const WorkCounting *counting, const char *region, const WorkTerms *terms, const double *counts,
                      double seconds) {
     Work work = work_blank(region, ORIGIN_MEASURED, WORK_COUNTERS);
     double *const places[TERM_QUANTITY_COUNT] = {&work.flops[WORK_FP64], &work.flops[WORK_FP32], &work.flops[WORK_FP64],
@@ -37,7 +37,7 @@ static void add_work(const Counting *counting, const char *region, const WorkTer
 }
 
 // An event that could not be read is offered too, so that its quantity is unknown rather than too small.
-static bool count_whole_run(const Counting *counting) {
+static bool count_whole_run(const WorkCounting *counting) {
     const CounterPassList passes = read_counter_passes(counting->store, counting->arena, counting->run->id);
     LIST(const char *) events = {0};
     LIST(double) counts = {0};
@@ -56,33 +56,23 @@ static bool count_whole_run(const Counting *counting) {
     return true;
 }
 
-static double *unknowns(Arena *arena, size_t count) {
-    double *values = ARENA_NEW(arena, double, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = NAN;
-    return values;
-}
-
-static bool count_marked_regions(const Counting *counting) {
+static bool count_marked_regions(const WorkCounting *counting) {
     Arena *arena = counting->arena;
-    const Dataset data = read_dataset(counting->store, arena, counting->run->id, WORK_REGION_COUNTS);
-    const char *const *region = run_dataset_texts(&data, "region"), *const *event = run_dataset_texts(&data, "event");
-    const double *count = run_dataset_numbers(&data, "count"), *seconds = run_dataset_numbers(&data, "seconds");
-    if (!region || !event || !count || !seconds)
-        return true;
+    LIST(RegionCount) rows;
+    DATASET_READ(counting->store, arena, counting->run->id, &region_counts_dataset, &rows);
     Names regions = {0}, events = {0};
-    for (size_t row = 0; row < data.row_count; row++) {
-        names_add(&regions, arena, region[row]);
-        names_add(&events, arena, event[row]);
+    for (size_t i = 0; i < rows.count; i++) {
+        names_add(&regions, arena, rows.items[i].region);
+        names_add(&events, arena, rows.items[i].event);
     }
     WorkTerms terms;
     if (!work_rules_choose(counting->rules, events.items, events.count, arena, &terms, counting->error))
         return false;
-    double *counts = unknowns(arena, regions.count * events.count), *times = unknowns(arena, regions.count);
-    for (size_t row = data.row_count; row--;) { // backwards, so that the first pass's time holds
-        const size_t index = names_find(&regions, region[row]);
-        counts[index * events.count + names_find(&events, event[row])] = count[row];
-        times[index] = seconds[row];
+    double *counts = profile_unknown(regions.count * events.count, arena), *times = profile_unknown(regions.count, arena);
+    for (size_t i = rows.count; i--;) { // backwards, so that the first pass's time holds
+        const size_t index = names_find(&regions, rows.items[i].region);
+        counts[index * events.count + names_find(&events, rows.items[i].event)] = rows.items[i].count;
+        times[index] = rows.items[i].seconds;
     }
     for (size_t i = 0; i < regions.count; i++)
         add_work(counting, regions.items[i], &terms, counts + i * events.count, times[i]);
@@ -90,11 +80,10 @@ static bool count_marked_regions(const Counting *counting) {
 }
 
 static void accumulate(double *sum, double value) {
-    if (!isnan(value))
-        *sum = isnan(*sum) ? value : *sum + value;
+    *sum = run_join(AGGREGATE_SUM, *sum, value);
 }
 
-static bool count_profile(const Counting *counting) {
+static bool count_profile(const WorkCounting *counting) {
     Arena *arena = counting->arena;
     const int64_t run = counting->run->id;
     const MetricList metrics = read_metrics(counting->store, arena, run);
@@ -113,7 +102,7 @@ static bool count_profile(const Counting *counting) {
     size_t *region_of = ARENA_NEW(arena, size_t, node_count);
     for (size_t node = 0; node < node_count; node++)
         region_of[node] = names_add(&regions, arena, tree.regions.items[tree.nodes.items[node].region].name);
-    double *counts = unknowns(arena, regions.count * terms.count), *times = unknowns(arena, regions.count);
+    double *counts = profile_unknown(regions.count * terms.count, arena), *times = profile_unknown(regions.count, arena);
     for (size_t node = 0; node < node_count; node++)
         accumulate(&times[region_of[node]], time[node].maximum);
     for (size_t i = 0; i < terms.count; i++) {
@@ -129,19 +118,17 @@ static bool count_profile(const Counting *counting) {
 }
 
 // LIKWID's groups take turns, so the run's time is not that of any one group's events.
-static bool took_turns(const Counting *counting) {
+static bool took_turns(const WorkCounting *counting) {
     return text_equal(counting->run->source, "likwid") &&
            read_counter_passes(counting->store, counting->arena, counting->run->id).count > 1;
 }
 
-bool work_counted(Store *store, const Dictionary *rules, const Run *run, Arena *arena, WorkList *works, Error *error) {
-    *works = (WorkList){0};
-    const Counting counting = {store, rules, run, arena, works, error};
-    if (!run_has(run, "counters") || took_turns(&counting))
+static bool count_all(const WorkCounting *counting) {
+    const Run *run = counting->run;
+    if (!run_has(run, "counters") || took_turns(counting))
         return true;
-    return count_whole_run(&counting) && (run_has(run, WORK_REGION_COUNTS) ? count_marked_regions(&counting)
-                                          : run_has(run, "profile")        ? count_profile(&counting)
-                                                                           : true);
+    return count_whole_run(counting) && (run_has(run, region_counts_dataset.name) ? count_marked_regions(counting)
+                                          : !run_has(run, "profile") || count_profile(counting));
 }
 
 static void complete(Work *work, const Work *counted, Arena *arena) {
@@ -160,10 +147,11 @@ static void complete(Work *work, const Work *counted, Arena *arena) {
         work->source = arena_format(arena, "%s and %s", work->source, WORK_COUNTERS);
 }
 
-bool work_of_run(Store *store, const Dictionary *rules, const Run *run, Arena *arena, WorkList *works, Error *error) {
-    *works = run_has(run, WORK_KIND) ? work_read(store, arena, run->id) : (WorkList){0};
-    WorkList counted;
-    if (!work_counted(store, rules, run, arena, &counted, error))
+bool work_of_run(const Analysis *analysis, const Dictionary *rules, const Run *run, bool only_counted, WorkList *works) {
+    Arena *arena = analysis->arena;
+    *works = !only_counted && run_has(run, WORK_KIND) ? work_read(analysis->store, arena, run->id) : (WorkList){0};
+    WorkList counted = {0};
+    if (!count_all(&(WorkCounting){analysis->store, rules, run, arena, &counted, analysis->error}))
         return false;
     Names stored = {0};
     for (size_t i = 0; i < works->count; i++)

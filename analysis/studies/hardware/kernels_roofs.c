@@ -1,4 +1,4 @@
-#include "views/hardware/kernels_roofs.h"
+#include "analysis/studies/hardware/kernels.h"
 
 #include <math.h>
 
@@ -7,14 +7,14 @@
 
 typedef struct {
     const CeilingList *ceilings;
-    double units;                       // nodes or devices
+    double units;                       // hosts or devices
     int threads;                        // on each; 0 for all of it
     bool is_between, is_wider, is_over; // how some ceiling's threads differ
     bool is_typed;
-} Scaling;
+} RoofScaling;
 
 // More threads give no more than in proportion, and no more than yet more threads do. So this stays an upper bound.
-static double scaled(Scaling *scaling, const char *name) {
+static double scaled(RoofScaling *scaling, const char *name) {
     const CeilingList *all = scaling->ceilings;
     Arena arena = {0};
     const CeilingList chosen = ceilings_choose(all, scaling->threads, &arena);
@@ -37,7 +37,7 @@ static double scaled(Scaling *scaling, const char *name) {
     return value > 0 ? value * 1e9 * scaling->units : (double)NAN;
 }
 
-static const char *describe(const Scaling *scaling, const char *label, const char *unit, Arena *arena) {
+static const char *describe(const RoofScaling *scaling, const char *label, const char *unit, Arena *arena) {
     const char *times = scaling->units > 1 ? arena_format(arena, ", times %.0f %ss", scaling->units, unit) : "";
     if (scaling->is_over)
         return arena_format(arena,
@@ -53,10 +53,10 @@ static const char *describe(const Scaling *scaling, const char *label, const cha
     return *times ? arena_format(arena, "%s: the roofs are one %s's%s.", label, unit, times) : NULL;
 }
 
-Roofs kernels_roofs(Store *store, const Run *run, const char *machine, const CeilingList *ceilings, double devices,
-                    Arena *arena) {
+Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings, double devices) {
+    Arena *arena = analysis->arena;
     const bool is_gpu = devices >= 1;
-    Scaling scaling = {ceilings, is_gpu ? devices : fmax(host_count_of(store, run), 1)};
+    RoofScaling scaling = {ceilings, is_gpu ? devices : fmax(host_count_of(analysis->store, run), 1)};
     if (!is_gpu && (run->ranks || run->threads))
         scaling.threads = (int)fmin(ceil((double)MAX_OF(run->ranks, 1) * MAX_OF(run->threads, 1) / scaling.units), 1e9);
     Roofs roofs = {.machine = machine, .label = *machine ? machine : "unnamed machine"};

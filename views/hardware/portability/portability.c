@@ -1,12 +1,11 @@
-#include "store/datasets/portability.h"
+#include "views/hardware/portability/portability.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/task.h"
 #include "base/text.h"
-#include "views/catalogue/profile.h"
-#include "views/hardware/portability_study.h"
+#include "views/profile_display.h"
+#include "store/datasets/portability.h"
 #include "views/widgets/table.h"
 
 static const PageAnswer answers[] = {
@@ -51,11 +50,10 @@ static void ask(Build *build, const RunList *undecided, bool is_alone) {
     question->answer_count = COUNT_OF(answers);
     question->is_blocking = is_alone;
     build->page->question = question;
-    Table *table = table_new(build->page, (const Column[]){{"answer", "", .flags = COLUMN_LABEL}, {0}});
-    for (size_t i = 0; i < COUNT_OF(answers); i++) {
-        table_row(table, i);
-        table_text(table, answers[i].text);
-    }
+    static const Column columns[] = {{"answer", "", .flags = COLUMN_LABEL, MEMBER(PageAnswer, text)}, {0}};
+    Table *table = table_new(build->page, columns);
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        table_add(table, i, &answers[i]);
     table->is_fixed = true;
     table->block->context = question;
     table->block->link = answer;
@@ -69,7 +67,7 @@ static void ask(Build *build, const RunList *undecided, bool is_alone) {
     }
 }
 
-static const char *title_of(const Study *study, Arena *arena) {
+static const char *title_of(const PortabilityStudy *study, Arena *arena) {
     const size_t apps = study->apps.count;
     const char *subject = apps == 1 ? study->apps.items[0] : arena_format(arena, "%zu applications", apps);
     if (study->is_reported)
@@ -83,7 +81,7 @@ static bool reaches_further(const Portability *score, const Portability *other) 
                                                 : score->pp_supported > other->pp_supported;
 }
 
-static void state_finding(Build *build, const Study *study) {
+static void state_finding(Build *build, const PortabilityStudy *study) {
     Arena *arena = build->arena;
     const Contender *best = NULL, *worst = NULL, *widest = study->rows.items;
     size_t zeros = 0;
@@ -113,36 +111,36 @@ static void state_finding(Build *build, const Study *study) {
 }
 
 static bool build_portability(Build *build) {
-    Outcomes found = {0};
-    StudyList studies = {0};
-    if (!portability_read_outcomes(build, &found) || !task_check(build->error) ||
-        !portability_make_studies(build, &found, &studies) || !task_check(build->error))
+    const Options *options = build->options;
+    PortabilityChoice choice = {options_text(options, "efficiency"), options_text(options, "better"), options_text(options, "unit"),
+        options_text(options, "platforms"), .of_regions = options_given(options, "regions"), options_given(options, "best-anywhere")};
+    for (const char *name; (name = options_item(options, "without", choice.without.count));)
+        ARENA_PUSH(build->arena, &choice.without, name);
+    PortabilityResult found = {0};
+    if (!portability_study(build->analysis, &build->runs, &choice, &found))
         return false;
-    const size_t all = studies.count;
-    studies.count = 0;
-    for (size_t i = 0; i < all; i++)
-        if (studies.items[i].counted || studies.items[i].is_reported)
-            studies.items[studies.count++] = studies.items[i];
+    const PortabilityStudy *studies = found.studies.items;
+    const size_t count = found.studies.count;
     if (found.undecided.count)
-        ask(build, &found.undecided, studies.count == 0);
-    if (studies.count == 0)
+        ask(build, &found.undecided, count == 0);
+    if (count == 0)
         return found.undecided.count || error_usage(build->error, "no platform is left; name fewer with --without");
     const bool wants_cascade = options_given(build->options, "cascade") || options_given(build->options, "cascade-pp");
-    for (const Study *study = studies.items; study < studies.items + studies.count; study++) {
+    for (const PortabilityStudy *study = studies; study < studies + count; study++) {
         Block *block =
             (wants_cascade && !study->is_reported ? portability_add_cascade : portability_add_table)(build, study);
-        block->title = studies.count > 1 || found.undecided.count ? title_of(study, build->arena) : NULL;
+        block->title = count > 1 || found.undecided.count ? title_of(study, build->arena) : NULL;
     }
     if (!build->is_for_screen)
-        portability_add_data(build, &studies);
-    state_finding(build, studies.items);
-    if (studies.count == 1)
-        page_context(build->page, "%s", title_of(studies.items, build->arena));
+        portability_add_data(build, studies, count);
+    state_finding(build, studies);
+    if (count == 1)
+        page_context(build->page, "%s", title_of(studies, build->arena));
     else
         page_note(build->page,
                   "The %zu tables differ in platforms or kind of efficiency, so their scores do not compare; the "
                   "finding is of the first.",
-                  studies.count);
+                  count);
     return true;
 }
 
