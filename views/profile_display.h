@@ -5,6 +5,8 @@
 #include "views/view.h"
 #include "views/widgets/cell.h"
 
+#define PROFILE_LACK "a profile; record a run, or import one such as a .cubex file"
+
 Format profile_format(const Metric *metric);
 // With its unit.
 NumberText profile_text(const Metric *metric, double value);

@@ -18,12 +18,12 @@
 
 enum { SERIES_LIMIT = 3, FOLLOWED_FINDINGS = 8, NAMED_APPS = 3, NAMED_VALUES = 4 };
 
-typedef enum { OF_SCOPE, OF_SERIES, OF_LARGEST_RUN } Reach;
+typedef enum { OF_SCOPE, OF_SERIES, OF_LARGEST_RUN } ReportReach;
 
 // A view is tried where at least `least` runs have the data; for a series, that many scales.
 static const struct {
     const char *name;
-    Reach reach;
+    ReportReach reach;
     size_t least;
     const char *needs; // if more than the view's own
 } main_views[] = {
@@ -84,17 +84,21 @@ static bool add_page(Report *report, Route *route, Error *error) {
     return ok;
 }
 
-static bool add_view(Report *report, const char *name, const Run *runs, size_t count, Error *error) {
+// A view that nobody asked for does not stop the report, unless the store failed or the user cancelled.
+static bool offer_page(Report *report, Route *route) {
+    const char *name = route->view->name;
+    Error trouble = {0};
+    if (add_page(report, route, &trouble))
+        return true;
+    page_note(report->caveats, "The view %s is left out: %s.", name, trouble.message);
+    return store_check(report->store, report->error) && task_check(report->error);
+}
+
+static bool add_view(Report *report, const char *name, const Run *runs, size_t count, bool is_needed) {
     Route route;
     route_init(&route, view_named(name));
     report_add_ids(&route.options.operands, runs, count);
-    return add_page(report, &route, error);
-}
-
-// A view that nobody asked for does not stop the report, unless the store failed or the user cancelled.
-static bool excuse(Report *report, const char *name, const Error *trouble) {
-    page_note(report->caveats, "The view %s is left out: %s.", name, trouble->message);
-    return store_check(report->store, report->error) && task_check(report->error);
+    return is_needed ? add_page(report, &route, report->error) : offer_page(report, &route);
 }
 
 static size_t count_scales(const RunList *runs) {
@@ -120,7 +124,7 @@ static const Run *largest_of(const RunList *runs) {
 
 static bool add_main_views(Report *report, const RunList *runs, bool is_series) {
     for (size_t i = 0; i < COUNT_OF(main_views); i++) {
-        const Reach reach = main_views[i].reach;
+        const ReportReach reach = main_views[i].reach;
         const char *name = main_views[i].name,
                    *needs = main_views[i].needs ? main_views[i].needs : view_named(name)->needs;
         RunList able = {0};
@@ -130,9 +134,7 @@ static bool add_main_views(Report *report, const RunList *runs, bool is_series) 
         if ((reach == OF_SERIES ? count_scales(&able) : able.count) < main_views[i].least)
             continue;
         const bool is_of_one = reach == OF_LARGEST_RUN;
-        Error trouble = {0};
-        if (!add_view(report, name, is_of_one ? largest_of(&able) : able.items, is_of_one ? 1 : able.count, &trouble) &&
-            !excuse(report, name, &trouble))
+        if (!add_view(report, name, is_of_one ? largest_of(&able) : able.items, is_of_one ? 1 : able.count, false))
             return false;
     }
     return true;
@@ -142,9 +144,9 @@ typedef struct {
     const Run *firsts[SERIES_LIMIT];
     size_t count;
     bool has_more;
-} Subjects;
+} ReportSubjects;
 
-static void add_subject(Subjects *subjects, const Run *run) {
+static void add_subject(ReportSubjects *subjects, const Run *run) {
     for (size_t i = 0; i < subjects->count; i++)
         if (run_same_series(subjects->firsts[i], run))
             return;
@@ -156,7 +158,7 @@ static void add_subject(Subjects *subjects, const Run *run) {
 
 // The series with the largest losses, then the newest.
 static bool add_series(Report *report, const Findings *findings) {
-    Subjects subjects = {0};
+    ReportSubjects subjects = {0};
     for (size_t i = 0; findings && i < findings->found.count; i++)
         if (findings->found.items[i].kind == FINDING_LOSS)
             add_subject(&subjects, findings->found.items[i].run);
@@ -184,17 +186,13 @@ static bool add_relevant(Report *report, const Findings *findings) {
     for (size_t i = 0; i < MIN_OF(count, (size_t)FOLLOWED_FINDINGS); i++) {
         Route route;
         findings_route(&findings->found.items[i], &route);
-        const char *name = route.view->name;
-        Error trouble = {0};
-        if (!add_page(report, &route, &trouble) && !excuse(report, name, &trouble))
+        if (!offer_page(report, &route))
             return false;
     }
-    if (report->runs.count == 1 && !run_has(report->runs.items, "profile")) {
-        Error trouble = {0};
-        const char *name = ceilings_is_machine(report->runs.items) ? "machine" : "summary";
-        if (!add_view(report, name, report->runs.items, 1, &trouble) && !excuse(report, name, &trouble))
-            return false;
-    }
+    const Run *run = report->runs.items;
+    if (report->runs.count == 1 && !run_has(run, "profile") &&
+        !add_view(report, ceilings_is_machine(run) ? "machine" : "summary", run, 1, false))
+        return false;
     return add_series(report, findings) && add_main_views(report, &report->runs, false);
 }
 
@@ -245,8 +243,8 @@ static void add_platform(Report *report, Page *page) {
 
 static void add_caveats(Report *report) {
     Page *page = report->caveats;
-    Build build = view_start(report->store, page, report->error);
-    analysis_note_runs(build.analysis, report->runs.items, report->runs.count, NULL);
+    const Analysis analysis = {report->store, &page->arena, report->error, &page->notes};
+    analysis_note_runs(&analysis, report->runs.items, report->runs.count, NULL);
     page->title = "caveats";
     page_finding(page, "%s",
                  page->notes.count ? "Read the report with these in mind. Each view adds its own."
@@ -271,11 +269,9 @@ bool report_gather(Report *report, const Words *wanted) {
     const RunList *runs = &report->runs;
     report->caveats = page_new(NULL);
     name_document(report);
-    Error trouble = {0};
-    const bool has_findings = add_view(report, "findings", runs->items, runs->count, &trouble);
-    const Findings *findings = has_findings ? findings_of_page(report->document.pages.items[0]) : NULL;
-    bool ok = (has_findings || excuse(report, "findings", &trouble)) &&
-              add_view(report, "runs", runs->items, runs->count, report->error);
+    bool ok = add_view(report, "findings", runs->items, runs->count, false);
+    const Findings *findings = report->document.pages.count ? findings_of_page(report->document.pages.items[0]) : NULL;
+    ok = ok && add_view(report, "runs", runs->items, runs->count, true);
     if (ok)
         add_platform(report, report->document.pages.items[report->document.pages.count - 1]);
     add_caveats(report);

@@ -1,6 +1,7 @@
 // OLD: see analysis/studies/profile/locations.h.
 #pragma once
 
+#include "analysis/maths/dispersion.h"
 #include "analysis/studies/profile/locations.h"
 #include "views/view.h"
 

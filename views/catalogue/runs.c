@@ -6,22 +6,6 @@
 #include "views/view.h"
 #include "views/widgets/table.h"
 
-static const Column columns[] = {
-    {"id", .format = FORMAT_INTEGER},
-    {"app", .flags = COLUMN_LABEL},
-    {"version", .flags = COLUMN_OPTIONAL},
-    {"problem", .flags = COLUMN_OPTIONAL},
-    {"config", .flags = COLUMN_OPTIONAL},
-    {"machine", .flags = COLUMN_SPARE},
-    {"ranks", .format = FORMAT_INTEGER},
-    {"threads", .format = FORMAT_INTEGER},
-    {"wall_s", "wall", .format = FORMAT_TIME},
-    {"status", .title = NULL},
-    {"data", .flags = COLUMN_OPTIONAL},
-    {"source", .flags = COLUMN_SPARE},
-    {0},
-};
-
 static const char *data_held(const Run *run) {
     static const char *const combinations[] = {
         "",         "regions",          "pop",          "regions pop",
@@ -31,6 +15,31 @@ static const char *data_held(const Run *run) {
     const int counters = run_has(run, "simulated") ? 2 : run_has(run, "counters");
     return combinations[run_has(run, "profile") + 2 * run_has(run, "pop spread") + 4 * counters];
 }
+
+static const Style status_styles[] = {[RUN_PARTIAL] = ROLE_WARNING, [RUN_FAILED] = ROLE_BAD};
+
+GETTER(get_id, Run, cell_styled(cell_number((double)item->id), ROLE_DIM))
+GETTER(get_ranks, Run, cell_count(item->ranks))
+GETTER(get_threads, Run, cell_count(item->threads))
+GETTER(get_status, Run, cell_styled(cell_text(run_status_name(item->status)), status_styles[item->status]))
+GETTER(get_data, Run, cell_styled(cell_text(data_held(item)), ROLE_DIM))
+GETTER(get_source, Run, cell_styled(cell_text(item->source), ROLE_DIM))
+
+static const Column columns[] = {
+    {"id", NULL, FORMAT_INTEGER, 0, get_id},
+    {"app", .flags = COLUMN_LABEL, MEMBER(Run, app)},
+    {"version", .flags = COLUMN_OPTIONAL, MEMBER(Run, version)},
+    {"problem", .flags = COLUMN_OPTIONAL, MEMBER(Run, problem)},
+    {"config", .flags = COLUMN_OPTIONAL, MEMBER(Run, config)},
+    {"machine", .flags = COLUMN_SPARE, MEMBER(Run, machine)},
+    {"ranks", NULL, FORMAT_INTEGER, 0, get_ranks},
+    {"threads", NULL, FORMAT_INTEGER, 0, get_threads},
+    {"wall_s", "wall", FORMAT_TIME, MEMBER(Run, wall_s)},
+    {"status", .get = get_status},
+    {"data", .flags = COLUMN_OPTIONAL, get_data},
+    {"source", .flags = COLUMN_SPARE, get_source},
+    {0},
+};
 
 static void follow_key(const void *context, Spot spot, Link *link) {
     const Run *run = &((const Run *)context)[spot.row];
@@ -94,7 +103,6 @@ static void state_finding(Build *build, size_t unfinished) {
 }
 
 static bool build_runs(Build *build) {
-    static const Style status_styles[] = {[RUN_PARTIAL] = ROLE_WARNING, [RUN_FAILED] = ROLE_BAD};
     Table *table = table_new(build->page, columns);
     table->block->context = build->runs.items;
     table->block->link = follow_key;
@@ -102,19 +110,7 @@ static bool build_runs(Build *build) {
     size_t unfinished = 0;
     for (size_t i = 0; i < build->runs.count; i++) {
         const Run *run = &build->runs.items[i];
-        table_row(table, (uint64_t)run->id)->run = run->id;
-        table_number(table, (double)run->id)->style = ROLE_DIM;
-        table_text(table, run->app);
-        table_text(table, run->version);
-        table_text(table, run->problem);
-        table_text(table, run->config);
-        table_text(table, run->machine);
-        table_count(table, run->ranks);
-        table_count(table, run->threads);
-        table_number(table, run->wall_s);
-        table_text(table, run_status_name(run->status))->style = status_styles[run->status];
-        table_text(table, data_held(run))->style = ROLE_DIM;
-        table_text(table, run->source)->style = ROLE_DIM;
+        table_add(table, (uint64_t)run->id, run)->run = run->id;
         unfinished += run->status != RUN_COMPLETE;
     }
     table->block->is_hidden = build->runs.count == 0;

@@ -62,11 +62,11 @@ NumberText locations_short_name(const Locations *locations, size_t index) {
     return name;
 }
 
-void locations_note_gaps(const Analysis *analysis, const Locations *locations, const Dispersion *dispersion) {
-    if (dispersion->zeros && dispersion->zeros < dispersion->known)
+void locations_note_gaps(const Analysis *analysis, const Locations *locations, const Statistics *statistics) {
+    if (statistics->zeros && statistics->zeros < statistics->known)
         analysis_caveat(analysis, "The value is 0 on %zu of the %zu locations; they count in the mean.",
-                        dispersion->zeros, dispersion->known);
-    if (dispersion->known && dispersion->known < locations->count)
+                        statistics->zeros, statistics->known);
+    if (statistics->known && statistics->known < locations->count)
         analysis_caveat(analysis, "The value is unknown on %zu of the %zu locations; the mean leaves them out.",
-                        locations->count - dispersion->known, locations->count);
+                        locations->count - statistics->known, locations->count);
 }

@@ -1,7 +1,7 @@
 // A run's locations, or its ranks, and their names.
 #pragma once
 
-#include "analysis/maths/dispersion.h"
+#include "analysis/maths/statistics.h"
 #include "analysis/studies/analysis.h"
 #include "base/buffer.h"
 #include "base/number.h"
@@ -24,4 +24,4 @@ const char *locations_name(const Locations *locations, size_t index, Arena *aren
 // "3" or "3.1".
 NumberText locations_short_name(const Locations *locations, size_t index);
 // Notes how many values are zero or unknown, where only some are.
-void locations_note_gaps(const Analysis *analysis, const Locations *locations, const Dispersion *dispersion);
+void locations_note_gaps(const Analysis *analysis, const Locations *locations, const Statistics *statistics);

@@ -28,8 +28,8 @@ static size_t *merge_regions(Profile *profile, Classifier *classifier, Arena *ar
     return entry_of_region;
 }
 
-Profile *profile_load(const Analysis *analysis, const Run *run) {
-    Arena *arena = analysis->arena, scratch = {0};
+Profile *profile_load_into(const Analysis *analysis, const Run *run, Arena *arena) {
+    Arena scratch = {0};
     Classifier *classifier = classify_load(arena, analysis->error);
     if (!classifier)
         return NULL;
@@ -55,42 +55,28 @@ Profile *profile_load(const Analysis *analysis, const Run *run) {
     return profile;
 }
 
-static const char *own_score_type(const Profile *profile, const ProfileEntry *entry, Arena *arena) {
-    static const struct {
-        const char *word, *type;
-    } types[] = {{"mpi", "MPI"},       {"openmp", "OMP"}, {"shmem", "SHMEM"},        {"pthreads", "PTHREAD"},
-                 {"cuda", "CUDA"},     {"hip", "HIP"},    {"opencl", "OPENCL"},      {"openacc", "OPENACC"},
-                 {"kokkos", "KOKKOS"}, {"io", "IO"},      {"measurement", "SCOREP"}, {"memory", "MEMORY"},
-                 {"libwrap", "LIB"},   {"idle", ""}};
-    if (text_equal(profile->run->source, CLASSIFY_SCORE_SOURCE)) {
-        char *type = arena_text(arena, entry->region->paradigm);
-        for (char *at = type; *at; at++)
-            *at = text_upper(*at);
-        return type;
-    }
-    for (size_t i = 0; i < COUNT_OF(types); i++)
-        if (text_equal(types[i].word, entry->class.group) || text_equal(types[i].word, entry->region->paradigm))
-            return types[i].type;
-    return "USR";
+Profile *profile_load(const Analysis *analysis, const Run *run) {
+    return profile_load_into(analysis, run, analysis->arena);
 }
 
-// A USR region is COM if, on any call path, it leads to something other than user code and wrapped libraries.
-const char **profile_score_types(const Profile *profile, Arena *arena) {
-    const char **types = ARENA_NEW(arena, const char *, profile->entries.count);
-    for (size_t i = 0; i < profile->entries.count; i++)
-        types[i] = own_score_type(profile, &profile->entries.items[i], arena);
-    bool *leads_on = ARENA_NEW(arena, bool, profile->tree.nodes.count);
-    for (size_t node = profile->tree.nodes.count; node-- > 0;) {
-        const char **type = &types[profile->entry_of_node[node]];
-        const size_t parent = profile->tree.nodes.items[node].parent;
-        const bool is_plain =
-            !**type || text_equal(*type, "USR") || text_equal(*type, "COM") || text_equal(*type, "LIB");
-        if (leads_on[node] && text_equal(*type, "USR"))
-            *type = "COM";
-        if (parent != NO_INDEX)
-            leads_on[parent] |= leads_on[node] || !is_plain;
+bool profile_visit_runs(const Analysis *analysis, const RunList *runs, ProfileVisitor *visit, void *context) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < runs->count; i++) {
+        Arena scratch = {0};
+        task_progress("reading profiles", (double)i / (double)runs->count);
+        const Profile *profile = profile_load_into(analysis, &runs->items[i], &scratch);
+        if (profile)
+            visit(context, profile, &scratch);
+        ok = profile && task_check(analysis->error);
+        arena_free(&scratch);
     }
-    return types;
+    return ok;
+}
+
+void profile_note_origin(const Analysis *analysis, const RunList *runs, const Metric *metric) {
+    if (metric->origin != ORIGIN_MEASURED)
+        analysis_caveat(analysis, "%s %s.", runs->count > 1 ? "Some runs' values are" : "The values are",
+                        run_origin_name(metric->origin));
 }
 
 double *profile_unknown(size_t count, Arena *arena) {
@@ -135,14 +121,17 @@ bool profile_is_by_region(const Profile *profile, Store *store, size_t metric) {
     return has_any;
 }
 
-const char *profile_default_metric(const Profile *profile, Store *store) {
+Names profile_metric_names(const Analysis *analysis, const Profile *profile, const char *wanted) {
     const size_t time = read_find_metric(&profile->metrics, "time");
-    if (time != NO_INDEX && profile_is_by_region(profile, store, time))
-        return "time";
-    for (size_t i = 0; i < profile->metrics.count; i++)
-        if (profile_is_by_region(profile, store, i))
-            return profile->metrics.items[i].name;
-    return NULL;
+    Names names = {0};
+    if (time != NO_INDEX && profile_is_by_region(profile, analysis->store, time))
+        names_add(&names, analysis->arena, "time");
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        const char *name = profile->metrics.items[i].name;
+        if ((wanted && text_equal_nocase(name, wanted)) || profile_is_by_region(profile, analysis->store, i))
+            names_add(&names, analysis->arena, name);
+    }
+    return names;
 }
 
 size_t profile_top(const Profile *profile, const ProfileValues *values) {

@@ -35,22 +35,26 @@ static inline const ProfileEntry *profile_entry_at(const Profile *profile, size_
 
 // NULL if the user's rules are faulty, or the task was cancelled.
 Profile *profile_load(const Analysis *analysis, const Run *run);
+Profile *profile_load_into(const Analysis *analysis, const Run *run, Arena *arena);
+// Loads each run's profile into `scratch`, so that only one is in memory at a time.
+typedef void ProfileVisitor(void *context, const Profile *profile, Arena *scratch);
+bool profile_visit_runs(const Analysis *analysis, const RunList *runs, ProfileVisitor *visit, void *context);
+// A caveat, if this metric of one of the runs was not measured directly.
+void profile_note_origin(const Analysis *analysis, const RunList *runs, const Metric *metric);
+
 ProfileValues profile_values(const Profile *profile, Store *store, const char *metric, Arena *arena);
 // By node: its value with all below it.
 double *profile_inclusive(const Profile *profile, const ProfileValues *values, Arena *arena);
 // Whether any call path has a value of the metric, as opposed to the run as a whole only.
 bool profile_is_by_region(const Profile *profile, Store *store, size_t metric);
-// The metric to show when the user names none: time, else the first with values by region; NULL if there is none.
-const char *profile_default_metric(const Profile *profile, Store *store);
+// The metrics with values by region, time first; and `wanted`, if the run has it at all.
+Names profile_metric_names(const Analysis *analysis, const Profile *profile, const char *wanted);
 // The entry with the largest value, or NO_INDEX.
 size_t profile_top(const Profile *profile, const ProfileValues *values);
 // The entry of that whole name, else of a part that only one name has. Of namesakes in several paradigms, the largest,
 // unless `paradigm` is given.
 bool profile_find_region(const Analysis *analysis, const Profile *profile, const ProfileValues *values,
                          const char *name, const char *paradigm, size_t *entry);
-
-// For each entry, its type as scorep-score gives it: MPI, OMP, COM, USR, SCOREP, ...
-const char **profile_score_types(const Profile *profile, Arena *arena);
 
 // NaN where a share has no meaning.
 double profile_share(const ProfileValues *values, double value);

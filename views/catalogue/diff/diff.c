@@ -1,47 +1,29 @@
 // What changed between two runs, or two sets of repeats.
 #include <ctype.h>
 #include <inttypes.h>
-#include <math.h>
+#include <string.h>
 
+#include "analysis/studies/diff/gate.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/catalogue/diff/gate.h"
+#include "views/catalogue/diff/phrases.h"
+#include "views/view.h"
+#include "views/widgets/prose.h"
 #include "views/widgets/table.h"
 
 enum { OVERVIEW_ROWS = 3 }; // of each kind
 
 typedef struct {
     const Changes *changes;
+    ChangeFilter filter;
     bool is_overview;
     LIST(const Change *) rows;
-} Listing;
-
-static const Column columns[] = {
-    {"kind", .flags = COLUMN_OPTIONAL},
-    {"name", .format = FORMAT_NAME, .flags = COLUMN_LABEL},
-    {"group", .flags = COLUMN_SPARE},
-    {"metric", .flags = COLUMN_EXPORT_ONLY},
-    {"unit", .flags = COLUMN_EXPORT_ONLY},
-    {"origin", .flags = COLUMN_EXPORT_ONLY},
-    {"before", .format = FORMAT_REAL},
-    {"after", .format = FORMAT_REAL},
-    {"change", .format = FORMAT_REAL, .flags = COLUMN_OPTIONAL},
-    {"relative", "%", .format = FORMAT_PERCENT},
-    {"status", .flags = COLUMN_EXPORT_ONLY},
-    {"noise", .flags = COLUMN_EXPORT_ONLY},
-    {"verdict", .flags = COLUMN_SCREEN_ONLY},
-    {"before_min", .format = FORMAT_REAL, .flags = COLUMN_EXPORT_ONLY},
-    {"before_max", .format = FORMAT_REAL, .flags = COLUMN_EXPORT_ONLY},
-    {"before_runs", .format = FORMAT_INTEGER, .flags = COLUMN_EXPORT_ONLY},
-    {"after_min", .format = FORMAT_REAL, .flags = COLUMN_EXPORT_ONLY},
-    {"after_max", .format = FORMAT_REAL, .flags = COLUMN_EXPORT_ONLY},
-    {"after_runs", .format = FORMAT_INTEGER, .flags = COLUMN_EXPORT_ONLY},
-    {0},
-};
+} DiffPage;
 
 static const char *const status_names[] = {"same", "higher", "lower", "new", "gone", "unmatched"};
+static const char *const noise_names[] = {"unknown", "within", "beyond"};
 
-static void add_verdict(Table *table, const Change *change) {
+static Cell verdict_cell(const Change *change, Arena *arena) {
     const bool has_moved = change->status == CHANGE_HIGHER || change->status == CHANGE_LOWER;
     const char *text = status_names[change->status];
     Style style = change->status == CHANGE_NEW || change->status == CHANGE_GONE ? ROLE_ACCENT : ROLE_DIM;
@@ -49,59 +31,83 @@ static void add_verdict(Table *table, const Change *change) {
         text = "noise";
     } else if (has_moved) {
         const bool is_judged = change->kind != KIND_COUNTER, is_worse = changes_is_worse(change);
-        text = arena_format(table->arena, "%s%s", is_judged ? (is_worse ? "worse" : "better") : text,
+        text = arena_format(arena, "%s%s", is_judged ? (is_worse ? "worse" : "better") : text,
                             change->noise == NOISE_UNKNOWN ? "?" : "");
         style = is_judged ? (is_worse ? ROLE_BAD : ROLE_GOOD) : ROLE_PLAIN;
     }
     if (change->metric.origin == ORIGIN_SIMULATED)
-        text = arena_format(table->arena, "%s sim", text);
-    table_text(table, text)->style = style;
+        text = arena_format(arena, "%s sim", text);
+    return cell_styled(cell_text(text), style);
 }
 
-static void add_numbers(Table *table, const Change *change, bool is_shown) {
-    for (SideIndex side = 0; side < SIDE_COUNT; side++) {
-        Cell *cell = table_number(table, change->spread[side].median);
-        if (is_shown && !isnan(cell->number))
-            cell->text = arena_text(table->arena, changes_text(change, cell->number).text);
-        else if (is_shown && change->status != CHANGE_UNMATCHED)
-            cell->text = "absent";
-    }
-    const char *sign = change->difference > 0 ? "+" : change->difference < 0 ? "-" : "";
-    Cell *cell = table_number(table, change->difference);
-    if (is_shown && !isnan(cell->number))
-        cell->text = change->kind == KIND_POP
-                         ? arena_format(table->arena, "%s%.1f pt", sign, 100 * fabs(cell->number))
-                         : arena_format(table->arena, "%s%s", sign, changes_text(change, fabs(cell->number)).text);
-    cell = table_number(table, change->relative);
-    if (is_shown && isfinite(cell->number))
-        cell->text = arena_format(table->arena, "%s%s", sign, number_fixed(100 * fabs(cell->number), 1).text);
+static const char *sign_of(const Change *change) {
+    return change->difference > 0 ? "+" : change->difference < 0 ? "-" : "";
 }
 
-static void add_row(Table *table, const Change *change) {
-    static const char *const noise_names[] = {"unknown", "within", "beyond"};
-    table_row(table, change->key);
-    table_text(table, changes_kind_names[change->kind])->style = ROLE_DIM;
-    table_text(table, change->name);
-    table_text(table, change->group)->style = ROLE_DIM;
-    table_text(table,
-               change->kind == KIND_REGION || change->kind == KIND_PARADIGM ? change->metric.name : change->name);
-    table_text(table, change->metric.unit);
-    table_text(table, run_origin_name(change->metric.origin));
-    add_numbers(table, change, !table->block->is_hidden);
-    table_text(table, status_names[change->status]);
-    table_text(table, noise_names[change->noise]);
-    add_verdict(table, change);
-    for (SideIndex side = 0; side < SIDE_COUNT; side++) {
-        table_number(table, change->spread[side].low);
-        table_number(table, change->spread[side].high);
-        table_number(table, (double)change->known[side]);
+static const char *median_text(const Change *change, size_t side, Arena *arena) {
+    if (!isnan(change->spread[side].median))
+        return arena_text(arena, changes_text(change, change->spread[side].median).text);
+    return change->status == CHANGE_UNMATCHED ? NULL : "absent";
+}
+
+static const char *difference_text(const Change *change, Arena *arena) {
+    const double size = fabs(change->difference);
+    return change->kind == KIND_POP ? arena_format(arena, "%s%.1f pt", sign_of(change), 100 * size)
+                                    : arena_format(arena, "%s%s", sign_of(change), changes_text(change, size).text);
+}
+
+static const char *relative_text(const Change *change, Arena *arena) {
+    return arena_format(arena, "%s%s", sign_of(change), number_fixed(100 * fabs(change->relative), 1).text);
+}
+
+// Words for a million rows that nobody sees would be slow to make.
+#define WORDED(number, text)                                                                                           \
+    (Cell) {                                                                                                           \
+        number, column->flags &COLUMN_EXPORT_ONLY ? NULL : (text)                                                      \
     }
+
+GETTER(get_kind, Change, cell_styled(cell_text(changes_kind_names[item->kind]), ROLE_DIM))
+GETTER(get_group, Change, cell_styled(cell_text(item->group), ROLE_DIM))
+GETTER(get_metric, Change, cell_text(changes_is_of_profile(item) ? item->metric.name : item->name))
+GETTER(get_origin, Change, cell_text(run_origin_name(item->metric.origin)))
+GETTER(get_median, Change, WORDED(item->spread[column->at].median, median_text(item, column->at, arena)))
+GETTER(get_change, Change, WORDED(item->difference, isfinite(item->difference) ? difference_text(item, arena) : NULL))
+GETTER(get_relative, Change, WORDED(item->relative, isfinite(item->relative) ? relative_text(item, arena) : NULL))
+GETTER(get_status, Change, cell_text(status_names[item->status]))
+GETTER(get_noise, Change, cell_text(noise_names[item->noise]))
+GETTER(get_verdict, Change, verdict_cell(item, arena))
+
+static Table *new_table(Page *page, bool is_overview, bool is_data) {
+    const unsigned worded = is_data ? COLUMN_EXPORT_ONLY : 0;
+    const Column columns[] = {
+        {"kind", .flags = is_overview ? 0 : COLUMN_EXPORT_ONLY, get_kind},
+        {"name", NULL, FORMAT_NAME, COLUMN_LABEL, MEMBER(Change, name)},
+        {"group", .flags = COLUMN_SPARE, get_group},
+        {"metric", .flags = COLUMN_EXPORT_ONLY, get_metric},
+        {"unit", .flags = COLUMN_EXPORT_ONLY, MEMBER(Change, metric.unit)},
+        {"origin", .flags = COLUMN_EXPORT_ONLY, get_origin},
+        {"before", NULL, FORMAT_REAL, worded, get_median, SIDE_BEFORE},
+        {"after", NULL, FORMAT_REAL, worded, get_median, SIDE_AFTER},
+        {"change", NULL, FORMAT_REAL, worded | COLUMN_OPTIONAL, get_change},
+        {"relative", "%", FORMAT_PERCENT, worded, get_relative},
+        {"status", .flags = COLUMN_EXPORT_ONLY, get_status},
+        {"noise", .flags = COLUMN_EXPORT_ONLY, get_noise},
+        {"verdict", .flags = COLUMN_SCREEN_ONLY, get_verdict},
+        {"before_min", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(Change, spread[SIDE_BEFORE].low)},
+        {"before_max", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(Change, spread[SIDE_BEFORE].high)},
+        {"before_runs", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY, MEMBER(Change, known[SIDE_BEFORE])},
+        {"after_min", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(Change, spread[SIDE_AFTER].low)},
+        {"after_max", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(Change, spread[SIDE_AFTER].high)},
+        {"after_runs", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY, MEMBER(Change, known[SIDE_AFTER])},
+        {0},
+    };
+    return is_data ? table_new_data(page, columns) : table_new(page, columns);
 }
 
 static void open_row(const void *context, Spot spot, Link *link) {
-    const Listing *listing = context;
+    const DiffPage *listing = context;
     const Change *change = listing->rows.items[spot.row];
-    const Side *sides = listing->changes->sides;
+    const DiffSide *sides = listing->changes->sides;
     if (listing->is_overview && change->kind != KIND_WALL) {
         link_open_here(link);
         link_set(link, "by", changes_kind_names[change->kind]);
@@ -130,12 +136,12 @@ static void open_row(const void *context, Spot spot, Link *link) {
 
 static void describe_row(const void *context, Spot spot, Buffer *out) {
     Arena arena = {0};
-    buffer_add(out, changes_phrase(((const Listing *)context)->rows.items[spot.row], &arena));
+    buffer_add(out, changes_phrase(((const DiffPage *)context)->rows.items[spot.row], &arena));
     arena_free(&arena);
 }
 
 static void explain_row(const void *context, Spot spot, Buffer *out) {
-    const Listing *listing = context;
+    const DiffPage *listing = context;
     const Change *change = listing->rows.items[spot.row];
     buffer_format(out, "%s (%s, %s)\nchange = after - before, and %% = change / before, of the medians", change->name,
                   change->metric.unit, run_origin_name(change->metric.origin));
@@ -151,7 +157,7 @@ static void explain_row(const void *context, Spot spot, Buffer *out) {
                     "they do not and both sides have repeats.");
 }
 
-static void state_finding(Build *build, const Listing *listing) {
+static void state_finding(Build *build, const DiffPage *listing) {
     if (listing->rows.count == 0) {
         page_finding(build->page, "These runs hold nothing of this kind to compare.");
         return;
@@ -172,11 +178,12 @@ static void state_finding(Build *build, const Listing *listing) {
         page_finding(build->page, "%s.", phrase);
 }
 
-static void add_notes(Build *build, const Changes *changes) {
+static void add_notes(Build *build, const DiffPage *listing) {
+    const Changes *changes = listing->changes;
     bool has_counters[2] = {false, false}, has_unmatched = false;
     for (size_t i = 0; i < changes->all.count; i++) {
         const Change *change = &changes->all.items[i];
-        if (!gate_is_chosen(build->options, changes, change))
+        if (!gate_is_chosen(&listing->filter, changes, change))
             continue;
         has_counters[change->metric.origin == ORIGIN_SIMULATED] |= change->kind == KIND_COUNTER;
         has_unmatched |= change->status == CHANGE_UNMATCHED;
@@ -188,41 +195,101 @@ static void add_notes(Build *build, const Changes *changes) {
         page_note(build->page, "Without repeats on both sides the noise is unknown (?); see record --repeat.");
     if (has_unmatched)
         page_note(build->page, "An unmatched value was measured on one side only, or in another unit or way.");
-    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "profile");
+    analysis_note_runs(build->analysis, changes->runs.items, changes->runs.count, "profile");
 }
 
-static Listing *list_rows(Build *build, const Changes *changes) {
-    Listing *listing = ARENA_NEW(build->arena, Listing, 1);
-    *listing = (Listing){changes, options_is(build->options, "by", "overview")};
-    Table *table = table_new(build->page, columns);
-    Table *data = listing->is_overview && !build->is_for_screen ? table_new_data(build->page, columns) : NULL;
+static void list_rows(Build *build, DiffPage *listing) {
+    const Changes *changes = listing->changes;
+    Table *table = new_table(build->page, listing->is_overview, false);
+    Table *data = listing->is_overview && !build->is_for_screen ? new_table(build->page, true, true) : NULL;
     size_t shown[KIND_COUNT] = {0};
     for (size_t i = 0; i < changes->all.count && !task_cancelled(); i++) {
         const Change *change = &changes->all.items[i];
-        if (!gate_is_chosen(build->options, changes, change))
+        if (!gate_is_chosen(&listing->filter, changes, change))
             continue;
         if (data)
-            add_row(data, change);
+            table_add(data, change->key, change);
         if (listing->is_overview && shown[change->kind]++ >= OVERVIEW_ROWS)
             continue;
-        add_row(table, change);
+        table_add(table, change->key, change);
         ARENA_PUSH(build->arena, &listing->rows, change);
     }
-    table->columns.items[0].flags = listing->is_overview ? 0 : COLUMN_EXPORT_ONLY;
     table->block->is_hidden = listing->rows.count == 0;
     table->block->context = listing;
     table->block->link = open_row;
     table->block->detail = describe_row;
     table->block->explain = explain_row;
-    return listing;
+}
+
+// The fraction that --fail-above gives; NaN without it.
+static bool read_limit(Build *build, double *limit) {
+    const char *text = options_text(build->options, "fail-above");
+    *limit = NAN;
+    if (!text)
+        return true;
+    const bool is_percent = text_ends(text, "%");
+    // A bare 0.05 could mean 5% or 0.05%.
+    if (!number_parse(text_trim(arena_slice(build->arena, text, strlen(text) - is_percent)), limit) || *limit < 0 ||
+        (!is_percent && *limit != 0))
+        return error_usage(build->error, "--fail-above takes a percentage such as 5%% or 0.5%%, not '%.100s'", text);
+    *limit /= 100;
+    return true;
+}
+
+// NULL if the gate is passed.
+static const char *failure_of(const GateVerdict *verdict, const DiffPage *listing, double limit, Arena *arena) {
+    if (verdict->incomplete)
+        return arena_format(arena, "cannot compare: run %" PRId64 " did not complete", verdict->incomplete->id);
+    if (verdict->incomparable)
+        return arena_format(arena, "cannot compare: %s", changes_phrase(verdict->incomparable, arena));
+    if (verdict->worst)
+        return arena_format(arena, "regression above %g%%: %s%s", 100 * limit, changes_phrase(verdict->worst, arena),
+                            verdict->failed > 1 ? arena_format(arena, " (and %zu more)", verdict->failed - 1) : "");
+    if (verdict->compared)
+        return NULL;
+    return listing->is_overview && !listing->filter.metric
+               ? "cannot compare: the runs have no wall time; set wall_s, or choose with --by or --metric"
+               : "cannot compare: none of the chosen values was measured alike before and after";
+}
+
+static void add_gate(Page *page, const DiffPage *listing, double limit) {
+    const GateVerdict verdict = gate_judge(&listing->filter, listing->changes, limit);
+    page->failure = failure_of(&verdict, listing, limit, &page->arena);
+    Prose *prose = prose_new(page);
+    if (page->failure)
+        prose_add(prose, "gate", "failed: %s", page->failure)->style = ROLE_BAD;
+    else
+        prose_add(prose, "gate", "passed: %zu value%s checked, none worse by over %g%% beyond the noise",
+                  verdict.compared, text_plural(verdict.compared), 100 * limit)
+            ->style = ROLE_GOOD;
+}
+
+static void name_sides(Page *page, const Changes *changes) {
+    const DiffSide *before = &changes->sides[SIDE_BEFORE], *after = &changes->sides[SIDE_AFTER];
+    Run pair[] = {before->runs.items[0], after->runs.items[0]};
+    run_label_all(pair, COUNT_OF(pair), &page->arena);
+    page_context(page, "%s (%s) to %s (%s)", pair[0].label, before->title, pair[1].label, after->title);
+    for (size_t i = 0; i < changes->runs.count; i++)
+        ARENA_PUSH(&page->arena, &page->runs, changes->runs.items[i].id);
 }
 
 static bool build_diff(Build *build) {
+    const Options *given = build->options;
+    ChangeFilter filter = {0, options_text(given, "metric"), options_text(given, "region"),
+                           options_text(given, "paradigm")};
+    while (filter.kind < KIND_COUNT && !options_is(given, "by", changes_kind_names[filter.kind]))
+        filter.kind++;
+    const char *region_metric = filter.kind == KIND_COUNTER || filter.kind == KIND_POP ? NULL : filter.metric;
     Changes *changes = ARENA_NEW(build->arena, Changes, 1);
     double limit = NAN;
-    if (!gate_read_limit(build, &limit) || !sides_choose(build, changes->sides) || !changes_gather(build, changes))
+    if (!read_limit(build, &limit) ||
+        !sides_choose(build->analysis, &given->operands, options_text(given, "baseline"), changes->sides) ||
+        !changes_gather(build->analysis, region_metric, changes))
         return false;
-    const Listing *listing = list_rows(build, changes);
+    name_sides(build->page, changes);
+    DiffPage *listing =
+        arena_copy(build->arena, &(DiffPage){changes, filter, filter.kind == KIND_COUNT}, 1, sizeof *listing);
+    list_rows(build, listing);
     static const char *const narrowing[] = {"region", "paradigm", "metric"};
     for (size_t i = 0; i < COUNT_OF(narrowing) && listing->rows.count == 0 && listing->is_overview; i++)
         if (options_given(build->options, narrowing[i]))
@@ -235,9 +302,9 @@ static bool build_diff(Build *build) {
     if (!listing->is_overview)
         build->page->title = arena_format(build->arena, "diff by %s", options_text(build->options, "by"));
     state_finding(build, listing);
-    add_notes(build, changes);
+    add_notes(build, listing);
     if (!isnan(limit))
-        gate_judge(build, changes, limit);
+        add_gate(build->page, listing, limit);
     return true;
 }
 

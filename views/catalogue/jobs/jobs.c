@@ -18,28 +18,9 @@ enum { KEY_LOG = 'L', KEY_CANCEL = 'D', KEY_RERUN = 'R', KEY_EDIT = 'm', KEY_RES
 typedef struct {
     Job job;
     LIST(int64_t) runs; // those of its runs that are in the store
-    bool is_study;      // a sweep whose runs have a POP table
+    bool is_series;     // a sweep whose runs have a POP table
     JobLog log;
-} Entry;
-
-static const Column columns[] = {
-    {"id", .format = FORMAT_INTEGER},
-    {"state", .flags = COLUMN_LABEL},
-    {"elapsed_s", "elapsed", .format = FORMAT_REAL},
-    {"progress", .flags = COLUMN_EXPORT_ONLY},
-    {"doing", "progress", .flags = COLUMN_OPTIONAL | COLUMN_SCREEN_ONLY},
-    {"runs", .flags = COLUMN_OPTIONAL},
-    {"program", .flags = COLUMN_SCREEN_ONLY},
-    {"command", .flags = COLUMN_EXPORT_ONLY},
-    {"exit_status", "exit", .format = FORMAT_INTEGER, .flags = COLUMN_SPARE},
-    {"when", "started", .flags = COLUMN_SPARE | COLUMN_SCREEN_ONLY},
-    {"started", .flags = COLUMN_EXPORT_ONLY},
-    {"host", .flags = COLUMN_SPARE},
-    {"directory", .flags = COLUMN_EXPORT_ONLY},
-    {"reason", .flags = COLUMN_EXPORT_ONLY},
-    {"slurm_id", "Slurm", .flags = COLUMN_OPTIONAL | COLUMN_SPARE},
-    {0},
-};
+} JobEntry;
 
 static const Style state_styles[] = {
     [JOB_RUNNING] = ROLE_ACCENT, [JOB_DONE] = ROLE_GOOD,         [JOB_FAILED] = ROLE_BAD,
@@ -48,7 +29,7 @@ static const Style state_styles[] = {
 };
 
 // As a scope: "3..5 9".
-static const char *runs_text(const Entry *entry, Arena *arena) {
+static const char *runs_text(const JobEntry *entry, Arena *arena) {
     Words scope = {0};
     Buffer text = {0};
     scope_add_ids(&scope, entry->runs.items, entry->runs.count);
@@ -103,18 +84,18 @@ static bool act_on(const Job *job, Link *link) {
     return true;
 }
 
-static void open_runs(const Entry *entry, Link *link) {
+static void open_runs(const JobEntry *entry, Link *link) {
     if (entry->runs.count == 0) {
         buffer_format(&link->message, "Job %" PRId64 " has no run in the store.", entry->job.id);
         return;
     }
-    link_open(link, entry->is_study ? "pop" : entry->runs.count == 1 ? "findings" : "runs");
+    link_open(link, entry->is_series ? "pop" : entry->runs.count == 1 ? "findings" : "runs");
     for (size_t i = 0; i < entry->runs.count; i++)
         link_add_run(link, entry->runs.items[i]);
 }
 
 static void link_from_list(const void *context, Spot spot, Link *link) {
-    const Entry *entry = &((const Entry *)context)[spot.row];
+    const JobEntry *entry = &((const JobEntry *)context)[spot.row];
     if (act_on(&entry->job, link))
         return;
     if (link->key == LINK_ENTER && entry->job.state == JOB_DONE && entry->runs.count) {
@@ -132,12 +113,12 @@ static void link_from_tail(const void *context, Spot spot, Link *link) {
 
 static void link_from_log(const void *context, Spot spot, Link *link) {
     (void)spot;
-    if (!act_on(&((const Entry *)context)->job, link) && link->key == LINK_ENTER)
+    if (!act_on(&((const JobEntry *)context)->job, link) && link->key == LINK_ENTER)
         open_runs(context, link);
 }
 
 static void describe_entry(const void *context, Spot spot, Buffer *out) {
-    const Entry *entry = &((const Entry *)context)[spot.row];
+    const JobEntry *entry = &((const JobEntry *)context)[spot.row];
     size_t count = entry->log.lines.count;
     while (count && !*entry->log.lines.items[count - 1])
         count--;
@@ -148,7 +129,7 @@ static void describe_entry(const void *context, Spot spot, Buffer *out) {
 }
 
 static void explain_entry(const void *context, Spot spot, Buffer *out) {
-    const Job *job = &((const Entry *)context)[spot.row].job;
+    const Job *job = &((const JobEntry *)context)[spot.row].job;
     Arena arena = {0};
     buffer_format(out, "Job %" PRId64 " %s.\n\nCommand: perfkin %s\nDirectory: %s\nStarted: %s on %s\nFiles: %s",
                   job->id, describe_outcome(job, &arena), job->command, job->directory,
@@ -163,47 +144,65 @@ static void explain_log(const void *context, Spot spot, Buffer *out) {
     explain_entry(context, (Spot){0}, out);
 }
 
-static void find_runs(Build *build, Entry *entry) {
+static void find_runs(Build *build, JobEntry *entry) {
     for (size_t i = 0; i < entry->job.runs.count; i++) {
         const int64_t id = read_run_id(build->store, entry->job.runs.items[i]);
         if (id)
             ARENA_PUSH(build->arena, &entry->runs, id);
     }
     Run run;
-    for (size_t i = 0; i < entry->runs.count && !entry->is_study && text_starts(entry->job.command, "sweep "); i++)
-        entry->is_study =
+    for (size_t i = 0; i < entry->runs.count && !entry->is_series && text_starts(entry->job.command, "sweep "); i++)
+        entry->is_series =
             read_run(build->store, build->arena, entry->runs.items[i], &run) && run_has(&run, view_named("pop")->needs);
     build->page->is_live |= jobs_may_be_active(&entry->job);
 }
 
-static void add_row(Table *table, const Entry *entry) {
-    const Job *job = &entry->job;
-    Arena *arena = table->arena;
-    table_row(table, (uint64_t)job->id);
-    table_number(table, (double)job->id)->style = ROLE_DIM;
-    table_text(table, jobs_state_name(job->state))->style = state_styles[job->state];
-    const double elapsed = describe_elapsed(job);
-    table_number(table, elapsed)->text = describe_clock(elapsed, arena);
-    const char *progress = job->is_stopping ? "stopping" : jobs_may_be_active(job) ? job->progress : "";
-    table_text(table, progress);
-    table_text(table, *job->reason && !job->is_stopping && job->state != JOB_RUNNING ? job->reason : progress);
-    table_text(table, runs_text(entry, arena));
-    const char *dashes = strstr(job->command, " -- ");
-    table_text(table, dashes ? dashes + strlen(" -- ") : job->command);
-    table_text(table, job->command);
-    if (job->exit_status < 0)
-        table_text(table, "");
-    else
-        table_number(table, (double)job->exit_status);
-    table_text(table, arena_text(arena, date_text(job->started, DATE_LOCAL).text))->style = ROLE_DIM;
-    table_text(table, arena_text(arena, date_text(job->started, DATE_ISO).text));
-    table_text(table, job->host)->style = ROLE_DIM;
-    table_text(table, job->directory);
-    table_text(table, job->reason);
-    table_text(table, job->slurm_id)->style = ROLE_DIM;
+static const char *progress_of(const Job *job) {
+    return job->is_stopping ? "stopping" : jobs_may_be_active(job) ? job->progress : "";
 }
 
-static void add_tail(Build *build, const Entry *entry) {
+static const char *doing_of(const Job *job) {
+    return *job->reason && !job->is_stopping && job->state != JOB_RUNNING ? job->reason : progress_of(job);
+}
+
+static const char *program_of(const Job *job) {
+    const char *dashes = strstr(job->command, " -- ");
+    return dashes ? dashes + strlen(" -- ") : job->command;
+}
+
+GETTER(get_id, JobEntry, cell_styled(cell_number((double)item->job.id), ROLE_DIM))
+GETTER(get_state, JobEntry, cell_styled(cell_text(jobs_state_name(item->job.state)), state_styles[item->job.state]))
+GETTER(get_elapsed, JobEntry, (Cell){describe_elapsed(&item->job), describe_clock(describe_elapsed(&item->job), arena)})
+GETTER(get_progress, JobEntry, cell_text(progress_of(&item->job)))
+GETTER(get_doing, JobEntry, cell_text(doing_of(&item->job)))
+GETTER(get_runs, JobEntry, cell_text(runs_text(item, arena)))
+GETTER(get_program, JobEntry, cell_text(program_of(&item->job)))
+GETTER(get_exit, JobEntry, item->job.exit_status < 0 ? cell_text("") : cell_number((double)item->job.exit_status))
+GETTER(get_when, JobEntry, (Cell){NAN, arena_text(arena, date_text(item->job.started, DATE_LOCAL).text), ROLE_DIM})
+GETTER(get_started, JobEntry, cell_text(arena_text(arena, date_text(item->job.started, DATE_ISO).text)))
+GETTER(get_host, JobEntry, cell_styled(cell_text(item->job.host), ROLE_DIM))
+GETTER(get_slurm_id, JobEntry, cell_styled(cell_text(item->job.slurm_id), ROLE_DIM))
+
+static const Column columns[] = {
+    {"id", NULL, FORMAT_INTEGER, 0, get_id},
+    {"state", .flags = COLUMN_LABEL, get_state},
+    {"elapsed_s", "elapsed", FORMAT_REAL, 0, get_elapsed},
+    {"progress", .flags = COLUMN_EXPORT_ONLY, get_progress},
+    {"doing", "progress", .flags = COLUMN_OPTIONAL | COLUMN_SCREEN_ONLY, get_doing},
+    {"runs", .flags = COLUMN_OPTIONAL, get_runs},
+    {"program", .flags = COLUMN_SCREEN_ONLY, get_program},
+    {"command", .flags = COLUMN_EXPORT_ONLY, MEMBER(JobEntry, job.command)},
+    {"exit_status", "exit", FORMAT_INTEGER, COLUMN_SPARE, get_exit},
+    {"when", "started", .flags = COLUMN_SPARE | COLUMN_SCREEN_ONLY, get_when},
+    {"started", .flags = COLUMN_EXPORT_ONLY, get_started},
+    {"host", .flags = COLUMN_SPARE, get_host},
+    {"directory", .flags = COLUMN_EXPORT_ONLY, MEMBER(JobEntry, job.directory)},
+    {"reason", .flags = COLUMN_EXPORT_ONLY, MEMBER(JobEntry, job.reason)},
+    {"slurm_id", "Slurm", .flags = COLUMN_SPARE, get_slurm_id},
+    {0},
+};
+
+static void add_tail(Build *build, const JobEntry *entry) {
     const size_t count = entry->log.lines.count;
     if (count == 0)
         return;
@@ -216,10 +215,10 @@ static void add_tail(Build *build, const Entry *entry) {
 }
 
 // `entries` are newest first.
-static void state_finding(Build *build, const Entry *entries, size_t count) {
+static void state_finding(Build *build, const JobEntry *entries, size_t count) {
     size_t running = 0, queued = 0;
-    const Entry *shown = entries;
-    for (const Entry *entry = entries; entry < entries + count; entry++) {
+    const JobEntry *shown = entries;
+    for (const JobEntry *entry = entries; entry < entries + count; entry++) {
         if (entry->job.state == JOB_RUNNING && running++ == 0)
             shown = entry;
         if (entry->job.state == JOB_QUEUED && queued++ == 0 && running == 0)
@@ -259,20 +258,20 @@ static void adopt_runs(Build *build) {
 static bool build_list(Build *build) {
     const JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
     adopt_runs(build);
-    Entry *entries = ARENA_NEW(build->arena, Entry, jobs.count);
+    JobEntry *entries = ARENA_NEW(build->arena, JobEntry, jobs.count);
     Table *table = table_new(build->page, columns);
     table->block->context = entries;
     table->block->link = link_from_list;
     table->block->detail = describe_entry;
     table->block->explain = explain_entry;
     for (size_t i = 0; i < jobs.count; i++) {
-        Entry *entry = &entries[i];
+        JobEntry *entry = &entries[i];
         entry->job = jobs.items[jobs.count - 1 - i];
         find_runs(build, entry);
         Error ignored; // the job's own page says why its log cannot be read
         if (i < ENDED_TAIL_LIMIT || jobs_may_be_active(&entry->job))
             jobs_log_read(&entry->job, TAIL_BYTES, build->arena, &entry->log, &ignored);
-        add_row(table, entry);
+        table_add(table, (uint64_t)entry->job.id, entry);
     }
     state_finding(build, entries, jobs.count);
     return true;
@@ -280,7 +279,7 @@ static bool build_list(Build *build) {
 
 static bool build_log(Build *build, const char *id) {
     Arena *arena = build->arena;
-    Entry *entry = ARENA_NEW(arena, Entry, 1);
+    JobEntry *entry = ARENA_NEW(arena, JobEntry, 1);
     const Job *job = &entry->job;
     if (!jobs_read(store_directory(build->store), id, arena, &entry->job, build->error) ||
         !jobs_log_read(job, LOG_BYTES, arena, &entry->log, build->error))
@@ -301,11 +300,10 @@ static bool build_log(Build *build, const char *id) {
     prose->block->link = link_from_log;
     prose->block->explain = explain_log;
     prose_add(prose, "", "$ perfkin %s", job->command)->style = ROLE_DIM;
-    Table *data = table_new_data(build->page, (const Column[]){{"line", .title = NULL}, {0}});
+    Table *data = table_new_data(build->page, (const Column[]){{"line", .get = column_text}, {0}});
     for (size_t i = 0; i < entry->log.lines.count; i++) {
         prose_add(prose, "", "%s", entry->log.lines.items[i]);
-        table_row(data, i);
-        table_text(data, entry->log.lines.items[i]);
+        table_add(data, i, &entry->log.lines.items[i]);
     }
     for (size_t i = 0; i < runs; i++)
         ARENA_PUSH(arena, &build->page->runs, entry->runs.items[i]);

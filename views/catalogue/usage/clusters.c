@@ -1,10 +1,9 @@
 #include <inttypes.h>
-#include <math.h>
 
-#include "analysis/maths/ckmeans.h"
+#include "analysis/studies/clusters/run_clusters.h"
 #include "base/phrase.h"
 #include "base/text.h"
-#include "views/catalogue/usage/gauge.h"
+#include "views/view.h"
 #include "views/widgets/table.h"
 
 enum { K_LIMIT = 1000, NAMED_MEMBERS = 12 };
@@ -12,18 +11,16 @@ enum { K_LIMIT = 1000, NAMED_MEMBERS = 12 };
 static const char *const usual_metrics[] = {"wall_s",   "mpi_share",    "openmp_share",  "user_share",
                                             "parallel", "load_balance", "communication", "ranks"};
 
-typedef struct {
-    Gauge gauge;
-    ClusterList clusters;
-    double within, total; // sums of squares
-} Grouping;
+static const RunValue *member(const RunClusters *grouping, size_t index) {
+    return &grouping->members.items[index];
+}
 
-static const Reading *member(const Grouping *grouping, size_t index) {
-    return &grouping->gauge.readings.items[index];
+static Format format_of(const RunClusters *grouping) {
+    return grouping->is_time ? FORMAT_TIME : FORMAT_REAL;
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Grouping *grouping = context;
+    const RunClusters *grouping = context;
     const Cluster *cluster = &grouping->clusters.items[spot.row];
     if (link->key == LINK_ENTER) {
         link_open(link, "runs");
@@ -40,21 +37,21 @@ static void follow(const void *context, Spot spot, Link *link) {
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
-    const Grouping *grouping = context;
+    const RunClusters *grouping = context;
     const Cluster *cluster = &grouping->clusters.items[spot.row];
     Arena scratch = {0};
     const char *named[NAMED_MEMBERS];
     for (size_t i = 0; i < MIN_OF(cluster->count, COUNT_OF(named)); i++) {
-        const Reading *reading = member(grouping, cluster->first + i);
-        named[i] =
-            arena_format(&scratch, "%s: %s", reading->run->label, gauge_text(&grouping->gauge, reading->value).text);
+        const RunValue *reading = member(grouping, cluster->first + i);
+        named[i] = arena_format(&scratch, "%s: %s", reading->run->label,
+                                cell_format(format_of(grouping), reading->value, 0).text);
     }
     phrase_add_names(out, named, cluster->count, COUNT_OF(named));
     arena_free(&scratch);
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Grouping *grouping = context;
+    const RunClusters *grouping = context;
     describe(context, spot, out);
     buffer_format(out,
                   "\n\nThe clusters have the least possible sum of squared deviations from their means: %s, of which "
@@ -64,33 +61,53 @@ static void explain(const void *context, Spot spot, Buffer *out) {
                   number_real(grouping->total).text);
 }
 
-static void add_table(Build *build, const Grouping *grouping) {
-    const Format format = grouping->gauge.format;
-    const Column columns[] = {{"cluster", "#", FORMAT_INTEGER, COLUMN_ASCENDING},
-                              {"representative", .flags = COLUMN_LABEL},
-                              {"runs", .format = FORMAT_INTEGER},
-                              {"meter", "", FORMAT_METER, .full = (double)grouping->gauge.readings.count},
-                              {"minimum", "from", format},
-                              {"mean", NULL, format},
-                              {"maximum", "to", format},
-                              {0}};
+// A cluster with its representative, or with one of its members.
+typedef struct {
+    Run run;
+    const char *metric;
+    size_t index;
+    Cluster cluster;
+    double value, minimum, maximum;
+    int is_representative;
+} ClusterRow;
+
+GETTER(get_number, ClusterRow, cell_styled(cell_number((double)item->index + 1), ROLE_DIM))
+GETTER(get_member, ClusterRow,
+       cell_styled(cell_text(item->run.label), item->is_representative ? ROLE_STRONG : ROLE_PLAIN))
+GETTER(get_meter, ClusterRow, cell_styled(cell_number(item->value), look_series(item->index)))
+
+static void add_row(Table *table, uint64_t key, const RunClusters *grouping, size_t index, size_t shown) {
+    const Cluster *cluster = &grouping->clusters.items[index];
+    const RunValue *first = member(grouping, cluster->first), *one = member(grouping, shown);
+    const ClusterRow row = {*one->run,
+                            grouping->name,
+                            index,
+                            *cluster,
+                            one->value,
+                            first->value,
+                            first[cluster->count - 1].value,
+                            shown == cluster->representative};
+    table_add(table, key, &row)->run = one->run->id;
+}
+
+static void add_table(Build *build, const RunClusters *grouping) {
+    const Format format = format_of(grouping);
+    const Column columns[] = {
+        {"cluster", "#", FORMAT_INTEGER, COLUMN_ASCENDING, get_number},
+        {"representative", .flags = COLUMN_LABEL, MEMBER(ClusterRow, run.label)},
+        {"runs", NULL, FORMAT_INTEGER, MEMBER(ClusterRow, cluster.count)},
+        {"meter", "", FORMAT_METER, MEMBER(ClusterRow, cluster.count), .full = (double)grouping->members.count},
+        {"minimum", "from", format, MEMBER(ClusterRow, minimum)},
+        {"mean", NULL, format, MEMBER(ClusterRow, cluster.mean)},
+        {"maximum", "to", format, MEMBER(ClusterRow, maximum)},
+        {0}};
     Table *table = table_new(build->page, columns);
     table->block->context = grouping;
     table->block->link = follow;
     table->block->detail = describe;
     table->block->explain = explain;
-    for (size_t i = 0; i < grouping->clusters.count; i++) {
-        const Cluster *cluster = &grouping->clusters.items[i];
-        const Run *run = member(grouping, cluster->representative)->run;
-        table_row(table, i)->run = run->id;
-        table_number(table, (double)i + 1)->style = ROLE_DIM;
-        table_text(table, run->label);
-        table_number(table, (double)cluster->count);
-        table_number(table, (double)cluster->count);
-        table_number(table, member(grouping, cluster->first)->value);
-        table_number(table, cluster->mean);
-        table_number(table, member(grouping, cluster->first + cluster->count - 1)->value);
-    }
+    for (size_t i = 0; i < grouping->clusters.count; i++)
+        add_row(table, i, grouping, i, grouping->clusters.items[i].representative);
 }
 
 static void open_member(const void *context, Spot spot, Link *link) {
@@ -103,23 +120,23 @@ static void open_member(const void *context, Spot spot, Link *link) {
 }
 
 static void describe_member(const void *context, Spot spot, Buffer *out) {
-    const Grouping *grouping = context;
-    const Reading *reading = member(grouping, spot.row);
-    buffer_format(out, "run %" PRId64 ", %s: %s is %s", reading->run->id, reading->run->label, grouping->gauge.name,
+    const RunClusters *grouping = context;
+    const RunValue *reading = member(grouping, spot.row);
+    buffer_format(out, "run %" PRId64 ", %s: %s is %s", reading->run->id, reading->run->label, grouping->name,
                   number_exact(reading->value).text);
 }
 
-static void add_members(Build *build, const Grouping *grouping) {
+static void add_members(Build *build, const RunClusters *grouping) {
     const Column columns[] = {
-        {"cluster", "#", FORMAT_INTEGER, COLUMN_ASCENDING},
-        {"id", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY},
-        {"run", "member", .flags = COLUMN_LABEL},
-        {"app", .flags = COLUMN_EXPORT_ONLY},
-        {"metric", .flags = COLUMN_EXPORT_ONLY},
-        {"value", NULL, grouping->gauge.format},
-        {"meter", "", FORMAT_METER, .full = fabs(member(grouping, grouping->gauge.readings.count - 1)->value)},
-        {"mean", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY},
-        {"is_representative", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY},
+        {"cluster", "#", FORMAT_INTEGER, COLUMN_ASCENDING, get_number},
+        {"id", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY, MEMBER(ClusterRow, run.id)},
+        {"run", "member", .flags = COLUMN_LABEL, get_member},
+        {"app", .flags = COLUMN_EXPORT_ONLY, MEMBER(ClusterRow, run.app)},
+        {"metric", .flags = COLUMN_EXPORT_ONLY, MEMBER(ClusterRow, metric)},
+        {"value", NULL, format_of(grouping), MEMBER(ClusterRow, value)},
+        {"meter", "", FORMAT_METER, 0, get_meter, .full = fabs(member(grouping, grouping->members.count - 1)->value)},
+        {"mean", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(ClusterRow, cluster.mean)},
+        {"is_representative", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY, MEMBER(ClusterRow, is_representative)},
         {0}};
     Table *table = table_new(build->page, columns);
     build->page->data = table->block;
@@ -128,82 +145,47 @@ static void add_members(Build *build, const Grouping *grouping) {
     table->block->detail = table->block->explain = describe_member;
     for (size_t i = 0; i < grouping->clusters.count; i++) {
         const Cluster *cluster = &grouping->clusters.items[i];
-        for (size_t j = cluster->first; j < cluster->first + cluster->count; j++) {
-            const Reading *reading = member(grouping, j);
-            table_row(table, (uint64_t)reading->run->id)->run = reading->run->id;
-            table_number(table, (double)i + 1)->style = ROLE_DIM;
-            table_number(table, (double)reading->run->id);
-            table_text(table, reading->run->label)->style = j == cluster->representative ? ROLE_STRONG : ROLE_PLAIN;
-            table_text(table, reading->run->app);
-            table_text(table, grouping->gauge.name);
-            table_number(table, reading->value);
-            table_number(table, reading->value)->style = look_series(i);
-            table_number(table, cluster->mean);
-            table_number(table, j == cluster->representative);
-        }
+        for (size_t j = cluster->first; j < cluster->first + cluster->count; j++)
+            add_row(table, (uint64_t)member(grouping, j)->run->id, grouping, i, j);
     }
 }
 
-static void state_finding(Build *build, const Grouping *grouping) {
-    const Gauge *gauge = &grouping->gauge;
-    const size_t count = gauge->readings.count, k = grouping->clusters.count;
+static void state_finding(Build *build, const RunClusters *grouping) {
+    const size_t count = grouping->members.count, k = grouping->clusters.count;
     if (grouping->total > 0)
         page_finding(build->page, "By %s, %zu runs fall into %zu cluster%s, which explain%s %s of the variance.",
-                     gauge->name, count, k, text_plural(k), k == 1 ? "s" : "",
+                     grouping->name, count, k, text_plural(k), k == 1 ? "s" : "",
                      number_percent(1 - grouping->within / grouping->total).text);
     else
-        page_finding(build->page, "There is nothing to part: %s is %s in %s.", gauge->name,
-                     gauge_text(gauge, member(grouping, 0)->value).text,
+        page_finding(build->page, "There is nothing to part: %s is %s in %s.", grouping->name,
+                     cell_format(format_of(grouping), member(grouping, 0)->value, 0).text,
                      count == 1 ? "the only run that has it" : "every run that has it");
 }
 
-static void cluster_runs(Build *build, Grouping *grouping) {
-    const size_t count = grouping->gauge.readings.count;
-    const size_t k =
-        options_given(build->options, "k") ? (size_t)options_number(build->options, "k") : ckmeans_default_k(count);
-    double *values = ARENA_NEW(build->arena, double, count);
-    Run *runs = ARENA_NEW(build->arena, Run, count);
-    for (size_t i = 0; i < count; i++) {
-        values[i] = member(grouping, i)->value;
-        runs[i] = *member(grouping, i)->run;
-    }
-    grouping->total = ckmeans_cluster(values, count, 1, build->arena).items[0].squares;
-    grouping->clusters = ckmeans_cluster(values, count, k, build->arena);
-    for (size_t i = 0; i < grouping->clusters.count; i++)
-        grouping->within += grouping->clusters.items[i].squares;
-    if (grouping->clusters.count < k && grouping->total > 0)
-        page_note(build->page, "There are only %zu different values, so not %zu clusters.", grouping->clusters.count,
-                  k);
-    if (count < build->runs.count)
-        page_note(build->page, "Left out: %zu of the %zu runs, which have no %s.", build->runs.count - count,
-                  build->runs.count, grouping->gauge.name);
-    analysis_note_runs(build->analysis, runs, count, "");
-}
-
 static bool build_clusters(Build *build) {
-    Grouping *grouping = ARENA_NEW(build->arena, Grouping, 1);
     const char *name = options_text(build->options, "metric");
-    if (!gauge_read(build, name, &grouping->gauge))
+    const size_t k = options_given(build->options, "k") ? (size_t)options_number(build->options, "k") : 0;
+    const RunClusters *grouping = run_clusters_find(build->analysis, &build->runs, name, k);
+    if (!grouping)
         return false;
     bool is_usual = false;
     for (size_t i = 0; i < COUNT_OF(usual_metrics); i++) {
         page_add_step(build->page, "metric", usual_metrics[i]);
         is_usual |= text_equal(name, usual_metrics[i]);
     }
-    const char *per = grouping->gauge.per;
+    const char *per = grouping->per;
     page_context(build->page, "%s%s%s", name, per ? " per " : "", per ? per : "");
-    if (!grouping->gauge.readings.count && !is_usual)
+    if (!grouping->members.count && !is_usual)
         return error_set(build->error,
                          "no run in scope has a number '%.200s'; try wall_s, mpi_share, parallel, a numeric tag, "
                          "event:NAME or region:NAME",
                          name);
     if (!is_usual)
         page_add_step(build->page, "metric", name);
-    if (!grouping->gauge.readings.count) { // no error, so that `[` and `]` can step past it
+    if (!grouping->members.count) { // no error, so that `[` and `]` can step past it
         page_finding(build->page, "No run in scope has %s; --metric chooses another number.", name);
         return true;
     }
-    cluster_runs(build, grouping);
     add_table(build, grouping);
     add_members(build, grouping);
     state_finding(build, grouping);

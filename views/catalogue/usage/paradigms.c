@@ -1,117 +1,90 @@
+#include "views/catalogue/usage/paradigms.h"
+
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
-#include "base/phrase.h"
+#include "base/hash.h"
 #include "base/text.h"
-#include "views/catalogue/usage/stacks.h"
-#include "views/catalogue/usage/survey.h"
+
+static void describe_group(const void *context, Spot spot, Buffer *out) {
+    const ParadigmTime *group = &((const ParadigmTimes *)context)->groups.items[spot.row];
+    buffer_format(out, "%s: the most, %s, is in %s", group->name, number_seconds(group->top_time).text, group->top);
+}
+
+void paradigms_explain_share(Buffer *out, const char *name, double time, double total) {
+    buffer_format(out,
+                  "%s\n\nshare = exclusive time / that of all groups shown = %s / %s = %s\n"
+                  "Times are summed over all ranks and threads. Idle threads are in no region.",
+                  name, number_seconds(time).text, number_seconds(total).text, number_percent(time / total).text);
+}
+
+static void explain_group(const void *context, Spot spot, Buffer *out) {
+    const ParadigmTimes *times = context;
+    paradigms_explain_share(out, times->groups.items[spot.row].name, times->groups.items[spot.row].time, times->total);
+}
+
+static const char *last_name(const ParadigmTime *group) {
+    return *group->class.subgroup ? group->class.subgroup : group->name;
+}
+
+GETTER(get_name, ParadigmTime, cell_text(last_name(item)))
+GETTER(get_meter, ParadigmTime, cell_styled(cell_number(item->share), profile_style(&item->class)))
+
+Table *paradigms_add_tree(Page *page, const ParadigmTimes *times, bool is_folded) {
+    static const Column columns[] = {{"group", "paradigm group", .flags = COLUMN_LABEL, get_name},
+                                     {"time_s", "time s", FORMAT_SECONDS, MEMBER(ParadigmTime, time)},
+                                     {"share", "%", FORMAT_PERCENT, MEMBER(ParadigmTime, share)},
+                                     {"meter", "", FORMAT_METER, 0, get_meter},
+                                     {0}};
+    Table *table = table_new(page, columns);
+    table->sort = "time_s";
+    table->block->context = times;
+    table->block->detail = describe_group;
+    table->block->explain = explain_group;
+    for (size_t i = 0; i < times->groups.count; i++) {
+        const ParadigmTime *group = &times->groups.items[i];
+        TableRow *row = table_add(table, hash_of_text(group->name), group);
+        row->depth = *group->class.subgroup != '\0';
+        row->is_folded = is_folded;
+    }
+    return table;
+}
 
 typedef struct {
-    Build *build;
-    Names hidden;
-    bool *is_matched; // for each of those
-    StackList stacks;
-    const Breakdown *only; // if there is one run
-    size_t timeless;
-} Shares;
+    Run run;
+    ParadigmTime group;
+} ParadigmRow;
 
-static void read_hidden(Shares *shares) {
-    Arena *arena = shares->build->arena;
-    const char *list = NULL;
-    for (size_t i = 0; (list = options_item(shares->build->options, "hide", i)); i++) {
-        for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
-            const size_t length = strcspn(list, ", ");
-            names_add(&shares->hidden, arena, arena_slice(arena, list, length));
-            list += length;
-        }
-    }
-    shares->is_matched = ARENA_NEW(arena, bool, shares->hidden.count);
-}
-
-static bool is_hidden(Shares *shares, const RegionClass *class) {
-    const size_t length = strlen(class->group);
-    bool is_any = false;
-    for (size_t i = 0; i < shares->hidden.count; i++) {
-        const char *name = shares->hidden.items[i];
-        if (text_starts_nocase(name, class->group) &&
-            (!name[length] || (name[length] == '/' && text_equal_nocase(name + length + 1, class->subgroup))))
-            is_any = shares->is_matched[i] = true;
-    }
-    return is_any;
-}
-
-static bool add_run(Shares *shares, size_t index, Arena *arena) {
-    Build *build = shares->build;
-    const Profile *profile = survey_profile(build, index, arena);
-    if (!profile)
-        return false;
-    ProfileValues time = profile_values(profile, build->store, "time", arena);
-    if (!(time.total > 0)) {
-        shares->timeless++;
-        return true;
-    }
-    survey_note_origin(build, &time.metric);
-    time.total = 0;
-    for (size_t i = 0; i < profile->entries.count; i++) {
-        if (is_hidden(shares, &profile->entries.items[i].class))
-            time.by_entry[i] = NAN;
-        time.total = run_join(AGGREGATE_SUM, time.total, time.by_entry[i]);
-    }
-    const Breakdown *breakdown = summary_groups_add_up(profile, time, arena);
-    Stack stack = {profile->run, time.total};
-    for (size_t i = 0; i < breakdown->groups.count; i++) {
-        const TimeGroup *group = &breakdown->groups.items[i];
-        const RegionClass class = {arena_text(build->arena, group->class.group),
-                                   arena_text(build->arena, group->class.subgroup)};
-        ARENA_PUSH(build->arena, &stack.groups, (TimeGroup){arena_text(build->arena, group->name), class, group->time});
-    }
-    ARENA_PUSH(build->arena, &shares->stacks, stack);
-    shares->only = arena == build->arena ? breakdown : NULL;
-    return true;
-}
-
-static void add_data(const Shares *shares) {
-    static const Column columns[] = {{"id", .format = FORMAT_INTEGER},
-                                     {"run"},
-                                     {"app"},
-                                     {"group"},
-                                     {"subgroup"},
-                                     {"time_s", .format = FORMAT_REAL},
-                                     {"share", .format = FORMAT_PERCENT},
+static void add_data(Page *page, const ParadigmTimesList *list) {
+    static const Column columns[] = {{"id", NULL, FORMAT_INTEGER, MEMBER(ParadigmRow, run.id)},
+                                     {"run", MEMBER(ParadigmRow, run.label)},
+                                     {"app", MEMBER(ParadigmRow, run.app)},
+                                     {"group", MEMBER(ParadigmRow, group.class.group)},
+                                     {"subgroup", MEMBER(ParadigmRow, group.class.subgroup)},
+                                     {"time_s", NULL, FORMAT_REAL, MEMBER(ParadigmRow, group.time)},
+                                     {"share", NULL, FORMAT_PERCENT, MEMBER(ParadigmRow, group.share)},
                                      {0}};
-    Table *table = table_new_data(shares->build->page, columns);
-    for (size_t i = 0; i < shares->stacks.count; i++) {
-        const Stack *stack = &shares->stacks.items[i];
-        for (size_t j = 0; j < stack->groups.count; j++) {
-            const TimeGroup *group = &stack->groups.items[j];
-            table_row(table, table->rows.count);
-            table_number(table, (double)stack->run->id);
-            table_text(table, stack->run->label);
-            table_text(table, stack->run->app);
-            table_text(table, group->class.group);
-            table_text(table, group->class.subgroup);
-            table_number(table, group->time);
-            table_number(table, group->time / stack->total);
-        }
-    }
+    Table *table = table_new_data(page, columns);
+    for (const ParadigmTimes *times = list->items; times < list->items + list->count; times++)
+        for (size_t i = 0; i < times->groups.count; i++)
+            table_add(table, table->rows.count, &(ParadigmRow){*times->run, times->groups.items[i]});
 }
 
 static void follow_tree(const void *context, Spot spot, Link *link) {
-    const Breakdown *breakdown = context;
-    const TimeGroup *group = &breakdown->groups.items[spot.row];
-    if (stacks_link_hiding(link, group->name))
+    const ParadigmTimes *times = context;
+    const ParadigmTime *group = &times->groups.items[spot.row];
+    if (paradigms_link_hiding(link, group->name))
         return;
     link_open(link, "regions");
-    link_add_run(link, breakdown->profile->run->id);
-    link_set(link, "filter", *group->class.subgroup ? group->class.subgroup : group->class.group);
+    link_add_run(link, times->run->id);
+    link_set(link, "filter", last_name(group));
 }
 
 // The largest subgroup of `parent`; or with NULL, the largest group other than user code.
-static const TimeGroup *largest(const Breakdown *breakdown, const TimeGroup *parent) {
-    const TimeGroup *top = NULL;
-    for (size_t i = 0; i < breakdown->groups.count; i++) {
-        const TimeGroup *group = &breakdown->groups.items[i];
+static const ParadigmTime *largest(const ParadigmTimes *times, const ParadigmTime *parent) {
+    const ParadigmTime *top = NULL;
+    for (size_t i = 0; i < times->groups.count; i++) {
+        const ParadigmTime *group = &times->groups.items[i];
         const bool fits = *group->class.subgroup ? parent && text_equal(group->class.group, parent->name)
                                                  : !parent && !text_equal(group->name, "user");
         if (fits && group->time > (top ? top->time : 0))
@@ -120,63 +93,50 @@ static const TimeGroup *largest(const Breakdown *breakdown, const TimeGroup *par
     return top;
 }
 
-static void add_tree(Build *build, const Breakdown *breakdown) {
-    const Run *run = breakdown->profile->run;
-    summary_groups_tree(build->page, breakdown, false)->block->link = follow_tree;
+static void add_tree(Build *build, const ParadigmTimes *times) {
+    const Run *run = times->run;
+    paradigms_add_tree(build->page, times, false)->block->link = follow_tree;
     page_context(build->page, "run %" PRId64 ": %s", run->id, run->app);
-    const TimeGroup *top = largest(breakdown, NULL), *part = top ? largest(breakdown, top) : NULL;
+    const ParadigmTime *top = largest(times, NULL), *part = top ? largest(times, top) : NULL;
     if (!top) {
         page_finding(build->page, "All the time shown is in user code.");
         return;
     }
     page_finding(build->page, "%s spends %s of its time in %s%s.", run->app,
-                 number_percent(top->time / breakdown->time.total).text, top->name,
+                 number_percent(top->time / times->total).text, top->name,
                  part ? arena_format(build->arena, "; %s of that is %s", number_percent(part->time / top->time).text,
                                      part->class.subgroup)
                       : "");
 }
 
-static void add_notes(const Shares *shares) {
-    Build *build = shares->build;
-    Names matched = {0};
-    for (size_t i = 0; i < shares->hidden.count; i++) {
-        if (shares->is_matched[i])
-            names_add(&matched, build->arena, shares->hidden.items[i]);
-        else
-            page_note(build->page, "No run has a group '%s' to hide; name one like mpi or mpi/collective.",
-                      shares->hidden.items[i]);
-    }
-    if (matched.count)
-        page_note(build->page, "Hidden: %s. Shares are of the time that is left.",
-                  phrase_of_names(matched.items, matched.count, SIZE_MAX, build->arena));
-    if (shares->timeless)
-        page_note(build->page, "Left out: %zu run%s without time by region.", shares->timeless,
-                  text_plural(shares->timeless));
-    analysis_note_runs(build->analysis, build->runs.items, build->runs.count, "profile");
+static Names read_hidden(Build *build) {
+    Names hidden = {0};
+    const char *list = NULL;
+    for (size_t i = 0; (list = options_item(build->options, "hide", i)); i++)
+        for (list += strspn(list, ", "); *list; list += strspn(list, ", ")) {
+            const size_t length = strcspn(list, ", ");
+            names_add(&hidden, build->arena, arena_slice(build->arena, list, length));
+            list += length;
+        }
+    return hidden;
 }
 
 static bool build_paradigms(Build *build) {
-    Shares shares = {build};
-    read_hidden(&shares);
-    for (size_t i = 0; i < build->runs.count; i++) {
-        Arena scratch = {0};
-        const bool ok = add_run(&shares, i, build->runs.count == 1 ? build->arena : &scratch);
-        arena_free(&scratch);
-        if (!ok)
-            return false;
-    }
-    double total = 0;
-    for (size_t i = 0; i < shares.stacks.count; i++)
-        total += shares.stacks.items[i].total;
-    if (!(total > 0))
-        page_finding(build->page, shares.stacks.count ? "Every group with any time is hidden; u undoes the last change."
-                                                      : "No run in scope has time by region.");
-    else if (shares.only)
-        add_tree(build, shares.only);
+    const Names hidden = read_hidden(build);
+    ParadigmTimesList list = {0};
+    if (!paradigm_times_of_runs(build->analysis, &build->runs, &hidden, &list))
+        return false;
+    bool has_time = false;
+    for (size_t i = 0; i < list.count; i++)
+        has_time |= list.items[i].total > 0;
+    if (!has_time)
+        page_finding(build->page, list.count ? "Every group with any time is hidden; u undoes the last change."
+                                             : "No run in scope has time by region.");
+    else if (build->runs.count == 1)
+        add_tree(build, list.items);
     else
-        stacks_add(build, &shares.stacks);
-    add_data(&shares);
-    add_notes(&shares);
+        paradigms_add_bars(build, &list);
+    add_data(build->page, &list);
     return true;
 }
 
@@ -191,7 +151,7 @@ const View paradigms_view = {
               "a subgroup is the whole group, and includes the rows with one. Only these columns sort it.",
     .subject = VIEW_OF_RUNS,
     .needs = "profile",
-    .lack = SURVEY_LACK,
+    .lack = PROFILE_LACK,
     .options =
         (const Option[]){
             {"absolute", OPTION_FLAG, .help = "draw the bars in seconds instead of shares", .key = 'a'},

@@ -1,44 +1,29 @@
-#include "views/catalogue/summary.h"
+#include "views/catalogue/summary/summary.h"
 
 #include <math.h>
 
+#include "analysis/studies/efficiency/run_efficiency.h"
 #include "base/parse/date.h"
 #include "base/text.h"
-#include "views/efficiency/series.h"
 #include "views/widgets/prose.h"
 
 static const Column data_columns[] = {
-    {"section"}, {"name"}, {"statistic"}, {"value", .format = FORMAT_REAL}, {"unit"}, {"origin"}, {"text"}, {0},
+    {"section", MEMBER(OverviewFact, section)},     {"name", MEMBER(OverviewFact, name)},
+    {"statistic", MEMBER(OverviewFact, statistic)}, {"value", NULL, FORMAT_REAL, MEMBER(OverviewFact, value)},
+    {"unit", MEMBER(OverviewFact, unit)},           {"origin", MEMBER(OverviewFact, origin)},
+    {"text", MEMBER(OverviewFact, text)},           {0},
 };
 
 void summary_record(const Overview *overview, OverviewFact fact) {
-    Table *data = overview->data;
-    table_row(data, data->rows.count);
-    table_text(data, fact.section);
-    table_text(data, fact.name);
-    table_text(data, fact.statistic);
-    table_number(data, fact.value);
-    table_text(data, fact.unit);
-    table_text(data, fact.origin);
-    table_text(data, fact.text);
+    table_add(overview->data, overview->data->rows.count, &fact);
 }
 
 static void record_text(const Overview *overview, const char *section, const char *name, const char *text) {
     summary_record(overview, (OverviewFact){section, name, .value = NAN, .text = text});
 }
 
-static double count_or_unknown(size_t count) {
-    return count ? (double)count : (double)NAN;
-}
-
-static Names hosts_of(const Overview *overview) {
-    Build *build = overview->build;
-    const LocationList locations = read_locations(build->store, build->arena, overview->run->id);
-    Names hosts = {0};
-    for (size_t i = 0; i < locations.count; i++)
-        if (*locations.items[i].host)
-            names_add(&hosts, build->arena, locations.items[i].host);
-    return hosts;
+static void record_count(const Overview *overview, const char *name, size_t count, const char *text) {
+    summary_record(overview, (OverviewFact){"run", name, .value = count ? (double)count : (double)NAN, .text = text});
 }
 
 static void add_scale(Buffer *out, const Run *run) {
@@ -51,12 +36,12 @@ static void add_scale(Buffer *out, const Run *run) {
 typedef struct {
     const Run *run;
     const char *text;
-} Heading;
+} SummaryHeading;
 
 static void open_run(const void *context, Spot spot, Link *link) {
-    const Run *run = ((const Heading *)context)->run;
+    const Run *run = ((const SummaryHeading *)context)->run;
     (void)spot;
-    if (!run_has(run, "profile " SERIES_NEEDS)) {
+    if (!run_has(run, "profile " POP_KINDS)) {
         buffer_add(&link->message, "This run has neither regions nor efficiencies.");
         return;
     }
@@ -66,27 +51,30 @@ static void open_run(const void *context, Spot spot, Link *link) {
 
 static void describe_run(const void *context, Spot spot, Buffer *out) {
     (void)spot;
-    buffer_add(out, ((const Heading *)context)->text);
+    buffer_add(out, ((const SummaryHeading *)context)->text);
 }
 
 // A table rather than prose, so that the cursor starts on something that Enter opens.
 static void add_heading(const Overview *overview, const char *text) {
-    Table *table = table_new(overview->build->page, (const Column[]){{"run", "", .flags = COLUMN_LABEL}, {0}});
+    Table *table =
+        table_new(overview->build->page, (const Column[]){{"run", "", .flags = COLUMN_LABEL, column_text}, {0}});
     table->is_fixed = true;
-    table->block->context = arena_copy(table->arena, &(Heading){overview->run, text}, 1, sizeof(Heading));
+    table->block->context = arena_copy(table->arena, &(SummaryHeading){overview->run, text}, 1, sizeof(SummaryHeading));
     table->block->link = open_run;
     table->block->explain = describe_run;
-    table_row(table, 0);
-    table_text(table, text);
+    table_add(table, 0, &text);
 }
 
 static void add_identity(const Overview *overview) {
     const Run *run = overview->run;
-    const Names hosts = hosts_of(overview);
+    Names hosts = {0};
+    for (size_t i = 0; i < overview->locations.count; i++)
+        if (*overview->locations.items[i].host)
+            names_add(&hosts, overview->build->arena, overview->locations.items[i].host);
     const Attribute fields[] = {
         {"version", run->version}, {"problem", run->problem}, {"config", run->config}, {"machine", run->machine}};
     Buffer text = {0};
-    summary_record(overview, (OverviewFact){"run", "id", .value = (double)run->id});
+    record_count(overview, "id", (size_t)run->id, NULL);
     record_text(overview, "run", "app", run->app);
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         record_text(overview, "run", fields[i].key, fields[i].value);
@@ -102,10 +90,9 @@ static void add_identity(const Overview *overview) {
     if (text.length)
         add_heading(overview, arena_format(overview->build->arena, "%s%s", run->app, buffer_text(&text)));
     buffer_free(&text);
-    summary_record(overview, (OverviewFact){"run", "ranks", .value = count_or_unknown((size_t)run->ranks)});
-    summary_record(overview, (OverviewFact){"run", "threads", .value = count_or_unknown((size_t)run->threads)});
-    summary_record(overview, (OverviewFact){"run", "hosts", .value = count_or_unknown(hosts.count),
-                                            .text = hosts.count == 1 ? hosts.items[0] : NULL});
+    record_count(overview, "ranks", (size_t)run->ranks, NULL);
+    record_count(overview, "threads", (size_t)run->threads, NULL);
+    record_count(overview, "hosts", hosts.count, hosts.count == 1 ? hosts.items[0] : NULL);
     summary_record(overview, (OverviewFact){"run", "wall_s", .value = run->wall_s, .unit = "s"});
     record_text(overview, "run", "status", run_status_name(run->status));
 }
@@ -165,7 +152,9 @@ static void state_finding(const Overview *overview, const Buffer *clauses, size_
 }
 
 static bool build_summary(Build *build) {
-    Overview overview = {build, &build->runs.items[0], profile_read(build), table_new_data(build->page, data_columns)};
+    const Run *run = build->runs.items;
+    const Overview overview = {build, run, profile_load(build->analysis, run), locations_read(build->analysis, run),
+                               table_new_data(build->page, data_columns)};
     if (!overview.profile)
         return false;
     Buffer clauses = {0};

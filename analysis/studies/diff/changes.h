@@ -1,9 +1,8 @@
 // Every number that two sides hold, with how it changed.
 #pragma once
 
-#include "analysis/maths/pop.h"
-#include "views/catalogue/diff/sides.h"
-#include "views/widgets/cell.h"
+#include "analysis/maths/statistics.h"
+#include "analysis/studies/diff/sides.h"
 
 typedef enum { KIND_WALL, KIND_REGION, KIND_PARADIGM, KIND_COUNTER, KIND_POP, KIND_COUNT } ChangeKind;
 typedef enum { NOISE_UNKNOWN, NOISE_WITHIN, NOISE_BEYOND } ChangeNoise;
@@ -26,7 +25,7 @@ typedef struct {
     Metric metric;            // what is measured
     uint64_t key;
     double *values[SIDE_COUNT]; // one for each run; NaN where it has none
-    PopSpread spread[SIDE_COUNT];
+    MedianRange spread[SIDE_COUNT];
     size_t known[SIDE_COUNT];
     double difference, relative; // of the medians; NaN unless both are known
     ChangeStatus status;
@@ -34,7 +33,8 @@ typedef struct {
 } Change;
 
 typedef struct {
-    Side sides[SIDE_COUNT];
+    DiffSide sides[SIDE_COUNT];
+    RunList runs;              // of both, labelled
     LIST(Change) all;          // by kind, and then the largest first
     const char *region_metric; // of regions and paradigms
     double total;              // its larger total; NaN without a profile
@@ -42,11 +42,9 @@ typedef struct {
 
 extern const char *const changes_kind_names[KIND_COUNT];
 
-// Reads the runs of `changes->sides`. Regions are compared by --metric where a profile has it, else by time.
-bool changes_gather(Build *build, Changes *changes);
+// Reads the runs of `changes->sides`. Regions are compared by `metric` where a profile has it, else by time.
+bool changes_gather(const Analysis *analysis, const char *metric, Changes *changes);
+bool changes_is_of_profile(const Change *change);
 bool changes_is_total(const Change *change);
 // A fall of an efficiency, or a rise of anything else.
 bool changes_is_worse(const Change *change);
-NumberText changes_text(const Change *change, double value);
-// Such as "wall time rose by 12.0%, from 10.0 s to 11.2 s, beyond the noise of the repeats".
-const char *changes_phrase(const Change *change, Arena *arena);

@@ -1,13 +1,15 @@
 // The parts of the summary view. Each adds its block if the run has the data, and its rows of the page's CSV.
 #pragma once
 
-#include "views/catalogue/profile.h"
+#include "analysis/studies/profile/locations.h"
+#include "views/profile_display.h"
 #include "views/widgets/table.h"
 
 typedef struct {
     Build *build;
     const Run *run;
     const Profile *profile;
+    Locations locations;
     Table *data;
 } Overview;
 

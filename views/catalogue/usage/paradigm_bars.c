@@ -1,6 +1,5 @@
-#include "views/catalogue/usage/stacks.h"
+#include "views/catalogue/usage/paradigms.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -11,9 +10,9 @@ typedef struct {
     const char *name, *title;
     char mark;
     Style style;
-} Segment;
+} ParadigmSegment;
 
-static const Segment known[] = {
+static const ParadigmSegment known[] = {
     {"user", NULL, '#', ROLE_BLUE},
     {"mpi", NULL, 'M', ROLE_ORANGE},
     {"mpi/point-to-point", "mpi\np2p", 'P', ROLE_ORANGE},
@@ -38,33 +37,21 @@ static const Segment known[] = {
 };
 
 typedef struct {
-    StackList stacks;
-    LIST(Segment) segments;
-    bool has_subgroups;
-} Chart;
+    ParadigmTimesList stacks;
+    LIST(ParadigmSegment) segments;
+    bool has_subgroups, is_absolute;
+} ParadigmBars;
 
-// With subgroups, a group keeps only the time that is in none of them. NaN if the run has no such regions.
-static double time_of(const Chart *chart, const Stack *stack, const char *name) {
-    const TimeGroup *groups = stack->groups.items;
-    for (size_t i = 0; i < stack->groups.count; i++) {
-        if (!text_equal(groups[i].name, name))
-            continue;
-        if (*groups[i].class.subgroup)
-            return chart->has_subgroups ? groups[i].time : (double)NAN;
-        double rest = groups[i].time;
-        for (size_t j = i + 1; chart->has_subgroups && j < stack->groups.count && *groups[j].class.subgroup; j++)
-            rest -= groups[j].time;
-        return rest == groups[i].time || rest > 1e-9 * groups[i].time ? rest : (double)NAN;
-    }
-    return NAN;
+static double time_of(const ParadigmBars *chart, const ParadigmTimes *stack, const char *name) {
+    return paradigm_times_part(stack, name, chart->has_subgroups);
 }
 
-static void choose_segments(Chart *chart, Arena *arena) {
+static void choose_segments(ParadigmBars *chart, Arena *arena) {
     static const char spare_marks[] = "123456789abcdefghijklnqrstuvwxyz";
     Names names = {0};
     for (size_t i = 0; i < COUNT_OF(known); i++)
         names_add(&names, arena, known[i].name);
-    for (const Stack *stack = chart->stacks.items; stack < chart->stacks.items + chart->stacks.count; stack++)
+    for (const ParadigmTimes *stack = chart->stacks.items; stack < chart->stacks.items + chart->stacks.count; stack++)
         for (size_t i = 0; i < stack->groups.count; i++)
             names_add(&names, arena, stack->groups.items[i].name);
     for (size_t i = 0, spare = 0; i < names.count; i++) {
@@ -75,16 +62,17 @@ static void choose_segments(Chart *chart, Arena *arena) {
             continue;
         const char mark = spare_marks[spare % strlen(spare_marks)];
         ARENA_PUSH(arena, &chart->segments,
-                   i < COUNT_OF(known) ? known[i] : (Segment){names.items[i], NULL, mark, look_series(spare++)});
+                   i < COUNT_OF(known) ? known[i]
+                                       : (ParadigmSegment){names.items[i], NULL, mark, look_series(spare++)});
     }
 }
 
-static const char *segment_at(const Chart *chart, Spot spot) {
+static const char *segment_at(const ParadigmBars *chart, Spot spot) {
     const bool is_segment = spot.column >= FIRST_SEGMENT && spot.column < FIRST_SEGMENT + chart->segments.count;
     return is_segment ? chart->segments.items[spot.column - FIRST_SEGMENT].name : NULL;
 }
 
-bool stacks_link_hiding(Link *link, const char *group) {
+bool paradigms_link_hiding(Link *link, const char *group) {
     if (link->key == 'x' && !group) {
         buffer_add(&link->message, "Move the cursor to a group's column first.");
     } else if (link->key == 'x' || link->key == 'X') {
@@ -97,8 +85,8 @@ bool stacks_link_hiding(Link *link, const char *group) {
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Chart *chart = context;
-    if (stacks_link_hiding(link, segment_at(chart, spot)))
+    const ParadigmBars *chart = context;
+    if (paradigms_link_hiding(link, segment_at(chart, spot)))
         return;
     link_open(link, "paradigms");
     link_add_run(link, chart->stacks.items[spot.row].run->id);
@@ -106,8 +94,8 @@ static void follow(const void *context, Spot spot, Link *link) {
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
-    const Chart *chart = context;
-    const Stack *stack = &chart->stacks.items[spot.row];
+    const ParadigmBars *chart = context;
+    const ParadigmTimes *stack = &chart->stacks.items[spot.row];
     const char *name = segment_at(chart, spot);
     const double time = name ? time_of(chart, stack, name) : stack->total;
     if (isnan(time))
@@ -118,22 +106,22 @@ static void describe(const void *context, Spot spot, Buffer *out) {
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Chart *chart = context;
-    const Stack *stack = &chart->stacks.items[spot.row];
+    const ParadigmBars *chart = context;
+    const ParadigmTimes *stack = &chart->stacks.items[spot.row];
     const char *name = segment_at(chart, spot);
-    summary_groups_explain(out, name ? name : stack->run->label, name ? time_of(chart, stack, name) : stack->total,
-                           stack->total);
+    paradigms_explain_share(out, name ? name : stack->run->label, name ? time_of(chart, stack, name) : stack->total,
+                            stack->total);
 }
 
 // Of the segment other than user code with the largest share anywhere.
-static void state_finding(Build *build, const Chart *chart) {
-    const Stack *top = NULL;
+static void state_finding(Build *build, const ParadigmBars *chart) {
+    const ParadigmTimes *top = NULL;
     const char *name = NULL;
     double most = 0, least = INFINITY;
-    const Stack *first = chart->stacks.items, *end = first + chart->stacks.count;
+    const ParadigmTimes *first = chart->stacks.items, *end = first + chart->stacks.count;
     for (size_t i = 0; i < chart->segments.count; i++) {
         const char *candidate = chart->segments.items[i].name;
-        for (const Stack *stack = first; stack < end && !text_equal(candidate, "user"); stack++) {
+        for (const ParadigmTimes *stack = first; stack < end && !text_equal(candidate, "user"); stack++) {
             const double share = time_of(chart, stack, candidate) / stack->total;
             if (share > most) {
                 most = share;
@@ -146,7 +134,7 @@ static void state_finding(Build *build, const Chart *chart) {
         page_finding(build->page, "All the time shown is in user code.");
         return;
     }
-    for (const Stack *stack = first; stack < end; stack++)
+    for (const ParadigmTimes *stack = first; stack < end; stack++)
         if (stack != top)
             least = fmin(least, time_of(chart, stack, name) / stack->total);
     page_finding(build->page, "%s spends the largest share in %s, %s; %s%s.", top->run->label, name,
@@ -154,23 +142,35 @@ static void state_finding(Build *build, const Chart *chart) {
                  isinf(least) ? "" : number_percent(least).text);
 }
 
-static Table *new_table(Build *build, const Chart *chart, bool is_absolute) {
+// `at` is the segment.
+static Cell get_segment(const void *item, const Column *column, Arena *arena) {
+    const ParadigmBars *chart = column->context;
+    const ParadigmTimes *stack = item;
+    (void)arena;
+    return cell_number(time_of(chart, stack, chart->segments.items[column->at].name) /
+                       (chart->is_absolute ? 1 : stack->total));
+}
+
+GETTER(get_run, ParadigmTimes, cell_text(item->run->label))
+
+static Table *new_table(Build *build, const ParadigmBars *chart) {
+    const bool is_absolute = chart->is_absolute;
     double longest = 0;
     for (size_t i = 0; i < chart->stacks.count; i++)
         longest = fmax(longest, chart->stacks.items[i].total);
     const char *scale = is_absolute ? arena_format(build->arena, "0 to %s", number_seconds(longest).text) : "";
     Table *table =
-        table_new(build->page, (const Column[]){{"run", .flags = COLUMN_LABEL},
+        table_new(build->page, (const Column[]){{"run", .flags = COLUMN_LABEL, get_run},
                                                 {"bar", scale, FORMAT_STACK, .full = is_absolute ? longest : 1},
                                                 {0}});
     for (size_t i = 0; i < chart->segments.count; i++) {
-        const Segment *segment = &chart->segments.items[i];
+        const ParadigmSegment *segment = &chart->segments.items[i];
         const char *title = arena_format(build->arena, "%s %c", segment->title ? segment->title : segment->name,
                                          is_absolute ? 's' : '%');
-        table_add_column(table, &(Column){segment->name, title, is_absolute ? FORMAT_SECONDS : FORMAT_PERCENT,
-                                          .mark = segment->mark, .style = segment->style});
+        table_add_column(table, &(Column){segment->name, title, is_absolute ? FORMAT_SECONDS : FORMAT_PERCENT, 0,
+                                          get_segment, i, chart, .mark = segment->mark, .style = segment->style});
     }
-    table_add_column(table, &(Column){"total_s", "total", FORMAT_TIME});
+    table_add_column(table, &(Column){"total_s", "total", FORMAT_TIME, MEMBER(ParadigmTimes, total)});
     table->has_cell_cursor = true;
     table->block->context = chart;
     table->block->link = follow;
@@ -179,21 +179,14 @@ static Table *new_table(Build *build, const Chart *chart, bool is_absolute) {
     return table;
 }
 
-void stacks_add(Build *build, const StackList *stacks) {
-    const bool is_absolute = options_given(build->options, "absolute");
-    Chart *chart = arena_copy(build->arena, &(Chart){*stacks}, 1, sizeof *chart);
+void paradigms_add_bars(Build *build, const ParadigmTimesList *stacks) {
+    ParadigmBars *chart = arena_copy(build->arena, &(ParadigmBars){*stacks}, 1, sizeof *chart);
     chart->has_subgroups = options_given(build->options, "subgroups");
+    chart->is_absolute = options_given(build->options, "absolute");
     choose_segments(chart, build->arena);
-    Table *table = new_table(build, chart, is_absolute);
-    for (const Stack *stack = stacks->items; stack < stacks->items + stacks->count; stack++) {
-        table_row(table, (uint64_t)stack->run->id)->run = stack->run->id;
-        table_text(table, stack->run->label);
-        table_number(table, NAN);
-        for (size_t i = 0; i < chart->segments.count; i++)
-            table_number(table,
-                         time_of(chart, stack, chart->segments.items[i].name) / (is_absolute ? 1 : stack->total));
-        table_number(table, stack->total);
-    }
-    page_context(build->page, "%zu runs, %s", stacks->count, is_absolute ? "absolute" : "relative");
+    Table *table = new_table(build, chart);
+    for (const ParadigmTimes *stack = stacks->items; stack < stacks->items + stacks->count; stack++)
+        table_add(table, (uint64_t)stack->run->id, stack)->run = stack->run->id;
+    page_context(build->page, "%zu runs, %s", stacks->count, chart->is_absolute ? "absolute" : "relative");
     state_finding(build, chart);
 }

@@ -1,7 +1,8 @@
 // Which runs are "before" and which "after".
 #pragma once
 
-#include "views/view.h"
+#include "analysis/studies/analysis.h"
+#include "base/words.h"
 
 typedef enum { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT } SideIndex;
 
@@ -9,7 +10,7 @@ typedef enum { SIDE_BEFORE, SIDE_AFTER, SIDE_COUNT } SideIndex;
 typedef struct {
     RunList runs;
     const char *title; // "run 3", or "5 runs"
-} Side;
+} DiffSide;
 
-// From the operands and --baseline. It sets the page's context, and notes how the sides differ.
-bool sides_choose(Build *build, Side sides[SIDE_COUNT]);
+// `baseline` is a word of a scope, or NULL. Caveats say how the sides differ.
+bool sides_choose(const Analysis *analysis, const Words *operands, const char *baseline, DiffSide sides[SIDE_COUNT]);

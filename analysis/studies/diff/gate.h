@@ -1,0 +1,22 @@
+// Which changes a filter chooses, and whether they stay within a limit.
+#pragma once
+
+#include "analysis/studies/diff/changes.h"
+
+// Any text may be NULL. The metric and the region are globs.
+typedef struct {
+    ChangeKind kind; // KIND_COUNT for all
+    const char *metric, *region, *paradigm;
+} ChangeFilter;
+
+// The gate is passed if something was compared, and none of the first three is set.
+typedef struct {
+    const Run *incomplete;
+    const Change *incomparable; // although it was asked for
+    const Change *worst;
+    size_t compared, failed;
+} GateVerdict;
+
+bool gate_is_chosen(const ChangeFilter *filter, const Changes *changes, const Change *change);
+// `limit` is a fraction.
+GateVerdict gate_judge(const ChangeFilter *filter, const Changes *changes, double limit);

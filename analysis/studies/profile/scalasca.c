@@ -1,0 +1,67 @@
+#include "analysis/studies/profile/scalasca.h"
+
+#include "base/text.h"
+#include "store/dictionary/dictionary.h"
+
+static const char *own_type(const Dictionary *rules, const Profile *profile, const ProfileEntry *entry, Arena *arena) {
+    if (text_equal(profile->run->source, CLASSIFY_SCORE_SOURCE)) {
+        char *type = arena_text(arena, entry->region->paradigm);
+        for (char *at = type; *at; at++)
+            *at = text_upper(*at);
+        return type;
+    }
+    const char *type = dictionary_lookup(rules, entry->class.group);
+    type = type ? type : dictionary_lookup(rules, entry->region->paradigm);
+    return type ? type : "USR";
+}
+
+// A USR region is COM if, on any call path, it leads to something other than user code and wrapped libraries.
+static const char **find_types(const Dictionary *rules, const Profile *profile, Arena *arena) {
+    const char **types = ARENA_NEW(arena, const char *, profile->entries.count);
+    for (size_t i = 0; i < profile->entries.count; i++)
+        types[i] = own_type(rules, profile, &profile->entries.items[i], arena);
+    bool *leads_on = ARENA_NEW(arena, bool, profile->tree.nodes.count);
+    for (size_t node = profile->tree.nodes.count; node-- > 0;) {
+        const char **type = &types[profile->entry_of_node[node]];
+        const size_t parent = profile->tree.nodes.items[node].parent;
+        const bool is_plain =
+            !**type || text_equal(*type, "USR") || text_equal(*type, "COM") || text_equal(*type, "LIB");
+        if (leads_on[node] && text_equal(*type, "USR"))
+            *type = "COM";
+        if (parent != NO_INDEX)
+            leads_on[parent] |= leads_on[node] || !is_plain;
+    }
+    return types;
+}
+
+static void add_each(double *sums, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        sums[i] = run_join(AGGREGATE_SUM, sums[i], values[i]);
+}
+
+static ProfileValues add_up(const Analysis *analysis, const Profile *profile, const Dictionary *rules,
+                            const char *kind) {
+    ProfileValues sum = profile_values(profile, analysis->store, "", analysis->arena);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        const char *name = profile->metrics.items[i].name, *adds_to = dictionary_lookup(rules, name);
+        if (!adds_to || !text_equal(adds_to, kind))
+            continue;
+        Arena scratch = {0};
+        const ProfileValues part = profile_values(profile, analysis->store, name, &scratch);
+        add_each(sum.by_node, part.by_node, profile->tree.nodes.count);
+        add_each(sum.by_entry, part.by_entry, profile->entries.count);
+        add_each(&sum.total, &part.total, 1);
+        arena_free(&scratch);
+    }
+    return sum;
+}
+
+bool scalasca_read(const Analysis *analysis, const Profile *profile, Scalasca *scalasca) {
+    const Dictionary *types = dictionary_load("scorep-types", analysis->arena, analysis->error);
+    const Dictionary *metrics = types ? dictionary_load("scalasca", analysis->arena, analysis->error) : NULL;
+    if (metrics)
+        *scalasca =
+            (Scalasca){find_types(types, profile, analysis->arena), add_up(analysis, profile, metrics, "critical-path"),
+                       add_up(analysis, profile, metrics, "delay")};
+    return metrics != NULL;
+}
