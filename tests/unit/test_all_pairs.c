@@ -85,8 +85,7 @@ static void many_rows_in_lower_precision_stay_within_the_tolerance(void **state)
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         Arena arena = {0};
         AllPairs request = random_rates(&arena, &seed, i == 0 ? 260 : 41, shapes[i]);
-        const AllPairsPlan plan = all_pairs_plan(&request, ALL_PAIRS_INTEGERS, &arena);
-        assert_true(plan.single_from > 0 && plan.double_from > plan.single_from);
+        assert_true(all_pairs_plan(&request, false, &arena).double_from > 0);
         for (size_t kernel = 0; (request.kernel = all_pairs_kernel(kernel)); kernel++) {
             double *degrees = all_pairs_angles(&request);
             for (size_t a = 0; a < request.count; a++)

@@ -46,13 +46,10 @@ static void multiply_block(const Work *work, const AllPairsMatrix *left, size_t 
     const bool is_single = left->size == sizeof(float);
     const size_t height = work->kernel->lanes, width = left->lanes * ALL_PAIRS_TILE_GROUPS, depth = left->depth;
     const size_t slice = is_single ? ALL_PAIRS_SINGLE_SLICE : SLICE_BYTES / sizeof(double) / height;
-    void (*const multiply)(const AllPairsTile *) = left == &work->pack.integers ? work->kernel->multiply_integers
-                                                   : is_single                  ? work->kernel->multiply_floats
-                                                                                : work->kernel->multiply_doubles;
+    void (*const multiply)(const AllPairsTile *) =
+        is_single ? work->kernel->multiply_floats : work->kernel->multiply_doubles;
     AllPairsTile tile = {.group_size = left->lanes * depth, .line_size = BLOCK};
-    // Floats are added to the integers' sums.
-    if (left != &work->pack.floats)
-        memset(sums, 0, left->size * BLOCK * BLOCK);
+    memset(sums, 0, left->size * BLOCK * BLOCK);
     for (size_t start = 0; start < depth; start += slice) {
         tile.depth = MIN_OF(slice, depth - start);
         for (size_t column = side; column < MIN_OF(side + BLOCK, work->request->count); column += width) {
@@ -112,13 +109,8 @@ static void fill_angles(const Work *work, size_t top, size_t side, Sums *sums) {
         if (work->pack.plan.full_count < ANGLE_LEAST_SHARED)
             multiply_block(work, &work->pack.present, top, &work->pack.present, side, sums->shared);
     }
-    if (work->pack.plan.double_from) {
-        multiply_block(work, &work->pack.integers, top, &work->pack.integers, side, sums->rough);
-        for (size_t row = 0; work->pack.integers.depth && row < BLOCK; row++)
-            work->kernel->scale_integers(sums->rough + row * BLOCK, BLOCK, work->pack.steps[top + row],
-                                         work->pack.steps + side);
+    if (work->pack.plan.double_from)
         multiply_block(work, &work->pack.floats, top, &work->pack.floats, side, sums->rough);
-    }
     for (size_t row = top; row < top + BLOCK && row + 1 < MIN_OF(side + BLOCK, work->request->count); row++)
         fill_line(work, row, side, sums);
 }

@@ -28,33 +28,6 @@ static const double rounding_gap = 4e-15;
 #define WIDEN(floats) _mm512_cvtps_pd(_mm256_loadu_ps(floats))
 #include "analysis/maths/all_pairs/all_pairs_loops.inc"
 
-#if __GNUC__ >= 8 || __clang_major__ >= 7
-#define HAS_VNNI
-typedef int32_t Integers __attribute__((vector_size(64), aligned(4), may_alias));
-
-#define TARGET __attribute__((target("avx512f,avx512vnni")))
-#define EACH_ROW(DO) DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7)
-#define MULTIPLY multiply_integers_vnni
-#define Number int32_t
-#define Numbers Integers
-#define ADD_PRODUCT(value, vector, sum)                                                                                \
-    (Integers) _mm512_dpwssd_epi32((__m512i)(sum), _mm512_set1_epi32(value), (__m512i)(vector))
-#include "analysis/maths/all_pairs/all_pairs_tile.inc"
-
-TARGET static void scale_integers_vnni(void *sums, size_t count, float step, const float *steps) {
-    for (float *at = sums; count > 0; count -= 16, at += 16, steps += 16)
-        _mm512_storeu_ps(at, _mm512_cvtepi32_ps(_mm512_loadu_si512(at)) * (step * _mm512_loadu_ps(steps)));
-}
-
-static const AllPairsKernel kernel_vnni = {"avx512-vnni",           8,
-                                           multiply_doubles_avx512, multiply_floats_avx512,
-                                           inverse_roots_avx512,    to_degrees_avx512,
-                                           multiply_integers_vnni,  scale_integers_vnni};
-
-#undef TARGET
-#undef EACH_ROW
-#endif
-
 #define NAME(name) name##_avx2
 #define LABEL "avx2"
 #define LANES 4
@@ -82,10 +55,6 @@ static const AllPairsKernel kernel_vnni = {"avx512-vnni",           8,
 #include "analysis/maths/all_pairs/all_pairs_loops.inc"
 
 const AllPairsKernel *all_pairs_kernel_at(size_t index) {
-#ifdef HAS_VNNI
-    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni") && index-- == 0)
-        return &kernel_vnni;
-#endif
 #if defined(__x86_64__)
     if (__builtin_cpu_supports("avx512f") && index-- == 0)
         return &kernel_avx512;

@@ -7,7 +7,7 @@
 enum { ALL_PAIRS_TILE_GROUPS = 3 };
 
 // Rows are packed in groups of `lanes`: the group's first components, then its second ones, and so on.
-// Groups of floats, or of pairs of 16-bit integers, have twice as many rows, and a tile's left side is half of one.
+// Groups of floats have twice as many rows, and a tile's left side is half of one.
 typedef struct {
     const void *left, *right; // one group, and the first of three
     size_t group_size;        // from one of those to the next
@@ -36,10 +36,6 @@ typedef struct {
     void (*inverse_roots)(double *squares, size_t count);
     // An angle that could be too far off is negative. Returns whether any is.
     bool (*to_degrees)(const AllPairsLine *line, size_t count, double *degrees);
-    // NULL where it is no faster than floats.
-    void (*multiply_integers)(const AllPairsTile *tile);
-    // Replaces its sums by floats, times `step` and their own of `steps`.
-    void (*scale_integers)(void *sums, size_t count, float step, const float *steps);
 } AllPairsKernel;
 
 // Those that this CPU can run, the fastest first; NULL past the last.

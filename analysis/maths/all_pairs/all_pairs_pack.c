@@ -26,16 +26,13 @@ static AllPairsMatrix matrix_new(const AllPairsPack *pack, size_t depth, size_t 
 
 AllPairsPack all_pairs_pack_new(const AllPairs *request, const AllPairsKernel *kernel, bool is_exact) {
     AllPairsPack pack = {request, kernel, (request->count + ALL_PAIRS_BLOCK - 1) / ALL_PAIRS_BLOCK};
-    const AllPairsPrecision least = kernel->multiply_integers ? ALL_PAIRS_INTEGERS : ALL_PAIRS_SINGLES;
-    const AllPairsPlan plan = all_pairs_plan(request, is_exact ? ALL_PAIRS_DOUBLES : least, &pack.arena);
+    const AllPairsPlan plan = all_pairs_plan(request, is_exact, &pack.arena);
     const size_t rows = pack.block_count * ALL_PAIRS_BLOCK;
     pack.plan = plan;
     pack.doubles = matrix_new(&pack, plan.count - plan.double_from, sizeof(double));
     pack.gap_squares = matrix_new(&pack, plan.count - plan.full_count, sizeof(double));
     pack.present = matrix_new(&pack, plan.count - plan.full_count, sizeof(double));
-    pack.floats = matrix_new(&pack, plan.double_from - plan.single_from, sizeof(float));
-    pack.integers = matrix_new(&pack, plan.single_from / 2, sizeof(int32_t));
-    pack.steps = ARENA_NEW(&pack.arena, float, rows);
+    pack.floats = matrix_new(&pack, plan.double_from, sizeof(float));
     pack.full_squares = ARENA_NEW(&pack.arena, double, rows);
     pack.scales = ARENA_NEW(&pack.arena, double, rows);
     pack.offsets = ARENA_NEW(&pack.arena, double, rows);
@@ -52,31 +49,21 @@ static double sum_of_squares(const double *values, size_t count) {
     return even + odd;
 }
 
-static void pack_integers(const AllPairsPack *pack, size_t row, const double *from) {
-    const size_t count = pack->plan.single_from, stride = 2 * pack->integers.lanes;
-    const double length = sqrt(sum_of_squares(from, count));
-    if (length < least_difference)
-        return;
-    const double scale = ALL_PAIRS_INTEGER_LENGTH / length;
-    int16_t *to = all_pairs_at(&pack->integers, row, 0);
-    pack->steps[row] = (float)(1 / scale);
-    // Truncating a positive number rounds down, without a call to the library.
-    for (size_t i = 0; i < count; i++)
-        to[i / 2 * stride + i % 2] = (int16_t)((int32_t)(from[i] * scale + 32768.5) - 32768);
-}
-
-static void pack_rough(const AllPairsPack *pack, size_t row, double *from) {
-    const AllPairsRough rough = all_pairs_centre(&pack->plan, from);
-    pack->offsets[row] = rough.offset;
-    pack->errors[row] = rough.error;
-    pack_integers(pack, row, from);
+static void pack_rough(const AllPairsPack *pack, size_t row, const double *from) {
+    const AllPairsPlan *plan = &pack->plan;
     float *to = all_pairs_at(&pack->floats, row, 0);
-    from += pack->plan.single_from;
-    for (size_t i = 0; i < pack->floats.depth; i++)
-        to[i * pack->floats.lanes] = fabs(from[i]) > least_difference ? (float)from[i] : 0;
+    double offset = 0, error = ALL_PAIRS_LEAST_ERROR;
+    for (size_t i = 0; i < plan->double_from; i++) {
+        const double difference = from[i] - plan->centre[i];
+        offset += plan->centre[i] * (difference + plan->centre[i] / 2);
+        error += plan->weights[i] * difference * difference;
+        to[i * pack->floats.lanes] = fabs(difference) > least_difference ? (float)difference : 0;
+    }
+    pack->offsets[row] = offset;
+    pack->errors[row] = sqrt(error);
 }
 
-static void pack_row(const AllPairsPack *pack, size_t row, double *from) {
+static void pack_row(const AllPairsPack *pack, size_t row, const double *from) {
     const size_t lanes = pack->kernel->lanes, first = pack->plan.double_from, full = pack->plan.full_count;
     double *values = all_pairs_at(&pack->doubles, row, 0), *present = all_pairs_at(&pack->present, row, 0);
     double *squares = all_pairs_at(&pack->gap_squares, row, 0);
@@ -105,7 +92,7 @@ void all_pairs_pack_band(const AllPairsPack *pack, size_t band) {
     const size_t top = band * ALL_PAIRS_BLOCK;
     double *gathered = memory_alloc(pack->plan.count + 1, sizeof *gathered);
     for (size_t row = top; row < MIN_OF(top + ALL_PAIRS_BLOCK, pack->request->count); row++) {
-        all_pairs_gather(&pack->plan, pack->request->rows[row], gathered);
+        all_pairs_gather(&pack->plan, pack->request->rows[row], pack->plan.double_from > 0, gathered);
         fetch_row(pack->request, row + 1);
         pack_row(pack, row, gathered);
     }
@@ -118,6 +105,5 @@ void all_pairs_pack_free(AllPairsPack *pack) {
     free(pack->gap_squares.memory);
     free(pack->present.memory);
     free(pack->floats.memory);
-    free(pack->integers.memory);
     arena_free(&pack->arena);
 }

@@ -10,7 +10,7 @@ enum {
 
 // Rows in the kernel's groups, with rows of zeros to fill the last block.
 typedef struct {
-    void *memory;
+    void *memory; // to free
     char *values;
     size_t depth;
     size_t size;  // of a number
@@ -24,8 +24,7 @@ typedef struct {
     AllPairsPlan plan;
     AllPairsMatrix doubles;              // 0 where missing
     AllPairsMatrix gap_squares, present; // of the columns that only some rows have
-    AllPairsMatrix floats, integers;     // of the rough columns; two integers make a number
-    float *steps;                        // what one of a row's integers is worth
+    AllPairsMatrix floats;               // of the rough columns
     double *full_squares;                // each row's sum over the columns that all rows have
     double *scales;                      // 1 over its root
     double *offsets, *errors;            // each row's AllPairsRough

@@ -9,12 +9,9 @@ enum {
     SAMPLE_ROWS = 64,
     MARGIN = 3, // for the rows that are worse than any in the sample
     SAMPLE_PAIRS = SAMPLE_ROWS * (SAMPLE_ROWS - 1) / 2,
-    CHOICES = 12,   // of where the single columns start, and of where they end
+    CHOICES = 12,   // of where the single columns end
     LONE_COST = 100 // of a pair by itself, over one in a block
 };
-
-// Makes any angle below 0.06 degrees doubtful, where the error is no longer linear in that of the cosine.
-static const double least_error = ALL_PAIRS_TOLERANCE * 1e-3;
 
 typedef struct {
     double *rows[SAMPLE_ROWS];    // gathered, in the first order of the columns
@@ -40,7 +37,7 @@ static void find_columns(const AllPairs *request, AllPairsPlan *plan, Arena *are
             plan->columns[plan->count++] = all.items[i];
 }
 
-static void gather(const AllPairsPlan *plan, const double *row, bool scales, double *values) {
+void all_pairs_gather(const AllPairsPlan *plan, const double *row, bool scales, double *values) {
     double sum = 0;
     for (size_t i = 0; i < plan->count; i++) {
         values[i] = row[plan->columns[i]];
@@ -55,32 +52,11 @@ static void gather(const AllPairsPlan *plan, const double *row, bool scales, dou
         values[i] = has_length ? values[i] * scale : 0;
 }
 
-void all_pairs_gather(const AllPairsPlan *plan, const double *row, double *values) {
-    gather(plan, row, plan->double_from > 0, values);
-}
-
-AllPairsRough all_pairs_centre(const AllPairsPlan *plan, double *values) {
-    double offset = 0, error = least_error;
-    for (size_t i = 0; i < plan->double_from; i++) {
-        values[i] -= plan->centre[i];
-        offset += plan->centre[i] * (values[i] + plan->centre[i] / 2);
-    }
-    for (size_t i = 0; i < plan->double_from; i++)
-        error += plan->weights[i] * values[i] * values[i];
-    return (AllPairsRough){offset, sqrt(error)};
-}
-
 // Of the column at `at` among `count` single ones: both factors, the product, the rest of its slice, and the slices.
 static double single_weight(size_t at, size_t count) {
     const size_t slice = ALL_PAIRS_SINGLE_SLICE, start = at - at % slice;
     const size_t roundings = 3 + (MIN_OF(start + slice, count) - at) + (count - start + slice - 1) / slice;
     return (double)roundings * FLT_EPSILON / 2;
-}
-
-// Each factor is off by half a step, and the sum then goes through the roundings of a single column.
-static double integer_weight(size_t count, size_t full) {
-    const double share = sqrt((double)count) / 2 / ALL_PAIRS_INTEGER_LENGTH;
-    return share * (2 + share) + single_weight(0, full);
 }
 
 static int compare_spreads(const void *left, const void *right, const void *context) {
@@ -95,11 +71,11 @@ static void take_sample(const AllPairs *request, const AllPairsPlan *plan, Sampl
     sample->spreads = ARENA_NEW(arena, double, full);
     for (size_t row = 0, pair = 0; row < SAMPLE_ROWS; row++) {
         sample->rows[row] = ARENA_NEW(arena, double, plan->count);
-        gather(plan, request->rows[row * stride], true, sample->rows[row]);
+        all_pairs_gather(plan, request->rows[row * stride], true, sample->rows[row]);
         for (size_t other = 0; other < row; other++) {
             const Angle angle =
                 angle_between(request->rows[row * stride], request->rows[other * stride], request->columns);
-            sample->allowed[pair++] = ALL_PAIRS_TOLERANCE * sin(angle.degrees * M_PI / 180) - least_error;
+            sample->allowed[pair++] = ALL_PAIRS_TOLERANCE * sin(angle.degrees * M_PI / 180) - ALL_PAIRS_LEAST_ERROR;
         }
     }
     for (size_t i = 0; i < full; i++) {
@@ -115,63 +91,45 @@ static void take_sample(const AllPairs *request, const AllPairsPlan *plan, Sampl
     memory_sort(sample->order, full, sizeof *sample->order, compare_spreads, sample->spreads);
 }
 
-// Each sampled row's error if the `count` smallest columns are integers, or else are single.
-static void find_errors(const Sample *sample, size_t count, size_t full, bool are_integers, double *errors) {
+// The share of the sample's pairs that would be done again if the `count` smallest columns were single.
+static double doubtful_share(const Sample *sample, size_t count) {
+    double errors[SAMPLE_ROWS] = {0};
     for (size_t i = 0; i < count; i++) {
-        const double weight = are_integers ? integer_weight(count, full) : single_weight(i, count);
+        const double weight = single_weight(i, count);
         for (size_t row = 0; row < SAMPLE_ROWS; row++)
             errors[row] += weight * sample->rows[row][sample->order[i]];
     }
-}
-
-static double doubtful_share(const Sample *sample, const double *coarse, const double *fine) {
     size_t doubtful = 0;
     for (size_t row = 0, pair = 0; row < SAMPLE_ROWS; row++)
         for (size_t other = 0; other < row; other++)
-            doubtful +=
-                sqrt((coarse[row] + fine[row]) * (coarse[other] + fine[other])) * MARGIN > sample->allowed[pair++];
+            doubtful += sqrt(errors[row] * errors[other]) * MARGIN > sample->allowed[pair++];
     return (double)doubtful / SAMPLE_PAIRS;
 }
 
-// Integers are multiplied in pairs.
-static size_t integers_at(size_t choice, size_t full) {
-    return full * choice / CHOICES / 2 * 2;
-}
-
-// Grows slowly at first, where the best choices lie.
-static size_t doubles_at(size_t choice, size_t full) {
-    return full * choice * choice / CHOICES / CHOICES;
-}
-
 // The cheapest split for the sample, in columns of double precision.
-static void choose_split(const Sample *sample, bool has_integers, AllPairsPlan *plan) {
+static void choose_split(const Sample *sample, AllPairsPlan *plan) {
     const size_t full = plan->full_count;
-    double coarse[CHOICES][SAMPLE_ROWS] = {{0}}, fine[CHOICES][SAMPLE_ROWS] = {{0}}, least = (double)full;
+    double least = (double)full;
     for (size_t i = 0; i < CHOICES; i++) {
-        find_errors(sample, integers_at(i, full), full, true, coarse[i]);
-        find_errors(sample, full - doubles_at(i, full), full, false, fine[i]);
-    }
-    for (size_t i = 0; i < (has_integers ? CHOICES : 1); i++)
-        for (size_t j = 0; j < CHOICES && integers_at(i, full) < full - doubles_at(j, full); j++) {
-            const size_t from = integers_at(i, full), to = full - doubles_at(j, full);
-            const double alone = doubtful_share(sample, coarse[i], fine[j]) * LONE_COST * (double)plan->count;
-            const double cost = (double)from / 4 + (double)(to - from) / 2 + (double)(full - to) + alone;
-            if (cost < least) {
-                least = cost;
-                plan->single_from = from;
-                plan->double_from = to;
-            }
+        // The doubles grow slowly at first, where the best choices lie.
+        const size_t doubles = full * i * i / CHOICES / CHOICES, singles = full - doubles;
+        const double alone = doubtful_share(sample, singles) * LONE_COST * (double)plan->count;
+        const double cost = (double)singles / 2 + (double)doubles + alone;
+        if (cost < least) {
+            least = cost;
+            plan->double_from = singles;
         }
+    }
 }
 
-AllPairsPlan all_pairs_plan(const AllPairs *request, AllPairsPrecision least, Arena *arena) {
+AllPairsPlan all_pairs_plan(const AllPairs *request, bool is_exact, Arena *arena) {
     AllPairsPlan plan = {0};
     find_columns(request, &plan, arena);
-    if (least == ALL_PAIRS_DOUBLES || request->count < SAMPLE_ROWS)
+    if (is_exact || request->count < SAMPLE_ROWS)
         return plan;
     Sample *sample = ARENA_NEW(arena, Sample, 1);
     take_sample(request, &plan, sample, arena);
-    choose_split(sample, least == ALL_PAIRS_INTEGERS, &plan);
+    choose_split(sample, &plan);
     size_t *columns = ARENA_NEW(arena, size_t, plan.count);
     for (size_t i = 0; i < plan.count; i++)
         columns[i] = plan.columns[i < plan.full_count ? sample->order[i] : i];
@@ -180,9 +138,7 @@ AllPairsPlan all_pairs_plan(const AllPairs *request, AllPairsPrecision least, Ar
     plan.weights = ARENA_NEW(arena, double, plan.double_from);
     for (size_t i = 0; i < plan.double_from; i++) {
         plan.centre[i] = sample->means[sample->order[i]];
-        plan.weights[i] = i < plan.single_from
-                              ? integer_weight(plan.single_from, plan.full_count)
-                              : single_weight(i - plan.single_from, plan.double_from - plan.single_from);
+        plan.weights[i] = single_weight(i, plan.double_from);
     }
     return plan;
 }

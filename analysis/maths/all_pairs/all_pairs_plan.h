@@ -4,21 +4,17 @@
 #include "analysis/maths/all_pairs/all_pairs.h"
 #include "base/arena.h"
 
-enum {
-    ALL_PAIRS_SINGLE_SLICE = 96,      // columns that are summed in single precision before they join the total
-    ALL_PAIRS_INTEGER_LENGTH = 32767, // of a row's integers, so that no sum of their products overflows 32 bits
-};
-
-typedef enum { ALL_PAIRS_DOUBLES, ALL_PAIRS_SINGLES, ALL_PAIRS_INTEGERS } AllPairsPrecision;
+enum { ALL_PAIRS_SINGLE_SLICE = 96 }; // columns that are summed in single precision before they join the total
 
 // The most that an angle may be off, in radians; a pair whose bound is higher is done again by itself.
 #define ALL_PAIRS_TOLERANCE 1.6e-6
+// Makes any angle below 0.06 degrees doubtful, where the error is no longer linear in that of the cosine.
+#define ALL_PAIRS_LEAST_ERROR (ALL_PAIRS_TOLERANCE * 1e-3)
 
 // The columns before `double_from` are rough: rows are scaled to length 1, and only their differences from `centre`
 // are multiplied, which keeps the error small among similar runs.
 typedef struct {
-    size_t *columns;    // first those that are rounded to 16-bit integers,
-    size_t single_from; // then those in single precision, the largest last,
+    size_t *columns;    // first those in single precision, the largest last,
     size_t double_from; // then the others that all rows have,
     size_t full_count;  // then those that only some rows have
     size_t count;
@@ -32,9 +28,7 @@ typedef struct {
     double error; // times the other row's, it bounds the error of the product
 } AllPairsRough;
 
-// No column is coarser than `least`. Where nothing would be won, none is rough.
-AllPairsPlan all_pairs_plan(const AllPairs *request, AllPairsPrecision least, Arena *arena);
-// The row in the plan's order, with length 1 if any column is rough.
-void all_pairs_gather(const AllPairsPlan *plan, const double *row, double *values);
-// Replaces the rough columns of a gathered row by their differences.
-AllPairsRough all_pairs_centre(const AllPairsPlan *plan, double *values);
+// No column is rough if it `is_exact`, or where nothing would be won.
+AllPairsPlan all_pairs_plan(const AllPairs *request, bool is_exact, Arena *arena);
+// The row in the plan's order, with length 1 if it `scales`.
+void all_pairs_gather(const AllPairsPlan *plan, const double *row, bool scales, double *values);
