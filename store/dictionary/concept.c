@@ -95,6 +95,15 @@ const char *concept_title(const char *group) {
     return text_equal(group, "mix") ? "instruction mix" : text_equal(group, "tlb") ? "virtual memory" : group;
 }
 
+const char *concept_typed_group(const char *path, const char *typed, Arena *arena) {
+    for (const char *group = path;; group = concept_parent(group, arena)) {
+        if (text_equal_nocase(typed, group) || text_equal_nocase(typed, concept_title(group)))
+            return group;
+        if (text_equal(group, CONCEPT_ALL))
+            return NULL;
+    }
+}
+
 // The groups of the ECP report first, then any others, and last what no rule knows.
 static size_t rank_of(const char *group) {
     static const char *const first[] = {"cache", "branch", "pipeline", "mix", "memory", "tlb"};

@@ -47,6 +47,8 @@ bool concept_is_within(const char *path, const char *group);
 // The subgroup of `group` that holds the concept, or the group itself if the concept lies no deeper.
 const char *concept_child(const char *path, const char *group, Arena *arena);
 const char *concept_parent(const char *group, Arena *arena);
+// The group that holds the concept and that the user typed, by path or title, in its own spelling; or NULL.
+const char *concept_typed_group(const char *path, const char *typed, Arena *arena);
 // "instruction mix" for mix; most groups are their own title.
 const char *concept_title(const char *group);
 // The order in which groups are listed.

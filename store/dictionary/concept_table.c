@@ -9,12 +9,12 @@
 
 enum { TABLE_MIB_LIMIT = 16, GROUPS_PER_EVENT_LIMIT = 64, PATH_LIMIT = 200 };
 
-typedef LIST(ConceptMatch) Matches;
+typedef LIST(ConceptMatch) ConceptMatchList;
 
 struct ConceptTable {
     const char *path;
     Names keys;
-    LIST(Matches) matches; // by key
+    LIST(ConceptMatchList) matches; // by key
     // Groups that differ only in case are one, and keep their first spelling.
     Names folded;
     LIST(const char *) spellings;
@@ -54,7 +54,7 @@ static const char *tidy_path(ConceptTable *table, char *text, Arena *arena) {
     return path;
 }
 
-static bool add_group(ConceptTable *table, Matches *matches, ConceptMatch match, Arena *arena, Error *error) {
+static bool add_group(ConceptTable *table, ConceptMatchList *matches, ConceptMatch match, Arena *arena, Error *error) {
     if (strlen(match.path) > PATH_LIMIT)
         return error_set(error, "a group's name exceeds the limit of %d bytes; shorten it", PATH_LIMIT);
     match.path = tidy_path(table, arena_text(arena, match.path), arena);
@@ -78,7 +78,7 @@ static bool add_row(ConceptTable *table, const SheetRow *row, size_t event, size
         return true;
     const size_t index = names_add(&table->keys, arena, concept_normalise(row->cells[event], arena).key);
     if (index == table->matches.count)
-        ARENA_PUSH(arena, &table->matches, (Matches){0});
+        ARENA_PUSH(arena, &table->matches, (ConceptMatchList){0});
     const DictionaryRule rule = {.pattern = table->keys.items[index], .file = table->path, .line = row->line};
     char *groups = arena_text(arena, row->cells[group]);
     for (const char *name = NULL; (name = strsep(&groups, ",;|"));)

@@ -7,7 +7,7 @@
 #include "store/dictionary/concept_table.h"
 #include "store/dictionary/work_rules.h"
 #include "tests/fuzz/fuzz.h"
-#include "views/similarity/events/event_list.h"
+#include "analysis/studies/similarity/event_list.h"
 
 static const char *const events[] = {"PAPI_DP_OPS", "PAPI_L1_DCM", "FP_ARITH:SCALAR_DOUBLE", "MPI_Bcast", ""};
 

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "analysis/maths/statistics.h"
 #include "analysis/studies/efficiency/pop.h"
 #include "tests/unit/support.h"
 #include "views/view.h"

@@ -3,10 +3,11 @@
 
 #include "tests/unit/support.h"
 
+#include "analysis/studies/similarity/fingerprint.h"
 #include "base/number.h"
 #include "base/parse/numeral.h"
 #include "base/text.h"
-#include "views/similarity/fingerprint.h"
+#include "views/view.h"
 
 enum { LENGTH = 8 };
 static const size_t first_columns[LENGTH] = {0, 1, 2, 3, 4, 5, 6, 7};
@@ -119,20 +120,16 @@ static void each_pass_has_its_own_divisor(void **state) {
     scratch_adopt(scratch);
     RunList runs = read_runs(scratch->store, &scratch->arena);
     run_label_all(runs.items, runs.count, &scratch->arena);
-    Page *page = page_new(NULL);
-    const Options options = {.tables = {similarity_options}};
-    Build build = view_start(scratch->store, page, &scratch->error);
-    build.options = &options;
-    FingerprintSet set;
-    assert_true(fingerprint_load(&build, runs.items, 1, true, &set));
+    const Analysis *analysis = analysis_aside(scratch->store, &scratch->arena);
+    const FingerprintSet *set = fingerprint_load(analysis, runs.items, 1, (FingerprintRequest){0});
+    assert_non_null(set);
     const double expected[] = {0.1, (0.2 + 0.4) / 2, 0.05, 8.0 / 40};
-    assert_int_equal(set.events.count, COUNT_OF(expected));
+    assert_int_equal(set->events.count, COUNT_OF(expected));
     for (size_t i = 0; i < COUNT_OF(expected); i++)
-        assert_near(set.prints.items[0].rates[i], expected[i], 1e-15);
-    assert_int_equal(page->notes.count, 2);
-    assert_true(text_starts(page->notes.items[0], "Passes that lack the divisor"));
-    assert_true(text_starts(page->notes.items[1], "Simulated passes are left out"));
-    page_free(page);
+        assert_near(set->prints.items[0].rates[i], expected[i], 1e-15);
+    assert_int_equal(analysis->caveats->count, 2);
+    assert_true(text_starts(analysis->caveats->items[0], "Passes that lack the divisor"));
+    assert_true(text_starts(analysis->caveats->items[1], "Simulated passes are left out"));
 }
 
 static void passes_without_cycles_are_divided_by_what_all_have(void **state) {
@@ -148,22 +145,18 @@ static void passes_without_cycles_are_divided_by_what_all_have(void **state) {
     scratch_adopt(scratch);
     RunList runs = read_runs(scratch->store, &scratch->arena);
     run_label_all(runs.items, runs.count, &scratch->arena);
-    Page *page = page_new(NULL);
-    const Options options = {.tables = {similarity_options}};
-    Build build = view_start(scratch->store, page, &scratch->error);
-    build.options = &options;
+    const Analysis *analysis = analysis_aside(scratch->store, &scratch->arena);
     const char *const divisors[] = {"instruction", "PAPI_LD_INS", "run"};
     const double expected[][2] = {{0.1, 0.05}, {0.1, 0.05}, {10, 100}};
     for (size_t i = 0; i < COUNT_OF(links); i++) {
-        FingerprintSet set;
-        assert_true(fingerprint_load(&build, &runs.items[i], 1, true, &set));
-        assert_string_equal(set.prints.items[0].per, divisors[i]);
-        assert_int_equal(set.events.count, i < 2 ? 2 : 4);
-        assert_near(set.prints.items[0].rates[0], expected[i][0], 1e-15);
-        assert_near(set.prints.items[0].rates[1], expected[i][1], 1e-15);
+        const FingerprintSet *set = fingerprint_load(analysis, &runs.items[i], 1, (FingerprintRequest){0});
+        assert_non_null(set);
+        assert_string_equal(set->prints.items[0].per, divisors[i]);
+        assert_int_equal(set->events.count, i < 2 ? 2 : 4);
+        assert_near(set->prints.items[0].rates[0], expected[i][0], 1e-15);
+        assert_near(set->prints.items[0].rates[1], expected[i][1], 1e-15);
     }
-    assert_true(text_starts(page->notes.items[2], "Counts are per run"));
-    page_free(page);
+    assert_true(text_starts(analysis->caveats->items[2], "Counts are per run"));
 }
 
 // Presses Enter at the spot, and replaces the page by the one that it leads to.
@@ -178,7 +171,6 @@ static Page *enter(Scratch *scratch, Page *page, Spot spot, const char *command)
     Page *next = view_build(scratch->store, &link.route, &scratch->error);
     assert_non_null(next);
     link_free(&link);
-    page_free(page);
     return next;
 }
 
@@ -220,7 +212,6 @@ static void enter_leads_from_a_cell_to_the_events(void **state) {
     assert_int_equal(link.kind, LINK_NONE);
     link_free(&link);
     assert_non_null(strstr(page->finding, "accounts for 50% of the difference"));
-    page_free(page);
 }
 
 int main(void) {

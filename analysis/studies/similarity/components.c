@@ -1,0 +1,97 @@
+#include "analysis/studies/similarity/components.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "analysis/maths/pca.h"
+#include "base/order.h"
+#include "base/task.h"
+#include "base/text.h"
+
+static bool are_alike(const Fingerprint *a, const Fingerprint *b) {
+    return a->is_simulated == b->is_simulated && text_equal(a->per, b->per);
+}
+
+// Unlike an angle, a component depends on the vectors' lengths, so they must all have one divisor.
+static void keep_commonest_kind(const Analysis *analysis, FingerprintSet *set) {
+    bool *counted = ARENA_NEW(analysis->arena, bool, set->prints.count);
+    size_t commonest = 0, most = 0;
+    for (size_t i = 0; i < set->prints.count; i++) {
+        size_t count = 0;
+        for (size_t other = set->prints.count; !counted[i] && other-- > i;)
+            if (are_alike(&set->prints.items[i], &set->prints.items[other])) {
+                counted[other] = true;
+                count++;
+            }
+        if (count > most) {
+            most = count;
+            commonest = i;
+        }
+    }
+    bool *dropped = ARENA_NEW(analysis->arena, bool, set->prints.count);
+    for (size_t i = 0; i < set->prints.count; i++)
+        dropped[i] = !are_alike(&set->prints.items[i], &set->prints.items[commonest]);
+    fingerprint_drop(analysis, set, dropped, "since simulated and measured counts, or different divisors, do not mix");
+}
+
+static void keep_shared_events(const Analysis *analysis, FingerprintSet *set) {
+    const AngleColumns all = set->group.columns;
+    bool *is_empty = ARENA_NEW(analysis->arena, bool, set->prints.count);
+    size_t *haves = ARENA_NEW(analysis->arena, size_t, all.count),
+           *kept = ARENA_NEW(analysis->arena, size_t, all.count);
+    for (size_t row = 0; row < set->prints.count; row++) {
+        is_empty[row] = true;
+        for (size_t i = 0; i < all.count; i++)
+            if (isfinite(set->prints.items[row].rates[all.items[i]])) {
+                haves[i]++;
+                is_empty[row] = false;
+            }
+    }
+    fingerprint_drop(analysis, set, is_empty, "for having none of these events");
+    size_t count = 0, partial = 0;
+    for (size_t i = 0; i < all.count; i++)
+        if (haves[i] == set->prints.count)
+            kept[count++] = all.items[i];
+        else if (haves[i] > 0)
+            partial++;
+    set->group.columns = (AngleColumns){kept, count};
+    if (partial)
+        analysis_caveat(analysis, "Left out: %zu event%s that not every run has.", partial, text_plural(partial));
+}
+
+static double loading_size(const void *loadings, size_t column) {
+    return fabs(((const double *)loadings)[column]);
+}
+
+static void find_top(PrincipalComponent *component, size_t columns) {
+    size_t *order = order_new(columns);
+    order_by_number(order, columns, loading_size, component->loadings, true);
+    for (size_t i = 0; i < MIN_OF(columns, (size_t)COMPONENT_TOP_EVENTS); i++)
+        if (loading_size(component->loadings, order[i]) >= 1e-9)
+            component->top[component->top_count++] = order[i];
+    free(order);
+}
+
+bool components_study(const Analysis *analysis, FingerprintSet *set, bool standardises, size_t wanted,
+                      ComponentStudy *study) {
+    keep_commonest_kind(analysis, set);
+    keep_shared_events(analysis, set);
+    const size_t count = set->prints.count, columns = set->group.columns.count;
+    const double **rows = ARENA_NEW(analysis->arena, const double *, count);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = set->prints.items[i].rates;
+    Pca pca;
+    if (!pca_compute(&(PcaRequest){rows, count, set->group.columns, standardises, wanted}, analysis->arena, &pca))
+        return task_check(analysis->error);
+    *study = (ComponentStudy){set, standardises, pca.total};
+    double sum = 0;
+    for (size_t k = 0; k < pca.count; k++) {
+        const double share = pca.variances[k] / pca.total;
+        sum += share;
+        PrincipalComponent component = {k + 1, pca.variances[k],           share,
+                                        sum,   pca.loadings + k * columns, pca.scores + k * count};
+        find_top(&component, columns);
+        ARENA_PUSH(analysis->arena, &study->components, component);
+    }
+    return true;
+}
