@@ -92,23 +92,15 @@ static const char *list_ranks(const DeviceTime *device, Arena *arena) {
 static void write_dataset(Sink *sink, const DeviceTimes *times) {
     Arena arena = {0};
     const size_t count = times->device_count;
-    const char **names = ARENA_NEW(&arena, const char *, count), **ranks = ARENA_NEW(&arena, const char *, count);
-    double *kernels = ARENA_NEW(&arena, double, count), *transfers = ARENA_NEW(&arena, double, count);
+    DeviceRow *rows = ARENA_NEW(&arena, DeviceRow, count);
     size_t shared = 0, most = 0;
     for (size_t i = 0; i < count; i++) {
         const DeviceTime *device = &times->devices[i];
-        names[i] = device->name ? device->name : "";
-        ranks[i] = list_ranks(device, &arena);
-        kernels[i] = device->kernel;
-        transfers[i] = device->transfer;
+        rows[i] = (DeviceRow){device->name, list_ranks(device, &arena), device->kernel, device->transfer};
         shared += device->rank_count > 1;
         most = MAX_OF(most, device->rank_count);
     }
-    const DataColumn columns[] = {{"device", .texts = names},
-                                  {"ranks", .texts = ranks},
-                                  {"kernel_s", .numbers = kernels},
-                                  {"transfer_s", .numbers = transfers}};
-    sink_dataset(sink, DEVICE_TIMES_DATASET, &(Dataset){columns, COUNT_OF(columns), count});
+    dataset_write(sink, &devices_dataset, rows, count);
     if (count == 1 && shared)
         sink_note(sink, "pop", "The GPU is shared by %zu ranks, and counts once.", most);
     else if (shared)

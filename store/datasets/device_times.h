@@ -2,9 +2,15 @@
 // They become the figures of the GPU quantities in pop_times.h, and for the whole run the dataset `devices`.
 #pragma once
 
+#include "store/datasets/dataset.h"
 #include "store/datasets/pop_times.h"
 
-#define DEVICE_TIMES_DATASET "devices" // device, ranks, kernel_s, transfer_s
+typedef struct {
+    const char *device, *ranks; // the ranks have blanks between them
+    double kernel_s, transfer_s;
+} DeviceRow;
+DATASET(devices, DeviceRow, FIELD(DeviceRow, device), FIELD(DeviceRow, ranks), FIELD(DeviceRow, kernel_s),
+        FIELD(DeviceRow, transfer_s));
 
 // In any one unit and clock. Zero a list to start, and free its `items` to end.
 typedef struct {

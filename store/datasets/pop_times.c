@@ -67,14 +67,14 @@ typedef struct {
     size_t time;            // the metric
     const Summary *summary; // of time, for each node
     RegionUse *uses;        // for each node
-} Profile;
+} PopProfile;
 
 typedef struct {
     int rank;
     double useful, total;
-} Worker;
+} PopWorker;
 
-static void restrict_to_region(Profile *profile, const char *region) {
+static void restrict_to_region(PopProfile *profile, const char *region) {
     const Node *nodes = profile->tree.nodes.items;
     bool *is_inside = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
     for (size_t i = 0; i < profile->tree.nodes.count; i++) {
@@ -85,44 +85,64 @@ static void restrict_to_region(Profile *profile, const char *region) {
     }
 }
 
-static bool has_time(const Profile *profile, size_t node) {
+static bool has_time(const PopProfile *profile, size_t node) {
     const Summary *summary = &profile->summary[node];
     return profile->uses[node] != USE_OUTSIDE && (summary->maximum > 0 || summary->minimum < 0);
 }
 
-// One for each location; NULL unless the window has time, and all of it is known per location.
-static Worker *sum_locations(const Profile *profile) {
-    const size_t count = profile->locations.count;
-    Worker *workers = ARENA_NEW(profile->arena, Worker, count);
-    double *values = ARENA_NEW(profile->arena, double, count);
-    bool found = false;
-    for (size_t node = 0; node < profile->tree.nodes.count; node++) {
-        if (!has_time(profile, node))
+typedef struct {
+    const PopProfile *profile;
+    double *all, *useful; // by location; the second may be NULL
+    size_t row_count;
+} LocationSums;
+
+static void add_row(void *context, size_t node, const SparseRow *row) {
+    LocationSums *sums = context;
+    const PopProfile *profile = sums->profile;
+    task_progress("adding up useful time", (double)node / (double)profile->tree.nodes.count);
+    sums->row_count++;
+    const bool has_rest = row->rest != 0 && !isnan(row->rest);
+    for (size_t i = 0, next = 0; i < (has_rest ? profile->locations.count : row->count); i++) {
+        const size_t location = has_rest ? i : row->locations[i];
+        const double value = next < row->count && row->locations[next] == location ? row->values[next++] : row->rest;
+        if (isnan(value)) // a location that never came here
             continue;
-        if (!read_values(profile->store, profile->run, profile->time, node, values, count) ||
-            !task_progress("adding up useful time", (double)node / (double)profile->tree.nodes.count))
-            return NULL;
-        found = true;
-        for (size_t i = 0; i < count; i++) {
-            const double time = isnan(values[i]) ? 0 : values[i]; // a location that never came here
-            workers[i].total += time;
-            workers[i].useful += profile->uses[node] == USE_USEFUL ? time : 0;
-        }
+        sums->all[location] += value;
+        if (sums->useful && profile->uses[node] == USE_USEFUL)
+            sums->useful[location] += value;
     }
-    return found ? workers : NULL;
+}
+
+static void add_rows(LocationSums *sums, size_t metric, const bool *is_wanted) {
+    const PopProfile *profile = sums->profile;
+    read_sparse_rows(profile->store, profile->run, metric, is_wanted, profile->tree.nodes.count,
+                     profile->locations.count, add_row, sums);
+}
+
+// False unless the window has time, and all of it is known per location.
+static bool sum_locations(LocationSums *sums) {
+    const PopProfile *profile = sums->profile;
+    bool *is_wanted = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
+    size_t count = 0;
+    for (size_t node = 0; node < profile->tree.nodes.count; node++)
+        count += is_wanted[node] = has_time(profile, node);
+    add_rows(sums, profile->time, is_wanted);
+    return count > 0 && sums->row_count == count;
 }
 
 static int compare_ranks(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE(((const Worker *)left)->rank, ((const Worker *)right)->rank);
+    return COMPARE(((const PopWorker *)left)->rank, ((const PopWorker *)right)->rank);
 }
 
 // Idle threads count as workers, and so lower the load balance. Devices do not.
-static void take_workers(const LocationList *locations, Worker *workers, PopTimes *times) {
+static void take_workers(const LocationSums *sums, PopTimes *times) {
+    const LocationList *locations = &sums->profile->locations;
+    PopWorker *workers = ARENA_NEW(sums->profile->arena, PopWorker, locations->count);
     size_t count = 0;
     for (size_t i = 0; i < locations->count; i++)
         if (!text_equal(locations->items[i].kind, "device"))
-            workers[count++] = (Worker){locations->items[i].rank, workers[i].useful, workers[i].total};
+            workers[count++] = (PopWorker){locations->items[i].rank, sums->useful[i], sums->all[i]};
     if (count == 0)
         return;
     memory_sort(workers, count, sizeof *workers, compare_ranks, NULL);
@@ -146,7 +166,7 @@ static void take_workers(const LocationList *locations, Worker *workers, PopTime
 }
 
 // NaN unless the counter is known wherever there is useful time.
-static double useful_count(const Profile *profile, const char *event) {
+static double useful_count(const PopProfile *profile, const char *event) {
     const size_t metric = read_find_metric(&profile->metrics, event), count = profile->tree.nodes.count;
     const Summary *summaries = read_summaries(profile->store, profile->arena, profile->run, metric, count);
     double sum = 0;
@@ -162,43 +182,30 @@ static const char *const wait_states[] = {
     "mpi_latebroadcast",   "mpi_wait_nxn",     "mpi_barrier_wait", "mpi_finalize_wait",
 };
 
-// Adds the metric's values at the node to each location's sum. `values` is room for them.
-static void add_values(const Profile *profile, size_t metric, size_t node, double *values, double *sums) {
-    if (read_values(profile->store, profile->run, metric, node, values, profile->locations.count))
-        for (size_t i = 0; i < profile->locations.count; i++)
-            sums[i] += isnan(values[i]) ? 0 : values[i];
-}
-
 // Cube's Advisor (CubeGUI 4.6): Tideal = max over ranks of (time - transfer), where transfer is the time in MPI less
 // the wait states and file I/O. So what remains of an MPI call is its waiting.
-static double ideal_from_waits(const Profile *profile, const RegionClass *classes) {
-    double *remaining = ARENA_NEW(profile->arena, double, profile->locations.count);
-    double *values = ARENA_NEW(profile->arena, double, profile->locations.count);
-    size_t waits[COUNT_OF(wait_states)];
-    for (size_t i = 0; i < COUNT_OF(waits); i++)
-        waits[i] = read_find_metric(&profile->metrics, wait_states[i]);
+static double ideal_from_waits(const PopProfile *profile, const RegionClass *classes) {
+    LocationSums remaining = {profile, ARENA_NEW(profile->arena, double, profile->locations.count)};
+    bool *transfers = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
+    bool *stays = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
     for (size_t node = 0; node < profile->tree.nodes.count; node++) {
-        if (!has_time(profile, node))
-            continue;
-        if (!task_progress("adding up wait states", (double)node / (double)profile->tree.nodes.count))
-            return NAN;
         const size_t region = profile->tree.nodes.items[node].region;
-        const bool transfers = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
-                               !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
-        if (!transfers)
-            add_values(profile, profile->time, node, values, remaining);
-        for (size_t i = 0; i < COUNT_OF(waits) && transfers; i++)
-            if (waits[i] != NO_INDEX)
-                add_values(profile, waits[i], node, values, remaining);
+        const bool is_mpi = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
+                            !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
+        (is_mpi ? transfers : stays)[node] = has_time(profile, node);
     }
+    add_rows(&remaining, profile->time, stays);
+    for (size_t i = 0; i < COUNT_OF(wait_states); i++)
+        if (read_find_metric(&profile->metrics, wait_states[i]) != NO_INDEX)
+            add_rows(&remaining, read_find_metric(&profile->metrics, wait_states[i]), transfers);
     double ideal = NAN;
     for (size_t i = 0; i < profile->locations.count; i++) // other threads sit out their master's transfers in barriers
         if (profile->locations.items[i].thread == 0 && text_equal(profile->locations.items[i].kind, "thread"))
-            ideal = fmax(ideal, remaining[i]);
+            ideal = fmax(ideal, remaining.all[i]);
     return ideal;
 }
 
-static void take_wait_states(const Profile *profile, const RegionClass *classes, PopTimes *times) {
+static void take_wait_states(const PopProfile *profile, const RegionClass *classes, PopTimes *times) {
     if (read_find_metric(&profile->metrics, POP_WAIT_STATE_METRIC) == NO_INDEX)
         return;
     const double ideal = ideal_from_waits(profile, classes);
@@ -217,7 +224,7 @@ static bool calls_between_ranks(const CallTree *tree, const RegionClass *classes
 
 static bool take_profile(Store *store, const Run *run, const char *region, Arena *arena, PopTimes *times,
                          Error *error) {
-    Profile profile = {.store = store, .run = run->id, .arena = arena};
+    PopProfile profile = {.store = store, .run = run->id, .arena = arena};
     profile.metrics = read_metrics(store, arena, run->id);
     profile.time = read_find_metric(&profile.metrics, "time");
     if (profile.time == NO_INDEX)
@@ -236,10 +243,11 @@ static bool take_profile(Store *store, const Run *run, const char *region, Arena
         restrict_to_region(&profile, region);
     profile.locations = read_locations(store, arena, run->id);
     profile.summary = read_summaries(store, arena, run->id, profile.time, tree->nodes.count);
-    Worker *workers = sum_locations(&profile);
-    if (!workers)
+    LocationSums sums = {&profile, ARENA_NEW(arena, double, profile.locations.count),
+                         ARENA_NEW(arena, double, profile.locations.count)};
+    if (!sum_locations(&sums))
         return true;
-    take_workers(&profile.locations, workers, times);
+    take_workers(&sums, times);
     if (run->ranks > 1)
         take_wait_states(&profile, classes, times);
     times->of[POP_INSTRUCTIONS] = useful_count(&profile, "PAPI_TOT_INS");

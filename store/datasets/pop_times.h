@@ -1,4 +1,4 @@
-// The raw times behind the POP efficiencies. Runs store only these, and analysis/maths/pop.h derives the rest.
+// The raw times behind the POP efficiencies. Runs store only these, and analysis/studies/efficiency derives the rest.
 #pragma once
 
 #include "store/read.h"

@@ -18,6 +18,18 @@ def shows(*rules):
     return lambda test: test
 
 
+def otf_cpt(ranks, useful, ideal, runtime):
+    """The report of a balanced run with one thread a rank."""
+    rows = {"Parallel Efficiency": useful / runtime, "Load Balance": 1, "Communication Efficiency": useful / runtime,
+            "Serialisation Efficiency": useful / ideal, "Transfer Efficiency": ideal / runtime}
+    times = {"Average Computation": useful, "Maximum Computation": useful, "Max crit. computation": ideal, "Total runtime": runtime}
+    return "\n".join([
+        "--------CritPath Analysis Tool results:--------", f"=> Number of processes: {ranks}", f"=> Number of threads: {ranks}",
+        *(f"=> {name} (in s): {seconds:f}" for name, seconds in times.items()), "----------------POP metrics----------------",
+        *(f"{level}{name}: {1 if level == 'OMP ' else value:f}" for level in ("", "MPI ", "OMP ") for name, value in rows.items()),
+        "-" * 43, ""])
+
+
 class FindingsCase(Case):
     def found(self, *scope):
         """By rule. Every finding's command must open."""
@@ -63,6 +75,35 @@ class Files(FindingsCase):
         self.assertEqual([(row["kind"], row["rule"]) for row in rows], [("doubt", "noisy_repeats"), ("loss", "scaling")])
         self.assertIn("differ by 50.0%", rows[0]["finding"])
         self.assertAlmostEqual(float(rows[1]["gain_s"]), 60 - 100 / 4)
+
+    def import_sweep_with_two_repeats(self):
+        """The times are useful, ideal and elapsed. Transfer falls a little, and in one repeat a lot."""
+        for number, run in enumerate([(1, 7.9, 7.9, 7.9), (1, 8.1, 8.1, 8.1), (4, 2.1, 2.4, 2.5), (4, 2.1, 2.4, 4.5)]):
+            self.perfkin("import", self.write(f"{number}.txt", otf_cpt(*run)), "--set", "app=heat")
+
+    def test_a_sweep_with_repeats_has_one_efficiency(self):
+        self.import_sweep_with_two_repeats()
+        efficiency, transfer = 8 / (4 * 3.5), (2.4 / 2.5 + 2.4 / 4.5) / 2
+        pop = {row["metric"]: row["value"] for row in self.rows("pop") if row["ranks"] == "4"}
+        scaling, found = self.rows("scaling")[-1], self.found()
+        for value in scaling["efficiency"], scaling["global"], pop["global"], 1 - float(found["scaling"]["gain_share"]):
+            self.assertAlmostEqual(float(value), efficiency)
+        for value in scaling["transfer"], pop["transfer"], 1 - float(found["transfer"]["gain_share"]):
+            self.assertAlmostEqual(float(value), transfer)
+        self.assertIn("Strong scaling is 57.1% efficient at 4x1, limited by transfer", found["scaling"]["finding"])
+        self.assertEqual([row["share"] for row in self.rows("losses") if row["band"] == "parallel"][-1], pop["parallel"])
+        self.assertLessEqual({*self.page("scaling")["notes"], *self.page("losses")["notes"]}, set(self.page("findings")["notes"]))
+
+    def test_thresholds_can_be_changed_and_what_limits_scaling_is_never_fine(self):
+        self.import_sweep_with_two_repeats()
+        rules = self.write("config/perfkin/findings.rules", "0.9 transfer.gain small_messages.*\n")
+        env = {"XDG_CONFIG_HOME": str(rules.parent.parent)}
+        text = " ".join(self.perfkin("findings", env=env).stdout.split())
+        self.assertIn("limited by transfer", text)
+        self.assertNotRegex(text, "Communication takes time|cost of communication")
+        for line in "much transfer.gain", "0.5 transfer.gian":
+            rules.write_text(f"\n{line}\n")
+            self.assertIn("findings.rules, line 2", self.perfkin("findings", env=env, status=1).stderr)
 
     def test_it_says_when_there_is_little_to_check(self):
         self.perfkin("import", self.write("runs.csv", "app,wall_s\nheat,100\n"))

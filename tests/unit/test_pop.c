@@ -4,6 +4,7 @@
 #include "analysis/studies/efficiency/pop.h"
 #include "tests/unit/support.h"
 #include "views/view.h"
+#include "analysis/maths/statistics.h"
 
 static PopTimes times_of(double workers, const double chain[POP_RUNTIME + 1]) {
     PopTimes times = pop_times_blank();

@@ -1,6 +1,7 @@
 #include "views/efficiency/series.h"
 
 #include "base/text.h"
+#include "store/datasets/replay.h"
 
 const Option series_options[] = {
     {"region", OPTION_TEXT, "NAME", REGION_ALL, .help = "this region with all that it calls, instead of the whole run"},
@@ -97,7 +98,7 @@ bool series_link_cause(Link *link, const ScalePoint *point, PopFactor factor) {
     const PopFactor whole = pop_whole(factor);
     if (whole == POP_LOAD_BALANCE)
         return link_run(link, "ranks", &point->run, "spread");
-    if (whole < POP_COMMUNICATION || whole > POP_TRANSFER || !link_run(link, "waits", &point->run, "waits"))
+    if (whole < POP_COMMUNICATION || whole > POP_TRANSFER || !link_run(link, "waits", &point->run, waits_dataset.name))
         return false;
     if (!options_is(&link->from->options, "region", REGION_ALL) && options_find(&link->route.options, "region"))
         link_keep(link, "region");

@@ -1,8 +1,12 @@
 #include <math.h>
 
+#include "analysis/studies/waits/timeline.h"
+#include "base/task.h"
 #include "base/text.h"
-#include "views/efficiency/lanes.h"
+#include "store/datasets/replay.h"
+#include "views/view.h"
 #include "views/widgets/fitted.h"
+#include "views/widgets/widget.h"
 
 // Shares of a cell from which waiting shows, and from which it fills the cell.
 #define SOME 0.1
@@ -10,7 +14,7 @@
 
 enum { FEWEST_BINS = 16, MIX = STATE_COUNT };
 
-typedef enum { MARK_USEFUL, MARK_SOME_MPI, MARK_MPI, MARK_SOME_OPENMP, MARK_OPENMP, MARK_IDLE } Mark;
+typedef enum { MARK_USEFUL, MARK_SOME_MPI, MARK_MPI, MARK_SOME_OPENMP, MARK_OPENMP, MARK_IDLE } TimelineMark;
 
 static const char *const state_names[] = {"useful", "mpi", "openmp", "mix"};
 static const char *const state_words[] = {"useful", "MPI", "OpenMP"};
@@ -26,21 +30,21 @@ static const MatrixBand mix_bands[] = {
 
 typedef struct {
     const Run *run;
-    const Lanes *lanes;
-    size_t state;     // a State, or MIX
-    size_t first_row; // 1 if the sum of the lanes comes before them
-} Timeline;
+    const Timeline *timeline;
+    size_t state;     // a TimelineState, or MIX
+    size_t first_row; // 1 if the sum of the rows comes before them
+} TimelinePage;
 
-static const Slice *slice_at(const Timeline *timeline, Spot spot) {
-    const Lanes *lanes = timeline->lanes;
-    return spot.row < timeline->first_row
-               ? &lanes->sums[spot.column]
-               : &lanes->slices[(spot.row - timeline->first_row) * lanes->column_count + spot.column];
+static const TimeSlice *slice_at(const TimelinePage *page, Spot spot) {
+    const Timeline *timeline = page->timeline;
+    return spot.row < page->first_row
+               ? &timeline->sums[spot.column]
+               : &timeline->slices[(spot.row - page->first_row) * timeline->column_count + spot.column];
 }
 
-static double mark_of(const Slice *slice) {
-    const double useful = lanes_share(slice, STATE_USEFUL);
-    const double mpi = fmax(lanes_share(slice, STATE_MPI), 0), openmp = fmax(lanes_share(slice, STATE_OPENMP), 0);
+static double mark_of(const TimeSlice *slice) {
+    const double useful = timeline_share(slice, STATE_USEFUL);
+    const double mpi = fmax(timeline_share(slice, STATE_MPI), 0), openmp = fmax(timeline_share(slice, STATE_OPENMP), 0);
     if (isnan(useful))
         return NAN;
     if (useful + mpi + openmp < MOST)
@@ -53,32 +57,32 @@ static double mark_of(const Slice *slice) {
 }
 
 static void fill(const void *context, size_t row, size_t first_column, size_t count, double *values) {
-    const Timeline *timeline = context;
+    const TimelinePage *page = context;
     for (size_t i = 0; i < count; i++) {
-        const Slice *slice = slice_at(timeline, (Spot){row, first_column + i});
-        values[i] = timeline->state == MIX ? mark_of(slice) : lanes_share(slice, (State)timeline->state);
+        const TimeSlice *slice = slice_at(page, (Spot){row, first_column + i});
+        values[i] = page->state == MIX ? mark_of(slice) : timeline_share(slice, (TimelineState)page->state);
     }
 }
 
 // With the digits that tell one column from the next.
-static NumberText edge_text(const Lanes *lanes, size_t column) {
-    const double width = (lanes->to_s - lanes->from_s) / (double)lanes->column_count;
-    return number_fixed(lanes_edge(lanes, column), (int)fmin(fmax(ceil(-log10(width)), 0), 9));
+static NumberText edge_text(const Timeline *timeline, size_t column) {
+    const double width = (timeline->to_s - timeline->from_s) / (double)timeline->column_count;
+    return number_fixed(timeline_edge(timeline, column), (int)fmin(fmax(ceil(-log10(width)), 0), 9));
 }
 
-static void add_cell_name(const Timeline *timeline, Spot spot, Buffer *out) {
-    if (spot.row < timeline->first_row)
+static void add_cell_name(const TimelinePage *page, Spot spot, Buffer *out) {
+    if (spot.row < page->first_row)
         buffer_add(out, "all");
     else
-        places_add_name(&timeline->lanes->places, spot.row - timeline->first_row, out);
-    buffer_format(out, ", %s to %s s", edge_text(timeline->lanes, spot.column).text,
-                  edge_text(timeline->lanes, spot.column + 1).text);
+        locations_add_name(&page->timeline->locations, spot.row - page->first_row, out);
+    buffer_format(out, ", %s to %s s", edge_text(page->timeline, spot.column).text,
+                  edge_text(page->timeline, spot.column + 1).text);
 }
 
-static void add_shares(const Slice *slice, Buffer *out) {
-    for (State state = 0; state < STATE_COUNT; state++)
+static void add_shares(const TimeSlice *slice, Buffer *out) {
+    for (TimelineState state = 0; state < STATE_COUNT; state++)
         if (state == STATE_USEFUL || slice->of[state] > 0)
-            buffer_format(out, "%s%s %s", state ? ", " : "", number_percent(lanes_share(slice, state)).text,
+            buffer_format(out, "%s%s %s", state ? ", " : "", number_percent(timeline_share(slice, state)).text,
                           state_words[state]);
 }
 
@@ -89,64 +93,64 @@ static void describe(const void *context, Spot spot, Buffer *out) {
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Timeline *timeline = context;
-    const Slice *slice = slice_at(timeline, spot);
-    add_cell_name(timeline, spot, out);
+    const TimelinePage *page = context;
+    const TimeSlice *slice = slice_at(page, spot);
+    add_cell_name(page, spot, out);
     buffer_add(out, "\n\nshare = time in the state / time covered, both summed over the row's threads\n");
-    for (State state = 0; state < STATE_COUNT; state++)
+    for (TimelineState state = 0; state < STATE_COUNT; state++)
         buffer_format(out, "%s = %s / %s = %s\n", state_words[state], number_seconds(slice->of[state]).text,
-                      number_seconds(slice->covered_s).text, number_percent(lanes_share(slice, state)).text);
+                      number_seconds(slice->covered_s).text, number_percent(timeline_share(slice, state)).text);
     buffer_format(out,
                   "\nThe run is stored in bins of %s, which the columns share in proportion to their overlap. In the "
                   "mix, a cell shows the larger of MPI and OpenMP once they fill 10%% of it together, and as a capital "
                   "from 50%%. It is idle if the three states fill less than half.",
-                  number_seconds(timeline->lanes->bin_s).text);
+                  number_seconds(page->timeline->bin_s).text);
 }
 
 // Moves the window inside the run, if need be.
-static void link_window(const Lanes *lanes, double from, double length, Link *link) {
-    const double whole = lanes->end_s - lanes->start_s, slack = lanes->bin_s / 100;
-    length = fmin(fmax(length, FEWEST_BINS * lanes->bin_s), whole);
-    from = fmax(fmin(from, lanes->end_s - length), lanes->start_s);
-    if (fabs(from - lanes->from_s) < slack && fabs(from + length - lanes->to_s) < slack) {
+static void link_window(const Timeline *timeline, double from, double length, Link *link) {
+    const double whole = timeline->end_s - timeline->start_s, slack = timeline->bin_s / 100;
+    length = fmin(fmax(length, FEWEST_BINS * timeline->bin_s), whole);
+    from = fmax(fmin(from, timeline->end_s - length), timeline->start_s);
+    if (fabs(from - timeline->from_s) < slack && fabs(from + length - timeline->to_s) < slack) {
         buffer_add(&link->message, link->key == '+' ? "The stored bins are no finer." : "The run goes no further.");
         return;
     }
     const int decimals = (int)fmin(fmax(ceil(-log10(slack / 4)), 0), 15);
     link_change(link);
-    link_set(link, "from", from < lanes->start_s + slack ? NULL : number_fixed(from, decimals).text);
-    link_set(link, "to", from + length > lanes->end_s - slack ? NULL : number_fixed(from + length, decimals).text);
+    link_set(link, "from", from < timeline->start_s + slack ? NULL : number_fixed(from, decimals).text);
+    link_set(link, "to", from + length > timeline->end_s - slack ? NULL : number_fixed(from + length, decimals).text);
 }
 
-static void open_waits(const Timeline *timeline, Spot spot, Link *link) {
-    if (!run_has(timeline->run, "waits")) {
+static void open_waits(const TimelinePage *page, Spot spot, Link *link) {
+    if (!run_has(page->run, waits_dataset.name)) {
         buffer_add(&link->message, "This run has no record of who waited for whom.");
         return;
     }
     link_open(link, "waits");
-    link_add_run(link, timeline->run->id);
-    if (spot.row >= timeline->first_row)
-        link_set(link, "waiter", places_short_name(&timeline->lanes->places, spot.row - timeline->first_row).text);
+    link_add_run(link, page->run->id);
+    if (spot.row >= page->first_row)
+        link_set(link, "waiter", locations_short_name(&page->timeline->locations, spot.row - page->first_row).text);
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Lanes *lanes = ((const Timeline *)context)->lanes;
-    const double length = lanes->to_s - lanes->from_s;
+    const Timeline *timeline = ((const TimelinePage *)context)->timeline;
+    const double length = timeline->to_s - timeline->from_s;
     if (link->key == LINK_ENTER) {
         open_waits(context, spot, link);
     } else if (link->key == ',' || link->key == '.') {
-        link_window(lanes, lanes->from_s + (link->key == ',' ? -length : length) / 2, length, link);
+        link_window(timeline, timeline->from_s + (link->key == ',' ? -length : length) / 2, length, link);
     } else { // the time under the cursor keeps its place in the window
-        const double place = ((double)spot.column + 0.5) / (double)lanes->column_count;
-        const double zoomed = link->key == '+'   ? fmax(length / 2, FEWEST_BINS * lanes->bin_s)
+        const double place = ((double)spot.column + 0.5) / (double)timeline->column_count;
+        const double zoomed = link->key == '+'   ? fmax(length / 2, FEWEST_BINS * timeline->bin_s)
                               : link->key == '-' ? length * 2
-                                                 : lanes->end_s - lanes->start_s;
-        link_window(lanes, lanes->from_s + (length - zoomed) * place, zoomed, link);
+                                                 : timeline->end_s - timeline->start_s;
+        link_window(timeline, timeline->from_s + (length - zoomed) * place, zoomed, link);
     }
 }
 
 // Each digit is the share in tenths, rounded down.
-static void use_share_bands(Matrix *matrix, State state, Arena *arena) {
+static void use_share_bands(Matrix *matrix, TimelineState state, Arena *arena) {
     enum { TENTHS = 10 };
     MatrixBand *bands = ARENA_NEW(arena, MatrixBand, TENTHS);
     for (size_t i = 0; i < TENTHS; i++) {
@@ -161,45 +165,78 @@ static void use_share_bands(Matrix *matrix, State state, Arena *arena) {
     matrix->format = FORMAT_PERCENT;
 }
 
-static Matrix *add_matrix(Build *build, const Timeline *timeline) {
-    const Lanes *lanes = timeline->lanes;
+static Matrix *add_matrix(Build *build, const TimelinePage *page) {
+    const Timeline *timeline = page->timeline;
     Matrix *matrix = matrix_new(build->page);
-    matrix->row_count = timeline->first_row + lanes->places.count;
-    matrix->column_count = lanes->column_count;
+    matrix->row_count = page->first_row + timeline->locations.count;
+    matrix->column_count = timeline->column_count;
     const char **rows = ARENA_NEW(build->arena, const char *, matrix->row_count);
     const char **columns = ARENA_NEW(build->arena, const char *, matrix->column_count);
     rows[0] = "all";
-    for (size_t i = 0; i < lanes->places.count; i++)
-        rows[timeline->first_row + i] = arena_text(build->arena, places_short_name(&lanes->places, i).text);
-    for (size_t i = 0; i < lanes->column_count; i++)
-        columns[i] = arena_format(build->arena, "|%ss", edge_text(lanes, i).text);
+    for (size_t i = 0; i < timeline->locations.count; i++)
+        rows[page->first_row + i] = arena_text(build->arena, locations_short_name(&timeline->locations, i).text);
+    for (size_t i = 0; i < timeline->column_count; i++)
+        columns[i] = arena_format(build->arena, "|%ss", edge_text(timeline, i).text);
     matrix->row_labels = rows;
     matrix->column_labels = columns;
-    matrix->corner = lanes->places.has_threads ? "rank.thread" : "rank";
+    matrix->corner = timeline->locations.has_threads ? "rank.thread" : "rank";
     matrix->fill = fill;
     matrix->is_dense = true;
     matrix->bands = mix_bands;
     matrix->band_count = COUNT_OF(mix_bands);
-    if (timeline->state != MIX)
-        use_share_bands(matrix, (State)timeline->state, build->arena);
-    *matrix->block = (Block){matrix->block->widget, matrix, .context = timeline, .link = follow, .detail = describe,
-                             .explain = explain};
+    if (page->state != MIX)
+        use_share_bands(matrix, (TimelineState)page->state, build->arena);
+    *matrix->block =
+        (Block){matrix->block->widget, matrix, .context = page, .link = follow, .detail = describe, .explain = explain};
     return matrix;
 }
 
-static void state_finding(Build *build, const Lanes *lanes) {
+static void export_slices(const Pane *pane, Export *export) {
+    static const char *const names[] = {"rank", "thread", "start_s", "end_s", "useful_s", "mpi_s", "openmp_s"};
+    static const bool is_text[COUNT_OF(names)] = {false};
+    const Timeline *timeline = pane->block->context;
+    export_header(export, names, is_text, COUNT_OF(names));
+    for (size_t i = 0; i < timeline->locations.count * timeline->column_count && !task_cancelled(); i++) {
+        const Location *place = &timeline->locations.items[i / timeline->column_count];
+        const TimeSlice *slice = &timeline->slices[i];
+        const size_t column = i % timeline->column_count;
+        if (slice->covered_s > 0)
+            export_row(export, (const Cell[]){{place->rank},
+                                              {timeline->is_per_rank ? (double)NAN : place->thread},
+                                              {timeline_edge(timeline, column)},
+                                              {timeline_edge(timeline, column + 1)},
+                                              {slice->of[STATE_USEFUL]},
+                                              {slice->of[STATE_MPI]},
+                                              {slice->of[STATE_OPENMP]}});
+    }
+}
+
+static void show_nothing(Pane *pane) {
+    pane->row_count = 0;
+}
+
+// Written row by row, since there may be millions.
+static void add_data(const Timeline *timeline, Page *page) {
+    static const Widget widget = {.open = show_nothing, .layout = show_nothing, .export = export_slices};
+    Block *block = page_add_block(page, &widget, NULL);
+    block->context = timeline;
+    block->is_hidden = true;
+    page->data = block;
+}
+
+static void state_finding(Build *build, const Timeline *timeline) {
     size_t worst = 0;
-    for (size_t i = 0; i < lanes->column_count; i++)
-        if (isnan(lanes_share(&lanes->sums[worst], STATE_USEFUL)) ||
-            lanes_share(&lanes->sums[i], STATE_USEFUL) < lanes_share(&lanes->sums[worst], STATE_USEFUL))
+    for (size_t i = 0; i < timeline->column_count; i++)
+        if (isnan(timeline_share(&timeline->sums[worst], STATE_USEFUL)) ||
+            timeline_share(&timeline->sums[i], STATE_USEFUL) < timeline_share(&timeline->sums[worst], STATE_USEFUL))
             worst = i;
     Buffer text = {0};
-    buffer_format(&text, "These %s are ", number_seconds(lanes->to_s - lanes->from_s).text);
-    add_shares(&lanes->total, &text);
-    const double lowest = lanes_share(&lanes->sums[worst], STATE_USEFUL);
-    if (lowest < lanes_share(&lanes->total, STATE_USEFUL) - SOME)
+    buffer_format(&text, "These %s are ", number_seconds(timeline->to_s - timeline->from_s).text);
+    add_shares(&timeline->total, &text);
+    const double lowest = timeline_share(&timeline->sums[worst], STATE_USEFUL);
+    if (lowest < timeline_share(&timeline->total, STATE_USEFUL) - SOME)
         buffer_format(&text, "; useful time falls to %s at %s s", number_percent(lowest).text,
-                      edge_text(lanes, worst).text);
+                      edge_text(timeline, worst).text);
     page_finding(build->page, "%s.", buffer_into_arena(&text, build->arena));
 }
 
@@ -209,25 +246,26 @@ static bool build_timeline(Build *build) {
     const size_t size_count = is_fixed ? 1 : COUNT_OF(column_counts);
     if (is_fixed)
         column_counts[0] = (size_t)options_number(build->options, "columns");
-    const Lanes *lanes = lanes_read(build, column_counts, size_count);
-    if (!lanes)
+    const TimelineChoice choice = {options_number(build->options, "from"), options_number(build->options, "to"),
+                                   options_number(build->options, "rank"), options_given(build->options, "per-rank")};
+    const Timeline *timeline = timeline_read(build->analysis, build->runs.items, choice, column_counts, size_count);
+    if (!timeline)
         return false;
-    Timeline timeline = {&build->runs.items[0], lanes, MIX, lanes->places.count > 1};
+    TimelinePage page = {&build->runs.items[0], timeline, MIX, timeline->locations.count > 1};
     page_add_step(build->page, "state", state_names[MIX]);
-    for (State state = 0; state < STATE_COUNT; state++) {
+    for (TimelineState state = 0; state < STATE_COUNT; state++) {
         page_add_step(build->page, "state", state_names[state]);
         if (options_is(build->options, "state", state_names[state]))
-            timeline.state = state;
+            page.state = state;
     }
-    state_finding(build, lanes);
-    analysis_note_runs(build->analysis, timeline.run, 1, "pop");
+    state_finding(build, timeline);
     Matrix **sizes = ARENA_NEW(build->arena, Matrix *, size_count);
     for (size_t i = 0; i < size_count; i++) {
-        timeline.lanes = &lanes[i];
-        sizes[i] = add_matrix(build, arena_copy(build->arena, &timeline, 1, sizeof timeline));
+        page.timeline = &timeline[i];
+        sizes[i] = add_matrix(build, arena_copy(build->arena, &page, 1, sizeof page));
     }
     fitted_join(build->page, sizes, size_count);
-    lanes_add_data(lanes, build->page);
+    add_data(timeline, build->page);
     return true;
 }
 

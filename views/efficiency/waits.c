@@ -1,41 +1,34 @@
 #include <math.h>
 
+#include "analysis/studies/waits/waits.h"
 #include "base/hash.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/pop_times.h"
-#include "views/catalogue/profile.h"
-#include "views/efficiency/delays.h"
+#include "store/datasets/replay.h"
+#include "views/profile_display.h"
 #include "views/widgets/table.h"
 
-enum {
-    OVERVIEW_ROWS = 5,
-    WAITER = ASPECT_BIT(ASPECT_WAITER),
-    CAUSE = ASPECT_BIT(ASPECT_CAUSE),
-    CALL = ASPECT_BIT(ASPECT_CALL),
-    REGION = ASPECT_BIT(ASPECT_REGION),
-    CALLER = ASPECT_BIT(ASPECT_CALLER),
-    PAIR = WAITER | CAUSE | CALL,
-};
+enum { OVERVIEW_ROWS = 5, BY_PAIR = BY_WAITER | BY_CAUSE | BY_CALL };
 
 typedef struct {
     const char *name, *title;
-    Source source;
+    WaitSource source;
     unsigned aspects;
-} Grouping;
+} WaitGrouping;
 
 // In the order of the overview.
-static const Grouping groupings[] = {
-    {"cause", "Who made others wait", SOURCE_WAITS, CAUSE},
-    {"pair", "Who waited for whom", SOURCE_WAITS, PAIR},
-    {"path", "The critical path by rank", SOURCE_PATH, CAUSE},
-    {"path-region", "The critical path by region", SOURCE_PATH, REGION},
-    {"waiter", "Waits by waiter", SOURCE_WAITS, WAITER},
-    {"call", "Waits by call", SOURCE_WAITS, CALL},
-    {"region", "Waits by region", SOURCE_WAITS, REGION},
-    {"caller", "Time in calls by calling function (sampled)", SOURCE_CALLERS, CALL | CALLER},
+static const WaitGrouping groupings[] = {
+    {"cause", "Who made others wait", SOURCE_WAITS, BY_CAUSE},
+    {"pair", "Who waited for whom", SOURCE_WAITS, BY_PAIR},
+    {"path", "The critical path by rank", SOURCE_PATH, BY_CAUSE},
+    {"path-region", "The critical path by region", SOURCE_PATH, BY_REGION},
+    {"waiter", "Waits by waiter", SOURCE_WAITS, BY_WAITER},
+    {"call", "Waits by call", SOURCE_WAITS, BY_CALL},
+    {"region", "Waits by region", SOURCE_WAITS, BY_REGION},
+    {"caller", "Time in calls by calling function (sampled)", SOURCE_CALLERS, BY_CALL | BY_CALLER},
 };
-static const Grouping every_wait = {"all", NULL, SOURCE_WAITS, WAITER | CAUSE | CALL | REGION};
+static const WaitGrouping every_wait = {"all", NULL, SOURCE_WAITS, BY_WAITER | BY_CAUSE | BY_CALL | BY_REGION};
 
 static const struct {
     const char *whole, *definition;
@@ -58,55 +51,64 @@ static const struct {
 };
 
 typedef struct {
-    const Delays *delays;
-    const Grouping *grouping;
-    DelayList rows;
+    const Waits *study;
+    const WaitGrouping *grouping;
+    WaitSums rows;
     size_t total_count; // with the rows that are left out
-} Listing;
+} WaitTable;
 
-static double share_of(const Listing *listing, const Delay *delay) {
-    return delay->time_s / listing->delays->sets[listing->grouping->source].total_s;
+static double share_of(const WaitTable *listing, const WaitSum *wait) {
+    return wait->time_s / listing->study->sets[listing->grouping->source].total_s;
 }
 
-static void add_subject(const Listing *listing, const Delay *delay, Buffer *out) {
+static void add_subject(const WaitTable *listing, const WaitSum *wait, Buffer *out) {
     static const char *const joints[ASPECT_COUNT] = {"", " waited for ", " in ", " in ", " from "};
     bool is_first = true;
-    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+    for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         if (!(listing->grouping->aspects & ASPECT_BIT(aspect)))
             continue;
         buffer_add(out, is_first ? "" : joints[aspect]);
-        delays_add_name(listing->delays, delay, aspect, out);
+        waits_add_name(listing->study, wait, aspect, out);
         is_first = false;
     }
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
-    const Listing *listing = context;
-    const Delay *delay = &listing->rows.items[spot.row];
-    add_subject(listing, delay, out);
-    buffer_format(out, ": %s", number_seconds(delay->time_s).text);
-    if (delay->count > 0)
-        buffer_format(out, ", %s a wait", number_seconds(delay->time_s / delay->count).text);
+    const WaitTable *listing = context;
+    const WaitSum *wait = &listing->rows.items[spot.row];
+    add_subject(listing, wait, out);
+    buffer_format(out, ": %s", number_seconds(wait->time_s).text);
+    if (wait->count > 0)
+        buffer_format(out, ", %s a wait", number_seconds(wait->time_s / wait->count).text);
     else
-        buffer_format(out, ", %s of %s", number_percent(share_of(listing, delay)).text,
+        buffer_format(out, ", %s of %s", number_percent(share_of(listing, wait)).text,
                       wordings[listing->grouping->source].whole);
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Listing *listing = context;
-    const Source source = listing->grouping->source;
-    const Delay *delay = &listing->rows.items[spot.row];
-    add_subject(listing, delay, out);
+    const WaitTable *listing = context;
+    const WaitSource source = listing->grouping->source;
+    const WaitSum *wait = &listing->rows.items[spot.row];
+    add_subject(listing, wait, out);
     buffer_format(out, "\n\nshare = this time / %s = %s / %s = %s\n\n%s", wordings[source].whole,
-                  number_seconds(delay->time_s).text, number_seconds(listing->delays->sets[source].total_s).text,
-                  number_percent(share_of(listing, delay)).text, wordings[source].definition);
+                  number_seconds(wait->time_s).text, number_seconds(listing->study->sets[source].total_s).text,
+                  number_percent(share_of(listing, wait)).text, wordings[source].definition);
+}
+
+// Sets the option that keeps what agrees with this row in the aspect.
+static void narrow(const Waits *study, const WaitSum *wait, WaitAspect aspect, Link *link) {
+    const size_t value = wait->of[aspect];
+    if (value != NO_INDEX && waits_is_place(aspect))
+        link_set(link, waits_aspect_name(aspect), locations_short_name(&study->locations, value).text);
+    else
+        link_set(link, waits_aspect_name(aspect), value == NO_INDEX ? WAITS_NONE : study->texts.items[value]);
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Listing *listing = context;
+    const WaitTable *listing = context;
     // Only samples know the caller, so a caller's row leads to the waits of its call.
-    const unsigned aspects = listing->grouping->aspects & ~(unsigned)CALLER;
-    if (link->key == LINK_ENTER && !(aspects & ~listing->delays->narrowed)) {
+    const unsigned aspects = listing->grouping->aspects & ~(unsigned)BY_CALLER;
+    if (link->key == LINK_ENTER && !(aspects & ~listing->study->narrowed)) {
         buffer_add(&link->message, "The page shows only this already.");
         return;
     }
@@ -114,73 +116,71 @@ static void follow(const void *context, Spot spot, Link *link) {
     link_set(link, "by", link->key == LINK_ENTER ? NULL : listing->grouping->name);
     link_set(link, "sort", NULL);
     link_set(link, "filter", NULL);
-    for (Aspect aspect = 0; aspect < ASPECT_COUNT && link->key == LINK_ENTER; aspect++)
+    for (WaitAspect aspect = 0; aspect < ASPECT_COUNT && link->key == LINK_ENTER; aspect++)
         if (aspects & ASPECT_BIT(aspect))
-            delays_link(listing->delays, &listing->rows.items[spot.row], aspect, link);
+            narrow(listing->study, &listing->rows.items[spot.row], aspect, link);
 }
 
-static void add_columns(Table *table, const Listing *listing) {
-    const Source source = listing->grouping->source;
-    unsigned label = listing->grouping->aspects & CALLER ? 0 : COLUMN_LABEL;
-    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+// A column's context is its WaitTable, and `at` its aspect.
+static Cell name_cell(const void *item, const Column *column, Arena *arena) {
+    const WaitSum *wait = item;
+    Buffer text = {0};
+    waits_add_name(((const WaitTable *)column->context)->study, wait, (WaitAspect)column->at, &text);
+    return (Cell){NAN, buffer_into_arena(&text, arena), wait->of[column->at] == NO_INDEX ? ROLE_DIM : ROLE_PLAIN};
+}
+
+static const Location *location_of(const WaitSum *wait, const Column *column) {
+    const size_t index = wait->of[column->at];
+    return index == NO_INDEX ? NULL : &((const WaitTable *)column->context)->study->locations.items[index];
+}
+
+GETTER(rank_cell, WaitSum, cell_number(location_of(item, column) ? location_of(item, column)->rank : (double)NAN))
+GETTER(thread_cell, WaitSum, cell_number(location_of(item, column) ? location_of(item, column)->thread : (double)NAN))
+GETTER(share_cell, WaitSum, cell_styled(cell_number(share_of(column->context, item)), column->style))
+
+static void add_columns(Table *table, const WaitTable *listing) {
+    const WaitSource source = listing->grouping->source;
+    const bool is_path = source == SOURCE_PATH, is_wait = source == SOURCE_WAITS;
+    unsigned label = listing->grouping->aspects & BY_CALLER ? 0 : COLUMN_LABEL;
+    for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         if (!(listing->grouping->aspects & ASPECT_BIT(aspect)))
             continue;
-        const char *name = delays_aspect_name(aspect), *prefix = arena_format(table->arena, "%s_", name);
-        if (!delays_is_place(aspect)) {
-            table_add_column(table, &(Column){name, NULL, FORMAT_NAME, aspect == ASPECT_CALLER ? COLUMN_LABEL : label});
+        const char *name = waits_aspect_name(aspect);
+        if (!waits_is_place(aspect)) {
+            table_add_column(table, &(Column){name, NULL, FORMAT_NAME, aspect == ASPECT_CALLER ? COLUMN_LABEL : label,
+                                              name_cell, aspect, listing});
         } else {
-            const bool is_path = source == SOURCE_PATH;
             const char *title = is_path ? "held by" : aspect == ASPECT_CAUSE ? "waited for" : NULL;
-            table_add_column(table, &(Column){name, title, FORMAT_TEXT, label | COLUMN_SCREEN_ONLY});
-            for (int i = 0; i < 2; i++)
-                table_add_column(
-                    table, &(Column){arena_format(table->arena, "%s%s", is_path ? "" : prefix, i ? "thread" : "rank"),
-                                     NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY | COLUMN_ASCENDING});
+            table_add_column(
+                table, &(Column){name, title, FORMAT_TEXT, label | COLUMN_SCREEN_ONLY, name_cell, aspect, listing});
+            for (int i = 0; i < 2; i++) {
+                const char *part = i ? "thread" : "rank";
+                table_add_column(table, &(Column){is_path ? part : arena_format(table->arena, "%s_%s", name, part),
+                                                  NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY | COLUMN_ASCENDING,
+                                                  i ? thread_cell : rank_cell, aspect, listing});
+            }
         }
         label = 0;
     }
-    const bool is_wait = source == SOURCE_WAITS;
-    table_add_column(table, &(Column){is_wait ? "wait_s" : "time_s", is_wait ? "wait" : "time", FORMAT_TIME});
+    table_add_column(table, &(Column){is_wait ? "wait_s" : "time_s", is_wait ? "wait" : "time", FORMAT_TIME,
+                                      MEMBER(WaitSum, time_s)});
     if (is_wait)
-        table_add_column(table, &(Column){"count", "waits", FORMAT_COUNT, COLUMN_OPTIONAL});
-    table_add_column(table, &(Column){"share", "%", FORMAT_PERCENT});
-    table_add_column(table, &(Column){"bar", "", FORMAT_METER,
-                                      .full = listing->rows.count ? share_of(listing, listing->rows.items) : 1});
+        table_add_column(table, &(Column){"count", "waits", FORMAT_COUNT, COLUMN_OPTIONAL, MEMBER(WaitSum, count)});
+    table_add_column(table, &(Column){"share", "%", FORMAT_PERCENT, .get = share_cell, .context = listing});
+    table_add_column(table, &(Column){"bar", "", FORMAT_METER, .get = share_cell, .context = listing,
+                                      .full = listing->rows.count ? share_of(listing, listing->rows.items) : 1,
+                                      .style = wordings[source].style});
 }
 
-static void add_row(Table *table, const Listing *listing, const Delay *delay) {
-    const Delays *delays = listing->delays;
-    Buffer text = {0};
-    add_subject(listing, delay, &text);
-    table_row(table, hash_of_text(buffer_text(&text)));
-    buffer_free(&text);
-    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        if (!(listing->grouping->aspects & ASPECT_BIT(aspect)))
-            continue;
-        const bool is_known = delay->of[aspect] != NO_INDEX;
-        delays_add_name(delays, delay, aspect, &text);
-        table_text(table, buffer_into_arena(&text, table->arena))->style = is_known ? ROLE_PLAIN : ROLE_DIM;
-        if (!delays_is_place(aspect))
-            continue;
-        table_number(table, is_known ? delays->places.items[delay->of[aspect]].rank : (double)NAN);
-        table_number(table, is_known ? delays->places.items[delay->of[aspect]].thread : (double)NAN);
-    }
-    table_number(table, delay->time_s);
-    if (listing->grouping->source == SOURCE_WAITS)
-        table_number(table, delay->count);
-    table_number(table, share_of(listing, delay));
-    table_number(table, share_of(listing, delay))->style = wordings[listing->grouping->source].style;
-}
-
-static Listing *new_listing(Build *build, const Delays *delays, const Grouping *grouping, size_t limit) {
-    Listing *listing = ARENA_NEW(build->arena, Listing, 1);
-    *listing = (Listing){delays, grouping};
+static WaitTable *new_listing(Build *build, const Waits *study, const WaitGrouping *grouping, size_t limit) {
+    WaitTable *listing = ARENA_NEW(build->arena, WaitTable, 1);
+    *listing = (WaitTable){study, grouping};
     listing->rows =
-        delays_top(&delays->sets[grouping->source], grouping->aspects, limit, &listing->total_count, build->arena);
+        waits_top(&study->sets[grouping->source], grouping->aspects, limit, &listing->total_count, build->arena);
     return listing;
 }
 
-static Block *add_table(Build *build, const Listing *listing) {
+static Block *add_table(Build *build, const WaitTable *listing) {
     Table *table = table_new(build->page, NULL);
     const char *title = listing->grouping->title;
     if (listing->rows.count < listing->total_count)
@@ -194,126 +194,117 @@ static Block *add_table(Build *build, const Listing *listing) {
                             .detail = describe,
                             .explain = explain};
     add_columns(table, listing);
-    for (size_t i = 0; i < listing->rows.count && !task_cancelled(); i++)
-        add_row(table, listing, &listing->rows.items[i]);
+    Buffer subject = {0};
+    for (size_t i = 0; i < listing->rows.count && !task_cancelled(); i++) {
+        buffer_truncate(&subject, 0);
+        add_subject(listing, &listing->rows.items[i], &subject);
+        table_add(table, hash_of_text(buffer_text(&subject)), &listing->rows.items[i]);
+    }
+    buffer_free(&subject);
     return table->block;
 }
 
 // It leaves out the tables that the options cannot narrow, and those that would only repeat the options.
-static void add_overview(Build *build, const Delays *delays) {
-    for (const Grouping *grouping = groupings; grouping < groupings + COUNT_OF(groupings); grouping++) {
+static void add_overview(Build *build, const Waits *study) {
+    for (const WaitGrouping *grouping = groupings; grouping < groupings + COUNT_OF(groupings); grouping++) {
         const bool is_settled =
-            grouping->aspects != PAIR && grouping->source == SOURCE_WAITS && !(grouping->aspects & ~delays->narrowed);
-        if (is_settled || delays->narrowed & ~delays->sets[grouping->source].aspects)
+            grouping->aspects != BY_PAIR && grouping->source == SOURCE_WAITS && !(grouping->aspects & ~study->narrowed);
+        if (is_settled || study->narrowed & ~study->sets[grouping->source].aspects)
             continue;
         if (!task_progress("adding up the waits", NAN))
             return;
-        const Listing *listing = new_listing(build, delays, grouping, OVERVIEW_ROWS);
-        const bool is_unmarked = grouping->aspects == REGION && listing->rows.count == 1 &&
+        const WaitTable *listing = new_listing(build, study, grouping, OVERVIEW_ROWS);
+        const bool is_unmarked = grouping->aspects == BY_REGION && listing->rows.count == 1 &&
                                  listing->rows.items[0].of[ASPECT_REGION] == NO_INDEX;
         if (listing->rows.count && !is_unmarked)
             add_table(build, listing);
     }
     if (!build->is_for_screen)
-        build->page->data = add_table(build, new_listing(build, delays, &every_wait, NO_INDEX));
+        build->page->data = add_table(build, new_listing(build, study, &every_wait, NO_INDEX));
 }
 
-static const char *short_name(Build *build, const Delays *delays, const Delay *delay, Aspect aspect) {
+static const char *short_name(Build *build, const Waits *study, const WaitSum *wait, WaitAspect aspect) {
     Buffer text = {0};
-    delays_add_name(delays, delay, aspect, &text);
+    waits_add_name(study, wait, aspect, &text);
     return profile_short_name(buffer_into_arena(&text, build->arena), build->arena);
 }
 
 // A cause may only pass on its own waiting, so the finding names who holds the critical path if that is another.
-static const char *path_clause(Build *build, const Delays *delays, size_t cause) {
-    const DelaySet *path = &delays->sets[SOURCE_PATH];
-    const DelayList holders = delays_top(path, CAUSE, 1, NULL, build->arena);
+static const char *path_clause(Build *build, const Waits *study, size_t cause) {
+    const WaitSet *path = &study->sets[SOURCE_PATH];
+    const WaitSums holders = waits_top(path, BY_CAUSE, 1, NULL, build->arena);
     if (holders.count == 0 || holders.items[0].of[ASPECT_CAUSE] == cause)
         return "";
     return arena_format(build->arena, "; %s holds %s of the critical path",
-                        short_name(build, delays, holders.items, ASPECT_CAUSE),
+                        short_name(build, study, holders.items, ASPECT_CAUSE),
                         number_percent(holders.items[0].time_s / path->total_s).text);
 }
 
-static void state_waits(Build *build, const Delays *delays) {
-    const DelaySet *waits = &delays->sets[SOURCE_WAITS];
-    const DelayList causes = delays_top(waits, CAUSE, 2, NULL, build->arena);
-    const Delay *top = causes.items;
+static void state_waits(Build *build, const Waits *study) {
+    const WaitSet *waits = &study->sets[SOURCE_WAITS];
+    const WaitSums causes = waits_top(waits, BY_CAUSE, 2, NULL, build->arena);
+    const WaitSum *top = causes.items;
     if (top->of[ASPECT_CAUSE] == NO_INDEX && causes.count > 1)
         top++;
-    DelaySet caused = {0};
+    WaitSet caused = {0};
     for (size_t i = 0; i < waits->kept.count; i++)
         if (waits->kept.items[i].of[ASPECT_CAUSE] == top->of[ASPECT_CAUSE])
             ARENA_PUSH(build->arena, &caused.kept, waits->kept.items[i]);
-    const Delay *call = delays_top(&caused, CALL, 1, NULL, build->arena).items;
-    const char *call_name = short_name(build, delays, call, ASPECT_CALL),
-               *name = short_name(build, delays, top, ASPECT_CAUSE);
+    const WaitSum *call = waits_top(&caused, BY_CALL, 1, NULL, build->arena).items;
+    const char *call_name = short_name(build, study, call, ASPECT_CALL),
+               *name = short_name(build, study, top, ASPECT_CAUSE);
     const char *extent = call->time_s >= top->time_s ? "all" : call->time_s > top->time_s / 2 ? "mostly" : "above all";
     if (top->of[ASPECT_CAUSE] == NO_INDEX)
         page_finding(build->page, "No single cause is known for %s of waiting, %s in %s.",
                      number_seconds(top->time_s).text, extent, call_name);
-    else if (delays->narrowed && causes.count == 1)
+    else if (study->narrowed && causes.count == 1)
         page_finding(build->page, "These waits for %s take %s, %s of all waiting, %s in %s.", name,
                      number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, extent,
                      call_name);
-    else if (delays->narrowed)
+    else if (study->narrowed)
         page_finding(build->page, "These waits take %s, %s of all waiting; %s caused %s of that, %s in %s.",
                      number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, name,
                      number_percent(top->time_s / waits->kept_s).text, extent, call_name);
     else // the name starts with "rank"
         page_finding(build->page, "R%s made others wait most: %s, %s of all waiting, %s in %s%s.", name + 1,
                      number_seconds(top->time_s).text, number_percent(top->time_s / waits->total_s).text, extent,
-                     call_name, path_clause(build, delays, top->of[ASPECT_CAUSE]));
+                     call_name, path_clause(build, study, top->of[ASPECT_CAUSE]));
 }
 
-static void state_finding(Build *build, const Delays *delays, const Grouping *grouping) {
-    const Source source = grouping->source;
-    const DelaySet *set = &delays->sets[source];
+static void state_finding(Build *build, const Waits *study, const WaitGrouping *grouping) {
+    const WaitSource source = grouping->source;
+    const WaitSet *set = &study->sets[source];
     if (set->kept.count == 0 && set->total_s > 0) {
         page_finding(build->page, "Nothing of %s matches these options.", wordings[source].whole);
     } else if (set->kept.count == 0 && source != SOURCE_WAITS) {
         page_finding(build->page, "The run has no %s.", source == SOURCE_PATH ? "critical path" : "samples in calls");
     } else if (set->kept.count == 0) {
-        page_finding(build->page, run_has(&build->runs.items[0], "waits critical_path")
-                                      ? "The replay found no rank waiting for another."
-                                      : "The run was not replayed, so who waited for whom is unknown.");
+        page_finding(build->page,
+                     run_has(study->run, waits_dataset.name) || run_has(study->run, critical_path_dataset.name)
+                         ? "The replay found no rank waiting for another."
+                         : "The run was not replayed, so who waited for whom is unknown.");
     } else if (source == SOURCE_WAITS) {
-        state_waits(build, delays);
+        state_waits(build, study);
     } else {
-        const Listing *listing = new_listing(build, delays, grouping, 1);
+        const WaitTable *listing = new_listing(build, study, grouping, 1);
         Buffer subject = {0};
         add_subject(listing, listing->rows.items, &subject);
         page_finding(build->page, "The largest part of %s, %s of %s, is %s %s.", wordings[source].whole,
                      number_percent(share_of(listing, listing->rows.items)).text, number_seconds(set->total_s).text,
-                     grouping->aspects == CAUSE ? "on" : "in", buffer_into_arena(&subject, build->arena));
+                     grouping->aspects == BY_CAUSE ? "on" : "in", buffer_into_arena(&subject, build->arena));
     }
 }
 
-static void note_remainder(Build *build, const Delays *delays) {
-    PopTimes times;
-    Error ignored = {0}; // faulty rules only cost this note
-    if (!run_has(&build->runs.items[0], "waits") ||
-        !pop_times_read(build->store, &build->runs.items[0], REGION_ALL, &times, &ignored))
-        return;
-    const double lost_s = times.of[POP_WORKERS] * (times.of[POP_RUNTIME] - times.of[POP_USEFUL_AVG]);
-    const double waited_s = delays->sets[SOURCE_WAITS].total_s;
-    if (waited_s < lost_s / 2)
-        page_note(build->page,
-                  "Waits explain only %s of the %s that is not useful. Transfer is no wait, nor is a send that blocks "
-                  "until it is received.",
-                  number_seconds(waited_s).text, number_seconds(lost_s).text);
-}
-
-static void add_notes(Build *build, const Delays *delays, const Grouping *grouping) {
+static void add_notes(Build *build, const Waits *study, const WaitGrouping *grouping) {
     const Run *run = &build->runs.items[0];
     Buffer title = {0};
-    for (Aspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
-        const char *name = delays_aspect_name(aspect);
-        if (!(delays->narrowed & ASPECT_BIT(aspect)))
+    for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
+        const char *name = waits_aspect_name(aspect);
+        if (!(study->narrowed & ASPECT_BIT(aspect)))
             continue;
         buffer_separate(&title, ", ");
         buffer_format(&title, "%s %s", name, profile_short_name(options_text(build->options, name), build->arena));
-        if (!(delays->sets[grouping->source].aspects & ASPECT_BIT(aspect)))
+        if (!(study->sets[grouping->source].aspects & ASPECT_BIT(aspect)))
             page_note(build->page, "--%s does not narrow %s.", name, wordings[grouping->source].whole);
     }
     if (title.length)
@@ -322,30 +313,33 @@ static void add_notes(Build *build, const Delays *delays, const Grouping *groupi
     const Figure *logged = read_find_figure(&figures, REGION_ALL, POP_LOGGED_SHARE_FIGURE);
     if (logged && logged->value < 1)
         page_context(build->page, "%s; %s logged", build->page->context, number_percent(logged->value).text);
-    else if (grouping->source == SOURCE_WAITS && !delays->narrowed)
-        note_remainder(build, delays);
+    else if (grouping->source == SOURCE_WAITS && !study->narrowed)
+        waits_note_remainder(build->analysis, study);
     analysis_note_runs(build->analysis, run, 1, "pop");
     analysis_note_runs(build->analysis, run, 1, "waits");
 }
 
 static bool build_waits(Build *build) {
-    const Delays *delays = delays_read(build);
-    if (!delays)
+    const char *only[ASPECT_COUNT];
+    for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++)
+        only[aspect] = options_text(build->options, waits_aspect_name(aspect));
+    const Waits *study = waits_read(build->analysis, build->runs.items, only);
+    if (!study)
         return false;
-    const Grouping *chosen = &every_wait;
+    const WaitGrouping *chosen = &every_wait;
     page_add_step(build->page, "by", every_wait.name);
     for (size_t i = 0; i < COUNT_OF(groupings); i++) {
         if (options_is(build->options, "by", groupings[i].name))
             chosen = &groupings[i];
-        if (chosen == &groupings[i] || delays->sets[groupings[i].source].kept.count)
+        if (chosen == &groupings[i] || study->sets[groupings[i].source].kept.count)
             page_add_step(build->page, "by", groupings[i].name);
     }
-    state_finding(build, delays, chosen);
-    add_notes(build, delays, chosen);
+    state_finding(build, study, chosen);
+    add_notes(build, study, chosen);
     if (chosen == &every_wait)
-        add_overview(build, delays);
+        add_overview(build, study);
     else
-        build->page->data = add_table(build, new_listing(build, delays, chosen, NO_INDEX));
+        build->page->data = add_table(build, new_listing(build, study, chosen, NO_INDEX));
     return true;
 }
 

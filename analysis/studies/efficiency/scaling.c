@@ -307,22 +307,24 @@ static bool same_bands(const PopStack *left, const PopStack *right) {
     return left->count == right->count && memcmp(left->factors, right->factors, left->count * sizeof(PopFactor)) == 0;
 }
 
-// The median of each edge, rather than of each band, so that the bands still sum to 1. Only the repeats with the
-// finest split take part, but the last edge is the efficiency of them all.
+static PopStack stack_of(const ScalePoint *point, const PopFactors *factors, PopFactor parallel) {
+    return parallel == POP_PARALLEL ? pop_stack(factors, point->is_hybrid) : pop_part_stack(factors, parallel);
+}
+
+// The median of each edge, rather than of each band, so that the bands still sum to 1. Repeats that are split in
+// different ways have no common edges, and then the median factors give them.
 PopStack scaling_stack(const ScalePoint *point, PopFactor parallel, Arena *arena) {
-    PopStack *stacks = ARENA_NEW(arena, PopStack, point->repeat_count), finest = {0};
+    PopStack *stacks = ARENA_NEW(arena, PopStack, point->repeat_count);
     double *values = ARENA_NEW(arena, double, point->repeat_count);
     for (size_t i = 0; i < point->repeat_count; i++) {
-        const PopFactors *factors = &point->repeats[i].factors;
-        stacks[i] = parallel == POP_PARALLEL ? pop_stack(factors, point->is_hybrid) : pop_part_stack(factors, parallel);
-        finest = stacks[i].count > finest.count ? stacks[i] : finest;
+        stacks[i] = stack_of(point, &point->repeats[i].factors, parallel);
+        if (!same_bands(&stacks[i], stacks))
+            return stack_of(point, &point->factors, parallel);
     }
-    for (size_t edge = 1; edge < finest.count; edge++) {
+    for (size_t edge = 1; edge <= stacks->count; edge++) {
         for (size_t i = 0; i < point->repeat_count; i++)
-            values[i] = same_bands(&stacks[i], &finest) ? stacks[i].edges[edge] : (double)NAN;
-        finest.edges[edge] = statistics_range(values, point->repeat_count).median;
+            values[i] = stacks[i].edges[edge];
+        stacks->edges[edge] = statistics_range(values, point->repeat_count).median;
     }
-    if (finest.count)
-        finest.edges[finest.count] = point->factors.of[parallel];
-    return finest;
+    return *stacks;
 }

@@ -22,10 +22,6 @@ static const Rule *const rules[] = {
 // Rules read whole profiles and logs, so a scope of a whole store must not mean all of them.
 enum { SERIES_LIMIT = 24 };
 
-const char *findings_kind_name(FindingKind kind) {
-    return (const char *const[]){"doubt", "loss", "advice"}[kind];
-}
-
 void findings_route(const Finding *finding, Route *route) {
     Error error;
     const bool is_valid = route_parse(route, &(Words){finding->route.items, finding->route.count}, &error);
@@ -100,6 +96,7 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
     Arena scratch = {0};
     inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
     turn_to(inquiry, series);
+    inquiry->paths = path_times_read(inquiry->aside, inquiry->run);
     inquiry->spending = spending_read(inquiry, inquiry->run);
     TrafficCache traffic = {0};
     inquiry->traffic = &traffic;
@@ -191,7 +188,7 @@ static const char *headline_of(const Findings *findings, bool has_times, Arena *
     return buffer_into_arena(&text, arena);
 }
 
-// Where a loss rests on efficiencies, so do their caveats. A warning that is a finding already is not repeated.
+// Where a loss rests on efficiencies, so do their caveats. What the page says already is not repeated.
 static void note_caveats(const Build *build, const ScalingStudy *study, const Findings *findings) {
     const Analysis *aside = analysis_aside(build->store, build->arena);
     bool has_factors = false, has_speedup = false;
@@ -204,11 +201,14 @@ static void note_caveats(const Build *build, const ScalingStudy *study, const Fi
         scaling_note_speedups(aside, study);
     if (has_factors)
         scaling_note_factors(aside, study);
+    const size_t own_count = build->page->notes.count;
     for (size_t i = 0; i < aside->caveats->count; i++) {
         bool is_stated = false;
         for (const Finding *doubt = findings->found.items; doubt < findings->found.items + findings->found.count;
              doubt++)
             is_stated |= *doubt->evidence && text_ends(aside->caveats->items[i], doubt->evidence);
+        for (size_t j = 0; j < own_count; j++)
+            is_stated |= text_ends(aside->caveats->items[i], build->page->notes.items[j]);
         if (!is_stated)
             page_note(build->page, "%s", aside->caveats->items[i]);
     }

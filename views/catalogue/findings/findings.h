@@ -44,4 +44,3 @@ const Findings *findings_gather(Build *build);
 const Findings *findings_of_page(const Page *page);
 // The caller frees the route.
 void findings_route(const Finding *finding, Route *route);
-const char *findings_kind_name(FindingKind kind);

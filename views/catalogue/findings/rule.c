@@ -7,6 +7,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "views/profile_display.h"
 
 Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...) {
     Arena *arena = inquiry->build->arena;
@@ -139,6 +140,36 @@ void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view) {
 void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value) {
     Arena *arena = inquiry->build->arena;
     ARENA_PUSH(arena, &finding->route, arena_format(arena, "--%s%s%s", option, value ? "=" : "", value ? value : ""));
+}
+
+const char *rule_region_name(const Inquiry *inquiry, size_t entry) {
+    enum { WIDEST_NAME = 50 };
+    Buffer name = {0};
+    text_add_folded_name(&name, inquiry->paths->profile->entries.items[entry].region->name, WIDEST_NAME);
+    return buffer_into_arena(&name, inquiry->build->arena);
+}
+
+void rule_show_region(Inquiry *inquiry, Finding *finding, size_t entry) {
+    rule_show_run(inquiry, finding, "regions");
+    if (entry == NO_INDEX || !run_has(inquiry->run, "spread"))
+        return;
+    Link link = {0};
+    link_open(&link, "regions");
+    profile_link_entry(inquiry->paths->profile, entry, &link);
+    for (size_t i = 0; i < link.route.options.values.count; i++)
+        rule_show_option(inquiry, finding, link.route.options.values.items[i].option->name,
+                         link.route.options.values.items[i].text);
+    link_free(&link);
+}
+
+double rule_threads(const Inquiry *inquiry) {
+    return fmax(inquiry->point->workers / MAX_OF(inquiry->run->ranks, 1), 1);
+}
+
+double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel) {
+    const double part = inquiry->factors->of[pop_part(whole, parallel)];
+    const bool is_alone = parallel == POP_MPI_PARALLEL ? rule_threads(inquiry) == 1 : inquiry->run->ranks == 1;
+    return isnan(part) && is_alone ? inquiry->factors->of[whole] : part;
 }
 
 Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count) {

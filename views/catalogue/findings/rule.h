@@ -2,6 +2,7 @@
 // other views, and states what stands out. man/metrics/findings.roff has each threshold and bound.
 #pragma once
 
+#include "analysis/studies/profile/path_times.h"
 #include "store/dictionary/dictionary.h"
 #include "views/catalogue/findings/findings.h"
 #include "views/efficiency/series.h"
@@ -33,7 +34,8 @@ typedef struct {
     double own_runtime;
     const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
     const Dictionary *thresholds;
-    const struct Spending *spending; // see spending.h
+    const PathTimes *paths;          // NULL if the run has no time by region
+    const struct Spending *spending; // OLD
     struct TrafficCache *traffic;    // of the run
     LIST(Page *) borrowed;
 } Inquiry;
@@ -56,6 +58,12 @@ Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...)
 // The measured window, else the wall time, else the time for which GPUs were watched; NaN if none is known.
 double rule_runtime(const ScalePoint *point, size_t repeat);
 MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point);
+// The part of a factor under POP_MPI_PARALLEL or POP_OMP_PARALLEL. With one paradigm that is the whole factor.
+double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
+// Workers of a rank; 1 if unknown.
+double rule_threads(const Inquiry *inquiry);
+// Of an entry of the run's profile, short enough for a sentence.
+const char *rule_region_name(const Inquiry *inquiry, size_t entry);
 // That of the present rule, from findings.rules.
 double rule_threshold(const Inquiry *inquiry, const char *name);
 // NULL if the user's file is faulty.
@@ -73,6 +81,8 @@ const char *rule_text(const Inquiry *inquiry, const char *format, ...) PRINTF_LI
 void rule_show_run(Inquiry *inquiry, Finding *finding, const char *view);
 void rule_show_runs(Inquiry *inquiry, Finding *finding, const char *view, const Run *runs, size_t count);
 void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view);
+// The entry's spread over the locations, or for NO_INDEX all regions.
+void rule_show_region(Inquiry *inquiry, Finding *finding, size_t entry);
 // NULL is the value of a flag.
 void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value);
 

@@ -1,23 +1,11 @@
 #include "base/text.h"
-#include "views/catalogue/findings/list.h"
+#include "views/catalogue/findings/findings.h"
 #include "views/efficiency/series.h"
+#include "views/widgets/finding_list.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
 
 enum { SUMMARY_KEY = 's' };
-
-static const Column data_columns[] = {
-    {"order", .format = FORMAT_INTEGER},
-    {"run"},
-    {"rule"},
-    {"kind"},
-    {"finding"},
-    {"evidence"},
-    {"gain_s", .format = FORMAT_REAL},
-    {"gain_share", .format = FORMAT_REAL},
-    {"command"},
-    {0},
-};
 
 static const Finding *finding_at(const void *context, Spot spot) {
     return &((const Findings *)context)->found.items[spot.row];
@@ -62,24 +50,34 @@ static void explain(const void *context, Spot spot, Buffer *out) {
     buffer_format(out, "This is the rule %s of perfkin-metrics(7).", finding->rule);
 }
 
+static Cell command_cell(const void *finding, const Column *column, Arena *arena) {
+    Buffer command = {0};
+    (void)column;
+    add_command(&command, finding);
+    return cell_text(buffer_into_arena(&command, arena));
+}
+
+GETTER(order_cell, Finding, cell_number((double)(item - (const Finding *)column->context) + 1))
+GETTER(run_cell, Finding, cell_text(item->run->label))
+GETTER(kind_cell, Finding, cell_text((const char *const[]){"doubt", "loss", "advice"}[item->kind]))
+
 static void add_data(Page *page, const Findings *findings) {
-    Table *data = table_new_data(page, data_columns);
+    const Column columns[] = {
+        {"order", .format = FORMAT_INTEGER, .get = order_cell, .context = findings->found.items},
+        {"run", .get = run_cell},
+        {"rule", MEMBER(Finding, rule)},
+        {"kind", .get = kind_cell},
+        {"finding", MEMBER(Finding, sentence)},
+        {"evidence", MEMBER(Finding, evidence)},
+        {"gain_s", .format = FORMAT_REAL, MEMBER(Finding, gain_s)},
+        {"gain_share", .format = FORMAT_REAL, MEMBER(Finding, gain_share)},
+        {"command", .get = command_cell},
+        {0},
+    };
+    Table *data = table_new_data(page, columns);
     data->block->context = findings;
-    for (size_t i = 0; i < findings->found.count; i++) {
-        const Finding *finding = &findings->found.items[i];
-        Buffer command = {0};
-        add_command(&command, finding);
-        table_row(data, i);
-        table_number(data, (double)i + 1);
-        table_text(data, finding->run->label);
-        table_text(data, finding->rule);
-        table_text(data, findings_kind_name(finding->kind));
-        table_text(data, finding->sentence);
-        table_text(data, finding->evidence);
-        table_number(data, finding->gain_s);
-        table_number(data, finding->gain_share);
-        table_text(data, buffer_into_arena(&command, &page->arena));
-    }
+    for (size_t i = 0; i < findings->found.count; i++)
+        table_add(data, i, &findings->found.items[i]);
 }
 
 const Findings *findings_of_page(const Page *page) {
@@ -110,7 +108,13 @@ static bool build_findings(Build *build) {
     if (!findings)
         return false;
     page_finding(build->page, "%s", findings->headline);
-    Block *list = list_new(build->page, findings);
+    FindingList listed = {0};
+    for (const Finding *finding = findings->found.items; finding < findings->found.items + findings->found.count;
+         finding++)
+        ARENA_PUSH(build->arena, &listed,
+                   (ListedFinding){finding->sentence, finding->evidence, finding->gain, finding->kind == FINDING_DOUBT,
+                                   finding->run->id});
+    Block *list = finding_list_new(build->page, listed);
     list->is_hidden = findings->found.count == 0;
     list->context = findings;
     list->link = follow_key;

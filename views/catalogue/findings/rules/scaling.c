@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/catalogue/findings/spending.h"
+#include "views/catalogue/findings/rule.h"
 #include "views/efficiency/wording.h"
 
 // What a time of the baseline would become if scaling were perfect.
@@ -62,10 +62,10 @@ static ScalingCulprit worst_marked(const Inquiry *inquiry, const ScalePoint *bas
 }
 
 static ScalingCulprit worst_function(Inquiry *inquiry, const ScalePoint *base) {
-    const Spending *now = inquiry->spending, *then = now ? spending_read(inquiry, &base->run) : NULL;
+    const PathTimes *now = inquiry->paths, *then = now ? path_times_read(inquiry->aside, &base->run) : NULL;
     if (!then)
         return (ScalingCulprit){0};
-    Arena *arena = then->build->arena;
+    Arena *arena = inquiry->aside->arena;
     Names names = {0};
     double *before = ARENA_NEW(arena, double, then->profile->entries.count);
     for (size_t i = 0; i < then->profile->entries.count; i++)
@@ -79,7 +79,7 @@ static ScalingCulprit worst_function(Inquiry *inquiry, const ScalePoint *base) {
         const double lost_s =
             now->time.by_entry[i] / inquiry->point->workers - mean_before * ideal_scale(base, inquiry->point);
         if (lost_s > worst.lost_s && entry->class.use != USE_OUTSIDE)
-            worst = (ScalingCulprit){spending_name(now, i), lost_s, false};
+            worst = (ScalingCulprit){rule_region_name(inquiry, i), lost_s, false};
     }
     return worst;
 }

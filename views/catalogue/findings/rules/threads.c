@@ -3,52 +3,51 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "views/catalogue/findings/spending.h"
+#include "views/catalogue/findings/rule.h"
 
 // Fewer would be a helper thread on some ranks.
 static bool is_threaded(const Inquiry *inquiry) {
-    return spending_threads(inquiry) >= 1.5;
+    return rule_threads(inquiry) >= 1.5;
 }
 
 static double efficiency_of(const Inquiry *inquiry) {
-    return spending_factor(inquiry, POP_PARALLEL, POP_OMP_PARALLEL);
+    return rule_factor(inquiry, POP_PARALLEL, POP_OMP_PARALLEL);
 }
 
 // Without a critical path, a hybrid run has only the load balance of its threads.
 static double loss_of(const Inquiry *inquiry) {
     const double efficiency = efficiency_of(inquiry);
     return inquiry->runtime *
-           (1 - (isnan(efficiency) ? spending_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL) : efficiency));
+           (1 - (isnan(efficiency) ? rule_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL) : efficiency));
 }
 
 static bool is_in_team(const ProfileEntry *entry) {
-    return !spending_is_mpi(entry) && !text_equal(entry->region->role, "idle threads");
+    return !path_times_is_mpi(entry) && !text_equal(entry->region->role, "idle threads");
 }
 
 // The first thread is never idle, so the others' shortfall against it is the time outside parallel regions.
 static double serial_seconds(const Inquiry *inquiry) {
     if (text_equal(inquiry->series->model, "TALP"))
-        return inquiry->runtime * (1 - inquiry->factors->of[POP_OMP_SERIALISATION]) /
-               (1 - 1 / spending_threads(inquiry));
-    if (!inquiry->spending)
+        return inquiry->runtime * (1 - inquiry->factors->of[POP_OMP_SERIALISATION]) / (1 - 1 / rule_threads(inquiry));
+    if (!inquiry->paths)
         return NAN;
     const double ranks = MAX_OF(inquiry->run->ranks, 1);
-    const double first_s = inquiry->own_runtime - spending_on(inquiry->spending, spending_is_mpi).total / ranks;
-    const double team_s = spending_on(inquiry->spending, is_in_team).total / ranks;
-    return fmin(first_s - (team_s - first_s) / (spending_threads(inquiry) - 1), first_s);
+    const double first_s = inquiry->own_runtime - path_times_in(inquiry->paths, path_times_is_mpi).total / ranks;
+    const double team_s = path_times_in(inquiry->paths, is_in_team).total / ranks;
+    return fmin(first_s - (team_s - first_s) / (rule_threads(inquiry) - 1), first_s);
 }
 
 // The largest useful call path that has the time of no more than one thread a rank; NO_INDEX if none is notable.
 static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
-    const Spending *spending = inquiry->spending;
+    const PathTimes *paths = inquiry->paths;
     const double ranks = MAX_OF(inquiry->run->ranks, 1);
     double most = rule_threshold(inquiry, "region") * serial_s * ranks;
     size_t entry = NO_INDEX;
-    for (size_t i = 0; spending && i < spending->profile->tree.nodes.count; i++) {
-        const Summary *time = &spending->summaries[i];
-        if (time->total > most && time->total <= 1.05 * ranks * time->maximum && spending_is_code(spending, i)) {
+    for (size_t i = 0; paths && i < paths->profile->tree.nodes.count; i++) {
+        const Summary *time = &paths->summaries[i];
+        if (time->total > most && time->total <= 1.05 * ranks * time->maximum && path_times_is_code(paths, i)) {
             most = time->total;
-            entry = spending->profile->entry_of_node[i];
+            entry = paths->profile->entry_of_node[i];
         }
     }
     return entry;
@@ -57,26 +56,26 @@ static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
 static Verdict check_serial_thread(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
-    const double threads = spending_threads(inquiry), serial_s = serial_seconds(inquiry), loss_s = loss_of(inquiry);
+    const double threads = rule_threads(inquiry), serial_s = serial_seconds(inquiry), loss_s = loss_of(inquiry);
     if (isnan(serial_s + loss_s))
         return VERDICT_LACKS_DATA;
     const double gain_s = fmin(serial_s * (1 - 1 / threads), loss_s);
     if (!rule_is_worthwhile(inquiry, gain_s))
         return VERDICT_CHECKED;
     const size_t entry = serial_entry(inquiry, serial_s);
-    Finding *finding = rule_state(
-        inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others are idle.",
-        entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : spending_name(inquiry->spending, entry));
+    Finding *finding =
+        rule_state(inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others are idle.",
+                   entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : rule_region_name(inquiry, entry));
     finding->evidence = rule_text(inquiry, "%s of %s are outside both parallel regions and MPI, with %.3g threads%s.",
                                   number_seconds(serial_s).text,
-                                  number_seconds(inquiry->spending ? inquiry->own_runtime : inquiry->runtime).text,
+                                  number_seconds(inquiry->paths ? inquiry->own_runtime : inquiry->runtime).text,
                                   threads, inquiry->run->ranks > 1 ? " a rank" : "");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / n), L)\n  S = %s: the serial time\n  n = %.3g: the threads of a rank\n"
                "  L = %s: T x (1 - OpenMP parallel efficiency)",
                number_seconds(serial_s).text, threads, number_seconds(loss_s).text);
-    if (inquiry->spending)
-        spending_show(inquiry, finding, entry);
+    if (inquiry->paths)
+        rule_show_region(inquiry, finding, entry);
     else
         rule_show_run(inquiry, finding, "pop");
     return VERDICT_CHECKED;
@@ -96,14 +95,14 @@ static bool is_lock(const ProfileEntry *entry) {
 static Verdict check_locks(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
-    if (!inquiry->spending || isnan(inquiry->runtime))
+    if (!inquiry->paths || isnan(inquiry->runtime))
         return VERDICT_LACKS_DATA;
-    const Spent locks = spending_on(inquiry->spending, is_lock);
+    const TimeSpent locks = path_times_in(inquiry->paths, is_lock);
     const double mean_s = locks.total / inquiry->point->workers;
     if (!rule_is_worthwhile(inquiry, mean_s) || locks.top == NO_INDEX)
         return VERDICT_CHECKED;
-    Finding *finding = rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.",
-                                  spending_name(inquiry->spending, locks.top));
+    Finding *finding =
+        rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.", rule_region_name(inquiry, locks.top));
     finding->evidence = rule_text(inquiry,
                                   "A thread spends %s of %s getting locks, %s of it there. Hold it for less time, or "
                                   "give each thread its own data.",
@@ -112,7 +111,7 @@ static Verdict check_locks(Inquiry *inquiry) {
     rule_bound(inquiry, finding, locks.longest, POOL_ALL,
                "the sum, over the locks, of the longest time that a thread spent getting each = %s",
                number_seconds(locks.longest).text);
-    spending_show(inquiry, finding, locks.top);
+    rule_show_region(inquiry, finding, locks.top);
     return VERDICT_CHECKED;
 }
 
@@ -122,15 +121,15 @@ static bool is_thread_runtime(const ProfileEntry *entry) {
 }
 
 static const char *cause_of(const Inquiry *inquiry) {
-    const double balance = spending_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL);
-    const double turns = spending_factor(inquiry, POP_SERIALISATION, POP_OMP_PARALLEL);
+    const double balance = rule_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL);
+    const double turns = rule_factor(inquiry, POP_SERIALISATION, POP_OMP_PARALLEL);
     const double runtime =
-        fmin(spending_factor(inquiry, POP_TRANSFER, POP_OMP_PARALLEL), inquiry->factors->of[POP_OMP_SCHEDULING]);
+        fmin(rule_factor(inquiry, POP_TRANSFER, POP_OMP_PARALLEL), inquiry->factors->of[POP_OMP_SCHEDULING]);
     if (runtime < fmin(balance, turns))
         return "The threading runtime takes time; use fewer and larger parallel regions, or larger chunks.";
     if (turns < balance)
         return "Threads wait for each other in turn.";
-    if (balance > spending_factor(inquiry, POP_COMMUNICATION, POP_OMP_PARALLEL) && isnan(turns))
+    if (balance > rule_factor(inquiry, POP_COMMUNICATION, POP_OMP_PARALLEL) && isnan(turns))
         return "Even the busiest thread is held up, by other threads or by their runtime.";
     return isnan(serial_seconds(inquiry)) ? "Threads have uneven work, or are idle in serial code."
                                           : "Threads have uneven work, and wait for the busiest.";
@@ -145,27 +144,26 @@ static Verdict check_uneven_threads(Inquiry *inquiry) {
     if (rule_gain_of(inquiry, "serial_thread") + rule_gain_of(inquiry, "locks") >=
         rule_threshold(inquiry, "explained") * gain_s)
         return VERDICT_BESIDE_THE_POINT;
-    const Spent waits = spending_on(inquiry->spending, is_thread_runtime);
+    const TimeSpent waits = path_times_in(inquiry->paths, is_thread_runtime);
     const double efficiency = 1 - gain_s / inquiry->runtime;
     Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s", cause_of(inquiry));
-    const char *place = waits.top == NO_INDEX
-                            ? ""
-                            : rule_text(inquiry, " The longest wait is in %s, with %s a thread.",
-                                        spending_name(inquiry->spending, waits.top),
-                                        number_seconds(waits.top_total / inquiry->point->workers).text);
+    const char *place =
+        waits.top == NO_INDEX
+            ? ""
+            : rule_text(inquiry, " The longest wait is in %s, with %s a thread.", rule_region_name(inquiry, waits.top),
+                        number_seconds(waits.top_total / inquiry->point->workers).text);
     const char *whole = isnan(efficiency_of(inquiry))
                             ? ""
                             : rule_text(inquiry, "parallel efficiency is %s and ", number_percent(efficiency).text);
-    finding->evidence =
-        rule_text(inquiry, "Between threads, %sload balance is %s.%s", whole,
-                  number_percent(spending_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL)).text, place);
+    finding->evidence = rule_text(inquiry, "Between threads, %sload balance is %s.%s", whole,
+                                  number_percent(rule_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL)).text, place);
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "T x (1 - E)\n  E = %s: OpenMP parallel efficiency, or its load balance if that is unknown",
                number_percent(efficiency).text);
     if (waits.top == NO_INDEX)
         rule_show_run(inquiry, finding, "pop");
     else
-        spending_show(inquiry, finding, waits.top);
+        rule_show_region(inquiry, finding, waits.top);
     return VERDICT_CHECKED;
 }
 

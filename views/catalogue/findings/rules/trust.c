@@ -5,7 +5,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "views/catalogue/findings/spending.h"
+#include "views/catalogue/findings/rule.h"
 
 static const ScalePoint *end_of(const ScalingSeries *series) {
     return series->points + series->count;
@@ -91,22 +91,22 @@ static bool is_own_time(const ProfileEntry *entry) {
 static double rank_off_cpu(const Inquiry *inquiry) {
     const FigureList figures = read_figures(inquiry->build->store, inquiry->build->arena, inquiry->run->id);
     const Figure *active = read_find_figure(&figures, REGION_ALL, "activity.active_threads");
-    if (!active || inquiry->run->ranks < 2 || spending_threads(inquiry) > 1)
+    if (!active || inquiry->run->ranks < 2 || rule_threads(inquiry) > 1)
         return 0;
     return inquiry->own_runtime - active->value * inquiry->run->wall_s / inquiry->run->ranks;
 }
 
 // Marked regions hold their own time off the CPU, which is then what the samples leave of the program's time.
 static Verdict check_off_cpu(Inquiry *inquiry) {
-    const Spending *spending = inquiry->spending;
-    if (!spending || !text_equal(inquiry->run->source, "record") ||
+    const PathTimes *paths = inquiry->paths;
+    if (!paths || !text_equal(inquiry->run->source, "record") ||
         !(inquiry->own_runtime >= rule_threshold(inquiry, "seconds")) ||
         find_warning(inquiry, inquiry->run, tells_of_sharing))
         return VERDICT_BESIDE_THE_POINT;
-    const Build *build = spending->build;
-    const ProfileValues sampled = profile_values(spending->profile, build->store, "sampled_time", build->arena);
-    const Spent off = spending_on(spending, is_off_cpu);
-    const double unsampled_s = sampled.index == NO_INDEX ? 0 : spending_on(spending, is_own_time).total - sampled.total;
+    const ProfileValues sampled =
+        profile_values(paths->profile, inquiry->aside->store, "sampled_time", inquiry->aside->arena);
+    const TimeSpent off = path_times_in(paths, is_off_cpu);
+    const double unsampled_s = sampled.index == NO_INDEX ? 0 : path_times_in(paths, is_own_time).total - sampled.total;
     const double own_s = fmax(off.total, unsampled_s) / fmax(inquiry->point->workers, 1);
     const double mean_s = fmin(fmax(own_s, rank_off_cpu(inquiry)), inquiry->own_runtime);
     if (mean_s < rule_threshold(inquiry, "share") * inquiry->own_runtime)

@@ -1,4 +1,4 @@
-#include "views/catalogue/findings/list.h"
+#include "views/widgets/finding_list.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,11 +21,11 @@ typedef struct {
     int width;
 } ListState;
 
-static const Findings *findings_of(const Pane *pane) {
+static const FindingList *findings_of(const Pane *pane) {
     return pane->block->content;
 }
 
-static bool is_kept(const Pane *pane, const Finding *finding) {
+static bool is_kept(const Pane *pane, const ListedFinding *finding) {
     return !pane->filter || strcasestr(finding->sentence, pane->filter) || strcasestr(finding->evidence, pane->filter);
 }
 
@@ -48,20 +48,19 @@ static bool starts_finding(const Pane *pane, size_t row) {
 }
 
 static void wrap(Pane *pane) {
-    static const Style styles[] = {[FINDING_DOUBT] = ROLE_WARNING, [FINDING_LOSS] = ROLE_STRONG, ROLE_STRONG};
     ListState *state = pane->state;
     const size_t held = pane->row < pane->row_count ? pane->order[pane->row] : 0;
     state->width = pane->width;
     state->lines.count = state->owners.count = 0;
     pane->row = 0;
-    for (size_t i = 0; i < findings_of(pane)->found.count; i++) {
-        const Finding *finding = &findings_of(pane)->found.items[i];
+    for (size_t i = 0; i < findings_of(pane)->count; i++) {
+        const ListedFinding *finding = &findings_of(pane)->items[i];
         if (!is_kept(pane, finding))
             continue;
         if (state->lines.count)
             add_paragraph(pane, state->owners.items[state->owners.count - 1], "", ROLE_PLAIN);
         pane->row = i == held ? state->lines.count : pane->row;
-        add_paragraph(pane, i, finding->sentence, styles[finding->kind]);
+        add_paragraph(pane, i, finding->sentence, finding->is_doubt ? ROLE_WARNING : ROLE_STRONG);
         if (*finding->evidence)
             add_paragraph(pane, i, finding->evidence, ROLE_PLAIN);
         if (*finding->gain)
@@ -95,18 +94,18 @@ static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t row) {
 }
 
 static void row_text(const Pane *pane, size_t row, Buffer *out) {
-    const Finding *finding = &findings_of(pane)->found.items[pane->order[row]];
+    const ListedFinding *finding = &findings_of(pane)->items[pane->order[row]];
     if (starts_finding(pane, row))
         buffer_format(out, "%s %s", finding->sentence, finding->evidence);
 }
 
 static uint64_t row_key(const Pane *pane, size_t row) {
-    const Finding *finding = &findings_of(pane)->found.items[pane->order[row]];
+    const ListedFinding *finding = &findings_of(pane)->items[pane->order[row]];
     return hash_of_text(finding->sentence);
 }
 
 static int64_t row_run(const Pane *pane, size_t row) {
-    return starts_finding(pane, row) ? findings_of(pane)->found.items[pane->order[row]].run->id : 0;
+    return starts_finding(pane, row) ? findings_of(pane)->items[pane->order[row]].run : 0;
 }
 
 static long stride(const Pane *pane, int direction) {
@@ -120,8 +119,8 @@ static long stride(const Pane *pane, int direction) {
 static void export_pane(const Pane *pane, Export *export) {
     static const char *const names[] = {"#", "finding", "evidence", "gain"};
     export_header(export, names, (const bool[]){false, true, true, true}, COUNT_OF(names));
-    for (size_t i = 0; i < findings_of(pane)->found.count; i++) {
-        const Finding *finding = &findings_of(pane)->found.items[i];
+    for (size_t i = 0; i < findings_of(pane)->count; i++) {
+        const ListedFinding *finding = &findings_of(pane)->items[i];
         const NumberText number = number_fixed((double)i + 1, 0);
         if (is_kept(pane, finding))
             export_row(export, (const Cell[]){{.text = number.text},
@@ -149,6 +148,6 @@ static const Widget list_widget = {
     .stride = stride,
 };
 
-Block *list_new(Page *page, const Findings *findings) {
-    return page_add_block(page, &list_widget, arena_copy(&page->arena, findings, 1, sizeof *findings));
+Block *finding_list_new(Page *page, FindingList findings) {
+    return page_add_block(page, &list_widget, arena_copy(&page->arena, &findings, 1, sizeof findings));
 }
