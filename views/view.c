@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/ceilings.h"
-#include "views/figures.h"
 
 #define GROUP(name)
 #define VIEW(name) extern const View name##_view;

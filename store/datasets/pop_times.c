@@ -5,6 +5,7 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "store/dictionary/classify.h"
+#include "store/dictionary/dictionary.h"
 
 static const char *const figure_names[POP_QUANTITY_COUNT] = {
     [POP_USEFUL_AVG] = "pop.useful_avg",
@@ -176,15 +177,9 @@ static double useful_count(const PopProfile *profile, const char *event) {
     return sum > 0 ? sum : (double)NAN;
 }
 
-// The wait states that Cube's Advisor counts. None of them contains another.
-static const char *const wait_states[] = {
-    POP_WAIT_STATE_METRIC, "mpi_latereceiver", "mpi_earlyreduce",  "mpi_earlyscan",
-    "mpi_latebroadcast",   "mpi_wait_nxn",     "mpi_barrier_wait", "mpi_finalize_wait",
-};
-
 // Cube's Advisor (CubeGUI 4.6): Tideal = max over ranks of (time - transfer), where transfer is the time in MPI less
 // the wait states and file I/O. So what remains of an MPI call is its waiting.
-static double ideal_from_waits(const PopProfile *profile, const RegionClass *classes) {
+static double ideal_from_waits(const PopProfile *profile, const RegionClass *classes, const Dictionary *rules) {
     LocationSums remaining = {profile, ARENA_NEW(profile->arena, double, profile->locations.count)};
     bool *transfers = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
     bool *stays = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
@@ -195,9 +190,11 @@ static double ideal_from_waits(const PopProfile *profile, const RegionClass *cla
         (is_mpi ? transfers : stays)[node] = has_time(profile, node);
     }
     add_rows(&remaining, profile->time, stays);
-    for (size_t i = 0; i < COUNT_OF(wait_states); i++)
-        if (read_find_metric(&profile->metrics, wait_states[i]) != NO_INDEX)
-            add_rows(&remaining, read_find_metric(&profile->metrics, wait_states[i]), transfers);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        const char *kind = dictionary_lookup(rules, profile->metrics.items[i].name);
+        if (kind && text_equal(kind, "wait"))
+            add_rows(&remaining, i, transfers);
+    }
     double ideal = NAN;
     for (size_t i = 0; i < profile->locations.count; i++) // other threads sit out their master's transfers in barriers
         if (profile->locations.items[i].thread == 0 && text_equal(profile->locations.items[i].kind, "thread"))
@@ -205,12 +202,14 @@ static double ideal_from_waits(const PopProfile *profile, const RegionClass *cla
     return ideal;
 }
 
-static void take_wait_states(const PopProfile *profile, const RegionClass *classes, PopTimes *times) {
+static bool take_wait_states(const PopProfile *profile, const RegionClass *classes, PopTimes *times, Error *error) {
     if (read_find_metric(&profile->metrics, POP_WAIT_STATE_METRIC) == NO_INDEX)
-        return;
-    const double ideal = ideal_from_waits(profile, classes);
+        return true;
+    const Dictionary *rules = dictionary_load("scalasca", profile->arena, error);
+    const double ideal = rules ? ideal_from_waits(profile, classes, rules) : (double)NAN;
     if (!isnan(ideal))
         times->of[POP_IDEAL] = fmin(fmax(ideal, times->of[POP_USEFUL_MAX]), times->of[POP_RUNTIME]);
+    return rules != NULL;
 }
 
 static bool calls_between_ranks(const CallTree *tree, const RegionClass *classes) {
@@ -248,19 +247,17 @@ static bool take_profile(Store *store, const Run *run, const char *region, Arena
     if (!sum_locations(&sums))
         return true;
     take_workers(&sums, times);
-    if (run->ranks > 1)
-        take_wait_states(&profile, classes, times);
     times->of[POP_INSTRUCTIONS] = useful_count(&profile, "PAPI_TOT_INS");
     times->of[POP_CYCLES] = useful_count(&profile, "PAPI_TOT_CYC");
     times->origin = profile.metrics.items[profile.time].origin;
-    return true;
+    return run->ranks <= 1 || take_wait_states(&profile, classes, times, error);
 }
 
-bool pop_times_read(Store *store, const Run *run, const char *region, PopTimes *times, Error *error) {
+bool pop_times_read(Store *store, const Run *run, const FigureList *figures, const char *region, PopTimes *times,
+                    Error *error) {
     Arena arena = {0};
     *times = pop_times_blank();
-    const FigureList figures = read_figures(store, &arena, run->id);
-    take_figures(&figures, region, times);
+    take_figures(figures, region, times);
     // The probe stores every time that it can vouch for; its sampled profile is no substitute for the rest.
     const bool wants_profile =
         times->source == POP_FROM_NOTHING && run_has(run, "spread") && !text_equal(run->source, "record");

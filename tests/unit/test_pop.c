@@ -4,7 +4,6 @@
 #include "analysis/studies/efficiency/pop.h"
 #include "tests/unit/support.h"
 #include "views/view.h"
-#include "analysis/maths/statistics.h"
 
 static PopTimes times_of(double workers, const double chain[POP_RUNTIME + 1]) {
     PopTimes times = pop_times_blank();
@@ -188,7 +187,7 @@ static Run add_profile(Scratch *scratch, const char *source, bool has_mpi) {
 
 static PopTimes read_times(Scratch *scratch, const Run *run, const char *region) {
     PopTimes times;
-    assert_true(pop_times_read(scratch->store, run, region, &times, &scratch->error));
+    assert_true(pop_times_read(scratch->store, run, &(FigureList){0}, region, &times, &scratch->error));
     return times;
 }
 

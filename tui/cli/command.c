@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "base/text.h"
 #include "collectors/jobs/slurm.h"
 #include "collectors/record/recover.h"
 #include "tui/cli/progress.h"
-#include "views/figures.h"
 
 #define COMMAND(name) extern const Command name##_command;
 #include "tui/cli/registry.def"

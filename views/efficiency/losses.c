@@ -279,7 +279,7 @@ static void describe_panel(Page *page, LossPanel panel) {
 }
 
 static bool build_losses(Build *build) {
-    const ScalingStudy *study = series_study_of(build, build->runs);
+    const ScalingStudy *study = series_study(build, build->runs);
     if (!study)
         return false;
     const LossPanel panel = chosen_panel(build->options);

@@ -323,7 +323,7 @@ static void state_finding(Build *build, const ScalingStudy *study, const ScalePo
 }
 
 static bool build_pop(Build *build) {
-    const ScalingStudy *study = series_study_of(build, build->runs);
+    const ScalingStudy *study = series_study(build, build->runs);
     if (!study)
         return false;
     const ScalePoint *subject = wording_subject(study, POP_PARALLEL);

@@ -200,7 +200,7 @@ static bool keep_timed_runs(Build *build) {
 }
 
 static bool build_scaling(Build *build) {
-    const ScalingStudy *study = keep_timed_runs(build) ? series_study_of(build, build->runs) : NULL;
+    const ScalingStudy *study = keep_timed_runs(build) ? series_study(build, build->runs) : NULL;
     if (!study)
         return false;
     const ScalingPanel *panel = panels;

@@ -26,7 +26,7 @@ static void set_context(Page *page, const ScalingStudy *study) {
         page_context(page, "%s, region %s", page->context, study->choice.region);
 }
 
-const ScalingStudy *series_study_of(Build *build, RunList runs) {
+const ScalingStudy *series_study(Build *build, RunList runs) {
     const Options *options = build->options;
     ScalingChoice choice = {given(options, "region"), POP_CPU, given(options, "scaling"), given(options, "baseline"),
                             given(options, "all-rows") != NULL};

@@ -20,7 +20,7 @@ extern const Option series_options[];
 
 // It follows those options and --all-rows, in a view that has them.
 // Also sets the page's context, and what `[` and `]` step through. NULL on failure.
-const ScalingStudy *series_study_of(Build *build, RunList runs);
+const ScalingStudy *series_study(Build *build, RunList runs);
 // CSV and JSON, with the run's label and scale before these columns. Its items start with a Run, as a point does.
 Table *series_new_data(Page *page, const Column *columns);
 // A row that stands for the point.
@@ -37,8 +37,3 @@ bool series_link_regions(Link *link, const ScalePoint *point);
 // OLD
 typedef ScalePoint Point;
 typedef ScalingSeries Series;
-typedef ScalingStudy Study;
-#define SERIES_NEEDS POP_KINDS
-#define series_workers(point) ((point)->workers)
-#define wording_reason scaling_reason
-#define series_study(build) series_study_of(build, (build)->runs)

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "analysis/studies/profile/profile.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/figures.h"
 
 #define EVENT_PREFIX "event:"
 #define REGION_PREFIX "region:"

@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "base/text.h"
-#include "views/figures.h"
 
 // Repeats that counted other events still time the same thing.
 static bool is_alike(const Run *left, const Run *right) {

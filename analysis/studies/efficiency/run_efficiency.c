@@ -31,7 +31,7 @@ static void take_reported(RunEfficiency *out, const char *region, Arena *arena) 
 bool run_efficiency(const Analysis *analysis, const Run *run, const char *region, PopResources resources,
                     RunEfficiency *out) {
     *out = (RunEfficiency){.figures = read_figures(analysis->store, analysis->arena, run->id)};
-    if (!pop_times_read(analysis->store, run, region, &out->times, analysis->error))
+    if (!pop_times_read(analysis->store, run, &out->figures, region, &out->times, analysis->error))
         return false;
     out->counts_devices = resources != POP_CPU && pop_count_devices(&out->times, resources == POP_CPU_AND_GPU);
     if (!out->counts_devices)

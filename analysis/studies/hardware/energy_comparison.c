@@ -3,11 +3,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "analysis/studies/host_count.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/figures.h"
 
 typedef LIST(EnergySample) EnergySamples;
 
@@ -18,11 +18,11 @@ typedef LIST(EnergySample) EnergySamples;
     "from repeat repetition rep trial job job_id jobid flops gflops comments job_script file date created data uuid"
 
 const MeasureKind energy_measures[MEASURE_COUNT] = {{"energy", "energy", "J"},
-                             {"power", "mean power", "W"},
-                             {"edp", "energy-delay product", "J s"},
-                             {"per-watt", "performance per watt", "W", true},
-                             {"per-node", "performance per node", "node", true},
-                             {"time", "time", "s"}};
+                                                    {"power", "mean power", "W"},
+                                                    {"edp", "energy-delay product", "J s"},
+                                                    {"per-watt", "performance per watt", "W", true},
+                                                    {"per-node", "performance per node", "node", true},
+                                                    {"time", "time", "s"}};
 
 bool energy_is_better(const EnergyStudy *study, EnergyMeasure measure, size_t one, size_t other) {
     const double value = study->settings.items[one].of[measure].median;
@@ -41,11 +41,11 @@ static double flops_of(const Analysis *analysis, const Run *run, const Energy *e
     return flops > 0 ? flops : (double)NAN;
 }
 
-static EnergySamples read_samples(const Analysis *analysis, const RunList *runs, const Dictionary *rules, bool are_runs_chosen) {
+static EnergySamples read_samples(const Analysis *analysis, const RunList *runs, const Dictionary *rules,
+                                  bool are_runs_chosen) {
     EnergySamples samples = {0};
     size_t complete_count = 0, lacking_count = 0;
-    for (size_t i = 0; i < runs->count && task_progress("reading energy", (double)i / (double)runs->count);
-         i++) {
+    for (size_t i = 0; i < runs->count && task_progress("reading energy", (double)i / (double)runs->count); i++) {
         const Run *run = &runs->items[i];
         const Energy energy = energy_of_run(analysis, run);
         if (isnan(energy.joules)) {
@@ -60,14 +60,14 @@ static EnergySamples read_samples(const Analysis *analysis, const RunList *runs,
         complete_count += run->status == RUN_COMPLETE;
         ARENA_PUSH(analysis->arena, &samples,
                    (EnergySample){run, energy, read_attributes(analysis->store, analysis->arena, run->id), works,
-                            host_count_of(analysis->store, run), flops_of(analysis, run, &energy, &works)});
+                                  host_count_of(analysis->store, run), flops_of(analysis, run, &energy, &works)});
     }
     if (lacking_count && samples.count && are_runs_chosen)
         analysis_caveat(analysis, "Left out: %zu run%s without energy.", lacking_count, text_plural(lacking_count));
     if (!complete_count || complete_count == samples.count)
         return samples;
     analysis_caveat(analysis, "Left out: %zu run%s that did not complete.", samples.count - complete_count,
-              text_plural(samples.count - complete_count));
+                    text_plural(samples.count - complete_count));
     size_t kept = 0;
     for (size_t i = 0; i < samples.count; i++)
         if (samples.items[i].run->status == RUN_COMPLETE)
@@ -106,8 +106,8 @@ static bool set_rates(const Analysis *analysis, EnergyStudy *study, EnergySample
     if (!tag && flops_count && !has_flops)
         analysis_caveat(analysis, "Performance is in runs a second, since only some runs have FLOP/s.");
     return !tag || known_count ||
-           error_usage(analysis->error, "no run in scope has a number named '%s'; `perfkin set RUN NAME=VALUE` adds one",
-                       tag);
+           error_usage(analysis->error,
+                       "no run in scope has a number named '%s'; `perfkin set RUN NAME=VALUE` adds one", tag);
 }
 
 static const char *value_of(const EnergySample *sample, const char *key, Arena *arena) {
@@ -148,7 +148,8 @@ static void find_parameters(const Analysis *analysis, EnergyStudy *study, const 
             names_add(&study->names, analysis->arena, fields[i]);
         for (size_t j = 0; !fields[i] && j < tags->count; j++) {
             const char *key = tags->items[j].key;
-            const size_t count = is_parameter(samples, key, study->choice.rate_tag, analysis->arena) ? count_values(samples, key) : 0;
+            const size_t count =
+                is_parameter(samples, key, study->choice.rate_tag, analysis->arena) ? count_values(samples, key) : 0;
             const bool is_swept = strstr(samples->items[0].run->problem, arena_format(analysis->arena, "%s=", key));
             if (count > 1 && (count < samples->count || is_swept))
                 names_add(&study->names, analysis->arena, key);

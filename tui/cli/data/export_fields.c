@@ -3,12 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/read.h"
-#include "views/figures.h"
 
 static bool split_names(const char *fields, Names *names, Arena *arena, Error *error) {
     char *rest = arena_text(arena, fields);

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
+#include "analysis/studies/figures/figures.h"
 #include "base/text.h"
 #include "store/edit.h"
 #include "store/read.h"
 #include "tui/cli/command.h"
-#include "views/figures.h"
 
 static const Option scope_options[] = {
     {"forget", OPTION_FLAG, .help = "delete the saved scope; its runs stay"},

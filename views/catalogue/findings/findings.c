@@ -239,7 +239,7 @@ const Findings *findings_gather(Build *build) {
     Findings *findings = ARENA_NEW(build->arena, Findings, 1);
     Inquiry inquiry = {
         .build = build, .findings = findings, .thresholds = rule_load_thresholds(build->arena, build->error)};
-    const ScalingStudy *study = inquiry.thresholds ? series_study_of(build, newest_series(build)) : NULL;
+    const ScalingStudy *study = inquiry.thresholds ? series_study(build, newest_series(build)) : NULL;
     if (!study)
         return NULL;
     bool has_times = false;

@@ -1,4 +1,0 @@
-// OLD
-#pragma once
-
-#include "analysis/studies/figures/figures.h"
