@@ -72,7 +72,7 @@ void spending_show(Inquiry *inquiry, Finding *finding, size_t entry) {
 }
 
 double spending_threads(const Inquiry *inquiry) {
-    return fmax(series_workers(inquiry->point) / MAX_OF(inquiry->run->ranks, 1), 1);
+    return fmax(inquiry->point->workers / MAX_OF(inquiry->run->ranks, 1), 1);
 }
 
 double spending_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel) {
