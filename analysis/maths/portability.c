@@ -16,7 +16,7 @@ Portability portability_of(const double *efficiencies, size_t count) {
     result.pp_supported = result.supported ? (double)result.supported / reciprocals : NAN;
     result.pp = result.unsupported ? 0 : result.unknown ? NAN : result.pp_supported;
     if (count > 1 && result.supported && !result.unknown) {
-        const Statistics spread = statistics_moments(efficiencies, count);
+        const Statistics spread = statistics_of(efficiencies, count);
         result.stddev_over_mean = spread.deviation * sqrt((double)count / (double)(count - 1)) / spread.mean;
         result.min_over_max = spread.low / spread.high;
     }

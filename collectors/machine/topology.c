@@ -24,11 +24,6 @@ static char *line_after(const char *path, const char *prefix, bool is_anywhere, 
     return text_trim(arena_text(arena, found ? found + strlen(prefix) : ""));
 }
 
-const char *topology_fact(const char *path, const char *key, Arena *arena) {
-    const char *rest = line_after(path, key, false, arena);
-    return rest + strspn(rest, " \t:");
-}
-
 static const char *text_in(const char *directory, const char *name, Arena *arena) {
     return line_after(arena_format(arena, "%s/%s", directory, name), "", false, arena);
 }
@@ -120,7 +115,7 @@ static size_t group_limit(const char *root, char *group, const char *name, Arena
 
 size_t topology_spare_memory(Arena *arena) {
     static const char groups[] = "/proc/self/cgroup";
-    const size_t available = size_of(topology_fact("/proc/meminfo", "MemAvailable", arena), SIZE_MAX);
+    const size_t available = size_of(line_after("/proc/meminfo", "MemAvailable:", false, arena), SIZE_MAX);
     const size_t version_2 =
         group_limit("/sys/fs/cgroup", line_after(groups, "0::", false, arena), "memory.max", arena);
     const size_t version_1 = group_limit("/sys/fs/cgroup/memory", line_after(groups, ":memory:", true, arena),

@@ -28,5 +28,3 @@ size_t topology_cache_share(const CpuList *cpus, size_t level);
 size_t topology_working_set(const CpuList *cpus, size_t level);
 // Free memory within the limits of the control group; SIZE_MAX if unknown.
 size_t topology_spare_memory(Arena *arena);
-// The value of the first line "KEY : VALUE" in a file such as /proc/cpuinfo, or "".
-const char *topology_fact(const char *path, const char *key, Arena *arena);

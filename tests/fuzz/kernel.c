@@ -47,12 +47,13 @@ bool list_files(const char *path, Words *names, Error *error) {
 // A reader that got the real files would pass on any input, so each way of opening is tried first.
 static void divert(const FuzzInput *input, const char *unnamed) {
     FUZZ_REQUIRE(fuzz_write("sys/diverted/number", "7\n", 2));
+    FUZZ_REQUIRE(fuzz_write("sys/diverted/cpu0/topology/physical_package_id", "7\n", 2));
     is_diverting = true;
     Words names = {0};
-    FUZZ_REQUIRE(files_list("/sys/diverted", &names, &(Error){0}) && names.count == 1);
+    FUZZ_REQUIRE(files_list("/sys/diverted", &names, &(Error){0}) && names.count == 2);
     words_free(&names);
     FUZZ_REQUIRE(kernel_files_number("/sys/diverted/number") == 7);
-    FUZZ_REQUIRE(text_equal(topology_fact("/sys/diverted/number", "", input->arena), "7"));
+    FUZZ_REQUIRE(topology_read_cpu("/sys/diverted", 0, input->arena).socket == 7);
     fuzz_write_files(input, ".", unnamed);
 }
 
@@ -69,7 +70,6 @@ void fuzz_proc_files(const FuzzInput *input) {
     char processor[16] = "";
     kernel_files_name_processor(processor, sizeof processor);
     FUZZ_REQUIRE(memchr(processor, 0, sizeof processor));
-    topology_fact("/proc/cpuinfo", "model name", input->arena);
     topology_spare_memory(input->arena);
     jobs_process_read(1, &(JobsProcess){0});
     is_diverting = false;

@@ -57,9 +57,8 @@ static bool read_row(Sheet *sheet, const CarmColumns *layout, CeilingList *list,
                               : arena_format(arena, "CARM %s, loads:stores %s:%s", isa, sheet_cell(row, layout->loads),
                                              sheet_cell(row, layout->stores));
         if (!ceiling_text_threads(threads, &ceiling.threads, error) ||
-            !ceiling_text_take(is_peak ? sheet_cell(row, layout->precision) : level, value, layout->units[i], &ceiling,
-                               arena, error) ||
-            !ceiling_text_keep_best(list, &ceiling, arena, error))
+            !ceiling_text_add(list, is_peak ? sheet_cell(row, layout->precision) : level, value, layout->units[i], &ceiling,
+                               arena, error))
             return error_context(error, "line %zu", row->line);
     }
     return true;

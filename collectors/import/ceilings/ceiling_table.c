@@ -39,9 +39,8 @@ static bool read_row(Sheet *sheet, Machines *machines, Error *error) {
     const size_t count = list->count;
     Ceiling ceiling = {.origin = ORIGIN_TYPED, .how = arena_text(arena, text_under(sheet, "how"))};
     if (!ceiling_text_threads(threads, &ceiling.threads, error) ||
-        !ceiling_text_take(text_under(sheet, "ceiling"), value, text_under(sheet, "unit units"), &ceiling, arena,
-                           error) ||
-        !ceiling_text_keep_best(list, &ceiling, arena, error))
+        !ceiling_text_add(list, text_under(sheet, "ceiling"), value, text_under(sheet, "unit units"), &ceiling, arena,
+                           error))
         return error_context(error, "line %zu", sheet->row.line);
     return list->count > count ||
            sheet_fail(sheet, error, "%.40s is given twice; tell them apart by machine or threads", ceiling.name);

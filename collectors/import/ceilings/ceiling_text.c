@@ -64,7 +64,9 @@ bool ceiling_text_threads(double number, int *threads, Error *error) {
     return true;
 }
 
-bool ceiling_text_keep_best(CeilingList *list, const Ceiling *ceiling, Arena *arena, Error *error) {
+bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling, Arena *arena, Error *error) {
+    if (!ceiling_text_take(name, value, unit, ceiling, arena, error))
+        return false;
     for (size_t i = 0; i < list->count; i++) {
         Ceiling *known = &list->items[i];
         if (known->threads == ceiling->threads && text_equal(known->name, ceiling->name)) {

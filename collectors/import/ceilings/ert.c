@@ -43,9 +43,8 @@ static bool read_part(const json_t *empirical, const char *key, const char *unit
                                     : error_set(error, "it has no data; let ERT finish, and import its roofline.json");
     for (size_t i = 0; ok && i < json_array_size(data); i++) {
         const json_t *pair = json_array_get(data, i);
-        ok = ceiling_text_take(name_of(pair, arena), json_number_of(json_array_get(pair, 1)), unit, &ceiling, arena,
-                               error) &&
-             ceiling_text_keep_best(list, &ceiling, arena, error);
+        ok = ceiling_text_add(list, name_of(pair, arena), json_number_of(json_array_get(pair, 1)), unit, &ceiling, arena,
+                               error);
     }
     return ok || error_context(error, "empirical.%s", key);
 }

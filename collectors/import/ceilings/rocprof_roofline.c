@@ -45,8 +45,7 @@ static bool read_device(Sheet *sheet, CeilingList *list, Error *error) {
             return false;
         if (!unit || isnan(value) || fpclassify(value) == FP_ZERO) // 0 is what the device lacks
             continue;
-        if (!ceiling_text_take(name, value, unit, &ceiling, arena, error) ||
-            !ceiling_text_keep_best(list, &ceiling, arena, error))
+        if (!ceiling_text_add(list, name, value, unit, &ceiling, arena, error))
             return error_context(error, "line %zu", sheet->row.line);
     }
     return true;

@@ -14,9 +14,8 @@ typedef struct {
 } ParameterAxis;
 
 typedef struct {
-    const EnergyStudy *study;
+    EnergyGrid grid; // each cell has its best configuration
     ParameterAxis rows, columns;
-    size_t *cells; // the best configuration of each, or NO_INDEX
 } EnergyHeatmap;
 
 static int compare_values(const void *left, const void *right, const void *context) {
@@ -77,7 +76,7 @@ static bool find_wanted(Build *build, const EnergyStudy *study, const char *opti
 }
 
 static bool choose_axes(Build *build, EnergyHeatmap *map, size_t wanted_rows, size_t wanted_columns) {
-    const EnergyStudy *study = map->study;
+    const EnergyStudy *study = map->grid.study;
     const size_t count = study->names.count;
     ParameterAxis *axes = ARENA_NEW(build->arena, ParameterAxis, count);
     for (size_t i = 0; i < count; i++)
@@ -131,16 +130,16 @@ static const MatrixBand *bands_of(const EnergyStudy *study, Arena *arena) {
 }
 
 static void place_settings(Build *build, EnergyHeatmap *map, Matrix *matrix) {
-    const EnergyStudy *study = map->study;
+    const EnergyStudy *study = map->grid.study;
     const size_t cell_count = matrix->row_count * matrix->column_count;
     size_t estimate_count = 0;
     int widest = 0;
-    map->cells = ARENA_NEW(build->arena, size_t, cell_count);
+    map->grid.cells = ARENA_NEW(build->arena, size_t, cell_count);
     for (size_t i = 0; i < cell_count; i++)
-        map->cells[i] = NO_INDEX;
+        map->grid.cells[i] = NO_INDEX;
     for (size_t i = 0; i < study->settings.count; i++) {
         const EnergySetting *setting = &study->settings.items[i];
-        size_t *cell = &map->cells[cell_of(&map->rows, &map->columns, setting)];
+        size_t *cell = &map->grid.cells[cell_of(&map->rows, &map->columns, setting)];
         if (*cell != NO_INDEX)
             page_note(build->page, "Where several configurations share a cell of the heatmap, it shows the best.");
         if (*cell == NO_INDEX || energy_is_better(study, study->choice.measure, i, *cell))
@@ -163,8 +162,7 @@ bool energy_add_heatmap(Build *build, const EnergyStudy *study) {
     size_t wanted_rows = NO_INDEX, wanted_columns = NO_INDEX;
     if (!find_wanted(build, study, "rows", &wanted_rows) || !find_wanted(build, study, "columns", &wanted_columns))
         return false;
-    EnergyHeatmap *map = ARENA_NEW(build->arena, EnergyHeatmap, 1);
-    map->study = study;
+    EnergyHeatmap *map = &(EnergyHeatmap){{study}};
     if (study->best == NO_INDEX || !choose_axes(build, map, wanted_rows, wanted_columns)) {
         if (wanted_rows != NO_INDEX || wanted_columns != NO_INDEX)
             page_note(build->page, "A heatmap needs the metric, and two parameters of 2 to %d values.", AXIS_LIMIT);
@@ -172,7 +170,7 @@ bool energy_add_heatmap(Build *build, const EnergyStudy *study) {
     }
     Matrix *matrix = matrix_new(build->page);
     matrix->row_count = map->rows.values.count;
-    matrix->column_count = map->columns.values.count;
+    matrix->column_count = map->grid.width = map->columns.values.count;
     matrix->corner = study->names.items[map->rows.parameter];
     matrix->row_labels = map->rows.values.items;
     matrix->column_labels = map->columns.values.items;
@@ -185,6 +183,6 @@ bool energy_add_heatmap(Build *build, const EnergyStudy *study) {
     matrix->start_row = best / matrix->column_count;
     matrix->start_column = best % matrix->column_count;
     place_settings(build, map, matrix);
-    energy_serve_cursor(matrix->block, &(EnergyGrid){study, map->cells, matrix->column_count}, build->arena);
+    energy_serve_cursor(matrix->block, &map->grid, build->arena);
     return true;
 }

@@ -39,15 +39,14 @@ static void label_all(const RooflinePoints *list, Arena *arena) {
 
 // A few machines go into one plot. Scales of one machine have their kernels too close for that.
 static const char *offer_roofs(Build *build, const Roofline *roofline) {
-    Names machines = {0};
+    Names machines = {0}, steps = {0};
     const char *fullest = NULL;
-    size_t count = 0, most = 0, score = 0;
+    size_t most = 0, score = 0;
     for (size_t i = 0; i < roofline->all.count; i++) {
         const Roofs *roofs = roofline->all.items[i]->roofs;
         if (i == 0 || roofline->all.items[i - 1]->roofs != roofs) {
-            page_add_step(build->page, "roofs", roofs->label);
+            names_add(&steps, build->arena, roofs->label);
             names_add(&machines, build->arena, roofs->machine);
-            count++;
             score = 0;
         }
         score += roofline->all.items[i]->obstacle ? 1 : roofline->all.count;
@@ -56,10 +55,15 @@ static const char *offer_roofs(Build *build, const Roofline *roofline) {
             fullest = roofs->label;
         }
     }
+    const size_t count = steps.count;
     if (count > 1)
-        page_add_step(build->page, "roofs", ALL_ROOFS);
+        names_add(&steps, build->arena, ALL_ROOFS);
     const bool is_together = count > 1 && (roofline->baseline || (count == machines.count && count <= TOGETHER_LIMIT));
-    return is_together ? ALL_ROOFS : fullest;
+    const char *usual = is_together ? ALL_ROOFS : fullest;
+    // `[` and `]` start from the option's value, so the usual one stands first.
+    for (size_t i = 0, first = names_find(&steps, usual); i < steps.count; i++)
+        page_add_step(build->page, "roofs", steps.items[(first + i) % steps.count]);
+    return usual;
 }
 
 static bool choose_shown(Build *build, Roofline *roofline) {
@@ -86,13 +90,6 @@ static bool choose_shown(Build *build, Roofline *roofline) {
         const bool is_alone = roofline->roofs.count == 1;
         point->style = !is_alone ? point->style : point->kernel.efficiency > 1 ? ROLE_WARNING : ROLE_STRONG;
         point->where = is_alone ? "" : arena_format(build->arena, " on %s", point->kernel.roofs->label);
-    }
-    // `[` and `]` start from the option's value, so the usual one stands first.
-    for (size_t i = 1; i < build->page->steps.count && !text_equal(build->page->steps.items[0], usual); i++) {
-        const char *first = build->page->steps.items[0];
-        memmove((void *)build->page->steps.items, (const void *)(build->page->steps.items + 1),
-                (build->page->steps.count - 1) * sizeof first);
-        build->page->steps.items[build->page->steps.count - 1] = first;
     }
     return true;
 }
