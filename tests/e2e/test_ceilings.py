@@ -87,7 +87,7 @@ class Typed(Case):
 
     def test_mistakes_are_refused_and_store_nothing(self):
         for wrong, cause in {"dram": "NAME=NUMBER", "dram=1,5": "NAME=NUMBER", "dram=0": "above 0", "darm=5": "none of",
-                             "fp64=5GB/s": "no unit for", "l1=5GiB/s": "no unit for"}.items():
+                             "fp64=5GB/s": "no unit for", "l1=5GiB": "no unit for", "fp64=5flops": "no unit for"}.items():
             self.assertIn(cause, self.refused("machine", "oak", "--ceiling", wrong, status=2))
         self.assertIn("need --measure", self.refused("machine", "--slurm", status=2))
         self.assertIn("no known machine", self.refused("machine", "oak"))

@@ -260,6 +260,7 @@ static bool build_machine(Build *build) {
         show_several(build, &machines);
     }
     add_data(build, &machines);
+    machines_note_runs(build->analysis, &machines);
     return true;
 }
 

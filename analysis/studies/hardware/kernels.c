@@ -25,7 +25,8 @@ static const Roofs *roofs_of(KernelReader *reader, const Run *run, double device
     const char *machine = reader->choice->machine ? reader->choice->machine : gpu ? gpu : run->machine;
     const size_t index = names_add(&reader->machines, arena, machine);
     if (index == reader->ceilings.count)
-        ARENA_PUSH(arena, &reader->ceilings, *machine ? ceilings_of(reader->analysis->store, arena, machine) : (CeilingList){0});
+        ARENA_PUSH(arena, &reader->ceilings,
+                   *machine ? ceilings_of(reader->analysis->store, arena, machine) : (CeilingList){0});
     const Roofs roofs = kernels_roofs(reader->analysis, run, machine, &reader->ceilings.items[index], devices);
     const size_t known = names_add(&reader->labels, arena, roofs.label);
     if (known == reader->roofs.count)
@@ -131,7 +132,8 @@ static void add_run(KernelReader *reader, const Run *run, const WorkList *works,
         ARENA_PUSH(arena, kernels, whole);
 }
 
-bool kernels_read(const Analysis *analysis, const Run *runs, size_t count, const KernelChoice *choice, KernelList *kernels) {
+bool kernels_read(const Analysis *analysis, const Run *runs, size_t count, const KernelChoice *choice,
+                  KernelList *kernels) {
     KernelReader reader = {analysis, choice};
     const Dictionary *rules = work_rules_load(analysis->arena, analysis->error);
     *kernels = (KernelList){0};
@@ -157,8 +159,8 @@ void kernels_arrange(KernelList *kernels, Arena *arena) {
     for (size_t i = 0; i < kernels->count; i++) {
         Kernel *kernel = kernels->items[i];
         const Run *run = kernel->run;
-        const char *key = arena_format(arena, "%s\n%s\n%s\n%s\n%s\n%d\n%d\n%s", run->app, run->version, run->problem, run->config,
-                        run->machine, run->ranks, run->threads, kernel->name);
+        const char *key = arena_format(arena, "%s\n%s\n%s\n%s\n%s\n%d\n%d\n%s", run->app, run->version, run->problem,
+                                       run->config, run->machine, run->ranks, run->threads, kernel->name);
         const size_t kept = keys.count, index = names_add(&keys, arena, key);
         const Kernel *known = kernels->items[index];
         const int by_bound = COMPARE(kernel->bound != BOUND_UNKNOWN, known->bound != BOUND_UNKNOWN);
@@ -202,7 +204,8 @@ void kernels_note_source(const Analysis *analysis, const Kernel *kernel) {
         analysis_caveat(analysis, "The counters do not tell the precisions apart, so their FLOPs are taken for FP64.");
     if (!strstr(source, WORK_COUNTERS) || kernel->counted_at == WORK_ANY)
         return;
-    analysis_caveat(analysis, kernel->counted_at == WORK_L1
+    analysis_caveat(analysis,
+                    kernel->counted_at == WORK_L1
                         ? "L1 bytes from counters take each load and store for 8 bytes, which is too few for vectors."
                         : "Bytes from counters are lines that missed a cache, without write-backs and often without "
                           "prefetches, so the true intensity may be lower.");
@@ -216,4 +219,3 @@ const char *kernels_level_title(WorkLevel level) {
     static const char *const titles[WORK_LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM", "memory"};
     return titles[level];
 }
-

@@ -38,18 +38,19 @@ typedef struct Kernel {
     WorkLevel counted_at;   // of the bytes
     double peak, bandwidth; // FLOP/s and byte/s
     KernelBound bound;
-    double attainable; // FLOP/s
-    double efficiency; // a fraction, which is above 1 for a point above its roof
-    const char *obstacle; // why it has no efficiency, with the remedy; NULL if it has one
+    double attainable;             // FLOP/s
+    double efficiency;             // a fraction, which is above 1 for a point above its roof
+    const char *obstacle;          // why it has no efficiency, with the remedy; NULL if it has one
     const struct Kernel *baseline; // the same kernel on the baseline machine, or NULL
-    double relative; // its efficiency over that one's
+    double relative;               // its efficiency over that one's
 } Kernel;
 
 typedef LIST(Kernel *) KernelList;
 
 // Those with a rate, run by run. Runs without work add none; WORK_ANY_KIND is what a view needs. The kernels point
 // into `runs`. It fails only if a rule file of the user is faulty.
-bool kernels_read(const Analysis *analysis, const Run *runs, size_t count, const KernelChoice *choice, KernelList *kernels);
+bool kernels_read(const Analysis *analysis, const Run *runs, size_t count, const KernelChoice *choice,
+                  KernelList *kernels);
 // Keeps one of each kernel's repeats, and orders them by roofs, the longest first.
 void kernels_arrange(KernelList *kernels, Arena *arena);
 // Sets their baselines, and returns one of them; NULL if no kernel has an efficiency on that machine.
@@ -57,7 +58,8 @@ const Kernel *kernels_relate(const KernelList *kernels, const char *machine, Are
 // How far the kernel's counts can be trusted.
 void kernels_note_source(const Analysis *analysis, const Kernel *kernel);
 // `ceilings` are all of the machine's. `devices` is that of a Work.
-Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings, double devices);
+Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings,
+                    double devices);
 // "memory", "compute" or ""
 const char *kernels_bound_name(KernelBound bound);
 // "L2", "DRAM"

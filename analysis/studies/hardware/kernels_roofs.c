@@ -53,7 +53,8 @@ static const char *describe(const RoofScaling *scaling, const char *label, const
     return *times ? arena_format(arena, "%s: the roofs are one %s's%s.", label, unit, times) : NULL;
 }
 
-Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings, double devices) {
+Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings,
+                    double devices) {
     Arena *arena = analysis->arena;
     const bool is_gpu = devices >= 1;
     RoofScaling scaling = {ceilings, is_gpu ? devices : fmax(host_count_of(analysis->store, run), 1)};

@@ -72,7 +72,6 @@ static bool is_in_force(const Machine *machine, const Run *run) {
 }
 
 bool machines_read(const Analysis *analysis, const Words *words, MachineList *machines) {
-    RunList in_force = {0};
     if (!choose_machines(analysis, words, machines))
         return false;
     for (size_t i = 0; i < machines->count; i++) {
@@ -80,12 +79,17 @@ bool machines_read(const Analysis *analysis, const Words *words, MachineList *ma
         memory_sort(machine->runs.items, machine->runs.count, sizeof(Run), compare_ages, NULL);
         machine->all = ceilings_read(analysis->store, analysis->arena, &machine->runs);
         machine->whole = ceilings_choose(&machine->all, 0, analysis->arena);
-        for (size_t j = 0; j < machine->runs.count; j++)
-            if (is_in_force(machine, &machine->runs.items[j]))
-                ARENA_PUSH(analysis->arena, &in_force, machine->runs.items[j]);
     }
-    analysis_note_runs(analysis, in_force.items, in_force.count, ceilings_dataset.name);
     return true;
+}
+
+void machines_note_runs(const Analysis *analysis, const MachineList *machines) {
+    RunList in_force = {0};
+    for (size_t i = 0; i < machines->count; i++)
+        for (size_t j = 0; j < machines->items[i].runs.count; j++)
+            if (is_in_force(&machines->items[i], &machines->items[i].runs.items[j]))
+                ARENA_PUSH(analysis->arena, &in_force, machines->items[i].runs.items[j]);
+    analysis_note_runs(analysis, in_force.items, in_force.count, ceilings_dataset.name);
 }
 
 double machines_ridge(const Machine *machine, const Ceiling *ceiling) {
@@ -94,4 +98,3 @@ double machines_ridge(const Machine *machine, const Ceiling *ceiling) {
             return machine->all.items[i].value / ceiling->value;
     return NAN;
 }
-

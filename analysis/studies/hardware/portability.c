@@ -7,9 +7,9 @@
 
 #include "analysis/maths/ckmeans.h"
 #include "analysis/maths/statistics.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/portability.h"
-#include "base/task.h"
 
 enum { ENTRY_LIMIT = 4 * 1000 * 1000, TIER_COUNT = 3 };
 
@@ -107,7 +107,8 @@ static bool is_better(const KernelOutcome *outcome, double value, double other) 
 }
 
 // Repeats give their median, and of several scales the best counts.
-static void enter(const Analysis *analysis, PlatformEfficiency *entry, const OutcomePlace *repeats, size_t count, double *values) {
+static void enter(const Analysis *analysis, PlatformEfficiency *entry, const OutcomePlace *repeats, size_t count,
+                  double *values) {
     const KernelOutcome *first = repeats[0].outcome;
     bool is_unsupported = false;
     for (size_t i = 0; i < count; i++) {
@@ -125,14 +126,16 @@ static void enter(const Analysis *analysis, PlatformEfficiency *entry, const Out
         *entry = (PlatformEfficiency){first, 0, NAN, NAN, .efficiency = is_unsupported ? 0 : NAN};
     else if (spread.known && (!entry->repeats || is_better(first, spread.median / (first->peak > 0 ? first->peak : 1),
                                                            entry->value / (entry->peak > 0 ? entry->peak : 1))))
-        *entry = (PlatformEfficiency){first, spread.known, spread.median, first->peak, .efficiency = spread.median / first->peak};
+        *entry = (PlatformEfficiency){first, spread.known, spread.median, first->peak,
+                                      .efficiency = spread.median / first->peak};
 }
 
 static bool has_rivals_as_peak(const PlatformEfficiency *entry) {
     return entry->repeats && entry->outcome->basis == BASIS_APPLICATION && isnan(entry->outcome->peak);
 }
 
-static void set_against_best(const Analysis *analysis, PortabilityStudy *study, size_t contest_count, bool is_anywhere) {
+static void set_against_best(const Analysis *analysis, PortabilityStudy *study, size_t contest_count,
+                             bool is_anywhere) {
     const size_t width = study->platforms.count;
     PlatformEfficiency *bests = ARENA_NEW(analysis->arena, PlatformEfficiency, contest_count * width);
     size_t *rivals = ARENA_NEW(analysis->arena, size_t, contest_count);
@@ -140,13 +143,14 @@ static void set_against_best(const Analysis *analysis, PortabilityStudy *study, 
         for (const Contender *row = study->rows.items; row < study->rows.items + study->rows.count; row++) {
             rivals[row->contest] += pass == 0;
             for (size_t i = 0; i < width; i++) {
-                PlatformEfficiency *entry = &row->entries[i], *best = &bests[row->contest * width + (is_anywhere ? 0 : i)];
+                PlatformEfficiency *entry = &row->entries[i],
+                                   *best = &bests[row->contest * width + (is_anywhere ? 0 : i)];
                 if (!has_rivals_as_peak(entry))
                     continue;
                 if (pass == 0 && (study->is_counted[i] || !is_anywhere) &&
                     (!best->holder || is_better(entry->outcome, entry->value, best->value)))
-                    *best =
-                        (PlatformEfficiency){.value = entry->value, .holder = is_anywhere ? study->platforms.items[i] : row->name};
+                    *best = (PlatformEfficiency){.value = entry->value,
+                                                 .holder = is_anywhere ? study->platforms.items[i] : row->name};
                 if (pass == 0 || !best->holder)
                     continue;
                 entry->peak = best->value;
@@ -155,8 +159,8 @@ static void set_against_best(const Analysis *analysis, PortabilityStudy *study, 
                     entry->outcome->is_lower_better ? best->value / entry->value : entry->value / best->value;
                 if (rivals[row->contest] == 1 && !is_anywhere)
                     analysis_caveat(analysis,
-                              "A kernel with one implementation is its own best, at 100%%; --best-anywhere "
-                              "sets it against its best platform instead.");
+                                    "A kernel with one implementation is its own best, at 100%%; --best-anywhere "
+                                    "sets it against its best platform instead.");
             }
         }
     }
@@ -215,7 +219,7 @@ static void score(const Analysis *analysis, PortabilityStudy *study) {
             efficiencies[count++] = entry->efficiency;
             if (entry->efficiency > 1 + 1e-9)
                 analysis_caveat(analysis,
-                          "Efficiencies marked ! exceed 100%%, and count as they are; check their ceilings.");
+                                "Efficiencies marked ! exceed 100%%, and count as they are; check their ceilings.");
             if (entry->efficiency == 0 && !entry->outcome->is_tabled)
                 analysis_caveat(analysis, "A platform on which every run failed counts as unsupported.");
         }
@@ -239,7 +243,8 @@ static void cluster(PortabilityStudy *study, Arena *arena) {
                 row->tier = i == 0 ? TIER_LOW : i + 1 == clusters.count ? TIER_HIGH : TIER_MIDDLE;
 }
 
-static PortabilityStudy reported_study(const Analysis *analysis, const RunList *runs, const PortabilityStudies *studies) {
+static PortabilityStudy reported_study(const Analysis *analysis, const RunList *runs,
+                                       const PortabilityStudies *studies) {
     Arena *arena = analysis->arena;
     PortabilityStudy study = {BASIS_STATED, .is_reported = true};
     Names computed = {0};
@@ -256,8 +261,10 @@ static PortabilityStudy reported_study(const Analysis *analysis, const RunList *
             if (names_find(&computed, arena_format(arena, "%s\n%s", run->app, row->kernel)) != NO_INDEX)
                 continue;
             names_add(&study.apps, arena, run->app);
-            const Portability score = {
-                .pp = row->pp, .pp_supported = NAN, .stddev_over_mean = row->stddev_over_mean, .min_over_max = row->min_over_max};
+            const Portability score = {.pp = row->pp,
+                                       .pp_supported = NAN,
+                                       .stddev_over_mean = row->stddev_over_mean,
+                                       .min_over_max = row->min_over_max};
             ARENA_PUSH(arena, &study.rows, (Contender){run->app, row->kernel, .score = score});
         }
     }
@@ -265,14 +272,16 @@ static PortabilityStudy reported_study(const Analysis *analysis, const RunList *
     return study;
 }
 
-static bool fill_entries(const Analysis *analysis, const PortabilityStudies *studies, OutcomePlace *placed, size_t count) {
+static bool fill_entries(const Analysis *analysis, const PortabilityStudies *studies, OutcomePlace *placed,
+                         size_t count) {
     for (size_t i = 0; i < studies->count; i++) {
         const PortabilityStudy *study = &studies->items[i];
         if (study->rows.count * study->platforms.count > ENTRY_LIMIT)
             return error_set(analysis->error, "more than the limit of %d kernels by platforms; narrow the scope",
                              ENTRY_LIMIT);
         for (size_t row = 0; row < study->rows.count; row++) {
-            PlatformEfficiency *entries = study->rows.items[row].entries = ARENA_NEW(analysis->arena, PlatformEfficiency, study->platforms.count);
+            PlatformEfficiency *entries = study->rows.items[row].entries =
+                ARENA_NEW(analysis->arena, PlatformEfficiency, study->platforms.count);
             for (size_t j = 0; j < study->platforms.count; j++)
                 entries[j] = (PlatformEfficiency){.value = NAN, .peak = NAN, .efficiency = NAN};
         }
@@ -288,7 +297,8 @@ static bool fill_entries(const Analysis *analysis, const PortabilityStudies *stu
     return true;
 }
 
-bool portability_study(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found) {
+bool portability_study(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice,
+                       PortabilityResult *found) {
     Arena *arena = analysis->arena;
     if (!portability_read_outcomes(analysis, runs, choice, found) || !task_check(analysis->error))
         return false;
@@ -306,7 +316,8 @@ bool portability_study(const Analysis *analysis, const RunList *runs, const Port
     for (size_t i = 0; i < studies.count; i++)
         for (size_t j = 0; j < studies.items[i].platforms.count; j++)
             names_add(&platforms, arena, studies.items[i].platforms.items[j]);
-    bool ok = fill_entries(analysis, &studies, placed, count) && (!choice->platforms || check_patterns(analysis, &platforms, choice->platforms));
+    bool ok = fill_entries(analysis, &studies, placed, count) &&
+              (!choice->platforms || check_patterns(analysis, &platforms, choice->platforms));
     for (size_t i = 0; ok && i < choice->without.count; i++)
         ok = check_patterns(analysis, &platforms, choice->without.items[i]);
     for (size_t i = 0; ok && i < studies.count; i++) {

@@ -35,9 +35,9 @@ typedef struct {
 typedef enum { TIER_NONE, TIER_LOW, TIER_MIDDLE, TIER_HIGH } Tier;
 
 typedef struct {
-    const char *app, *name; // the name is the kernel and the model
-    size_t contest;         // equal for rivals
-    PlatformEfficiency *entries;         // one for each platform
+    const char *app, *name;      // the name is the kernel and the model
+    size_t contest;              // equal for rivals
+    PlatformEfficiency *entries; // one for each platform
     Portability score;
     Tier tier;
 } Contender;
@@ -55,9 +55,9 @@ typedef struct {
 
 // Texts may be NULL. Platforms are names or globs, parted by commas.
 typedef struct {
-    const char *efficiency;    // the name of a basis; otherwise what the data suggests
-    const char *better, *unit; // in place of the tables' tags
-    const char *platforms;     // only these
+    const char *efficiency;     // the name of a basis; otherwise what the data suggests
+    const char *better, *unit;  // in place of the tables' tags
+    const char *platforms;      // only these
     LIST(const char *) without; // these are shown, but not counted
     bool of_regions, is_best_anywhere;
 } PortabilityChoice;
@@ -65,12 +65,14 @@ typedef struct {
 typedef struct {
     LIST(KernelOutcome) outcomes;
     LIST(PortabilityStudy) studies; // those with a platform that counts, and then the reported scores
-    RunList undecided;   // tables that do not say which way is better
+    RunList undecided;              // tables that do not say which way is better
 } PortabilityResult;
 
-bool portability_study(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found);
+bool portability_study(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice,
+                       PortabilityResult *found);
 // Its first step, which gives the outcomes and the undecided runs.
-bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found);
+bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice,
+                               PortabilityResult *found);
 const char *portability_basis_name(Basis basis);
 // With its application, if the study has several.
 const char *portability_label(const PortabilityStudy *study, const Contender *row, Arena *arena);

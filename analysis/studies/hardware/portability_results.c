@@ -1,13 +1,13 @@
 // Results from imported tables, from counted work, and from the times of ordinary runs.
 #include <math.h>
 
+#include "analysis/studies/hardware/kernels.h"
+#include "analysis/studies/hardware/portability.h"
+#include "analysis/studies/profile/profile.h"
 #include "base/parse/units.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/portability.h"
-#include "analysis/studies/profile/profile.h"
-#include "analysis/studies/hardware/kernels.h"
-#include "analysis/studies/hardware/portability.h"
 
 typedef struct {
     const Analysis *analysis;
@@ -41,12 +41,15 @@ static double peak_of(OutcomeReader *reader, const KernelOutcome *outcome) {
     const Analysis *analysis = reader->analysis;
     const double flops = units_scale(outcome->unit, UNIT_FLOPS_PER_SECOND);
     const char *name = flops > 0 ? "fp64" : "dram";
-    const CeilingList all = ceilings_of(analysis->store, analysis->arena, outcome->platform), ceilings = ceilings_choose(&all, 0, analysis->arena);
+    const CeilingList all = ceilings_of(analysis->store, analysis->arena, outcome->platform),
+                      ceilings = ceilings_choose(&all, 0, analysis->arena);
     const Ceiling *ceiling = ceilings_named(&ceilings, name);
     if (!ceiling)
-        analysis_caveat(analysis, "%s has no ceiling %s, so its efficiencies are unknown; see `perfkin machine --help`.",
-                  outcome->platform, name);
-    return ceiling ? ceiling->value * 1e9 / (flops > 0 ? flops : units_scale(outcome->unit, UNIT_BYTES_PER_SECOND)) : NAN;
+        analysis_caveat(analysis,
+                        "%s has no ceiling %s, so its efficiencies are unknown; see `perfkin machine --help`.",
+                        outcome->platform, name);
+    return ceiling ? ceiling->value * 1e9 / (flops > 0 ? flops : units_scale(outcome->unit, UNIT_BYTES_PER_SECOND))
+                   : NAN;
 }
 
 // BASIS_STATED for any other name.
@@ -126,15 +129,15 @@ static const char *joined(Arena *arena, const char *left, const char *right) {
 static KernelOutcome outcome_of_run(const Analysis *analysis, const Run *run, const char *region, Basis basis) {
     Arena *arena = analysis->arena;
     return (KernelOutcome){run,
-                     joined(arena, text_equal(region, REGION_ALL) ? "" : region, run->problem),
-                     joined(arena, tag_of(analysis, run, "model"), joined(arena, run->version, run->config)),
-                     run->machine,
-                     NAN,
-                     NAN,
-                     "s",
-                     .is_supported = true,
-                     .is_lower_better = basis == BASIS_APPLICATION,
-                     .basis = basis};
+                           joined(arena, text_equal(region, REGION_ALL) ? "" : region, run->problem),
+                           joined(arena, tag_of(analysis, run, "model"), joined(arena, run->version, run->config)),
+                           run->machine,
+                           NAN,
+                           NAN,
+                           "s",
+                           .is_supported = true,
+                           .is_lower_better = basis == BASIS_APPLICATION,
+                           .basis = basis};
 }
 
 static void add_kernel(OutcomeReader *reader, const Kernel *kernel) {
@@ -158,13 +161,15 @@ static bool read_regions(OutcomeReader *reader, const Run *run) {
     const Analysis *analysis = reader->analysis;
     Arena scratch = {0};
     const Profile *profile = profile_load(&(Analysis){analysis->store, &scratch, analysis->error, &(Names){0}}, run);
-    const ProfileValues times = profile ? profile_values(profile, analysis->store, "time", &scratch) : (ProfileValues){0};
+    const ProfileValues times =
+        profile ? profile_values(profile, analysis->store, "time", &scratch) : (ProfileValues){0};
     const size_t locations = read_locations(analysis->store, &scratch, run->id).count;
     const double workers = locations ? (double)locations : MAX_OF(run->ranks, 1) * (double)MAX_OF(run->threads, 1);
     const KernelOutcome whole = outcome_of_run(analysis, run, REGION_ALL, BASIS_APPLICATION);
     for (size_t i = 0; profile && i < profile->entries.count; i++) {
         KernelOutcome outcome = whole;
-        outcome.kernel = joined(analysis->arena, arena_text(analysis->arena, profile->entries.items[i].region->name), run->problem);
+        outcome.kernel =
+            joined(analysis->arena, arena_text(analysis->arena, profile->entries.items[i].region->name), run->problem);
         outcome.value = times.by_entry[i] / workers;
         if (outcome.value > 0)
             add(reader, &outcome);
@@ -233,15 +238,15 @@ static bool read_work(OutcomeReader *reader, bool wants_times, bool **is_used) {
     return true;
 }
 
-bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice, PortabilityResult *found) {
+bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, const PortabilityChoice *choice,
+                               PortabilityResult *found) {
     OutcomeReader reader = {analysis, runs, choice, found, basis_named(choice->efficiency ? choice->efficiency : "")};
     const bool *has_times = find_ported(runs, NULL, analysis->arena);
     const bool wants_times = reader.asked == BASIS_APPLICATION || choice->of_regions;
     bool has_scores = false, *has_work = NULL;
     if (!read_work(&reader, wants_times, &has_work))
         return false;
-    for (size_t i = 0; i < runs->count && task_progress("reading results", (double)i / (double)runs->count);
-         i++) {
+    for (size_t i = 0; i < runs->count && task_progress("reading results", (double)i / (double)runs->count); i++) {
         const Run *run = &runs->items[i];
         has_scores |= run_has(run, portability_scores_dataset.name);
         if (run_has(run, portability_dataset.name))

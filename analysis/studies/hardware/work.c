@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "base/text.h"
 #include "analysis/studies/profile/profile.h"
+#include "base/text.h"
 
 typedef struct {
     Store *store;
@@ -68,7 +68,8 @@ static bool count_marked_regions(const WorkCounting *counting) {
     WorkTerms terms;
     if (!work_rules_choose(counting->rules, events.items, events.count, arena, &terms, counting->error))
         return false;
-    double *counts = profile_unknown(regions.count * events.count, arena), *times = profile_unknown(regions.count, arena);
+    double *counts = profile_unknown(regions.count * events.count, arena),
+           *times = profile_unknown(regions.count, arena);
     for (size_t i = rows.count; i--;) { // backwards, so that the first pass's time holds
         const size_t index = names_find(&regions, rows.items[i].region);
         counts[index * events.count + names_find(&events, rows.items[i].event)] = rows.items[i].count;
@@ -102,7 +103,8 @@ static bool count_profile(const WorkCounting *counting) {
     size_t *region_of = ARENA_NEW(arena, size_t, node_count);
     for (size_t node = 0; node < node_count; node++)
         region_of[node] = names_add(&regions, arena, tree.regions.items[tree.nodes.items[node].region].name);
-    double *counts = profile_unknown(regions.count * terms.count, arena), *times = profile_unknown(regions.count, arena);
+    double *counts = profile_unknown(regions.count * terms.count, arena),
+           *times = profile_unknown(regions.count, arena);
     for (size_t node = 0; node < node_count; node++)
         accumulate(&times[region_of[node]], time[node].maximum);
     for (size_t i = 0; i < terms.count; i++) {
@@ -127,8 +129,9 @@ static bool count_all(const WorkCounting *counting) {
     const Run *run = counting->run;
     if (!run_has(run, "counters") || took_turns(counting))
         return true;
-    return count_whole_run(counting) && (run_has(run, region_counts_dataset.name) ? count_marked_regions(counting)
-                                          : !run_has(run, "profile") || count_profile(counting));
+    return count_whole_run(counting) &&
+           (run_has(run, region_counts_dataset.name) ? count_marked_regions(counting)
+                                                     : !run_has(run, "profile") || count_profile(counting));
 }
 
 static void complete(Work *work, const Work *counted, Arena *arena) {
@@ -147,7 +150,8 @@ static void complete(Work *work, const Work *counted, Arena *arena) {
         work->source = arena_format(arena, "%s and %s", work->source, WORK_COUNTERS);
 }
 
-bool work_of_run(const Analysis *analysis, const Dictionary *rules, const Run *run, bool only_counted, WorkList *works) {
+bool work_of_run(const Analysis *analysis, const Dictionary *rules, const Run *run, bool only_counted,
+                 WorkList *works) {
     Arena *arena = analysis->arena;
     *works = !only_counted && run_has(run, WORK_KIND) ? work_read(analysis->store, arena, run->id) : (WorkList){0};
     WorkList counted = {0};

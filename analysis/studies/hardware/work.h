@@ -1,9 +1,9 @@
 // Work from counter events. It is derived when reading, so a corrected rule needs no new import.
 #pragma once
 
+#include "analysis/studies/analysis.h"
 #include "store/datasets/work.h"
 #include "store/dictionary/work_rules.h"
-#include "analysis/studies/analysis.h"
 
 // The kinds of data that may give work, for run_has.
 #define WORK_ANY_KIND WORK_KIND " counters"
