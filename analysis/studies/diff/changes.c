@@ -28,7 +28,7 @@ static bool is_simulated(const Metric *metric) {
     return metric->origin == ORIGIN_SIMULATED;
 }
 
-// Most rows have the same few groups, paradigms, metrics and units.
+// Most rows have the same few groups, metrics and units.
 static const char *shared_text(ChangeReader *reader, const char *text) {
     const size_t index = names_add(&reader->texts, reader->analysis->arena, text ? text : "");
     return reader->texts.items[index];
@@ -54,7 +54,6 @@ static void add_change(ChangeReader *reader, Change row, const char *lasting_key
     row.key = hash_of_text(lasting_key);
     row.name = lasting_key + strlen(lasting_key) - strlen(row.name);
     row.group = shared_text(reader, row.group);
-    row.paradigm = shared_text(reader, row.paradigm);
     row.metric.name = shared_text(reader, row.metric.name);
     row.metric.unit = shared_text(reader, row.metric.unit);
     row.values[SIDE_BEFORE] = profile_unknown(changes->runs.count, arena);
@@ -117,8 +116,7 @@ static bool read_profile(ChangeReader *reader, const Run *run) {
     for (size_t i = 0; i < profile->entries.count && !task_cancelled(); i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
         const char *group = group_name(&entry->class, scratch);
-        add_value(reader, (Change){KIND_REGION, entry->region->name, group, entry->region->paradigm, values.metric},
-                  values.by_entry[i]);
+        add_value(reader, (Change){KIND_REGION, entry->region->name, group, values.metric}, values.by_entry[i]);
     }
     return true;
 }

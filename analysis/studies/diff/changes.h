@@ -21,7 +21,6 @@ typedef enum {
 typedef struct {
     ChangeKind kind;
     const char *name, *group; // the group is a region's, such as "mpi.collective"; else ""
-    const char *paradigm;     // a region's, as its producer wrote it
     Metric metric;            // what is measured
     uint64_t key;
     double *values[SIDE_COUNT]; // one for each run; NaN where it has none

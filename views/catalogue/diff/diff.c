@@ -44,35 +44,42 @@ static const char *sign_of(const Change *change) {
     return change->difference > 0 ? "+" : change->difference < 0 ? "-" : "";
 }
 
-static const char *median_text(const Change *change, size_t side, Arena *arena) {
-    if (!isnan(change->spread[side].median))
-        return arena_text(arena, changes_text(change, change->spread[side].median).text);
-    return change->status == CHANGE_UNMATCHED ? NULL : "absent";
-}
-
-static const char *difference_text(const Change *change, Arena *arena) {
-    const double size = fabs(change->difference);
-    return change->kind == KIND_POP ? arena_format(arena, "%s%.1f pt", sign_of(change), 100 * size)
-                                    : arena_format(arena, "%s%s", sign_of(change), changes_text(change, size).text);
-}
-
-static const char *relative_text(const Change *change, Arena *arena) {
-    return arena_format(arena, "%s%s", sign_of(change), number_fixed(100 * fabs(change->relative), 1).text);
-}
-
 // Words for a million rows that nobody sees would be slow to make.
-#define WORDED(number, text)                                                                                           \
-    (Cell) {                                                                                                           \
-        number, column->flags &COLUMN_EXPORT_ONLY ? NULL : (text)                                                      \
-    }
+static bool is_shown(const Column *column) {
+    return !(column->flags & COLUMN_EXPORT_ONLY);
+}
+
+static Cell get_median(const void *item, const Column *column, Arena *arena) {
+    const Change *change = item;
+    const double median = change->spread[column->at].median;
+    if (isnan(median))
+        return (Cell){median, is_shown(column) && change->status != CHANGE_UNMATCHED ? "absent" : NULL};
+    return (Cell){median, is_shown(column) ? arena_text(arena, changes_text(change, median).text) : NULL};
+}
+
+static Cell get_change(const void *item, const Column *column, Arena *arena) {
+    const Change *change = item;
+    const double size = fabs(change->difference);
+    if (!is_shown(column) || !isfinite(size))
+        return cell_number(change->difference);
+    return (Cell){change->difference,
+                  change->kind == KIND_POP
+                      ? arena_format(arena, "%s%.1f pt", sign_of(change), 100 * size)
+                      : arena_format(arena, "%s%s", sign_of(change), changes_text(change, size).text)};
+}
+
+static Cell get_relative(const void *item, const Column *column, Arena *arena) {
+    const Change *change = item;
+    if (!is_shown(column) || isnan(change->relative))
+        return cell_number(change->relative);
+    return (Cell){change->relative,
+                  arena_format(arena, "%s%s", sign_of(change), number_fixed(100 * fabs(change->relative), 1).text)};
+}
 
 GETTER(get_kind, Change, cell_styled(cell_text(changes_kind_names[item->kind]), ROLE_DIM))
 GETTER(get_group, Change, cell_styled(cell_text(item->group), ROLE_DIM))
 GETTER(get_metric, Change, cell_text(changes_is_of_profile(item) ? item->metric.name : item->name))
 GETTER(get_origin, Change, cell_text(run_origin_name(item->metric.origin)))
-GETTER(get_median, Change, WORDED(item->spread[column->at].median, median_text(item, column->at, arena)))
-GETTER(get_change, Change, WORDED(item->difference, isfinite(item->difference) ? difference_text(item, arena) : NULL))
-GETTER(get_relative, Change, WORDED(item->relative, isfinite(item->relative) ? relative_text(item, arena) : NULL))
 GETTER(get_status, Change, cell_text(status_names[item->status]))
 GETTER(get_noise, Change, cell_text(noise_names[item->noise]))
 GETTER(get_verdict, Change, verdict_cell(item, arena))

@@ -25,13 +25,13 @@ static void explain_factor(const void *context, Spot spot, Buffer *out) {
 typedef struct {
     const char *words;
     double value;
-} FactorRow;
+} SummaryFactor;
 
-GETTER(get_factor_meter, FactorRow, cell_styled(cell_number(item->value), ROLE_TEAL))
+GETTER(get_factor_meter, SummaryFactor, cell_styled(cell_number(item->value), ROLE_TEAL))
 
 void summary_add_efficiency(const Overview *overview, Buffer *finding) {
-    static const Column columns[] = {{"efficiency", .flags = COLUMN_LABEL, MEMBER(FactorRow, words)},
-                                     {"percent", "%", FORMAT_PERCENT, MEMBER(FactorRow, value)},
+    static const Column columns[] = {{"efficiency", .flags = COLUMN_LABEL, MEMBER(SummaryFactor, words)},
+                                     {"percent", "%", FORMAT_PERCENT, MEMBER(SummaryFactor, value)},
                                      {"meter", "", FORMAT_METER, 0, get_factor_meter},
                                      {0}};
     const Build *build = overview->build;
@@ -60,7 +60,7 @@ void summary_add_efficiency(const Overview *overview, Buffer *finding) {
         const Origin origin = point->reporters[factor] ? ORIGIN_REPORTED : point->times.origin;
         table_add(
             table, factor,
-            &(FactorRow){arena_format(table->arena, "%s%s", i ? "  " : "", pop_definition(factor)->words), value});
+            &(SummaryFactor){arena_format(table->arena, "%s%s", i ? "  " : "", pop_definition(factor)->words), value});
         summary_record(overview, (OverviewFact){"efficiency", pop_definition(factor)->name, .value = value,
                                                 .origin = run_origin_name(origin)});
     }

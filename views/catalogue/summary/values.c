@@ -31,12 +31,10 @@ GETTER(get_origin, SummaryRow,
        cell_styled(cell_text(item->origin == ORIGIN_MEASURED ? "" : run_origin_name(item->origin)),
                    item->origin == ORIGIN_SIMULATED ? ROLE_WARNING : ROLE_DIM))
 
-#define NAME_COLUMN(title)                                                                                             \
-    { "name", title, .flags = COLUMN_LABEL, MEMBER(SummaryRow, name) }
-#define NUMBER_COLUMN(name, member)                                                                                    \
-    { name, NULL, FORMAT_REAL, MEMBER(SummaryRow, member) }
-#define ORIGIN_COLUMN                                                                                                  \
-    { "origin", .flags = COLUMN_OPTIONAL, get_origin }
+// What goes between the braces of a Column.
+#define NAME_COLUMN(title) "name", title, .flags = COLUMN_LABEL, MEMBER(SummaryRow, name)
+#define NUMBER_COLUMN(name, member) name, NULL, FORMAT_REAL, MEMBER(SummaryRow, member)
+#define ORIGIN_COLUMN "origin", .flags = COLUMN_OPTIONAL, get_origin
 
 static void describe(const void *context, Spot spot, Buffer *out) {
     buffer_add(out, ((const SummarySection *)context)->rows.items[spot.row].detail);
@@ -90,11 +88,11 @@ static void record(const Overview *overview, const char *section, const Metric *
 }
 
 static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
-    static const Column columns[] = {NAME_COLUMN("per rank"),
-                                     NUMBER_COLUMN("mean", value),
-                                     NUMBER_COLUMN("minimum", minimum),
-                                     NUMBER_COLUMN("maximum", maximum),
-                                     ORIGIN_COLUMN,
+    static const Column columns[] = {{NAME_COLUMN("per rank")},
+                                     {NUMBER_COLUMN("mean", value)},
+                                     {NUMBER_COLUMN("minimum", minimum)},
+                                     {NUMBER_COLUMN("maximum", maximum)},
+                                     {ORIGIN_COLUMN},
                                      {0}};
     Arena *arena = overview->build->arena;
     SummarySection *section = new_section(overview, columns,
@@ -122,7 +120,7 @@ static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
 }
 
 void summary_add_metrics(const Overview *overview) {
-    static const Column columns[] = {NAME_COLUMN("metric"), NUMBER_COLUMN("total", value), ORIGIN_COLUMN, {0}};
+    static const Column columns[] = {{NAME_COLUMN("metric")}, {NUMBER_COLUMN("total", value)}, {ORIGIN_COLUMN}, {0}};
     Arena *arena = overview->build->arena;
     const MetricTotals *totals = metric_totals_read(overview->build->analysis, overview->profile, &overview->locations);
     add_per_rank(overview, totals);
@@ -163,7 +161,7 @@ static const ThreadActivity *activity_of(const Figure *figure) {
 }
 
 void summary_add_activity(const Overview *overview) {
-    static const Column columns[] = {NAME_COLUMN("activity"), NUMBER_COLUMN("value", value), ORIGIN_COLUMN, {0}};
+    static const Column columns[] = {{NAME_COLUMN("activity")}, {NUMBER_COLUMN("value", value)}, {ORIGIN_COLUMN}, {0}};
     Build *build = overview->build;
     const FigureList figures = read_figures(build->store, build->arena, overview->run->id);
     SummarySection *section =
@@ -181,8 +179,8 @@ void summary_add_activity(const Overview *overview) {
 }
 
 void summary_add_energy(const Overview *overview) {
-    static const Column columns[] = {NAME_COLUMN("energy"),
-                                     NUMBER_COLUMN("value", value),
+    static const Column columns[] = {{NAME_COLUMN("energy")},
+                                     {NUMBER_COLUMN("value", value)},
                                      {"unit", "", MEMBER(SummaryRow, unit)},
                                      {"source", MEMBER(SummaryRow, remark)},
                                      {0}};
@@ -220,9 +218,9 @@ void summary_add_leads(const Overview *overview) {
 
 // The inputs of the POP metrics have a view of their own.
 void summary_add_figures(const Overview *overview) {
-    static const Column columns[] = {NAME_COLUMN("figure"),
-                                     NUMBER_COLUMN("value", value),
-                                     ORIGIN_COLUMN,
+    static const Column columns[] = {{NAME_COLUMN("figure")},
+                                     {NUMBER_COLUMN("value", value)},
+                                     {ORIGIN_COLUMN},
                                      {"model", .flags = COLUMN_OPTIONAL, MEMBER(SummaryRow, remark)},
                                      {0}};
     Build *build = overview->build;
@@ -263,10 +261,10 @@ static void add_counter_row(const Overview *overview, SummarySection *section, c
 }
 
 size_t summary_add_counters(const Overview *overview) {
-    static const Column columns[] = {NAME_COLUMN("counter"),
+    static const Column columns[] = {{NAME_COLUMN("counter")},
                                      {"count", "rank average", FORMAT_REAL, MEMBER(SummaryRow, value)},
                                      {"unit", "", .flags = COLUMN_OPTIONAL, MEMBER(SummaryRow, unit)},
-                                     ORIGIN_COLUMN,
+                                     {ORIGIN_COLUMN},
                                      {"pass", .flags = COLUMN_OPTIONAL, MEMBER(SummaryRow, remark)},
                                      {0}};
     Build *build = overview->build;
