@@ -17,17 +17,19 @@ def write_profile(path, ranks):
                        (f"sparse,kernel_{value * REGIONS // VALUES},{value % ranks},{1 + draw.random():.4f}" for value in range(VALUES)))
 
 
-def seconds_of(directory, ranks):
-    """The best time of the import and of each view, as whole processes."""
-    path, store, tries = write_profile(directory / "sparse.csv", ranks), directory / "store", []
-    for _ in range(TRIES):
-        shutil.rmtree(store, ignore_errors=True)
-        tries.append([measure(PERFKIN, "--store", store, *words)[0] for words in (("import", path), *map(str.split, VIEWS))])
-    return list(map(min, zip(*tries)))
+def seconds_of(path):
+    """Of the import and of each view, as whole processes."""
+    store = path.with_name("store")
+    shutil.rmtree(store, ignore_errors=True)
+    return [measure(PERFKIN, "--store", store, *words)[0] for words in (("import", path), *map(str.split, VIEWS))]
 
 
 if __name__ == "__main__":
     with scratch() as place:
-        for name, few, many in zip(("import", *VIEWS), seconds_of(place, FEW), seconds_of(place, MANY)):
+        paths = [write_profile(place / f"sparse{ranks}.csv", ranks) for ranks in (FEW, MANY)]
+        # In turns, so that a busy spell of the machine meets both.
+        tries = [list(map(seconds_of, paths)) for _ in range(TRIES)]
+        best = ([min(times) for times in zip(*side)] for side in zip(*tries))
+        for name, few, many in zip(("import", *VIEWS), *best):
             print(f"{name} with {VALUES:,} values: {1000 * many:.1f} ms on {MANY:,} ranks; {1000 * few:.1f} ms on {FEW}; "
                   f"ratio {many / few:.2f} (target: 2)")
