@@ -8,11 +8,11 @@
 typedef struct {
     size_t count;
     long double sum, squares;
-} Prefix;
+} PrefixSums;
 
 // One more cluster: the least cost of the first i distinct values, and where their last cluster starts.
 typedef struct {
-    const Prefix *prefixes;
+    const PrefixSums *prefixes;
     const long double *before;
     long double *costs;
     uint32_t *starts;
@@ -22,19 +22,19 @@ size_t ckmeans_default_k(size_t count) {
     return count < 2 ? 1 : (size_t)lround(sqrt((double)count / 2));
 }
 
-static size_t add_up(const double *sorted, size_t count, Prefix *prefixes) {
-    Prefix running = {0};
+static size_t add_up(const double *sorted, size_t count, PrefixSums *prefixes) {
+    PrefixSums running = {0};
     size_t distinct = 0;
     for (size_t i = 0; i < count; i++) {
         const long double value = (long double)sorted[i] - (long double)sorted[count / 2];
-        running = (Prefix){i + 1, running.sum + value, running.squares + value * value};
+        running = (PrefixSums){i + 1, running.sum + value, running.squares + value * value};
         if (i + 1 == count || sorted[i + 1] != sorted[i])
             prefixes[++distinct] = running;
     }
     return distinct;
 }
 
-static long double cost_between(const Prefix *from, const Prefix *to) {
+static long double cost_between(const PrefixSums *from, const PrefixSums *to) {
     const long double sum = to->sum - from->sum;
     return to->squares - from->squares - sum * sum / (long double)(to->count - from->count);
 }
@@ -79,7 +79,7 @@ static Cluster describe(const double *sorted, size_t first, size_t end) {
 
 ClusterList ckmeans_cluster(const double *sorted, size_t count, size_t k, Arena *arena) {
     Arena scratch = {0};
-    Prefix *prefixes = ARENA_NEW(&scratch, Prefix, count + 1);
+    PrefixSums *prefixes = ARENA_NEW(&scratch, PrefixSums, count + 1);
     const size_t distinct = add_up(sorted, count, prefixes), width = distinct + 1;
     k = MIN_OF(k, distinct);
     long double *costs = ARENA_NEW(&scratch, long double, 2 * width);

@@ -11,24 +11,24 @@ typedef struct {
     size_t gain;      // its targets that are still open
     size_t banned_at; // the depth of the search that has tried it already, from 1; or 0
     uint64_t stamp;
-} Candidate;
+} CoverCandidate;
 
 typedef struct {
     Indices candidates;
     size_t covers; // by the candidates taken
     bool is_gathered;
-} Target;
+} CoverTarget;
 
 typedef struct {
     const CoverProblem *problem;
     Arena arena;
-    Candidate *candidates;
-    Target *targets;
+    CoverCandidate *candidates;
+    CoverTarget *targets;
     Indices part; // targets that share no candidate with the rest, those with the fewest candidates first
     Indices taken, best;
     uint64_t steps, stamp;
     bool was_cut_short;
-} Search;
+} CoverSearch;
 
 // What the open targets of a part still need.
 typedef struct {
@@ -40,10 +40,10 @@ bool cover_reaches(const CoverProblem *problem, size_t candidate, size_t target)
     return problem->distances[candidate * problem->target_count + target] <= problem->threshold;
 }
 
-static void link_all(Search *search) {
+static void link_all(CoverSearch *search) {
     const CoverProblem *problem = search->problem;
-    search->candidates = ARENA_NEW(&search->arena, Candidate, problem->candidate_count);
-    search->targets = ARENA_NEW(&search->arena, Target, problem->target_count);
+    search->candidates = ARENA_NEW(&search->arena, CoverCandidate, problem->candidate_count);
+    search->targets = ARENA_NEW(&search->arena, CoverTarget, problem->target_count);
     for (size_t i = 0; i < problem->candidate_count; i++) {
         for (size_t j = 0; j < problem->target_count; j++) {
             if (!cover_reaches(problem, i, j))
@@ -56,25 +56,25 @@ static void link_all(Search *search) {
 }
 
 static int compare_choice(const void *left, const void *right, const void *targets) {
-    const size_t first = ((const Target *)targets)[*(const size_t *)left].candidates.count;
-    const size_t second = ((const Target *)targets)[*(const size_t *)right].candidates.count;
+    const size_t first = ((const CoverTarget *)targets)[*(const size_t *)left].candidates.count;
+    const size_t second = ((const CoverTarget *)targets)[*(const size_t *)right].candidates.count;
     return (first > second) - (first < second);
 }
 
-static void gather(Search *search, size_t target) {
+static void gather(CoverSearch *search, size_t target) {
     if (!search->targets[target].is_gathered)
         ARENA_PUSH(&search->arena, &search->part, target);
     search->targets[target].is_gathered = true;
 }
 
-static void gather_part(Search *search, size_t first) {
+static void gather_part(CoverSearch *search, size_t first) {
     search->part.count = 0;
     search->stamp++;
     gather(search, first);
     for (size_t i = 0; i < search->part.count; i++) {
         const Indices *near = &search->targets[search->part.items[i]].candidates;
         for (size_t j = 0; j < near->count; j++) {
-            Candidate *candidate = &search->candidates[near->items[j]];
+            CoverCandidate *candidate = &search->candidates[near->items[j]];
             for (size_t k = 0; candidate->stamp != search->stamp && k < candidate->targets.count; k++)
                 gather(search, candidate->targets.items[k]);
             candidate->stamp = search->stamp;
@@ -83,12 +83,12 @@ static void gather_part(Search *search, size_t first) {
     memory_sort(search->part.items, search->part.count, sizeof *search->part.items, compare_choice, search->targets);
 }
 
-static void take(Search *search, size_t candidate) {
+static void take(CoverSearch *search, size_t candidate) {
     const Indices *targets = &search->candidates[candidate].targets;
     ARENA_PUSH(&search->arena, &search->taken, candidate);
     search->steps += targets->count;
     for (size_t i = 0; i < targets->count; i++) {
-        Target *target = &search->targets[targets->items[i]];
+        CoverTarget *target = &search->targets[targets->items[i]];
         if (target->covers++)
             continue;
         search->steps += target->candidates.count;
@@ -97,10 +97,10 @@ static void take(Search *search, size_t candidate) {
     }
 }
 
-static void put_back(Search *search) {
+static void put_back(CoverSearch *search) {
     const Indices *targets = &search->candidates[search->taken.items[--search->taken.count]].targets;
     for (size_t i = 0; i < targets->count; i++) {
-        Target *target = &search->targets[targets->items[i]];
+        CoverTarget *target = &search->targets[targets->items[i]];
         target->covers--;
         for (size_t j = 0; !target->covers && j < target->candidates.count; j++)
             search->candidates[target->candidates.items[j]].gain++;
@@ -109,18 +109,18 @@ static void put_back(Search *search) {
 
 // Two lower bounds. Targets that share no candidate need one each. And if each target is charged 1 / the largest gain
 // among its candidates, no candidate is charged more than 1, so a cover has at least the sum of the charges.
-static Need assess(Search *search) {
+static Need assess(CoverSearch *search) {
     size_t apart = 0, hardest = NO_INDEX, fewest = SIZE_MAX;
     double charges = 0;
     search->stamp++;
     for (size_t i = 0; i < search->part.count; i++) {
-        const Target *target = &search->targets[search->part.items[i]];
+        const CoverTarget *target = &search->targets[search->part.items[i]];
         if (target->covers)
             continue;
         size_t choices = 0, largest_gain = 0;
         bool is_apart = true;
         for (size_t j = 0; j < target->candidates.count; j++) {
-            const Candidate *candidate = &search->candidates[target->candidates.items[j]];
+            const CoverCandidate *candidate = &search->candidates[target->candidates.items[j]];
             if (candidate->banned_at)
                 continue;
             choices++;
@@ -143,10 +143,10 @@ static Need assess(Search *search) {
     return (Need){MAX_OF(apart, charged), hardest};
 }
 
-static size_t most_promising(const Search *search, const Indices *choices) {
+static size_t most_promising(const CoverSearch *search, const Indices *choices) {
     size_t best = NO_INDEX;
     for (size_t i = 0; i < choices->count; i++) {
-        const Candidate *candidate = &search->candidates[choices->items[i]];
+        const CoverCandidate *candidate = &search->candidates[choices->items[i]];
         if (!candidate->banned_at && (best == NO_INDEX || candidate->gain > search->candidates[best].gain))
             best = choices->items[i];
     }
@@ -154,9 +154,9 @@ static size_t most_promising(const Search *search, const Indices *choices) {
 }
 
 // Bans the choices whose open targets the tried candidate covers too, since they can do no better; itself among them.
-static void ban_dominated(Search *search, const Indices *choices, size_t tried, size_t depth) {
+static void ban_dominated(CoverSearch *search, const Indices *choices, size_t tried, size_t depth) {
     for (size_t i = 0; i < choices->count; i++) {
-        Candidate *candidate = &search->candidates[choices->items[i]];
+        CoverCandidate *candidate = &search->candidates[choices->items[i]];
         const Indices *targets = &candidate->targets;
         size_t j = 0;
         while (!candidate->banned_at && j < targets->count &&
@@ -168,14 +168,14 @@ static void ban_dominated(Search *search, const Indices *choices, size_t tried, 
     }
 }
 
-static bool is_spent(const Search *search) {
+static bool is_spent(const CoverSearch *search) {
     const uint64_t limit = search->problem->step_limit;
     return search->steps > limit || !task_progress("choosing a suite", (double)search->steps / (double)(limit + 1));
 }
 
 // The first descent is greedy and always finishes, so there is a cover whatever the limit.
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than the greedy cover is large
-static void branch(Search *search) {
+static void branch(CoverSearch *search) {
     const Need need = assess(search);
     const size_t depth = search->taken.count + 1;
     if (need.least == NO_INDEX)
@@ -206,7 +206,7 @@ static void branch(Search *search) {
 }
 
 // The sum of the distances when the candidate, if any, joins those whose nearest distances are given.
-static double total_distance(const Search *search, const double *nearest, size_t candidate) {
+static double total_distance(const CoverSearch *search, const double *nearest, size_t candidate) {
     const CoverProblem *problem = search->problem;
     double total = 0;
     for (size_t i = 0; i < search->part.count; i++) {
@@ -219,7 +219,7 @@ static double total_distance(const Search *search, const double *nearest, size_t
 }
 
 // Exchanges one member for a nearer candidate, or drops it if the others suffice. Returns whether it did.
-static bool exchange(Search *search, size_t place, double *nearest) {
+static bool exchange(CoverSearch *search, size_t place, double *nearest) {
     const CoverProblem *problem = search->problem;
     Indices *best = &search->best;
     for (size_t i = 0; i < search->part.count; i++)
@@ -250,7 +250,7 @@ static bool exchange(Search *search, size_t place, double *nearest) {
     return best->items[place] != before;
 }
 
-static void polish(Search *search, double *nearest) {
+static void polish(CoverSearch *search, double *nearest) {
     for (bool has_changed = true; has_changed && !task_cancelled();) {
         has_changed = false;
         for (size_t place = 0; place < search->best.count; place++)
@@ -260,7 +260,7 @@ static void polish(Search *search, double *nearest) {
 
 Cover cover_solve(const CoverProblem *problem, Arena *arena) {
     Cover cover = {ARENA_NEW(arena, bool, problem->candidate_count)};
-    Search search = {.problem = problem};
+    CoverSearch search = {.problem = problem};
     link_all(&search);
     double *nearest = ARENA_NEW(&search.arena, double, problem->target_count);
     for (size_t first = 0; first < problem->target_count; first++) {

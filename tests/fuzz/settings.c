@@ -2,12 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/studies/similarity/event_list.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/record/launchers/launcher.h"
 #include "store/dictionary/concept_table.h"
 #include "store/dictionary/work_rules.h"
 #include "tests/fuzz/fuzz.h"
-#include "analysis/studies/similarity/event_list.h"
 
 static const char *const events[] = {"PAPI_DP_OPS", "PAPI_L1_DCM", "FP_ARITH:SCALAR_DOUBLE", "MPI_Bcast", ""};
 
@@ -72,5 +72,5 @@ void fuzz_config(const FuzzInput *input) {
 
 void fuzz_event_list(const FuzzInput *input) {
     fuzz_write("events.txt", input->bytes, input->size);
-    event_list_read("events.txt", &(EventList){0}, input->arena, &(Error){0});
+    event_list_read("events.txt", &(EventNameList){0}, input->arena, &(Error){0});
 }

@@ -12,7 +12,6 @@ typedef struct {
     AngleColumns columns;
     const bool *kinds;  // rows of different kinds, such as simulated and measured, have no angle; may be NULL
     const char *kernel; // one of all_pairs_kernel's; NULL for the fastest
-    size_t threads;     // at most; 0 for a few. Never more than the CPUs that the process may use
 } AllPairs;
 
 // The upper triangle row by row, as SciPy's condensed form has it, for the caller to free. NULL if cancelled.

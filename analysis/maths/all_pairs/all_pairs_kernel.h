@@ -22,7 +22,7 @@ typedef struct {
     const double *dots;
     const float *rough_dots;
     double scale; // times one of `scales`, it turns a dot product into a cosine; NaN where there is to be no angle
-    AllPairsRough rough;
+    double offset, error;                    // see AllPairsPack
     const double *scales, *offsets, *errors; // of the others
 } AllPairsLine;
 

@@ -33,7 +33,7 @@ TARGET static bool NAME(to_degrees)(const AllPairsLine *line, size_t count, doub
     Bits doubts = {0};
     for (size_t at = 0; at < count; at += LANES) {
         const Vector scale = own.scale * *(const Vector *)(own.scales + at);
-        const Vector rough = own.rough.offset + *(const Vector *)(own.offsets + at) + WIDEN(own.rough_dots + at);
+        const Vector rough = own.offset + *(const Vector *)(own.offsets + at) + WIDEN(own.rough_dots + at);
         const Vector cosine = (*(const Vector *)(own.dots + at) + rough) * scale;
         const Vector size = (Vector)((Bits)cosine & INT64_MAX);
         const Vector gap = (Vector)((Bits)(1.0 - size) & (Bits)(1.0 - size > rounding_gap));
@@ -46,7 +46,7 @@ TARGET static bool NAME(to_degrees)(const AllPairsLine *line, size_t count, doub
         }
         const Vector acute = MULTIPLY_ADD(odd, size, even) * ROOT(gap);
         // An error in the cosine moves the angle by that error over the sine.
-        const Vector error = own.rough.error / ALL_PAIRS_TOLERANCE * *(const Vector *)(own.errors + at) * scale;
+        const Vector error = own.error / ALL_PAIRS_TOLERANCE * *(const Vector *)(own.errors + at) * scale;
         const Bits doubt = (Bits)(error * error > gap * (1.0 + size));
         *(Vector *)(degrees + at) = CHOOSE(doubt, SPREAD(-1.0), CHOOSE((Bits)(cosine < 0.0), 180.0 - acute, acute));
         doubts |= doubt;

@@ -27,7 +27,8 @@ typedef struct {
     AllPairsMatrix floats;               // of the rough columns
     double *full_squares;                // each row's sum over the columns that all rows have
     double *scales;                      // 1 over its root
-    double *offsets, *errors;            // each row's AllPairsRough
+    double *offsets; // what a row's rough columns add to its dot products, beside the products of the differences
+    double *errors;  // times the other row's, it bounds the error of a product
     Arena arena;
 } AllPairsPack;
 

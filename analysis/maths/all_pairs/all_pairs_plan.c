@@ -18,7 +18,7 @@ typedef struct {
     double allowed[SAMPLE_PAIRS]; // the error that each pair can take
     size_t *order;                // of the full columns, by spread
     double *means, *spreads;
-} Sample;
+} RowSample;
 
 static void find_columns(const AllPairs *request, AllPairsPlan *plan, Arena *arena) {
     const AngleColumns all = request->columns;
@@ -64,7 +64,7 @@ static int compare_spreads(const void *left, const void *right, const void *cont
     return COMPARE(spreads[*(const size_t *)left], spreads[*(const size_t *)right]);
 }
 
-static void take_sample(const AllPairs *request, const AllPairsPlan *plan, Sample *sample, Arena *arena) {
+static void take_sample(const AllPairs *request, const AllPairsPlan *plan, RowSample *sample, Arena *arena) {
     const size_t full = plan->full_count, stride = request->count / SAMPLE_ROWS;
     sample->order = ARENA_NEW(arena, size_t, full);
     sample->means = ARENA_NEW(arena, double, full);
@@ -92,7 +92,7 @@ static void take_sample(const AllPairs *request, const AllPairsPlan *plan, Sampl
 }
 
 // The share of the sample's pairs that would be done again if the `count` smallest columns were single.
-static double doubtful_share(const Sample *sample, size_t count) {
+static double doubtful_share(const RowSample *sample, size_t count) {
     double errors[SAMPLE_ROWS] = {0};
     for (size_t i = 0; i < count; i++) {
         const double weight = single_weight(i, count);
@@ -107,7 +107,7 @@ static double doubtful_share(const Sample *sample, size_t count) {
 }
 
 // The cheapest split for the sample, in columns of double precision.
-static void choose_split(const Sample *sample, AllPairsPlan *plan) {
+static void choose_split(const RowSample *sample, AllPairsPlan *plan) {
     const size_t full = plan->full_count;
     double least = (double)full;
     for (size_t i = 0; i < CHOICES; i++) {
@@ -127,7 +127,7 @@ AllPairsPlan all_pairs_plan(const AllPairs *request, bool is_exact, Arena *arena
     find_columns(request, &plan, arena);
     if (is_exact || request->count < SAMPLE_ROWS)
         return plan;
-    Sample *sample = ARENA_NEW(arena, Sample, 1);
+    RowSample *sample = ARENA_NEW(arena, RowSample, 1);
     take_sample(request, &plan, sample, arena);
     choose_split(sample, &plan);
     size_t *columns = ARENA_NEW(arena, size_t, plan.count);

@@ -22,12 +22,6 @@ typedef struct {
     double *weights; // what the square of a difference adds to the bound
 } AllPairsPlan;
 
-// What the rough columns of a row add to each of its dot products, beside the products of the differences.
-typedef struct {
-    double offset;
-    double error; // times the other row's, it bounds the error of the product
-} AllPairsRough;
-
 // No column is rough if it `is_exact`, or where nothing would be won.
 AllPairsPlan all_pairs_plan(const AllPairs *request, bool is_exact, Arena *arena);
 // The row in the plan's order, with length 1 if it `scales`.

@@ -14,7 +14,7 @@ enum { LIST_MIB_LIMIT = 64, NAME_LIMIT = 1000, PERF_DESCRIPTION_INDENT = 5 };
 static const char titles[] = "event events event_name eventname counter counters counter_name metric_name name";
 
 typedef struct {
-    EventList *list;
+    EventNameList *list;
     Input *input;
     Arena *arena;
     Concepts concepts;
@@ -175,11 +175,11 @@ static bool read_names(EventListReader *reader, Error *error) {
     return input_check(input, error);
 }
 
-bool event_list_read(const char *path, EventList *list, Arena *arena, Error *error) {
+bool event_list_read(const char *path, EventNameList *list, Arena *arena, Error *error) {
     const bool is_stdin = text_equal(path, "-");
     if (is_stdin && isatty(STDIN_FILENO))
         return error_set(error, "standard input is a terminal; pipe the names in, or name a file");
-    *list = (EventList){0};
+    *list = (EventNameList){0};
     Input input;
     EventListReader reader = {.list = list, .input = &input, .arena = arena};
     bool ok = input_open(&input, path, error) && read_names(&reader, error);

@@ -8,7 +8,7 @@
 typedef struct {
     Names names;
     size_t skipped, first_skipped_line; // lines of a plain list that name no event
-} EventList;
+} EventNameList;
 
 // "-" is standard input. Fails if the file names no event.
-bool event_list_read(const char *path, EventList *list, Arena *arena, Error *error);
+bool event_list_read(const char *path, EventNameList *list, Arena *arena, Error *error);

@@ -13,7 +13,7 @@ static void add_event(EventTree *tree, const char *name, const char *key, Arena 
 }
 
 static bool read_list(const Analysis *analysis, EventTree *tree, const char *path) {
-    EventList list;
+    EventNameList list;
     if (!event_list_read(path, &list, analysis->arena, analysis->error))
         return false;
     for (size_t i = 0; i < list.names.count; i++)

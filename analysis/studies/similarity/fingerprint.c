@@ -360,7 +360,7 @@ static void note(const FingerprintLoader *loader, const char *text, const LabelL
 
 static void add_notes(const FingerprintLoader *loader) {
     const Analysis *analysis = loader->analysis;
-    const size_t count = loader->set->prints.count;
+    const size_t count = loader->row_lengths.count; // before repeats became one
     if (loader->simulated.count == count)
         analysis_caveat(analysis, "The counts are simulated, not measured on hardware.");
     else
