@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/task.h"
 #include "base/text.h"
 
 enum { FEW = 24, BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, KEY_DIGITS = 19, DEPTH_LIMIT = 100 };
@@ -11,17 +12,17 @@ enum { FEW = 24, BUCKET_BITS = 8, BUCKETS = 1 << BUCKET_BITS, KEY_DIGITS = 19, D
 typedef struct {
     uint64_t key;
     size_t index;
-} Item;
+} SortItem;
 
 typedef struct {
     const char **unread; // of each item's text
-    Item *spare;
+    SortItem *spare;
     uint64_t flip; // all ones for a descending order
 } Sorter;
 
-static void insert_each(Item *items, size_t count) {
+static void insert_each(SortItem *items, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        const Item item = items[i];
+        const SortItem item = items[i];
         size_t place = i;
         for (; place > 0 && items[place - 1].key > item.key; place--)
             items[place] = items[place - 1];
@@ -30,7 +31,7 @@ static void insert_each(Item *items, size_t count) {
 }
 
 // Stable. It spreads the items by the highest bits in which they differ.
-static void sort_keys(Item *items, size_t count, Item *spare) {
+static void sort_keys(SortItem *items, size_t count, SortItem *spare) {
     if (count <= FEW) {
         insert_each(items, count);
         return;
@@ -41,7 +42,7 @@ static void sort_keys(Item *items, size_t count, Item *spare) {
         differing |= items[i].key ^ items[0].key;
         is_sorted &= items[i - 1].key <= items[i].key;
     }
-    if (is_sorted)
+    if (is_sorted || task_cancelled())
         return;
     const int shift = MAX_OF(64 - __builtin_clzll(differing) - BUCKET_BITS, 0);
     size_t places[BUCKETS + 1] = {0};
@@ -95,16 +96,18 @@ static uint64_t take_number(const char **text) {
 
 static int compare_unread(const void *left, const void *right, const void *context) {
     const Sorter *sorter = context;
-    const int order =
-        text_compare_natural(sorter->unread[((const Item *)left)->index], sorter->unread[((const Item *)right)->index]);
+    if (task_cancelled())
+        return 0;
+    const int order = text_compare_natural(sorter->unread[((const SortItem *)left)->index],
+                                           sorter->unread[((const SortItem *)right)->index]);
     return sorter->flip ? -order : order;
 }
 
 // The length of the start that all these texts have, short of a number that may go on. Long names share most of theirs.
-static size_t shared_start(const Sorter *sorter, const Item *items, size_t count) {
+static size_t shared_start(const Sorter *sorter, const SortItem *items, size_t count) {
     const char *first = count ? sorter->unread[items->index] : "";
     size_t length = strlen(first);
-    for (size_t i = 1; i < count && length; i++) {
+    for (size_t i = 1; i < count && length && !task_cancelled(); i++) {
         const char *text = sorter->unread[items[i].index];
         if (strncmp(text, first, length) != 0)
             for (length = 0; text[length] == first[length];)
@@ -116,15 +119,15 @@ static size_t shared_start(const Sorter *sorter, const Item *items, size_t count
 }
 
 // In the order of text_compare_natural: by the next piece of each text, then those that agree in it by the rest.
-static void sort_texts(const Sorter *sorter, Item *items, size_t count, bool at_number, int depth) {
+static void sort_texts(const Sorter *sorter, SortItem *items, size_t count, bool at_number, int depth) {
     const size_t shared = at_number ? 0 : shared_start(sorter, items, count);
-    for (Item *item = items; item < items + count; item++) {
+    for (SortItem *item = items; item < items + count && !task_cancelled(); item++) {
         const char **text = &sorter->unread[item->index];
         *text += shared;
         item->key = (at_number ? take_number(text) : take_letters(text)) ^ sorter->flip;
     }
     sort_keys(items, count, sorter->spare);
-    for (size_t first = 0, end = 0; first < count; first = end) {
+    for (size_t first = 0, end = 0; first < count && !task_cancelled(); first = end) {
         while (end < count && items[end].key == items[first].key)
             end++;
         const uint64_t key = items[first].key ^ sorter->flip;
@@ -146,9 +149,10 @@ size_t *order_new(size_t count) {
 }
 
 void order_by_number(size_t *order, size_t count, OrderNumber *number_of, const void *context, bool descending) {
-    Item *items = memory_alloc(count, 2 * sizeof *items);
+    SortItem *items = memory_alloc(count, 2 * sizeof *items);
     for (size_t i = 0; i < count; i++)
-        items[i] = (Item){key_of_number(number_of(context, order[i]), descending ? UINT64_MAX : 0), order[i]};
+        items[i] = (SortItem){
+            task_cancelled() ? 0 : key_of_number(number_of(context, order[i]), descending ? UINT64_MAX : 0), order[i]};
     sort_keys(items, count, items + count);
     for (size_t i = 0; i < count; i++)
         order[i] = items[i].index;
@@ -156,11 +160,11 @@ void order_by_number(size_t *order, size_t count, OrderNumber *number_of, const 
 }
 
 void order_by_text(size_t *order, size_t count, OrderText *text_of, const void *context, bool descending) {
-    Item *items = memory_alloc(count, 2 * sizeof *items);
+    SortItem *items = memory_alloc(count, 2 * sizeof *items);
     const Sorter sorter = {memory_alloc(count, sizeof *sorter.unread), items + count, descending ? UINT64_MAX : 0};
     for (size_t i = 0; i < count; i++) {
         items[i].index = i;
-        sorter.unread[i] = text_of(context, order[i]);
+        sorter.unread[i] = task_cancelled() ? "" : text_of(context, order[i]);
     }
     sort_texts(&sorter, items, count, false, 0);
     for (size_t i = 0; i < count; i++)

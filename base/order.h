@@ -1,5 +1,6 @@
 // Stable sorts of a list of indices, in time that grows with its length alone. They go by the bits of keys, since
 // comparing a million items in pairs takes seconds. To sort by several keys, sort by the least important first.
+// Once the task is cancelled (task.h) they stop early, and leave the same indices in no particular order.
 #pragma once
 
 #include "base/memory.h"

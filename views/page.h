@@ -1,5 +1,5 @@
 // What a view builds: a finding, blocks of typed data, and notes. It knows no width and no colours.
-// Once built it never changes, so the worker can hand it to the UI thread.
+// Once built it never changes, so two threads can read it.
 #pragma once
 
 #include "base/names.h"

@@ -39,6 +39,9 @@ struct View {
     const char *needs;     // kinds of data, as for run_has; NULL for any run
     const char *lack;      // completes "no run in scope has ...", with the remedy
     char tab;              // '1' to '9' for a main view
+    bool is_home;          // its key closes all other pages, and its key bar offers to mark runs
+    bool offers_launch;    // its key bar starts with the launch form, and leaves out the explanation
+    bool reads_jobs;       // so it can be out of date although the store's revision is the same
     bool is_of_series;     // opened by its key, it shows the runs of the app under the cursor
     bool lists_everything; // machines too, oldest first, so that the top of the list can be shown before the rest is
                            // read

@@ -92,16 +92,25 @@ void fuzz_route(const FuzzInput *input) {
     words_free(&words);
 }
 
-void real_serve(RequestServer *server, Request *request) __asm__("__real_request_serve");
-void serve_pages(RequestServer *server, Request *request) __asm__("__wrap_request_serve");
+void real_submit(TaskQueue *queue, ExplorerTask *task) __asm__("__real_queue_submit");
+void submit_harmless(TaskQueue *queue, ExplorerTask *task) __asm__("__wrap_queue_submit");
+void skip_form(Explorer *explorer, const Words *words) __asm__("__wrap_invoke_form");
+void skip_launch(Explorer *explorer, const Words *words) __asm__("__wrap_launch_open");
 
-// Random keys must not run a command or save a file, so through --wrap the worker only builds pages.
-void serve_pages(RequestServer *server, Request *request) {
-    const RequestKind kind = request->kind;
-    if (kind == REQUEST_OPEN || kind == REQUEST_CHANGE || kind == REQUEST_REPLACE || kind == REQUEST_REFRESH)
-        real_serve(server, request);
+// Random keys must not run a command, save a file or open a form, so --wrap keeps those tasks out.
+void submit_harmless(TaskQueue *queue, ExplorerTask *task) {
+    if (task->has_effects)
+        queue_drop(queue, task);
     else
-        error_raise(&request->error, ERROR_FAILED, "not while fuzzing");
+        real_submit(queue, task);
+}
+
+void skip_form(Explorer *explorer, const Words *words) {
+    (void)explorer, (void)words;
+}
+
+void skip_launch(Explorer *explorer, const Words *words) {
+    skip_form(explorer, words);
 }
 
 void fuzz_keys(const FuzzInput *input) {
@@ -111,6 +120,6 @@ void fuzz_keys(const FuzzInput *input) {
     FUZZ_REQUIRE(explorer_start(&explorer, store_directory(shared_store(input)), &route, &(Error){0}));
     const char *script = arena_slice(input->arena, input->bytes, MIN_OF(input->size, (size_t)KEY_LIMIT));
     script_play(&explorer, script, true, NULL, &(Error){0});
-    explorer_stop(&explorer);
+    explorer_stop(&explorer, &(Error){0});
     route_free(&route);
 }

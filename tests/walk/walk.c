@@ -5,7 +5,6 @@
 // With WALK_PAGES set, it only prints each plain page, or why there is none, each after its command.
 // With WALK_TRACE set, it also prints each route and key there, so that the last line leads to a crash.
 #include <locale.h>
-#include <poll.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -42,11 +41,6 @@ static void fail(const char *what, const char *evidence) {
     has_failed = true;
 }
 
-static void settle(void) {
-    for (explorer_advance(&explorer); worker_is_busy(explorer.worker); explorer_advance(&explorer))
-        poll(&(struct pollfd){worker_descriptor(explorer.worker), POLLIN, 0}, 1, -1);
-}
-
 static void paint(void) {
     if (is_traced)
         fprintf(stderr, "%s --keys '%s'\n", buffer_text(&place), buffer_text(&typed));
@@ -70,7 +64,7 @@ static void press_unseen(int key) {
         key_add_name(&typed, key);
     buffer_add(&typed, is_named ? ">" : "");
     explorer_key(&explorer, key);
-    settle();
+    explorer_settle(&explorer);
 }
 
 static void press(int key) {
@@ -161,7 +155,7 @@ static void visit(int key) {
 // The callbacks of a block get every place, or for a large block its edges and a sample.
 static void ask_blocks(void) {
     enum { SAMPLE = 6 };
-    const Frame *frame = explorer_frame(&explorer);
+    const PageFrame *frame = explorer_frame(&explorer);
     const bool hops = frame->route.view->shared_options == selection_options;
     size_t rows = 0;
     for (size_t i = 0; i < frame->browser.pane_count; i++) {
@@ -222,6 +216,7 @@ static bool open_route(const Route *route) {
         return false;
     }
     explorer_close_frames(&explorer, 0);
+    explorer_settle(&explorer);
     explorer.marked.count = 0;
     explorer_show(&explorer, page);
     explorer_frame(&explorer)->revision = store_revision(store);
@@ -337,12 +332,12 @@ int main(int count, char **arguments) {
         fprintf(stderr, "usage: walk STORE PART PARTS SCOPE...\n%s\n", error.message);
         return 2;
     }
-    settle();
+    explorer_settle(&explorer);
     for (int i = 0; views[i]; i++)
         for (int scope = 4; scope < count && i % atoi(arguments[3]) == atoi(arguments[2]); scope++)
             if (!strchr(arguments[scope], ' ') || views[i]->subject != VIEW_OF_ONE_RUN)
                 walk(views[i], arguments[scope]);
-    explorer_stop(&explorer);
+    explorer_stop(&explorer, &error);
     store_close(store);
     route_free(&first);
     regfree(&non_number);

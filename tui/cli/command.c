@@ -44,7 +44,7 @@ bool command_detach(Options *options, Error *error) {
            (!options_given(options, "wait") || options_set(options, "wait", NULL, error));
 }
 
-// The directory is the whole process's, which is safe in the TUI since only its worker touches files.
+// The directory is the whole process's, which is safe in the TUI since only its background thread touches files.
 bool command_run_in(const char *directory, const Command *command, Invocation *invocation, Error *error) {
     if (!directory || !*directory)
         return command->run(invocation, error);

@@ -1,5 +1,5 @@
 // A subcommand that does something, as opposed to a view. One file, one descriptor, one line in a registry.def.
-// The TUI runs the same commands on its worker, from `:` and from forms, so they print only through the invocation.
+// The TUI runs the same commands in the background, from `:` and from forms, so they print only through the invocation.
 #pragma once
 
 #include <stdio.h>
@@ -27,6 +27,7 @@ typedef struct {
     bool needs_terminal; // it cannot run inside the TUI
     bool is_internal;    // left out of the help and the manual
     bool keeps_signals;  // otherwise SIGINT and SIGTERM cancel the task
+    bool removes_runs;   // so the TUI forgets which are marked
     bool (*run)(Invocation *invocation, Error *error);
     // For a form that edits something: adds the options that hold its present values. Emptying a field then clears it.
     bool (*fill_form)(Invocation *invocation, Words *words, Error *error);

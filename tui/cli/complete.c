@@ -21,9 +21,9 @@ typedef struct {
     size_t operand_count;
     size_t program; // where another program's command line starts, from 1; or 0
     bool takes_program, is_literal;
-} Line;
+} TypedLine;
 
-static void offer(const Line *line, const char *word, const char *help) {
+static void offer(const TypedLine *line, const char *word, const char *help) {
     Buffer printable = {0};
     text_add_printable(&printable, word);
     if (text_starts(word, line->word) && text_equal(word, buffer_text(&printable)))
@@ -31,7 +31,7 @@ static void offer(const Line *line, const char *word, const char *help) {
     buffer_free(&printable);
 }
 
-static void offer_names(const Line *line, bool with_commands) {
+static void offer_names(const TypedLine *line, bool with_commands) {
     for (const Command *const *command = commands; with_commands && *command; command++)
         if (!(*command)->is_internal)
             offer(line, (*command)->name, (*command)->summary);
@@ -40,7 +40,7 @@ static void offer_names(const Line *line, bool with_commands) {
             offer(line, (*view)->name, (*view)->summary);
 }
 
-static void offer_options(const Line *line) {
+static void offer_options(const TypedLine *line) {
     const Option *option = NULL;
     for (size_t i = 0; (option = options_at(&line->options, i)); i++)
         offer(line, arena_format(&line->invocation->arena, "--%s", option->name), option->help);
@@ -51,7 +51,7 @@ static void offer_options(const Line *line) {
 }
 
 // A key press makes no store and adopts nothing.
-static void offer_apps(const Line *line) {
+static void offer_apps(const TypedLine *line) {
     Arena *arena = &line->invocation->arena;
     char *directory = store_locate(line->store, &(Error){0});
     const bool exists = directory && files_exists(arena_format(arena, "%s/store.db", directory));
@@ -66,7 +66,7 @@ static void offer_apps(const Line *line) {
     free(directory);
 }
 
-static void offer_values(const Line *line, const Option *option) {
+static void offer_values(const TypedLine *line, const Option *option) {
     Words choices = {0};
     if (option->kind == OPTION_CHOICE)
         options_choices(option, &choices);
@@ -79,7 +79,7 @@ static void offer_values(const Line *line, const Option *option) {
         offer_apps(line);
 }
 
-static void take_name(Line *line, const char *name) {
+static void take_name(TypedLine *line, const char *name) {
     const bool is_in_tui = line->name != NULL;
     const Command *command = is_in_tui ? NULL : command_named(name);
     const View *view = view_named(name);
@@ -95,12 +95,12 @@ static void take_name(Line *line, const char *name) {
         line->options = show_view_options(view);
 }
 
-static bool wants_name(const Line *line) {
+static bool wants_name(const TypedLine *line) {
     return !line->name || text_equal(line->name, "tui");
 }
 
 // The option of `--name` or `--name=value`, if it takes a value.
-static const Option *option_with_value(const Line *line, const char *word) {
+static const Option *option_with_value(const TypedLine *line, const char *word) {
     if (line->is_literal || !text_starts(word, "--"))
         return NULL;
     const char *name = arena_format(&line->invocation->arena, "%.*s", (int)strcspn(word + 2, "="), word + 2);
@@ -108,7 +108,7 @@ static const Option *option_with_value(const Line *line, const char *word) {
     return option && option->kind != OPTION_FLAG ? option : NULL;
 }
 
-static void take_word(Line *line, const char *word, size_t position) {
+static void take_word(TypedLine *line, const char *word, size_t position) {
     const Option *option = line->pending ? line->pending : option_with_value(line, word);
     const char *equals = strchr(word, '='), *value = line->pending ? word : equals ? equals + 1 : NULL;
     if (option) {
@@ -125,7 +125,7 @@ static void take_word(Line *line, const char *word, size_t position) {
     }
 }
 
-static void answer(Line *line, size_t position) {
+static void answer(TypedLine *line, size_t position) {
     FILE *out = line->invocation->out;
     if (!line->pending && !line->program && strchr(line->word, '=') &&
         (line->pending = option_with_value(line, line->word)))
@@ -157,9 +157,9 @@ static bool run_complete(Invocation *invocation, Error *error) {
     const Words *words = &invocation->options->operands;
     if (!words->count)
         return error_usage(error, "complete takes the words up to the cursor, of which the last may be empty");
-    Line line = {.invocation = invocation,
-                 .word = words->items[words->count - 1],
-                 .options = {.tables = {look_options, show_options, command_common_options}}};
+    TypedLine line = {.invocation = invocation,
+                      .word = words->items[words->count - 1],
+                      .options = {.tables = {look_options, show_options, command_common_options}}};
     for (size_t i = 0; i + 1 < words->count && !line.program; i++)
         take_word(&line, words->items[i], i + 1);
     answer(&line, words->count);

@@ -17,16 +17,12 @@ static bool play(const Invocation *invocation, const Route *route, Error *error)
     const bool ok = explorer_start(&explorer, invocation->store_directory, route, error) &&
                     script_play(&explorer, options_text(options, "keys"), options_given(options, "colours"),
                                 invocation->out, error);
-    if (explorer.failure.kind)
-        *error = explorer.failure;
-    explorer_stop(&explorer);
-    return ok && !explorer.failure.kind;
+    return explorer_stop(&explorer, error) && ok;
 }
 
 // The view's own options and the TUI's may be mixed after the view's name.
-static bool parse(const Options *given, Options *all, Error *error) {
+static bool parse(const Options *given, const char *name, Options *all, Error *error) {
     const Words *words = &given->operands;
-    const char *name = words->count ? words->items[0] : "runs";
     const View *view = view_named(name);
     if (!view)
         return command_named(name) ? error_usage(error, "%s is a command, not a view", name)
@@ -57,8 +53,9 @@ static bool run_tui(Invocation *invocation, Error *error) {
     const Options *given = invocation->options;
     Options all = {0};
     invocation->options = &all;
-    const bool ok = parse(given, &all, error) && command_locate_store(invocation, error) &&
-                    explore(invocation, view_named(given->operands.count ? given->operands.items[0] : "runs"), error);
+    const char *name = given->operands.count ? given->operands.items[0] : "runs";
+    const bool ok = parse(given, name, &all, error) && command_locate_store(invocation, error) &&
+                    explore(invocation, view_named(name), error);
     invocation->options = given;
     options_free(&all);
     return ok;

@@ -1,12 +1,13 @@
 #include "tui/explorer/actions.h"
 
-#include <inttypes.h>
-
 #include "base/text.h"
 #include "tui/explorer/key.h"
 #include "tui/explorer/launch/launch.h"
 #include "tui/explorer/prompt.h"
 #include "tui/explorer/screen.h"
+#include "tui/explorer/tasks/invoke.h"
+#include "tui/explorer/tasks/load.h"
+#include "tui/explorer/tasks/rows.h"
 #include "tui/explorer/text_pages.h"
 #include "views/view.h"
 
@@ -37,45 +38,29 @@ static void jump(Explorer *explorer, int key) {
 }
 
 static void follow_link(Explorer *explorer, int key) {
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     const Pane *pane = browser_focus(&frame->browser);
     Link link = {
         .key = key, .from = &frame->route, .marked = explorer->marked.items, .marked_count = explorer->marked.count};
     if (pane && pane->block->link)
         pane->block->link(pane->block->context, pane_spot(pane), &link);
     if (link.kind == LINK_OPEN)
-        explorer_open(explorer, &link.route);
+        load_open(explorer, &link.route);
     else if (link.kind == LINK_CHANGE)
-        explorer_submit(explorer, request_new(REQUEST_CHANGE, &link.route));
+        load_replace(explorer, &link.route, true);
     else if (link.kind == LINK_FORM)
-        actions_open_form(explorer, &link.command);
-    else if (link.kind == LINK_COMMAND && link.message.length)
-        prompt_confirm_command(explorer, buffer_text(&link.message), &link.command);
+        invoke_form(explorer, &link.command);
     else if (link.kind == LINK_COMMAND)
-        explorer_run(explorer, &link.command);
+        invoke_command(explorer, &link.command, "", link.message.length ? buffer_text(&link.message) : NULL);
     else
         explorer_say(explorer, ROLE_WARNING, "%s",
                      link.message.length ? buffer_text(&link.message) : "That key leads nowhere from here.");
     link_free(&link);
 }
 
-static void arrange(Explorer *explorer, int key) {
-    (void)key;
-    browser_arrange(browser_of(explorer), &explorer_frame(explorer)->route.options);
-}
-
-static void set_arrangement(Explorer *explorer, const char *option, const char *value, const char *activity) {
-    options_set(&explorer_frame(explorer)->route.options, option, value, &(Error){0});
-    errand_plan(explorer, (ErrandPlan){arrange, .activity = activity});
-}
-
-void actions_filter(Explorer *explorer, const char *text) {
-    set_arrangement(explorer, "filter", *text ? text : NULL, "Filtering");
-}
-
 static void go_back(Explorer *explorer, int key) {
     if (key == PRESS_ESCAPE && options_given(&explorer_frame(explorer)->route.options, "filter"))
-        actions_filter(explorer, "");
+        rows_filter(explorer, "");
     else if (explorer->frames.count > 1)
         explorer_close_frames(explorer, explorer->frames.count - 1);
     else if (key == 'q')
@@ -87,30 +72,6 @@ static void go_back(Explorer *explorer, int key) {
 static void quit(Explorer *explorer, int key) {
     (void)key;
     explorer->must_quit = true;
-}
-
-static int64_t focused_run(const Explorer *explorer) {
-    for (const Frame *frame = explorer_frame(explorer);; frame--) {
-        const int64_t run = frame->page->runs.count == 1 ? frame->page->runs.items[0] : browser_run(&frame->browser);
-        if (run || frame == explorer->frames.items)
-            return run;
-    }
-}
-
-void actions_carry_scope(const Explorer *explorer, Request *request) {
-    const View *view = request->route.view;
-    const Route *root = &explorer->frames.items[0].route;
-    Words *scope = &request->route.options.operands;
-    if (scope->count || view->subject == VIEW_OF_OPERANDS || view->subject == VIEW_OF_ANY_RUNS)
-        return;
-    for (size_t i = 0; i < explorer->marked.count; i++)
-        words_format(scope, "%" PRId64, explorer->marked.items[i]);
-    if (scope->count)
-        return;
-    if (root->view->subject != VIEW_OF_OPERANDS)
-        words_add_all(scope, &root->options.operands);
-    if (view->subject == VIEW_OF_ONE_RUN || (view->is_of_series && scope->count == 0))
-        request->focus_run = focused_run(explorer);
 }
 
 static const View *view_of_tab(int tab) {
@@ -131,36 +92,24 @@ static void switch_view(Explorer *explorer, int key) {
         explorer_close_frames(explorer, 1);
         return;
     }
-    Request *request = request_new(REQUEST_OPEN, NULL);
-    route_init(&request->route, view);
-    request->is_tab = true;
-    request->depth = view->tab == '1' ? 0 : 1;
-    actions_carry_scope(explorer, request);
-    explorer_submit(explorer, request);
+    Route route;
+    route_init(&route, view);
+    load_view(explorer, &route, view->is_home ? 0 : 1, true);
 }
 
 static void ask(Explorer *explorer, int key) {
     prompt_open(explorer, key == ':' ? PROMPT_COMMAND : key == '/' ? PROMPT_SEARCH : PROMPT_FILTER);
 }
 
-static void find(Explorer *explorer, int key) {
-    if (!browser_search(browser_of(explorer), buffer_text(&explorer->search), key == 'n' ? 1 : key == 'N' ? -1 : 0))
-        explorer_say(explorer, ROLE_WARNING, "No row has '%s'.", buffer_text(&explorer->search));
-}
-
-void actions_find(Explorer *explorer, int key) {
-    errand_plan(explorer, (ErrandPlan){find, key, "Searching"});
-}
-
 static void search(Explorer *explorer, int key) {
     if (key == '/' || explorer->search.length == 0)
         ask(explorer, '/');
     else
-        actions_find(explorer, key);
+        rows_search(explorer, key == 'n' ? 1 : -1);
 }
 
 static void show_help(Explorer *explorer, int key) {
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     if (frame->route.view)
         explorer_show(explorer, key == 'i' ? text_pages_explanation(frame) : text_pages_help(frame));
     else
@@ -168,17 +117,15 @@ static void show_help(Explorer *explorer, int key) {
 }
 
 static void sort(Explorer *explorer, int key) {
-    Frame *frame = explorer_frame(explorer);
+    PageFrame *frame = explorer_frame(explorer);
     const Pane *pane = browser_focus(&frame->browser);
     const char *(*column_at)(const Pane *, int) = pane ? pane->block->widget->sort_column : NULL;
-    if (!column_at || !column_at(pane, 1)) {
+    if (!column_at || !column_at(pane, 1))
         explorer_say(explorer, ROLE_WARNING, "These rows have a fixed order.");
-        return;
-    }
-    const bool reverses = key == 'I' && !options_given(&frame->route.options, "reverse");
-    if (key != 'I')
-        options_set(&frame->route.options, "sort", column_at(pane, key == '>' ? 1 : -1), &(Error){0});
-    set_arrangement(explorer, "reverse", reverses ? "" : NULL, "Sorting");
+    else if (key == 'I')
+        rows_sort(explorer, NULL, !options_given(&frame->route.options, "reverse"));
+    else
+        rows_sort(explorer, column_at(pane, key == '>' ? 1 : -1), false);
 }
 
 static void mark(Explorer *explorer, int key) {
@@ -200,16 +147,14 @@ static void mark(Explorer *explorer, int key) {
 }
 
 void actions_change_option(Explorer *explorer, const char *name, const char *value) {
-    Request *request = request_new(REQUEST_CHANGE, &explorer_frame(explorer)->route);
-    const char *fallback = options_find(&request->route.options, name)->fallback;
+    Route route;
+    route_copy(&route, &explorer_frame(explorer)->route);
+    const char *fallback = options_find(&route.options, name)->fallback;
     Error error = {0};
-    if (options_set(&request->route.options, name, value && fallback && text_equal(value, fallback) ? NULL : value,
-                    &error)) {
-        explorer_submit(explorer, request);
-        return;
-    }
-    explorer_say(explorer, ROLE_BAD, "%s", error.message);
-    request_free(request);
+    if (options_set(&route.options, name, value && fallback && text_equal(value, fallback) ? NULL : value, &error))
+        load_replace(explorer, &route, true);
+    explorer_check(explorer, &error);
+    route_free(&route);
 }
 
 static void cycle_option(Explorer *explorer, const char *name, const char *const *values, size_t count, bool forward) {
@@ -242,39 +187,28 @@ static void use_option(Explorer *explorer, const Option *option) {
     words_free(&choices);
 }
 
-static void fold_at_cursor(Explorer *explorer, int key) {
-    Pane *pane = browser_focus(browser_of(explorer));
-    if (!pane || !pane->block->widget->fold || !pane->block->widget->fold(pane, key == '-'))
-        explorer_say(explorer, ROLE_DIM, "There is nothing to %s here.", key == '-' ? "fold" : "unfold");
-}
-
 static void fold(Explorer *explorer, int key) {
-    errand_plan(explorer, (ErrandPlan){fold_at_cursor, key, key == '-' ? "Folding" : "Unfolding"});
+    if (!rows_fold(explorer, key == '-'))
+        explorer_say(explorer, ROLE_DIM, "There is nothing to %s here.", key == '-' ? "fold" : "unfold");
 }
 
 static void undo(Explorer *explorer, int key) {
     (void)key;
-    Frame *frame = explorer_frame(explorer);
+    PageFrame *frame = explorer_frame(explorer);
     if (frame->undo.count == 0) {
         explorer_say(explorer, ROLE_DIM, "There is nothing to undo.");
         return;
     }
     Route *earlier = &frame->undo.items[--frame->undo.count];
-    explorer_submit(explorer, request_new(REQUEST_REPLACE, earlier));
+    load_replace(explorer, earlier, false);
     route_free(earlier);
-}
-
-void actions_open_form(Explorer *explorer, const Words *words) {
-    Request *request = request_new(command_named(words->items[0])->fill_form ? REQUEST_FORM : REQUEST_LAUNCH, NULL);
-    words_add_all(&request->words, words);
-    explorer_submit(explorer, request);
 }
 
 static void launch(Explorer *explorer, int key) {
     (void)key;
     Words words = {0};
     words_add(&words, form_is_launch(&explorer->form) ? explorer->form.command->name : "record");
-    actions_open_form(explorer, &words);
+    launch_open(explorer, &words);
     words_free(&words);
 }
 
@@ -288,14 +222,13 @@ void actions_form_key(Explorer *explorer, int key) {
     else if (key != PRESS_ENTER)
         form_key(&explorer->form, key);
     else if (form_words(&explorer->form, &words, &error))
-        explorer_run(explorer, &words);
-    else
-        explorer_say(explorer, ROLE_BAD, "%s", error.message);
+        invoke_command(explorer, &words, "", NULL);
+    explorer_check(explorer, &error);
     words_free(&words);
 }
 
 static void compare(Explorer *explorer, int key) {
-    const int64_t run = focused_run(explorer);
+    const int64_t run = explorer_focused_run(explorer);
     if (key == 'b') {
         explorer->baseline = run;
         explorer_say(explorer, run ? ROLE_GOOD : ROLE_WARNING,
@@ -311,7 +244,7 @@ static void compare(Explorer *explorer, int key) {
         link_add_run(&link, run);
     if (explorer->baseline)
         link_set(&link, "baseline", number_fixed((double)explorer->baseline, 0).text);
-    explorer_open(explorer, &link.route);
+    load_open(explorer, &link.route);
     link_free(&link);
 }
 

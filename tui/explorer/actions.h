@@ -17,13 +17,5 @@ extern const Action actions[];
 
 void actions_key(Explorer *explorer, int key);
 void actions_form_key(Explorer *explorer, int key);
-// "" shows all rows.
-void actions_filter(Explorer *explorer, const char *text);
-// Looks for the explorer's search text: onwards for the key n, back for N, and from the cursor's own row for /.
-void actions_find(Explorer *explorer, int key);
 // Builds the page again with one option changed.
 void actions_change_option(Explorer *explorer, const char *name, const char *value);
-// Shows a command's form, filled in from `words`; with the command alone, as it was left.
-void actions_open_form(Explorer *explorer, const Words *words);
-// Gives a route without a scope the marked runs, or else the run or series under the cursor.
-void actions_carry_scope(const Explorer *explorer, Request *request);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/task.h"
 #include "base/text.h"
 
 enum { GUTTER = 2, NEAR_ROWS = 1000 };
@@ -90,7 +91,7 @@ void browser_open(Browser *browser, const Page *page, const Options *options, co
 static void find_key(Pane *pane, uint64_t key) {
     if (pane->row < pane->row_count && pane_row_key(pane, pane->row) == key)
         return;
-    for (size_t row = 0; row < pane->row_count; row++) {
+    for (size_t row = 0; row < pane->row_count && !task_cancelled(); row++) {
         if (pane_row_key(pane, row) == key) {
             pane->row = row;
             return;
@@ -110,8 +111,7 @@ void browser_inherit(Browser *browser, const Browser *old) {
         pane->first_column = before->first_column;
         if (widget->inherit)
             widget->inherit(pane, before);
-        if (widget->arrange)
-            widget->arrange(pane);
+        pane_arrange(pane);
         if (!is_prose(pane) && before->row < before->row_count)
             find_key(pane, pane_row_key(before, before->row));
         browser->focus = i == old->focus ? i : browser->focus;
@@ -121,16 +121,28 @@ void browser_inherit(Browser *browser, const Browser *old) {
     browser_resize(browser, old->width, old->height);
 }
 
-void browser_arrange(Browser *browser, const Options *options) {
-    for (Pane *pane = browser->panes; pane < browser->panes + browser->pane_count; pane++) {
-        const bool had_row = pane->row < pane->row_count;
-        const uint64_t key = had_row ? pane_row_key(pane, pane->row) : 0;
-        pane_arrange(pane, options);
-        pane->row = 0;
-        if (had_row)
-            find_key(pane, key);
+Pane *browser_arrange(const Browser *browser, const Options *options) {
+    Pane *panes = memory_alloc(browser->pane_count, sizeof *panes);
+    for (size_t i = 0; i < browser->pane_count; i++)
+        panes[i] = pane_arranged(&browser->panes[i], options);
+    return panes;
+}
+
+void browser_swap_panes(Browser *browser, Pane *panes) {
+    for (size_t i = 0; i < browser->pane_count; i++) {
+        const Pane old = browser->panes[i];
+        browser->panes[i] = panes[i];
+        panes[i] = old;
+        if (old.block->widget->arrange)
+            old.block->widget->arrange(&browser->panes[i]);
     }
     browser_resize(browser, browser->width, browser->height);
+}
+
+void browser_free_panes(const Browser *browser, Pane *panes) {
+    for (size_t i = 0; i < browser->pane_count && panes; i++)
+        free(panes[i].ordered);
+    free(panes);
 }
 
 void browser_close(Browser *browser) {
@@ -155,7 +167,7 @@ static Pane *locate(const Browser *browser, size_t *row) {
     return pane;
 }
 
-static void place_cursor(Browser *browser, size_t row) {
+void browser_place_cursor(Browser *browser, size_t row) {
     Pane *pane = locate(browser, &row);
     pane->row = row;
     browser->focus = (size_t)(pane - browser->panes);
@@ -175,7 +187,7 @@ void browser_move(Browser *browser, long rows) {
         row = CLAMP(edge - first_row_line(browser, browser->focus), 0, (long)pane->row_count - 1);
     }
     const long last = (long)rows_before(browser, browser->pane_count) - 1;
-    place_cursor(browser, (size_t)CLAMP((long)rows_before(browser, browser->focus) + row + rows, 0, last));
+    browser_place_cursor(browser, (size_t)CLAMP((long)rows_before(browser, browser->focus) + row + rows, 0, last));
 }
 
 void browser_move_sideways(Browser *browser, long columns) {
@@ -209,20 +221,20 @@ static bool *find_rows(const Pane *pane, const char *part) {
     bool *found = memory_alloc(limit, sizeof *found);
     for (size_t row = 0; row < pane->row_count; row++)
         places[widget_view_row(pane, row)] = row + 1;
-    for (size_t i = 0; i < limit; i++)
+    for (size_t i = 0; i < limit && !task_cancelled(); i++)
         found[i] = places[i] && row_has(pane, places[i] - 1, part);
     free(places);
     return found;
 }
 
-bool browser_search(Browser *browser, const char *text, int direction) {
+size_t browser_search(const Browser *browser, const char *text, int direction) {
     const Pane *focus = browser_focus(browser), *searched = NULL;
     if (!focus)
-        return false;
+        return NO_INDEX;
     const size_t count = rows_before(browser, browser->pane_count);
     size_t at = rows_before(browser, browser->focus) + focus->row;
     bool found = false, *matches = NULL;
-    for (size_t tried = 0; tried < count && !found; tried++) {
+    for (size_t tried = 0; tried < count && !found && !task_cancelled(); tried++) {
         if (tried || direction)
             at = direction < 0 ? (at ? at : count) - 1 : at + 1 < count ? at + 1 : 0;
         size_t row = at;
@@ -234,9 +246,7 @@ bool browser_search(Browser *browser, const char *text, int direction) {
         found = matches ? matches[widget_view_row(pane, row)] : row_has(pane, row, text);
     }
     free(matches);
-    if (found)
-        place_cursor(browser, at);
-    return found;
+    return found ? at : NO_INDEX;
 }
 
 static void paint_gutter(const Pane *pane, Canvas *canvas, int y, size_t row, const RunIds *marked) {

@@ -12,11 +12,15 @@ typedef struct {
     int width, height;
 } Browser;
 
+// The options must last until the browser has been arranged by others.
 void browser_open(Browser *browser, const Page *page, const Options *options, const Look *look);
 // Puts the cursor on what it was on in an older build of the page.
 void browser_inherit(Browser *browser, const Browser *old);
-// After the sorting or the filter has changed. The cursor keeps its row.
-void browser_arrange(Browser *browser, const Options *options);
+// Copies of the panes, each from pane_arranged. Swapping shows them, and leaves the old ones to be freed in their
+// place.
+Pane *browser_arrange(const Browser *browser, const Options *options);
+void browser_swap_panes(Browser *browser, Pane *panes);
+void browser_free_panes(const Browser *browser, Pane *panes);
 void browser_resize(Browser *browser, int width, int height);
 void browser_close(Browser *browser);
 
@@ -28,8 +32,10 @@ long browser_line_count(const Browser *browser);
 
 void browser_move(Browser *browser, long rows);
 void browser_move_sideways(Browser *browser, long columns);
-// Moves to the next row with the text, in `direction` 1 or -1, wrapping round; 0 tries the cursor's row first.
-bool browser_search(Browser *browser, const char *text, int direction);
+// The next row with the text, in `direction` 1 or -1, wrapping round; 0 tries the cursor's row first. Rows are numbered
+// through all panes. NO_INDEX if there is none.
+size_t browser_search(const Browser *browser, const char *text, int direction);
+void browser_place_cursor(Browser *browser, size_t row);
 
 void browser_paint(const Browser *browser, Canvas *canvas, const RunIds *marked);
 // "row 3/25, columns 1-16/25", for the parts that do not all fit.

@@ -1,21 +1,20 @@
 #include "tui/explorer/explorer.h"
 
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/task.h"
-#include "base/text.h"
 #include "tui/explorer/actions.h"
 #include "tui/explorer/key.h"
-#include "tui/explorer/launch/launch.h"
 #include "tui/explorer/prompt.h"
 #include "tui/explorer/screen.h"
-#include "views/view.h"
-#include "views/widgets/prose.h"
+#include "tui/explorer/tasks/load.h"
 
-static const double poll_interval_s = 1, settle_s = 0.1;
+// A task that ends within this time is never seen to run. With the painting, a key still takes less than 16 ms.
+static const double patience_s = 0.003;
 
-Frame *explorer_frame(const Explorer *explorer) {
+PageFrame *explorer_frame(const Explorer *explorer) {
     return explorer->frames.count ? &explorer->frames.items[explorer->frames.count - 1] : NULL;
 }
 
@@ -31,39 +30,28 @@ void explorer_say(Explorer *explorer, Style style, const char *format, ...) {
     arena_free(&scratch);
 }
 
-void explorer_submit(Explorer *explorer, Request *request) {
-    request->look = explorer->look;
-    request->width = request->kind == REQUEST_COMMAND ? explorer->width - 2 : explorer->width;
-    if (request->kind != REQUEST_REFRESH)
-        explorer->waiting_since = task_clock();
-    worker_submit(explorer->worker, request);
+bool explorer_check(Explorer *explorer, const Error *error) {
+    if (error->kind && error->kind != ERROR_CANCELLED)
+        explorer_say(explorer, ROLE_BAD, "%s", error->message);
+    return !error->kind;
 }
 
-void explorer_open(Explorer *explorer, const Route *route) {
-    Request *request = request_new(REQUEST_OPEN, route);
-    request->depth = explorer->frames.count;
-    request->is_preview = explorer->frames.count == 0;
-    explorer_submit(explorer, request);
+int64_t explorer_focused_run(const Explorer *explorer) {
+    for (const PageFrame *frame = explorer_frame(explorer);; frame--) {
+        const int64_t run = frame->page->runs.count == 1 ? frame->page->runs.items[0] : browser_run(&frame->browser);
+        if (run || frame == explorer->frames.items)
+            return run;
+    }
 }
 
-void explorer_run(Explorer *explorer, const Words *command) {
-    Request *request = request_new(REQUEST_COMMAND, NULL);
-    words_add_all(&request->words, command);
-    explorer_submit(explorer, request);
-}
-
-static void refresh_within(Explorer *explorer, double seconds) {
+void explorer_refresh_within(Explorer *explorer, double seconds) {
     const double moment = task_clock() + seconds;
     explorer->refresh_at = explorer->refresh_at > 0 ? MIN_OF(explorer->refresh_at, moment) : moment;
 }
 
-void explorer_notice_change(Explorer *explorer) {
-    refresh_within(explorer, settle_s);
-}
-
-static void push_frame(Explorer *explorer, Page *page, const Browser *browser, int64_t revision) {
-    LIST_PUSH(&explorer->frames, (Frame){.page = page, .browser = *browser, .revision = revision});
-    Frame *frame = explorer_frame(explorer);
+void explorer_push_frame(Explorer *explorer, Page *page, const Browser *browser, int64_t revision) {
+    LIST_PUSH(&explorer->frames, (PageFrame){.page = page, .browser = *browser, .revision = revision});
+    PageFrame *frame = explorer_frame(explorer);
     route_copy(&frame->route, &page->route);
     frame->route.options.tables[OPTIONS_TABLE_LIMIT - 1] = frame->route.view ? NULL : route_options;
     screen_fit(explorer);
@@ -72,142 +60,57 @@ static void push_frame(Explorer *explorer, Page *page, const Browser *browser, i
 void explorer_show(Explorer *explorer, Page *page) {
     Browser browser;
     browser_open(&browser, page, &page->route.options, &explorer->look);
-    push_frame(explorer, page, &browser, 0);
+    explorer_push_frame(explorer, page, &browser, 0);
 }
 
+void explorer_free_frame(PageFrame *frame) {
+    browser_close(&frame->browser);
+    page_free(frame->page);
+    route_free(&frame->route);
+    for (size_t i = 0; i < frame->undo.count; i++)
+        route_free(&frame->undo.items[i]);
+    free(frame->undo.items);
+    *frame = (PageFrame){0};
+}
+
+// A page of a million rows takes longer to free than a key may.
+typedef struct {
+    ExplorerTask task;
+    LIST(PageFrame) frames;
+} DiscardTask;
+
+static void free_frames(void *task, WatchedStore *store) {
+    (void)store;
+    DiscardTask *discard = task;
+    while (discard->frames.count)
+        explorer_free_frame(&discard->frames.items[--discard->frames.count]);
+}
+
+static void finish_discard(void *task, Explorer *explorer) {
+    (void)explorer;
+    free_frames(task, NULL);
+    free(((DiscardTask *)task)->frames.items);
+}
+
+void explorer_discard(Explorer *explorer, PageFrame *frames, size_t count) {
+    if (!frames->page) {
+        explorer_free_frame(frames);
+        return;
+    }
+    DiscardTask *discard = TASK_NEW(DiscardTask, {free_frames, finish_discard, .is_quiet = true});
+    for (size_t i = 0; i < count; i++)
+        LIST_PUSH(&discard->frames, frames[i]);
+    queue_submit(explorer->queue, &discard->task);
+}
+
+// As a newer task, the discarding also cancels a refresh of a page that it closes.
 void explorer_close_frames(Explorer *explorer, size_t depth) {
-    for (; explorer->frames.count > depth; explorer->frames.count--) {
-        Frame *frame = explorer_frame(explorer);
-        errand_discard(explorer, frame->page, &frame->browser);
-        route_free(&frame->route);
-        for (size_t i = 0; i < frame->undo.count; i++)
-            route_free(&frame->undo.items[i]);
-        free(frame->undo.items);
-        explorer->refreshed_depth = 0;
-        refresh_within(explorer, 0); // the page that this uncovers may be out of date
-    }
-}
-
-static void replace_page(Explorer *explorer, Request *answer) {
-    Frame *frame = explorer_frame(explorer);
-    Route old_route = {0};
-    if (answer->kind != REQUEST_REFRESH) {
-        old_route = frame->route;
-        route_copy(&frame->route, &answer->route);
-    }
-    errand_discard(explorer, frame->page, &frame->browser);
-    frame->browser = explorer->arrival_browser;
-    frame->page = answer->page;
-    frame->revision = answer->revision;
-    answer->page = NULL;
-    if (answer->kind == REQUEST_CHANGE)
-        LIST_PUSH(&frame->undo, old_route);
-    else
-        route_free(&old_route);
-    screen_fit(explorer);
-}
-
-// One line goes in the status line; more get a page.
-static void show_command_result(Explorer *explorer, const Request *answer) {
-    Buffer text = {0};
-    buffer_format(&text, "%s%s%s", answer->output ? answer->output : "", answer->messages ? answer->messages : "",
-                  answer->error.kind ? answer->error.message : "");
-    const char *result = text.bytes;
-    buffer_truncate(&text, text.length - text_ends(result, "\n"));
-    if (text_equal(answer->words.items[0], "remove") && !answer->error.kind)
-        explorer->marked.count = 0;
-    explorer->is_form_shown &= answer->error.kind != ERROR_NONE;
-    if (strchr(result, '\n') && !explorer->is_form_shown) {
-        Page *page = page_new(NULL);
-        page->title = arena_text(&page->arena, answer->words.items[0]);
-        prose_add(prose_new(page), "", "%s", result);
-        explorer_show(explorer, page);
-    } else {
-        explorer_say(explorer, answer->error.kind ? ROLE_BAD : ROLE_GOOD, "%s",
-                     answer->error.kind ? answer->error.message : result);
-    }
-    buffer_free(&text);
-    refresh_within(explorer, 0);
-}
-
-static void take_page(Explorer *explorer, Request *answer) {
-    if (answer->kind == REQUEST_OPEN) {
-        explorer_close_frames(explorer, answer->depth);
-        push_frame(explorer, answer->page, &explorer->arrival_browser, answer->is_preview ? -1 : answer->revision);
-        answer->page = NULL;
-        if (answer->is_preview)
-            explorer_submit(explorer, request_new(REQUEST_REPLACE, &answer->route));
-    } else {
-        replace_page(explorer, answer);
-    }
-    explorer->arrival_browser = (Browser){0};
-}
-
-static void take_answer(Explorer *explorer, Request *answer) {
-    const bool job_ended = answer->active_jobs < explorer->active_jobs && !answer->error.kind;
-    explorer->active_jobs = answer->active_jobs;
-    explorer->waiting_since = 0;
-    if (answer->kind == REQUEST_COMMAND) {
-        show_command_result(explorer, answer);
-    } else if (answer->kind == REQUEST_FORM && !answer->error.kind) {
-        explorer->is_form_shown = form_open(&explorer->form, &answer->words, &answer->error);
-    } else if (answer->kind == REQUEST_LAUNCH && !answer->error.kind) {
-        launch_take_facts(explorer, answer);
-    } else if (answer->kind == REQUEST_COMPLETE && !answer->error.kind) {
-        launch_take_completion(explorer, &answer->completion);
-    } else if (answer->file_exists) {
-        prompt_confirm_overwrite(explorer, answer);
+    const size_t count = explorer->frames.count;
+    if (count <= depth)
         return;
-    } else if (answer->error.kind && explorer->frames.count == 0) {
-        explorer->failure = answer->error;
-        explorer->must_quit = true;
-    } else if (answer->error.kind || answer->messages) {
-        explorer_say(explorer, ROLE_BAD, "%s", answer->error.kind ? answer->error.message : answer->messages);
-    } else if (answer->kind == REQUEST_SAVE) {
-        explorer_say(explorer, ROLE_GOOD, "Saved %s", answer->path);
-    } else if (job_ended) {
-        explorer_say(explorer, ROLE_GOOD, "A job has ended: 1 lists its runs, 7 shows its state and log.");
-    }
-    if (answer->page)
-        take_page(explorer, answer);
-    const Frame *frame = explorer_frame(explorer);
-    if (explorer->active_jobs || (frame && frame->page->is_live))
-        refresh_within(explorer, poll_interval_s);
-    request_free(answer);
-}
-
-static void lay_out_arrival(Explorer *explorer, int key) {
-    (void)key;
-    const Request *answer = explorer->arrival;
-    const Frame *frame = explorer_frame(explorer);
-    const Route *route = answer->kind == REQUEST_REFRESH ? &frame->route : &answer->route;
-    browser_open(&explorer->arrival_browser, answer->page, &route->options, &explorer->look);
-    if (answer->kind != REQUEST_OPEN)
-        browser_inherit(&explorer->arrival_browser, &frame->browser);
-}
-
-static void collect_answer(Explorer *explorer) {
-    Request *answer = explorer->arrival = worker_collect(explorer->worker);
-    if (!answer || !answer->page)
-        return;
-    if (answer->kind == REQUEST_REFRESH && explorer->refreshed_depth != explorer->frames.count) {
-        errand_discard(explorer, answer->page, &(Browser){0});
-        answer->page = NULL;
-        return;
-    }
-    errand_plan(explorer, (ErrandPlan){lay_out_arrival});
-    errand_start(explorer);
-}
-
-static void start_refresh(Explorer *explorer) {
-    const Frame *frame = explorer_frame(explorer);
-    Request *request = request_new(REQUEST_REFRESH, &frame->route);
-    explorer->refreshed_depth = explorer->frames.count;
-    request->revision = frame->revision;
-    request->is_live = frame->page->is_live || (frame->route.view && frame->route.view->subject == VIEW_OF_OPERANDS);
-    request->is_tab = true;
-    explorer->refresh_at = 0;
-    explorer_submit(explorer, request);
+    explorer->frames.count = depth;
+    explorer_discard(explorer, explorer->frames.items + depth, count - depth);
+    explorer_refresh_within(explorer, 0); // the page that this uncovers may be out of date
 }
 
 static void handle_key(Explorer *explorer, int key) {
@@ -225,54 +128,55 @@ static void handle_key(Explorer *explorer, int key) {
         actions_form_key(explorer, key);
     else
         actions_key(explorer, key);
-    errand_start(explorer);
 }
 
-static bool is_occupied(const Explorer *explorer) {
-    return explorer->waiting_since > 0 || explorer->errand.is_running;
-}
-
-// Keys that are typed while a page is being built are meant for that page, so they wait for it.
-void explorer_key(Explorer *explorer, int key) {
-    const bool is_waiting = explorer->waiting_since > 0;
-    const bool gives_up = key == KEY_CONTROL('C') || (key == PRESS_ESCAPE && screen_shows_progress(explorer));
-    if (is_waiting && gives_up) {
-        explorer->must_quit = task_cancelled() && key != PRESS_ESCAPE; // the second Ctrl-C does not wait
-        explorer->typed_ahead.count = 0;
-        task_cancel();
-    } else if (key == KEY_CONTROL('C') && explorer->errand.plan.activity && !explorer->prompt.kind) {
-        explorer->typed_ahead.count = 0; // it is meant for the work, so it must not quit
-    } else if (is_occupied(explorer)) {
-        LIST_PUSH(&explorer->typed_ahead, key);
-    } else if (!explorer->must_quit) {
+// Keys that are typed during a task are meant for its result, so they wait for it. But the next letter of a search or
+// a filter makes that result useless, and starts a newer task.
+static void handle_keys(Explorer *explorer) {
+    int *keys = explorer->typed_ahead.items;
+    while (explorer->typed_ahead.count && !explorer->must_quit) {
+        const ExplorerTask *task = queue_awaited(explorer->queue);
+        const int key = keys[0];
+        if (task && !(task->activity && explorer->prompt.kind && key_is_printable(key)))
+            return;
+        memmove(keys, keys + 1, --explorer->typed_ahead.count * sizeof *keys);
         handle_key(explorer, key);
     }
 }
 
+void explorer_key(Explorer *explorer, int key) {
+    const ExplorerTask *task = queue_awaited(explorer->queue);
+    const bool gives_up = task && (key == KEY_CONTROL('C') || (key == PRESS_ESCAPE && screen_shows_progress(explorer)));
+    if (gives_up) {
+        explorer->must_quit = task->is_cancelled && key != PRESS_ESCAPE; // the second Ctrl-C does not wait
+        explorer->typed_ahead.count = 0;
+        explorer_say(explorer, ROLE_BAD, "cancelled");
+        queue_cancel(explorer->queue);
+    }
+    if (!gives_up || explorer->prompt.kind) // it goes on to close the prompt
+        LIST_PUSH(&explorer->typed_ahead, key);
+    handle_keys(explorer);
+}
+
 void explorer_advance(Explorer *explorer) {
-    if (errand_collect(explorer) && !explorer->arrival)
-        collect_answer(explorer);
-    if (explorer->errand.is_running)
-        return;
-    if (explorer->arrival)
-        take_answer(explorer, explorer->arrival);
-    explorer->arrival = NULL;
-    size_t done = 0;
-    while (done < explorer->typed_ahead.count && !is_occupied(explorer))
-        explorer_key(explorer, explorer->typed_ahead.items[done++]);
-    explorer->typed_ahead.count -= done;
-    if (done)
-        memmove(explorer->typed_ahead.items, explorer->typed_ahead.items + done,
-                explorer->typed_ahead.count * sizeof(int));
-    if (explorer_timeout(explorer) == 0 && !explorer->must_quit)
-        start_refresh(explorer);
+    for (bool goes_on = true; goes_on; handle_keys(explorer)) {
+        const ExplorerTask *task = queue_awaited(explorer->queue);
+        goes_on = queue_collect(explorer->queue, task && task->reads_browser ? patience_s : 0);
+    }
+    if (explorer_timeout(explorer) == 0 && !explorer->must_quit) {
+        explorer->refresh_at = 0;
+        load_refresh(explorer);
+    }
+}
+
+void explorer_settle(Explorer *explorer) {
+    for (explorer_advance(explorer); explorer->queue->running; explorer_advance(explorer))
+        poll(&(struct pollfd){explorer->queue->wake, POLLIN}, 1, -1);
 }
 
 int explorer_timeout(const Explorer *explorer) {
-    if (explorer->errand.is_running)
-        return -1;
-    if (worker_is_busy(explorer->worker))
-        return explorer->waiting_since > 0 ? 250 : -1;
+    if (explorer->queue->running)
+        return queue_awaited(explorer->queue) ? 250 : -1;
     if (explorer->refresh_at == 0 || explorer->frames.count == 0)
         return -1;
     const double seconds = explorer->refresh_at - task_clock();
@@ -280,20 +184,21 @@ int explorer_timeout(const Explorer *explorer) {
 }
 
 bool explorer_start(Explorer *explorer, const char *store_directory, const Route *route, Error *error) {
-    explorer->worker = worker_start(store_directory, error);
-    if (explorer->worker)
-        explorer_open(explorer, route);
-    return explorer->worker != NULL;
+    explorer->queue = queue_start(explorer, store_directory, error);
+    if (explorer->queue)
+        load_open(explorer, route);
+    return explorer->queue != NULL;
 }
 
-void explorer_stop(Explorer *explorer) {
-    errand_wait(explorer);
-    browser_close(&explorer->arrival_browser);
-    request_free(explorer->arrival);
-    if (explorer->worker)
-        worker_stop(explorer->worker);
+bool explorer_stop(Explorer *explorer, Error *error) {
+    const bool ok = !explorer->failure.kind;
+    if (!ok)
+        *error = explorer->failure;
     prompt_close(explorer);
-    explorer_close_frames(explorer, 0);
+    if (explorer->queue && !queue_stop(explorer->queue))
+        return ok;
+    while (explorer->frames.count)
+        explorer_free_frame(&explorer->frames.items[--explorer->frames.count]);
     form_close(&explorer->form);
     form_close(&explorer->draft);
     launch_facts_free(&explorer->facts);
@@ -303,4 +208,5 @@ void explorer_stop(Explorer *explorer) {
     buffer_free(&explorer->search);
     buffer_free(&explorer->status);
     buffer_free(&explorer->clipboard);
+    return ok;
 }

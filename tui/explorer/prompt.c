@@ -8,6 +8,10 @@
 #include "tui/explorer/complete.h"
 #include "tui/explorer/key.h"
 #include "tui/explorer/screen.h"
+#include "tui/explorer/tasks/invoke.h"
+#include "tui/explorer/tasks/load.h"
+#include "tui/explorer/tasks/rows.h"
+#include "tui/explorer/tasks/save.h"
 #include "views/view.h"
 
 void prompt_close(Explorer *explorer) {
@@ -15,7 +19,7 @@ void prompt_close(Explorer *explorer) {
     buffer_free(&prompt->label);
     buffer_free(&prompt->hint);
     editor_free(&prompt->editor);
-    request_free(prompt->request);
+    queue_drop(explorer->queue, prompt->task);
     canvas_free(&prompt->screen);
     *prompt = (Prompt){0};
 }
@@ -48,7 +52,7 @@ void prompt_ask_option(Explorer *explorer, const Option *option) {
 }
 
 void prompt_ask_file(Explorer *explorer, bool whole_page) {
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     const Canvas screen = whole_page ? (Canvas){0} : screen_paint(explorer, NULL);
     Buffer name = {0};
     buffer_format(&name, "perfkin-%s.txt", frame->route.view ? frame->route.view->name : frame->page->title);
@@ -57,58 +61,37 @@ void prompt_ask_file(Explorer *explorer, bool whole_page) {
                                       : "A name ending in .ansi keeps the colours; Ctrl-U clears the line.",
                            buffer_text(&name));
     prompt->screen = screen;
-    prompt->request = request_new(REQUEST_SAVE, &frame->route);
-    prompt->request->source = frame->route.view ? NULL : frame->page;
     buffer_free(&name);
 }
 
-void prompt_confirm_command(Explorer *explorer, const char *question, const Words *command) {
-    Prompt *prompt = begin(explorer, PROMPT_QUESTION, "y or n: ", question, "");
-    prompt->request = request_new(REQUEST_COMMAND, NULL);
-    words_add_all(&prompt->request->words, command);
+void prompt_confirm(Explorer *explorer, const char *label, const char *question, ExplorerTask *task) {
+    begin(explorer, PROMPT_QUESTION, label, question, "")->task = task;
 }
 
-void prompt_confirm_overwrite(Explorer *explorer, Request *request) {
-    Prompt *prompt = begin(explorer, PROMPT_QUESTION, "Overwrite it? y or n: ", request->path, "");
-    buffer_add(&prompt->hint, " exists.");
-    request->may_overwrite = true;
-    request->file_exists = false;
-    prompt->request = request;
-}
-
-// A name that is both opens the view, unless the line has options that only the command takes.
-static bool is_route(const Words *words) {
-    Route route = {0};
-    const bool parses = view_named(words->items[0]) && route_parse(&route, words, &(Error){0});
-    route_free(&route);
-    return parses;
-}
-
-static bool run_line(Explorer *explorer, const Words *words, Error *error) {
+static void run_line(Explorer *explorer, const Words *words, Error *error) {
     const char *name = words->items[0];
-    const Command *command = is_route(words) ? NULL : command_named(name);
-    if (text_equal(name, "q") || text_equal(name, "quit"))
-        return explorer->must_quit = true;
-    if (words->count == 2 && text_equal(words->items[1], "--help")) {
-        explorer_run(explorer, &(Words){(char *[]){"help", words->items[0], NULL}, 2});
-        return true;
+    const Command *command = command_named(name);
+    Route route = {0};
+    // A name that is both opens the view, unless the line has options that only the command takes.
+    const bool is_route = view_named(name) && route_parse(&route, words, command ? &(Error){0} : error);
+    if (text_equal(name, "q") || text_equal(name, "quit")) {
+        explorer->must_quit = true;
+    } else if (words->count == 2 && text_equal(words->items[1], "--help")) {
+        error->kind = ERROR_NONE;
+        invoke_command(explorer, &(Words){(char *[]){"help", words->items[0], NULL}, 2}, "", NULL);
+    } else if (is_route) {
+        load_view(explorer, &route, explorer->frames.count, false);
+    } else if (!command) {
+        if (!error->kind)
+            help_refuse_name(name, error);
+    } else if (command->needs_terminal || command->is_internal) {
+        error_raise(error, ERROR_USAGE, "%s runs only from the shell", name);
+    } else if (command->takes_command || (command->fill_form && words->count == 1)) {
+        invoke_form(explorer, words);
+    } else {
+        invoke_command(explorer, words, "", NULL);
     }
-    if (command && (command->needs_terminal || command->is_internal))
-        return error_usage(error, "%s runs only from the shell", name);
-    if (command) {
-        (command->takes_command || (command->fill_form && words->count == 1) ? actions_open_form
-                                                                             : explorer_run)(explorer, words);
-        return true;
-    }
-    Request *request = request_new(REQUEST_OPEN, NULL);
-    if (!(view_named(name) ? route_parse(&request->route, words, error) : help_refuse_name(name, error))) {
-        request_free(request);
-        return false;
-    }
-    request->depth = explorer->frames.count;
-    actions_carry_scope(explorer, request);
-    explorer_submit(explorer, request);
-    return true;
+    route_free(&route);
 }
 
 // A command line from the foot of a page can be pasted whole.
@@ -117,8 +100,9 @@ static void accept_line(Explorer *explorer, const char *line) {
     Error error = {0};
     line += strspn(line, "$ ");
     line += text_starts(line, "perfkin ") ? strlen("perfkin ") : 0;
-    if (!words_split(&words, line, &error) || (words.count && !run_line(explorer, &words, &error)))
-        explorer_say(explorer, ROLE_BAD, "%s", error.message);
+    if (words_split(&words, line, &error) && words.count)
+        run_line(explorer, &words, &error);
+    explorer_check(explorer, &error);
     words_free(&words);
 }
 
@@ -132,12 +116,10 @@ static void accept(Explorer *explorer) {
     } else if (prompt->kind == PROMPT_SAVE && *text) {
         Buffer screen = {0};
         canvas_write(&prompt->screen, text_ends(text, ".ansi"), &screen);
-        prompt->request->text = screen.bytes;
-        prompt->request->path = memory_text(text);
-    }
-    if (prompt->kind == PROMPT_QUESTION || (prompt->kind == PROMPT_SAVE && *text)) {
-        explorer_submit(explorer, prompt->request);
-        prompt->request = NULL;
+        save_file(explorer, text, screen.bytes);
+    } else if (prompt->kind == PROMPT_QUESTION) {
+        queue_submit(explorer->queue, prompt->task);
+        prompt->task = NULL;
     }
     prompt_close(explorer);
 }
@@ -148,9 +130,9 @@ static void follow_text(Explorer *explorer, const char *text) {
     if (prompt->kind == PROMPT_SEARCH && *text) {
         buffer_truncate(&explorer->search, 0);
         buffer_add(&explorer->search, text);
-        actions_find(explorer, '/');
+        rows_search(explorer, 0);
     } else if (prompt->kind == PROMPT_FILTER) {
-        actions_filter(explorer, text);
+        rows_filter(explorer, text);
     }
 }
 

@@ -7,8 +7,7 @@
 void prompt_open(Explorer *explorer, PromptKind kind);
 void prompt_ask_option(Explorer *explorer, const Option *option);
 void prompt_ask_file(Explorer *explorer, bool whole_page);
-void prompt_confirm_command(Explorer *explorer, const char *question, const Words *command);
-// Takes the save that found its file taken.
-void prompt_confirm_overwrite(Explorer *explorer, Request *request);
+// Takes the task, and submits it if the user says yes.
+void prompt_confirm(Explorer *explorer, const char *label, const char *question, ExplorerTask *task);
 void prompt_key(Explorer *explorer, int key);
 void prompt_close(Explorer *explorer);

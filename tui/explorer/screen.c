@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/task.h"
 #include "base/text.h"
 #include "tui/explorer/key.h"
 #include "tui/explorer/launch/form_paint.h"
@@ -14,10 +13,10 @@ enum { TABS_FROM = 16, COMMAND_FROM = 12, TITLE_FROM = 4, ROOMY_FROM = 32, NOTE_
 // The height of each part, top to bottom.
 typedef struct {
     int tabs, title, finding, gap, body, legend, notes, detail, command, keys;
-} Layout;
+} ScreenLayout;
 
 bool screen_shows_progress(const Explorer *explorer) {
-    return explorer->waiting_since > 0 && task_clock() - explorer->waiting_since > 0.2;
+    return queue_waited_s(explorer->queue) > 0.2;
 }
 
 const View *screen_main_view(const Explorer *explorer) {
@@ -47,14 +46,14 @@ static int legend_height(const Explorer *explorer, const Browser *browser) {
     return lines;
 }
 
-static Layout lay_out(Explorer *explorer) {
+static ScreenLayout lay_out(Explorer *explorer) {
     const int height = explorer->height, width = explorer->width, roomy = height >= ROOMY_FROM;
-    Frame *frame = explorer_frame(explorer);
-    Layout layout = {.tabs = height >= TABS_FROM,
-                     .title = height >= TITLE_FROM,
-                     .detail = (height >= TITLE_FROM) + roomy,
-                     .command = height >= COMMAND_FROM && !explorer->is_form_shown,
-                     .keys = height > 1};
+    PageFrame *frame = explorer_frame(explorer);
+    ScreenLayout layout = {.tabs = height >= TABS_FROM,
+                           .title = height >= TITLE_FROM,
+                           .detail = (height >= TITLE_FROM) + roomy,
+                           .command = height >= COMMAND_FROM && !explorer->is_form_shown,
+                           .keys = height > 1};
     int left = height - layout.tabs - layout.title - layout.detail - layout.command - layout.keys;
     layout.body = left;
     if (!frame || explorer->is_form_shown)
@@ -65,7 +64,9 @@ static Layout lay_out(Explorer *explorer) {
     left -= layout.legend = MIN_OF(legend, left / 6);
     left -= layout.notes = MIN_OF(notes, left / 7);
     left -= layout.gap = roomy;
-    browser_resize(&frame->browser, width, left);
+    const ExplorerTask *task = explorer->queue->running;
+    if (!task || !task->reads_browser)
+        browser_resize(&frame->browser, width, left);
     layout.body = (int)MIN_OF(browser_line_count(&frame->browser), (long)left);
     left -= layout.body;
     const int more_notes = MIN_OF(notes - layout.notes, left);
@@ -109,7 +110,7 @@ static void paint_tabs(const Explorer *explorer, Canvas *canvas) {
 }
 
 static void paint_title(const Explorer *explorer, Canvas *canvas) {
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     Buffer trail = {0};
     for (size_t i = 0; i < explorer->frames.count; i++) {
         buffer_separate(&trail, " > ");
@@ -144,15 +145,17 @@ static void paint_notes(const Page *page, Canvas *canvas) {
 
 // Messages may take more lines than the detail has, and grow upwards over the page.
 static void paint_detail(const Explorer *explorer, Canvas *screen, int y, int height) {
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     Buffer text = {0};
     Style style = ROLE_PLAIN;
-    if (explorer->errand.plan.activity) {
-        buffer_format(&text, "%s...", explorer->errand.plan.activity);
-        style = ROLE_ACCENT;
-    } else if (screen_shows_progress(explorer)) {
-        buffer_format(&text, "Working for %.0f s; Ctrl-C cancels. ", task_clock() - explorer->waiting_since);
-        worker_add_progress(explorer->worker, &text);
+    const ExplorerTask *task = queue_awaited(explorer->queue);
+    if (screen_shows_progress(explorer) || (task && task->activity)) {
+        if (screen_shows_progress(explorer))
+            buffer_format(&text, "Working for %.0f s; Ctrl-C cancels. ", queue_waited_s(explorer->queue));
+        if (task->activity)
+            buffer_format(&text, "%s...", task->activity);
+        else
+            queue_add_progress(explorer->queue, &text);
         style = ROLE_ACCENT;
     } else if (explorer->status.length) {
         buffer_add(&text, buffer_text(&explorer->status));
@@ -171,7 +174,7 @@ static void paint_detail(const Explorer *explorer, Canvas *screen, int y, int he
     buffer_free(&text);
 }
 
-static void paint_command(const Frame *frame, Canvas *canvas) {
+static void paint_command(const PageFrame *frame, Canvas *canvas) {
     Buffer command = {0}, position = {0};
     if (frame->route.view) {
         buffer_add(&command, "$ ");
@@ -193,10 +196,9 @@ static void paint_hint(Canvas *canvas, int *x, int end, const char *key, const c
     *x = canvas_text(canvas, *x, 0, end, word, ROLE_PLAIN) + 2;
 }
 
-static void paint_view_hints(const Frame *frame, Canvas *canvas, int *x, int end) {
+static void paint_view_hints(const PageFrame *frame, Canvas *canvas, int *x, int end) {
     const View *view = frame->route.view;
-    const bool is_list = view->tab && (view->subject == VIEW_OF_ANY_RUNS || view->subject == VIEW_OF_OPERANDS);
-    if (is_list)
+    if (view->offers_launch)
         paint_hint(canvas, x, end, "r", "record");
     for (const ViewKey *key = view->keys; key && key->key; key++) {
         if (!key->label || text_equal(key->label, view->name)) // a shared key that leads to this very view
@@ -212,9 +214,9 @@ static void paint_view_hints(const Frame *frame, Canvas *canvas, int *x, int end
     for (size_t i = 0; (option = options_at(&frame->route.options, i)); i++)
         if (option->key)
             paint_hint(canvas, x, end, (char[]){option->key, '\0'}, option->name);
-    if (!is_list)
+    if (!view->offers_launch)
         paint_hint(canvas, x, end, "i", "explain");
-    if (is_list && view->subject == VIEW_OF_ANY_RUNS)
+    if (view->is_home)
         paint_hint(canvas, x, end, "Space", "mark");
 }
 
@@ -227,7 +229,7 @@ static void paint_keys(const Explorer *explorer, Canvas *canvas) {
                                                   {"Esc", "back"}};
     static const char *const common_hints[][2] = {{"e", "save"},    {"/", "search"}, {":", "command"},
                                                   {"\\", "filter"}, {"< >", "sort"}, {"Tab", "next view"}};
-    const Frame *frame = explorer_frame(explorer);
+    const PageFrame *frame = explorer_frame(explorer);
     const int end = canvas->width - (int)strlen("  ? help  q back");
     int x = 0;
     const bool is_launch = explorer->is_form_shown && form_is_launch(&explorer->form);
@@ -255,8 +257,8 @@ static Canvas next_part(const Canvas *screen, int *y, int height) {
     return canvas_lines(screen, *y - height, height);
 }
 
-static void paint_page(const Explorer *explorer, const Layout *layout, Canvas *screen, int y) {
-    const Frame *frame = explorer_frame(explorer);
+static void paint_page(const Explorer *explorer, const ScreenLayout *layout, Canvas *screen, int y) {
+    const PageFrame *frame = explorer_frame(explorer);
     Canvas part = next_part(screen, &y, layout->finding);
     canvas_paragraph(&part, 0, 0, part.height, frame->page->finding, ROLE_STRONG);
     y += layout->gap;
@@ -275,26 +277,8 @@ static void paint_page(const Explorer *explorer, const Layout *layout, Canvas *s
     paint_command(frame, &part);
 }
 
-// The terminal may have changed its size since.
-static Canvas paint_still(const Explorer *explorer, TextCursor *cursor) {
-    const Errand *errand = &explorer->errand;
-    const Canvas *still = &errand->still;
-    Canvas screen = canvas_new(explorer->width, explorer->height, &explorer->look);
-    for (int y = 0; y < still->height; y++) {
-        const CanvasCell *line = canvas_lines(still, y, 1).cells;
-        for (int x = 0; x < still->width; x++)
-            if (line[x].codepoint)
-                canvas_put(&screen, x, y, line[x].codepoint, line[x].style);
-    }
-    if (cursor)
-        *cursor = (TextCursor){errand->cursor_x, errand->cursor_y};
-    return screen;
-}
-
 Canvas screen_paint(Explorer *explorer, TextCursor *cursor) {
-    if (explorer->errand.is_running)
-        return paint_still(explorer, cursor);
-    const Layout layout = lay_out(explorer);
+    const ScreenLayout layout = lay_out(explorer);
     const Prompt *prompt = &explorer->prompt;
     Canvas screen = canvas_new(explorer->width, explorer->height, &explorer->look);
     TextCursor typing = {-1, 0};

@@ -1,6 +1,5 @@
 #include "tui/explorer/script.h"
 
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,11 +9,6 @@
 #include "tui/explorer/screen.h"
 
 enum { SIZE_LIMIT = 2000 };
-
-static void settle(Explorer *explorer) {
-    for (explorer_advance(explorer); worker_is_busy(explorer->worker); explorer_advance(explorer))
-        poll(&(struct pollfd){worker_descriptor(explorer->worker), POLLIN, 0}, 1, -1);
-}
 
 static void print_screen(Explorer *explorer, bool ansi, FILE *out) {
     Canvas canvas = screen_paint(explorer, NULL);
@@ -52,7 +46,7 @@ static bool play_name(Explorer *explorer, char *name, bool ansi, FILE *out, Erro
 
 bool script_play(Explorer *explorer, const char *script, bool ansi, FILE *out, Error *error) {
     bool ok = true;
-    for (settle(explorer); ok && *script && !explorer->must_quit; settle(explorer)) {
+    for (explorer_settle(explorer); ok && *script && !explorer->must_quit; explorer_settle(explorer)) {
         const char *end = *script == '<' ? strchr(script, '>') : NULL;
         if (end) {
             char *name = memory_format("%.*s", (int)(end - script - 1), script + 1);

@@ -18,7 +18,7 @@ static void add_key(Prose *prose, int key, const char *help) {
     buffer_free(&name);
 }
 
-Page *text_pages_help(const Frame *frame) {
+Page *text_pages_help(const PageFrame *frame) {
     const View *view = frame->route.view;
     Page *page = page_new(NULL);
     page->title = "help";
@@ -40,7 +40,7 @@ Page *text_pages_help(const Frame *frame) {
     return page;
 }
 
-void text_pages_add_detail(const Frame *frame, Buffer *out) {
+void text_pages_add_detail(const PageFrame *frame, Buffer *out) {
     const Pane *pane = browser_focus(&frame->browser);
     if (pane && pane->block->detail)
         pane->block->detail(pane->block->context, pane_spot(pane), out);
@@ -48,7 +48,7 @@ void text_pages_add_detail(const Frame *frame, Buffer *out) {
         pane->block->widget->row_text(pane, pane->row, out);
 }
 
-Page *text_pages_explanation(const Frame *frame) {
+Page *text_pages_explanation(const PageFrame *frame) {
     const Pane *pane = browser_focus(&frame->browser);
     Page *page = page_new(NULL);
     page->title = "explain";

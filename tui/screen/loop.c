@@ -11,7 +11,9 @@
 #include "tui/explorer/screen.h"
 #include "tui/screen/terminal.h"
 
-enum { WAIT_KEYS, WAIT_SIGNALS, WAIT_WORKER, WAIT_STORE, WAIT_COUNT };
+enum { WAIT_KEYS, WAIT_SIGNALS, WAIT_TASKS, WAIT_STORE, WAIT_COUNT };
+
+static const double settle_s = 0.1; // changes to the store come in bursts
 
 static int signal_pipe[2];
 
@@ -71,8 +73,8 @@ static void serve(Explorer *explorer, int *status) {
     struct pollfd waits[WAIT_COUNT] = {
         [WAIT_KEYS] = {STDIN_FILENO, POLLIN},
         [WAIT_SIGNALS] = {signal_pipe[0], POLLIN},
-        [WAIT_WORKER] = {worker_descriptor(explorer->worker), POLLIN},
-        [WAIT_STORE] = {worker_watch_descriptor(explorer->worker), POLLIN},
+        [WAIT_TASKS] = {explorer->queue->wake, POLLIN},
+        [WAIT_STORE] = {explorer->queue->store.watch, POLLIN},
     };
     while (!explorer->must_quit) {
         if (poll(waits, WAIT_COUNT, explorer_timeout(explorer)) < 0)
@@ -81,7 +83,7 @@ static void serve(Explorer *explorer, int *status) {
         if (waits[WAIT_KEYS].revents)
             take_keys(explorer, waits[WAIT_KEYS].revents);
         for (char events[4096]; waits[WAIT_STORE].revents && read(waits[WAIT_STORE].fd, events, sizeof events) > 0;)
-            explorer_notice_change(explorer);
+            explorer_refresh_within(explorer, settle_s);
         explorer_advance(explorer);
         if (!explorer->must_quit)
             present(explorer);
@@ -89,7 +91,7 @@ static void serve(Explorer *explorer, int *status) {
 }
 
 bool loop_run(const char *store_directory, const Route *route, const Options *options, int *status, Error *error) {
-    Explorer explorer = {.status_style = ROLE_WARNING, .errand.uses_thread = true};
+    Explorer explorer = {.status_style = ROLE_WARNING};
     bool ok = catch_signals(error) && terminal_open(options, &explorer.look, &explorer.status, error);
     if (ok)
         terminal_size(&explorer.width, &explorer.height);
@@ -97,8 +99,5 @@ bool loop_run(const char *store_directory, const Route *route, const Options *op
     if (ok)
         serve(&explorer, status);
     terminal_close();
-    if (explorer.failure.kind)
-        *error = explorer.failure;
-    explorer_stop(&explorer);
-    return ok && !explorer.failure.kind;
+    return explorer_stop(&explorer, error) && ok;
 }

@@ -125,6 +125,8 @@ const View runs_view = {
               "The column data says which views have something to show; sim stands for simulated counters.",
     .subject = VIEW_OF_ANY_RUNS,
     .tab = '1',
+    .is_home = true,
+    .offers_launch = true,
     .lists_everything = true,
     .keys = (const ViewKey[]){{LINK_ENTER, "findings", "say what stands out in the run, or in the marked runs"},
                               {'m', "modify", "edit the fields and tags of the run, or of the marked runs"},

@@ -1,6 +1,6 @@
 #include "views/widgets/fitted.h"
 
-#include "views/widgets/widget.h"
+#include "views/widgets/paint/pane.h"
 
 // Room for the row labels.
 enum { LABEL_ROOM = 12 };
@@ -35,7 +35,7 @@ static void layout(Pane *pane) {
         const size_t column = same_place(pane->column, pane->column_count, best->column_count);
         pane->block = best->block;
         fitted->inner->open(pane);
-        fitted->inner->arrange(pane);
+        pane_arrange(pane);
         pane->row = is_at_start ? best->start_row : row;
         pane->column = is_at_start ? best->start_column : column;
     }

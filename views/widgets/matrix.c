@@ -19,7 +19,6 @@ enum {
 };
 
 typedef struct {
-    size_t *order;
     int index_width, label_natural, title_natural, number_width;
     int label_width, cell_width, cells_x;
 } MatrixState;
@@ -44,7 +43,6 @@ static NumberText value_text(const Matrix *matrix, double value) {
 static void open_pane(Pane *pane) {
     const Matrix *matrix = pane->block->content;
     MatrixState *state = pane->state = ARENA_NEW(&pane->arena, MatrixState, 1);
-    state->order = ARENA_NEW(&pane->arena, size_t, matrix->row_count);
     state->index_width = matrix->is_square ? text_width(number_fixed((double)matrix->row_count, 0).text) + 1 : 0;
     state->label_natural = MAX_OF(widest_label(matrix->row_labels, matrix->row_count), text_width(matrix->corner));
     state->title_natural = widest_label(matrix->column_labels, matrix->column_count);
@@ -55,14 +53,14 @@ static void open_pane(Pane *pane) {
     pane->column = matrix->start_column;
 }
 
-static void arrange(Pane *pane) {
+static size_t *order_rows(const Pane *pane, size_t *count) {
     const Matrix *matrix = pane->block->content;
-    MatrixState *state = pane->state;
-    pane->row_count = 0;
+    size_t *order = memory_resize(NULL, matrix->row_count, sizeof *order);
+    *count = 0;
     for (size_t row = 0; row < matrix->row_count; row++)
         if (!pane->filter || text_has_nocase(matrix->row_labels[row], pane->filter))
-            state->order[pane->row_count++] = row;
-    pane->order = state->order;
+            order[(*count)++] = row;
+    return order;
 }
 
 static void layout(Pane *pane) {
@@ -245,7 +243,7 @@ static void inherit(Pane *pane, const Pane *old) {
 
 static const Widget matrix_widget = {
     .open = open_pane,
-    .arrange = arrange,
+    .order_rows = order_rows,
     .layout = layout,
     .paint_head = paint_head,
     .paint_row = paint_row,

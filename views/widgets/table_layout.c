@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/task.h"
 #include "base/text.h"
 #include "views/widgets/table_pane.h"
 
@@ -39,21 +40,21 @@ typedef struct {
     size_t lowest, highest; // rows
     double low, high;
     bool has_own_formats;
-} Extent;
+} ColumnExtent;
 
 static int indent_of(const TableState *state, const TableSlot *slot, const TableRow *row) {
     return state->is_tree && slot->column->flags & COLUMN_LABEL ? (row->depth + state->has_folds) * TABLE_INDENT : 0;
 }
 
 // Row by row, as the cells lie in memory.
-static void survey_cells(TableState *state, Extent *extents) {
+static void scan_cells(TableState *state, ColumnExtent *extents) {
     const Table *table = state->table;
-    for (size_t row = 0; row < table->rows.count; row++) {
+    for (size_t row = 0; row < table->rows.count && !task_cancelled(); row++) {
         const TableRow *line = &table->rows.items[row];
         for (size_t i = 0; i < table->columns.count; i++) {
             const Cell *cell = &line->cells[i];
             TableSlot *slot = &state->measured[i];
-            Extent *extent = &extents[i];
+            ColumnExtent *extent = &extents[i];
             if (slot->column->flags & COLUMN_EXPORT_ONLY)
                 continue;
             slot->is_empty &= isnan(cell->number) && (!cell->text || !*cell->text);
@@ -76,7 +77,7 @@ static void measure_row(const TableState *state, TableSlot *slot, size_t row) {
     slot->natural = MAX_OF(slot->natural, width);
 }
 
-static void measure_numbers(const TableState *state, TableSlot *slot, const Extent *extent) {
+static void measure_numbers(const TableState *state, TableSlot *slot, const ColumnExtent *extent) {
     const Table *table = state->table;
     const Format format = slot->column->format;
     const double size = fmax(extent->high, -extent->low);
@@ -101,8 +102,8 @@ void table_measure(Pane *pane) {
         state->measured[i] =
             (TableSlot){column, i, .natural = title_width(column->title), .is_empty = table->rows.count > 0};
     }
-    Extent *extents = ARENA_NEW(&pane->arena, Extent, table->columns.count);
-    survey_cells(state, extents);
+    ColumnExtent *extents = ARENA_NEW(&pane->arena, ColumnExtent, table->columns.count);
+    scan_cells(state, extents);
     for (size_t i = 0; i < table->columns.count; i++) {
         const Column *column = &table->columns.items[i];
         TableSlot *slot = &state->measured[i];

@@ -1,6 +1,7 @@
 #include <stdlib.h>
 
 #include "base/order.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "views/widgets/table_pane.h"
 
@@ -53,13 +54,12 @@ static const char *sorted_text(const void *state, size_t row) {
 }
 
 // Equal rows keep the view's order. Filtering and folding keep the sorting.
-static void sort_rows(Pane *pane) {
+static void sort_rows(const Pane *pane) {
     TableState *state = pane->state;
     const size_t column = table_sorted_column(pane), count = state->table->rows.count;
     const bool descending = table_is_descending(pane);
-    if (state->sorted && state->sorted_column == column && state->is_descending == descending)
+    if (state->is_sorted && state->sorted_column == column && state->is_descending == descending)
         return;
-    state->sorted = state->sorted ? state->sorted : ARENA_NEW(&pane->arena, size_t, count);
     state->sorted_column = column;
     state->is_descending = descending;
     for (size_t i = 0; i < count; i++)
@@ -68,25 +68,27 @@ static void sort_rows(Pane *pane) {
         order_by_text(state->sorted, count, sorted_text, state, descending);
     else if (column != NO_INDEX)
         order_by_number(state->sorted, count, sorted_number, state, descending);
+    state->is_sorted = !task_cancelled();
 }
 
 // Depth first without recursion, since a call tree may be deeper than the thread's stack.
-static void walk_tree(Pane *pane, const bool *kept) {
-    TableState *state = pane->state;
+static size_t walk_tree(const Pane *pane, const bool *kept, size_t *order) {
+    const TableState *state = pane->state;
     const size_t count = state->table->rows.count, *parents = state->parents;
     size_t *first_child = memory_resize(NULL, count + 1, sizeof(size_t));
     size_t *next = memory_resize(NULL, count, sizeof(size_t));
     for (size_t row = 0; row <= count; row++)
         first_child[row] = NO_INDEX;
-    for (size_t i = count; i-- > 0;) {
+    for (size_t i = count; i-- > 0 && !task_cancelled();) {
         const size_t row = state->sorted[i];
         if (kept[row]) {
             next[row] = first_child[parents[row]];
             first_child[parents[row]] = row;
         }
     }
-    for (size_t row = first_child[count]; row != NO_INDEX;) {
-        state->order[pane->row_count++] = row;
+    size_t shown = 0;
+    for (size_t row = first_child[count]; row != NO_INDEX && !task_cancelled();) {
+        order[shown++] = row;
         if (first_child[row] != NO_INDEX && (pane->filter || !state->folded[row])) {
             row = first_child[row];
             continue;
@@ -97,27 +99,27 @@ static void walk_tree(Pane *pane, const bool *kept) {
     }
     free(first_child);
     free(next);
+    return shown;
 }
 
-void table_arrange(Pane *pane) {
-    TableState *state = pane->state;
+size_t *table_order_rows(const Pane *pane, size_t *shown) {
+    const TableState *state = pane->state;
     const size_t count = state->table->rows.count;
     bool *kept = memory_alloc(count + 1, sizeof *kept);
-    for (size_t row = count; row-- > 0;) {
+    for (size_t row = count; row-- > 0 && !task_cancelled();) {
         kept[row] = kept[row] || !pane->filter || table_row_has(state->table, row, pane->filter);
         if (state->is_tree)
             kept[state->parents[row]] |= kept[row];
     }
     sort_rows(pane);
-    pane->order = state->order;
-    pane->row_count = 0;
-    if (state->is_tree)
-        walk_tree(pane, kept);
+    size_t *order = memory_resize(NULL, count, sizeof *order);
+    *shown = state->is_tree ? walk_tree(pane, kept, order) : 0;
     for (size_t i = 0; i < count && !state->is_tree; i++) {
-        state->order[pane->row_count] = state->sorted[i];
-        pane->row_count += kept[state->sorted[i]];
+        order[*shown] = state->sorted[i];
+        *shown += kept[state->sorted[i]];
     }
     free(kept);
+    return order;
 }
 
 const char *table_sort_column(const Pane *pane, int step) {
@@ -138,20 +140,19 @@ const char *table_sort_column(const Pane *pane, int step) {
 
 bool table_fold(Pane *pane, bool folded) {
     TableState *state = pane->state;
-    const TableRow *rows = state->table->rows.items;
     if (!state->is_tree || pane->row_count == 0)
         return false;
-    size_t row = state->order[pane->row];
+    size_t row = pane->order[pane->row];
     // Folding what is already shut folds its parent.
-    if (folded && (state->folded[row] || !table_has_children(state->table, row))) {
-        const int depth = rows[row].depth;
-        while (depth > 0 && pane->row > 0 && rows[row].depth >= depth)
-            row = state->order[--pane->row];
+    if (folded && (state->folded[row] || !table_has_children(state->table, row)) &&
+        state->parents[row] < state->table->rows.count) {
+        row = state->parents[row];
+        while (pane->order[pane->row] != row)
+            pane->row--;
     }
     if (!table_has_children(state->table, row) || state->folded[row] == folded)
         return false;
     state->folded[row] = folded;
-    table_arrange(pane);
     return true;
 }
 

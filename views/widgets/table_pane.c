@@ -28,7 +28,7 @@ static void open_pane(Pane *pane) {
     TableState *state = pane->state = ARENA_NEW(&pane->arena, TableState, 1);
     state->table = table;
     state->folded = ARENA_NEW(&pane->arena, bool, table->rows.count);
-    state->order = ARENA_NEW(&pane->arena, size_t, table->rows.count);
+    state->sorted = ARENA_NEW(&pane->arena, size_t, table->rows.count);
     state->measured = ARENA_NEW(&pane->arena, TableSlot, table->columns.count);
     state->shown = ARENA_NEW(&pane->arena, TableSlot, table->columns.count);
     const bool is_interactive = pane->left > 0;
@@ -285,7 +285,7 @@ static void seek(Pane *pane, Spot spot) {
 
 const Widget table_widget = {
     .open = open_pane,
-    .arrange = table_arrange,
+    .order_rows = table_order_rows,
     .layout = table_layout,
     .paint_head = paint_head,
     .paint_row = paint_row,

@@ -20,10 +20,10 @@ typedef struct {
     bool is_tree, has_folds;
     bool *folded;    // by the view's row number
     size_t *parents; // likewise, in a tree; the number of rows for a root
-    size_t *sorted;  // all rows, whatever their parents
+    // The last sorting, which only table_order_rows reads.
+    size_t *sorted; // all rows, whatever their parents
     size_t sorted_column;
-    bool is_descending;
-    size_t *order;       // the rows shown
+    bool is_sorted, is_descending;
     TableSlot *measured; // every column
     TableSlot *shown;    // those that fit or scroll; the first `frozen` do not scroll
     size_t shown_count, frozen;
@@ -45,7 +45,7 @@ bool table_row_has(const Table *table, size_t row, const char *part);
 // The index of the column that the rows are sorted by, or NO_INDEX.
 size_t table_sorted_column(const Pane *pane);
 bool table_is_descending(const Pane *pane);
-void table_arrange(Pane *pane);
+size_t *table_order_rows(const Pane *pane, size_t *shown);
 const char *table_sort_column(const Pane *pane, int step);
 bool table_fold(Pane *pane, bool folded);
 void table_inherit(Pane *pane, const Pane *old);

@@ -23,7 +23,7 @@ typedef struct {
     int left;                  // the gutter for the cursor and marks
     int width;                 // with the gutter
     int room;                  // the lines that can be seen at once
-    const char *sort, *filter; // NULL for none
+    const char *sort, *filter; // NULL for none; they belong to the options
     bool is_reversed, is_focused;
     size_t row, column; // the cursor, in the order shown
     size_t first_column;
@@ -35,6 +35,7 @@ typedef struct {
     size_t column_count, end_column; // of the columns that scroll; those before the end are visible
     bool has_cell_cursor;            // otherwise left and right scroll
     const size_t *order;             // the view's number of each row shown; NULL if they are the same
+    size_t *ordered;                 // the same where it is from order_rows, and so the pane's to free
 } Pane;
 
 typedef struct {
@@ -59,7 +60,10 @@ typedef enum {
 struct Widget {
     bool is_prose; // it has no cursor, and scrolls instead
     void (*open)(Pane *pane);
-    // After the sorting or the filter has changed. Optional.
+    // Optional: sorts and filters, into a new array of the rows to show, which it also counts.
+    // The pane may be on show meanwhile, so it changes nothing that painting reads. It may stop when cancelled.
+    size_t *(*order_rows)(const Pane *pane, size_t *count);
+    // Optional, in its place, for a few rows that wrap: after the filter has changed.
     void (*arrange)(Pane *pane);
     // After the size or first_column has changed. It shows at least one column.
     void (*layout)(Pane *pane);
@@ -88,7 +92,7 @@ struct Widget {
     const char *(*sort_column)(const Pane *pane, int step);
     // The rows that the cursor passes in one move, up for -1 and down for 1, where a cell is several lines high.
     long (*stride)(const Pane *pane, int direction);
-    // Folds or unfolds at the cursor. False if there is nothing to do.
+    // Marks the cursor's row, or its parent, for the next order_rows, and goes to it. False if there is nothing to do.
     bool (*fold)(Pane *pane, bool folded);
     // Takes over what the user did to the same block of an older page.
     void (*inherit)(Pane *pane, const Pane *old);

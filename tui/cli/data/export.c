@@ -41,24 +41,6 @@ static bool write_fields(Invocation *invocation, Store *store, const RunList *ru
     return export_fields(store, runs, options_text(options, "fields"), is_json ? EXPORT_JSON : EXPORT_CSV, out, error);
 }
 
-// Fills the draft, an empty file, and closes its descriptor.
-static bool write_draft(Invocation *invocation, Store *store, const RunList *runs, const char *draft, int descriptor,
-                        Error *error) {
-    if (!options_given(invocation->options, "fields")) {
-        close(descriptor);
-        return edit_export(store, runs, draft, error) && task_check(error);
-    }
-    FILE *out = fdopen(descriptor, "w");
-    if (!out) {
-        close(descriptor);
-        return error_errno(error, "cannot write");
-    }
-    const bool ok = write_fields(invocation, store, runs, out, error), is_written = !ferror(out);
-    if (fclose(out) != 0 || !is_written)
-        return error_errno(error, "cannot write");
-    return ok && files_sync(draft, error);
-}
-
 static bool copy_out(const char *draft, FILE *out, Error *error) {
     FILE *file = fopen(draft, "rb");
     if (!file)
@@ -75,23 +57,32 @@ static bool copy_out(const char *draft, FILE *out, Error *error) {
     return ok && task_check(error);
 }
 
-static bool write_runs(Invocation *invocation, Store *store, const RunList *runs, const char *path, Error *error) {
+static bool write_whole(Invocation *invocation, Store *store, const RunList *runs, const char *path, Error *error) {
     const bool is_piped = text_equal(path, "-");
-    if (is_piped && options_given(invocation->options, "fields"))
-        return write_fields(invocation, store, runs, invocation->out, error);
     const char *directory = arena_format(&invocation->arena, "%s/", files_temporary_directory());
     const char *draft = output_draft_name(is_piped ? directory : path, &invocation->arena);
     const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, is_piped ? 0600 : 0666);
     if (descriptor < 0)
         return error_errno(error, "cannot write %s", is_piped ? directory : path);
-    const bool ok = (write_draft(invocation, store, runs, draft, descriptor, error) ||
+    close(descriptor);
+    const bool ok = ((edit_export(store, runs, draft, error) && task_check(error)) ||
                      error_context(error, "%s", is_piped ? "standard output" : path)) &&
                     (is_piped ? copy_out(draft, invocation->out, error)
                               : output_publish(draft, path, options_given(invocation->options, "force"), error));
     unlink(draft);
-    if (ok && !is_piped)
-        command_say(invocation, "wrote %zu run%s to %s", runs->count, text_plural(runs->count), path);
     return ok;
+}
+
+static bool write_runs(Invocation *invocation, Store *store, const RunList *runs, const char *path, Error *error) {
+    if (!options_given(invocation->options, "fields"))
+        return write_whole(invocation, store, runs, path, error);
+    if (text_equal(path, "-"))
+        return write_fields(invocation, store, runs, invocation->out, error);
+    OutputStream stream;
+    return output_begin(invocation, path, &stream, error) &&
+           output_finish(invocation, &stream,
+                         write_fields(invocation, store, runs, stream.file, error) || error_context(error, "%s", path),
+                         error);
 }
 
 static bool run_export(Invocation *invocation, Error *error) {
@@ -101,6 +92,8 @@ static bool run_export(Invocation *invocation, Error *error) {
     const bool ok = check_request(invocation, path, error) && (store = command_open_store(invocation, error)) &&
                     command_select_runs(invocation, store, &invocation->options->operands, &runs, error) &&
                     write_runs(invocation, store, &runs, path, error);
+    if (ok && !text_equal(path, "-"))
+        command_say(invocation, "wrote %zu run%s to %s", runs.count, text_plural(runs.count), path);
     store_close(store);
     return ok;
 }

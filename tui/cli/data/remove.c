@@ -60,6 +60,7 @@ const Command remove_command = {
               "--yes. Removed runs stay whole in the store and keep their ids, so that perfkin restore can bring them "
               "back; no space is freed.",
     .options = (const Option[]){{"yes", OPTION_FLAG, .help = "do not ask"}, {0}},
+    .removes_runs = true,
     .run = run_remove,
 };
 

@@ -42,9 +42,9 @@ typedef struct {
     Invocation *invocation;
     Words scope;
     AttributeList assignments;
-} Change;
+} FieldChange;
 
-static bool add_assignment(Change *change, const char *text, Error *error) {
+static bool add_assignment(FieldChange *change, const char *text, Error *error) {
     Arena *arena = &change->invocation->arena;
     Attribute assignment;
     if (!run_parse_assignment(text, &assignment, arena, error))
@@ -55,7 +55,7 @@ static bool add_assignment(Change *change, const char *text, Error *error) {
     return true;
 }
 
-static bool add_file(Change *change, const char *text, Error *error) {
+static bool add_file(FieldChange *change, const char *text, Error *error) {
     const char *equals = strchr(text, '=');
     if (!equals)
         return error_usage(error, "--read takes KEY=FILE, not '%s'", text);
@@ -68,7 +68,7 @@ static bool add_file(Change *change, const char *text, Error *error) {
     return ok;
 }
 
-static bool read_change(Change *change, Error *error) {
+static bool read_change(FieldChange *change, Error *error) {
     const Options *options = change->invocation->options;
     const char *text = NULL;
     bool ok = true;
@@ -103,7 +103,7 @@ static void check_parent(Invocation *invocation, Store *store, const char *paren
                 similar ? similar : "");
 }
 
-static bool change_runs(Change *change, Store *store, Error *error) {
+static bool change_runs(FieldChange *change, Store *store, Error *error) {
     RunList runs = {0};
     if (!command_select_runs(change->invocation, store, &change->scope, &runs, error) ||
         !edit_assign(store, &runs, change->assignments.items, change->assignments.count, error))
@@ -112,7 +112,7 @@ static bool change_runs(Change *change, Store *store, Error *error) {
     return true;
 }
 
-static bool create_run(Change *change, Store *store, Error *error) {
+static bool create_run(FieldChange *change, Store *store, Error *error) {
     Invocation *invocation = change->invocation;
     Sink *sink = sink_open(invocation->store_directory, error);
     if (!sink)
@@ -135,7 +135,7 @@ static bool create_run(Change *change, Store *store, Error *error) {
 }
 
 static bool run_set(Invocation *invocation, Error *error) {
-    Change change = {invocation};
+    FieldChange change = {invocation};
     const bool is_new = options_given(invocation->options, "new");
     bool ok = read_change(&change, error);
     if (ok && is_new && change.scope.count)
@@ -154,7 +154,7 @@ static bool run_set(Invocation *invocation, Error *error) {
 
 // The form starts with the values that all the runs share.
 static bool fill_form(Invocation *invocation, Words *words, Error *error) {
-    Change change = {invocation};
+    FieldChange change = {invocation};
     RunList runs = {0};
     Arena *arena = &invocation->arena;
     Store *store = read_change(&change, error) ? command_open_store(invocation, error) : NULL;

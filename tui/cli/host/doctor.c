@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/number.h"
+#include "base/phrase.h"
 #include "base/task.h"
 #include "base/version.h"
 #include "collectors/machine/store_checks.h"
@@ -13,7 +14,15 @@
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
 
-static const Column columns[] = {{"check"}, {"status"}, {"found"}, {"remedy"}, {0}};
+typedef struct {
+    const char *check, *status, *found, *remedy;
+} CheckRow;
+
+static const Column columns[] = {{"check", MEMBER(CheckRow, check)},
+                                 {"status", MEMBER(CheckRow, status)},
+                                 {"found", MEMBER(CheckRow, found)},
+                                 {"remedy", MEMBER(CheckRow, remedy)},
+                                 {0}};
 static const Style verdict_styles[] = {ROLE_PLAIN, ROLE_WARNING, ROLE_WARNING, ROLE_BAD};
 
 static void add_diagnosis(Prose *prose, Table *table, const Check *check, const Diagnosis *diagnosis) {
@@ -22,11 +31,7 @@ static void add_diagnosis(Prose *prose, Table *table, const Check *check, const 
     prose_add(prose, label, "%s", diagnosis->found)->style = verdict_styles[diagnosis->verdict];
     if (diagnosis->remedy)
         prose_add(prose, " ", "remedy: %s", diagnosis->remedy);
-    table_row(table, hash_of_text(check->name));
-    table_text(table, check->name);
-    table_text(table, verdict);
-    table_text(table, diagnosis->found);
-    table_text(table, diagnosis->remedy ? diagnosis->remedy : "");
+    table_add(table, hash_of_text(check->name), &(CheckRow){check->name, verdict, diagnosis->found, diagnosis->remedy});
 }
 
 // Returns the worst verdict.
@@ -48,11 +53,6 @@ static Verdict examine(Page *page, const char *store_directory) {
         if (diagnosis.verdict >= VERDICT_NO && check->feature)
             ARENA_PUSH(&page->arena, &lacking, check->feature);
     }
-    Buffer list = {0};
-    for (size_t i = 0; i < lacking.count; i++) {
-        buffer_separate(&list, i + 1 == lacking.count ? " and " : ", ");
-        buffer_add(&list, lacking.items[i]);
-    }
     if (fault)
         page_finding(page, "The store fails its %s check, and was left as it is.", fault->name);
     else if (!lacking.count)
@@ -60,8 +60,8 @@ static Verdict examine(Page *page, const char *store_directory) {
     else
         page_finding(page, "perfkin %s on this host%s lacks %s.",
                      worst == VERDICT_BROKEN ? "cannot record" : "can record",
-                     worst == VERDICT_BROKEN ? ": it" : ", but", buffer_text(&list));
-    buffer_free(&list);
+                     worst == VERDICT_BROKEN ? ": it" : ", but",
+                     phrase_of_names(lacking.items, lacking.count, lacking.count, &page->arena));
     return worst;
 }
 

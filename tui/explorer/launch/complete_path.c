@@ -61,22 +61,26 @@ static int shared_length(const Words *matches) {
     return length;
 }
 
+const char *complete_path_home(const char *path, Arena *arena) {
+    const char *home = getenv("HOME");
+    return home && path[0] == '~' && (!path[1] || path[1] == '/') ? arena_format(arena, "%s%s", home, path + 1) : path;
+}
+
 void complete_path(PathCompletion *completion, const char *directory) {
     Arena arena = {0};
     const PathKind kind = completion->kind;
     Words *matches = &completion->matches;
-    const char *word = arena_text(&arena, buffer_text(&completion->word)), *home = getenv("HOME");
+    const char *word = arena_text(&arena, buffer_text(&completion->word));
+    directory = *directory ? complete_path_home(directory, &arena) : ".";
     const size_t key = strcspn(word, "=/"); // as in --input=FILE
     const char *path = kind <= COMPLETE_ARGUMENT && word[key] == '=' ? word + key + 1 : word;
     const char *name = files_base_name(path), *parent = arena_slice(&arena, path, (size_t)(name - path));
-    if (home && text_starts(parent, "~/"))
-        parent = arena_format(&arena, "%s%s", home, parent + 1);
+    parent = complete_path_home(parent, &arena);
     const bool is_bare = name == word;
     if (kind == COMPLETE_PROGRAM && is_bare)
         add_programs(matches, name, &arena);
     if (matches->count == 0) {
-        add_matches(matches,
-                    *parent == '/' ? parent : arena_format(&arena, "%s/%s", directory ? directory : ".", parent), name,
+        add_matches(matches, *parent == '/' ? parent : arena_format(&arena, "%s/%s", directory, parent), name,
                     kind == COMPLETE_DIRECTORY ? WANT_DIRECTORIES : WANT_ANY);
         parent = kind == COMPLETE_PROGRAM && is_bare ? "./" : parent;
     }

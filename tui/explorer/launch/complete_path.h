@@ -1,6 +1,7 @@
-// Completion of programs and paths. It reads directories, so only the worker calls it.
+// Completion of programs and paths. It reads directories, so only a task calls it.
 #pragma once
 
+#include "base/arena.h"
 #include "base/words.h"
 
 typedef enum {
@@ -17,6 +18,8 @@ typedef struct {
     Words matches; // their last parts; a directory's ends with a slash
 } PathCompletion;
 
-// Relative paths start from `directory`, or with NULL from here.
+// Relative paths start from `directory`, or with "" from here.
 void complete_path(PathCompletion *completion, const char *directory);
 void complete_path_free(PathCompletion *completion);
+// With the home directory in place of a leading ~, since no shell reads what is typed in the explorer.
+const char *complete_path_home(const char *path, Arena *arena);

@@ -11,12 +11,12 @@ enum { MARGIN = 2, LABEL_WIDTH = 16, FIELD_MOST = 110, HELP_LINES = 2, COMMAND_L
 typedef struct {
     const FormField *field;
     bool is_heading;
-} Line;
+} FormLine;
 
 typedef struct {
     Buffer command, cost; // the command, or else what is wrong
     bool is_valid, needs_consent;
-} Outcome;
+} FormOutcome;
 
 static const char *empty_hint(const Form *form, const LaunchFacts *facts, const Option *option) {
     if (!option)
@@ -74,8 +74,8 @@ static void add_help(const Form *form, Buffer *out) {
     }
 }
 
-static Outcome work_out(const Form *form, const LaunchFacts *facts) {
-    Outcome outcome = {0};
+static FormOutcome work_out(const Form *form, const LaunchFacts *facts) {
+    FormOutcome outcome = {0};
     Words words = {0};
     Error error = {0};
     Estimate estimate = {0};
@@ -104,20 +104,20 @@ static Outcome work_out(const Form *form, const LaunchFacts *facts) {
 // Paints from line 1, in at most `room` lines and one more about the rest. Returns the lines used.
 static int paint_fields(const Form *form, const LaunchFacts *facts, Canvas *canvas, int room, int *x, int *y) {
     static const char *const headings[] = {[FORM_SLURM] = "Slurm", [FORM_MORE] = "More options"};
-    Line *lines = memory_alloc(2 * form->fields.count, sizeof *lines);
+    FormLine *lines = memory_alloc(2 * form->fields.count, sizeof *lines);
     int count = 0, focus = 0;
     for (size_t i = 0; i < form->fields.count; i++) {
         const FormField *field = &form->fields.items[i];
         if (!form_shows(form, field))
             continue;
         if (count && lines[count - 1].field->group != field->group)
-            lines[count++] = (Line){field, true};
+            lines[count++] = (FormLine){field, true};
         focus = i == form->focus ? count : focus;
-        lines[count++] = (Line){field, false};
+        lines[count++] = (FormLine){field, false};
     }
     const int shown = MIN_OF(count, room), first = CLAMP(focus - shown * 2 / 3, 0, count - shown);
     for (int i = 0; i < shown; i++) {
-        const Line *line = &lines[first + i];
+        const FormLine *line = &lines[first + i];
         if (line->is_heading) {
             canvas_text(canvas, 1, i + 1, canvas->width, headings[line->field->group], ROLE_STRONG);
             continue;
@@ -142,7 +142,7 @@ static int paint_fields(const Form *form, const LaunchFacts *facts, Canvas *canv
 }
 
 void form_paint(const Form *form, const LaunchFacts *facts, Canvas *canvas, int *x, int *y) {
-    Outcome outcome = work_out(form, facts);
+    FormOutcome outcome = work_out(form, facts);
     const int wanted = canvas_paragraph_height(buffer_text(&outcome.command), canvas->width - MARGIN);
     const int command_lines = MAX_OF(MIN_OF(wanted, canvas->height / 3), COMMAND_LEAST);
     const int foot = HELP_LINES + command_lines + form_is_launch(form);

@@ -1,12 +1,14 @@
 #include "tui/explorer/launch/launch.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "tui/explorer/key.h"
+#include "tui/explorer/launch/complete_path.h"
 #include "tui/explorer/launch/estimate.h"
-#include "tui/explorer/prompt.h"
+#include "tui/explorer/tasks/invoke.h"
 
 enum { MATCHES_SHOWN = 40 };
 
@@ -19,23 +21,44 @@ static bool fill_from_job(Explorer *explorer, const Words *words, const char *di
     return true;
 }
 
-void launch_take_facts(Explorer *explorer, Request *answer) {
-    launch_facts_free(&explorer->facts);
-    explorer->facts = answer->facts;
-    answer->facts = (LaunchFacts){0};
-    explorer->recalled = 0;
-    const Words *words = &answer->words;
-    Error error = {0};
-    if (explorer->facts.asked_directory) {
-        fill_from_job(explorer, words, explorer->facts.asked_directory, &error);
-    } else if (words->count > 1 || !form_is_launch(&explorer->form)) {
-        form_open(&explorer->form, words, &error);
-    } else if (explorer->form.command != command_named(words->items[0])) {
+typedef struct {
+    ExplorerTask task;
+    Words words;
+    LaunchFacts facts;
+} LaunchFactsTask;
+
+static void read_facts(void *task, WatchedStore *store) {
+    LaunchFactsTask *reading = task;
+    launch_facts_read(store->open, &reading->words, &reading->facts, &reading->task.error);
+}
+
+static void open_form(Explorer *explorer, const Words *words, Error *error) {
+    if (explorer->facts.asked_directory)
+        fill_from_job(explorer, words, explorer->facts.asked_directory, error);
+    else if (words->count > 1 || !form_is_launch(&explorer->form))
+        form_open(&explorer->form, words, error);
+    else if (explorer->form.command != command_named(words->items[0]))
         form_switch_launch(&explorer->form);
+    explorer->is_form_shown = !error->kind;
+    explorer->recalled = 0;
+}
+
+static void take_facts(void *task, Explorer *explorer) {
+    LaunchFactsTask *reading = task;
+    Error *error = &reading->task.error;
+    launch_facts_free(error->kind ? &reading->facts : &explorer->facts);
+    if (!error->kind) {
+        explorer->facts = reading->facts;
+        open_form(explorer, &reading->words, error);
     }
-    explorer->is_form_shown = !error.kind;
-    if (error.kind)
-        explorer_say(explorer, ROLE_BAD, "%s", error.message);
+    explorer_check(explorer, error);
+    words_free(&reading->words);
+}
+
+void launch_open(Explorer *explorer, const Words *words) {
+    LaunchFactsTask *reading = TASK_NEW(LaunchFactsTask, {read_facts, take_facts});
+    words_add_all(&reading->words, words);
+    queue_submit(explorer->queue, &reading->task);
 }
 
 static void swap_draft(Explorer *explorer) {
@@ -66,11 +89,6 @@ static void recall(Explorer *explorer, bool earlier) {
     form_open(&explorer->form, &(Words){launch->words.items, 1, 1}, &error);
 }
 
-static char *directory_of(const Form *form) {
-    const char *directory = form_text(form, "directory");
-    return *directory ? memory_text(directory) : NULL;
-}
-
 // Finds the shell word that ends at the cursor, whose quote may still be open.
 static void find_word(const Editor *editor, PathCompletion *completion) {
     const char *text = editor_text(editor);
@@ -96,26 +114,19 @@ static void find_word(const Editor *editor, PathCompletion *completion) {
     buffer_free(&closed);
 }
 
-static void complete(Explorer *explorer) {
-    const FormField *field = &explorer->form.fields.items[explorer->form.focus];
-    const char *value = field->option && field->option->kind == OPTION_TEXT ? field->option->value : "";
-    Request *request = request_new(REQUEST_COMPLETE, NULL);
-    if (!field->option) {
-        find_word(&field->editor, &request->completion);
-    } else if (text_equal(value, "DIR") || text_equal(value, "FILE")) {
-        request->completion.kind = text_equal(value, "DIR") ? COMPLETE_DIRECTORY : COMPLETE_FILE;
-        buffer_add_bytes(&request->completion.word, editor_text(&field->editor), field->editor.cursor);
-    }
-    request->directory = field->option == &form_directory_option ? NULL : directory_of(&explorer->form);
-    if (request->completion.word.length) {
-        explorer_submit(explorer, request);
-        return;
-    }
-    request_free(request);
-    form_key(&explorer->form, PRESS_TAB);
+typedef struct {
+    ExplorerTask task;
+    char *directory;
+    PathCompletion completion;
+} CompletionTask;
+
+static void find_matches(void *task, WatchedStore *store) {
+    (void)store;
+    CompletionTask *completing = task;
+    complete_path(&completing->completion, completing->directory);
 }
 
-void launch_take_completion(Explorer *explorer, const PathCompletion *completion) {
+static void extend_word(Explorer *explorer, const PathCompletion *completion) {
     const Words *matches = &completion->matches;
     if (matches->count == 0) {
         form_key(&explorer->form, PRESS_TAB);
@@ -136,22 +147,44 @@ void launch_take_completion(Explorer *explorer, const PathCompletion *completion
     buffer_free(&text);
 }
 
+static void take_matches(void *task, Explorer *explorer) {
+    CompletionTask *completing = task;
+    if (!completing->task.error.kind) // a part of the matches would complete too far
+        extend_word(explorer, &completing->completion);
+    complete_path_free(&completing->completion);
+    free(completing->directory);
+}
+
+static void complete(Explorer *explorer) {
+    const FormField *field = &explorer->form.fields.items[explorer->form.focus];
+    const char *value = field->option && field->option->kind == OPTION_TEXT ? field->option->value : "";
+    PathCompletion completion = {0};
+    if (!field->option) {
+        find_word(&field->editor, &completion);
+    } else if (text_equal(value, "DIR") || text_equal(value, "FILE")) {
+        completion.kind = text_equal(value, "DIR") ? COMPLETE_DIRECTORY : COMPLETE_FILE;
+        buffer_add_bytes(&completion.word, editor_text(&field->editor), field->editor.cursor);
+    }
+    if (completion.word.length == 0) {
+        complete_path_free(&completion);
+        form_key(&explorer->form, PRESS_TAB);
+        return;
+    }
+    char *directory =
+        memory_text(field->option == &form_directory_option ? "" : form_text(&explorer->form, "directory"));
+    queue_submit(explorer->queue, &TASK_NEW(CompletionTask, {find_matches, take_matches}, directory, completion)->task);
+}
+
 static void start(Explorer *explorer) {
+    static const char question[] = "This looks like a login node, which others share. Run it here, without Slurm?";
     Words words = {0};
     Error error = {0};
     Estimate estimate;
-    if (!form_words(&explorer->form, &words, &error) || !estimate_launch(&words, &explorer->facts, &estimate, &error)) {
-        explorer_say(explorer, ROLE_BAD, "%s", error.message);
-    } else if (estimate.needs_consent) {
-        prompt_confirm_command(explorer,
-                               "This looks like a login node, which others share. Run it here, without Slurm?", &words);
-        explorer->prompt.request->directory = directory_of(&explorer->form);
-    } else {
-        Request *request = request_new(REQUEST_COMMAND, NULL);
-        words_add_all(&request->words, &words);
-        request->directory = directory_of(&explorer->form);
-        explorer_submit(explorer, request);
-    }
+    if (form_words(&explorer->form, &words, &error) && estimate_launch(&words, &explorer->facts, &estimate, &error))
+        invoke_command(explorer, &words, form_text(&explorer->form, "directory"),
+                       estimate.needs_consent ? question : NULL);
+    else
+        explorer_check(explorer, &error);
     words_free(&words);
 }
 

@@ -4,6 +4,5 @@
 #include "tui/explorer/explorer.h"
 
 void launch_key(Explorer *explorer, int key);
-// Opens the form, with the answer to a REQUEST_LAUNCH.
-void launch_take_facts(Explorer *explorer, Request *answer);
-void launch_take_completion(Explorer *explorer, const PathCompletion *completion);
+// Reads what the form needs to know, and shows it: filled in from `words`, or with the command alone as it was left.
+void launch_open(Explorer *explorer, const Words *words);

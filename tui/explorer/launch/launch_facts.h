@@ -1,4 +1,4 @@
-// What the launch form needs to know of the store and the host. The worker reads it once, when the form opens.
+// What the launch form needs to know of the store and the host. A task reads it once, when the form opens.
 #pragma once
 
 #include "base/options.h"

@@ -333,6 +333,8 @@ const View jobs_view = {
     .operands = "[JOB]",
     .subject = VIEW_OF_OPERANDS,
     .tab = '7',
+    .offers_launch = true,
+    .reads_jobs = true,
     .keys = (const ViewKey[]){{LINK_ENTER, "open",
                                "open the job's log, or the run of one that is done, or a finished sweep's POP table"},
                               {KEY_LOG, "log", "open the job's log"},

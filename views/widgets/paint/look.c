@@ -62,10 +62,10 @@ static const struct {
     uint32_t unicode;
     char ascii;
 } glyphs[] = {
-    [GLYPH_ELLIPSIS] = {0x2026, '~'},   [GLYPH_CORNER] = {0x2514, '+'},    [GLYPH_RULE] = {0x2500, '-'},
-    [GLYPH_UPRIGHT] = {0x2502, '|'},    [GLYPH_BLOCK] = {0x25a0, '#'},     [GLYPH_DOT] = {0x00b7, '.'},
-    [GLYPH_OPEN] = {0x25be, '-'},       [GLYPH_FOLDED] = {0x25b8, '+'},    [GLYPH_LEFT] = {0x2039, '<'},
-    [GLYPH_DESCENDING] = {0x25bc, 'v'}, [GLYPH_ASCENDING] = {0x25b2, '^'}, [GLYPH_RIGHT] = {0x203a, '>'},
+    [GLYPH_ELLIPSIS] = {0x2026, '~'},  [GLYPH_CORNER] = {0x2514, '+'}, [GLYPH_RULE] = {0x2500, '-'},
+    [GLYPH_UPRIGHT] = {0x2502, '|'},   [GLYPH_BLOCK] = {0x25a0, '#'},  [GLYPH_DOT] = {0x00b7, '.'},
+    [GLYPH_OPEN] = {0x25be, '-'},      [GLYPH_FOLDED] = {0x25b8, '+'}, [GLYPH_DESCENDING] = {0x25bc, 'v'},
+    [GLYPH_ASCENDING] = {0x25b2, '^'},
 };
 
 Look look_choose(const Options *options, int colours) {

@@ -61,8 +61,6 @@ typedef enum {
     GLYPH_FOLDED,
     GLYPH_DESCENDING,
     GLYPH_ASCENDING,
-    GLYPH_LEFT,
-    GLYPH_RIGHT,
 } Glyph;
 
 extern const Option look_options[];

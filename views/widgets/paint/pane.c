@@ -1,25 +1,43 @@
 #include "views/widgets/paint/pane.h"
 
+#include <stdlib.h>
+
 #include "base/text.h"
+
+static void take_options(Pane *pane, const Options *options) {
+    pane->sort = options_text(options, "sort");
+    pane->filter = options_text(options, "filter");
+    pane->is_reversed = options_given(options, "reverse");
+    pane->anchor.width = 0;
+}
 
 void pane_open(Pane *pane, const Block *block, const Options *options, const Look *look, int gutter) {
     *pane = (Pane){.block = block, .look = look, .left = gutter};
     block->widget->open(pane);
-    pane_arrange(pane, options);
+    take_options(pane, options);
+    pane_arrange(pane);
 }
 
-static const char *copy_option(Pane *pane, const Options *options, const char *name) {
-    const char *text = options_text(options, name);
-    return text ? arena_text(&pane->arena, text) : NULL;
+void pane_arrange(Pane *pane) {
+    const Widget *widget = pane->block->widget;
+    free(pane->ordered);
+    if (widget->order_rows)
+        pane->order = pane->ordered = widget->order_rows(pane, &pane->row_count);
+    else if (widget->arrange)
+        widget->arrange(pane);
 }
 
-void pane_arrange(Pane *pane, const Options *options) {
-    pane->sort = copy_option(pane, options, "sort");
-    pane->filter = copy_option(pane, options, "filter");
-    pane->is_reversed = options_given(options, "reverse");
-    pane->anchor.width = 0;
-    if (pane->block->widget->arrange)
-        pane->block->widget->arrange(pane);
+Pane pane_arranged(const Pane *pane, const Options *options) {
+    Pane copy = *pane;
+    take_options(&copy, options);
+    if (!pane->ordered)
+        return copy;
+    copy.ordered = NULL;
+    pane_arrange(&copy);
+    copy.row = 0;
+    for (size_t row = 0; row < copy.row_count && pane->row < pane->row_count; row++)
+        copy.row = copy.order[row] == pane->order[pane->row] ? row : copy.row;
+    return copy;
 }
 
 void pane_resize(Pane *pane, int width, int room) {
@@ -46,6 +64,7 @@ void pane_resize(Pane *pane, int width, int room) {
 }
 
 void pane_close(Pane *pane) {
+    free(pane->ordered);
     arena_free(&pane->arena);
 }
 

@@ -3,9 +3,13 @@
 
 #include "views/widgets/widget.h"
 
-// Sorted and filtered as the options say. It needs pane_resize before it is painted.
+// Sorted and filtered as the options say, which must outlive it. It needs pane_resize before it is painted.
 void pane_open(Pane *pane, const Block *block, const Options *options, const Look *look, int gutter);
-void pane_arrange(Pane *pane, const Options *options);
+// Sorts and filters again, for a pane that is not on show.
+void pane_arrange(Pane *pane);
+// A copy with other options, whose cursor keeps its row. It shares all but `ordered` with the pane, which it only
+// reads.
+Pane pane_arranged(const Pane *pane, const Options *options);
 void pane_resize(Pane *pane, int width, int room);
 void pane_close(Pane *pane);
 
