@@ -14,7 +14,6 @@ typedef struct {
     Error *error;
     const Analysis *analysis; // for studies, whose caveats become the page's notes
     bool is_for_screen;       // nothing will export the page, so a large block that only CSV and JSON hold is spared
-    struct TrafficCache *traffic; // of its one run, where several builds share that; else NULL
 } Build;
 
 typedef enum {

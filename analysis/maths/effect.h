@@ -18,8 +18,10 @@ typedef enum {
 typedef struct {
     const double *values; // NaN is left out
     size_t rank_count;
-    const NetworkFlows *neighbours; // pairs of ranks that are adjacent in the problem
-    size_t test_count;              // of groupings that are tried, for the correction of the chance
+    // Pairs of ranks that are adjacent in the problem. They may be costly, so only units that stand out ask for them.
+    const NetworkFlows *(*neighbours)(void *context);
+    void *context;
+    size_t test_count; // of groupings that are tried, for the correction of the chance
 } EffectData;
 
 typedef struct {

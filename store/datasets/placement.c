@@ -40,8 +40,10 @@ Placement placement_read(Store *store, Arena *arena, int64_t run) {
         ranks = from_locations(&locations, arena, &count);
     }
     Names seen = {0};
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        ranks[i].rank = i;
         ranks[i].host_index = ranks[i].host[0] ? names_add(&seen, arena, ranks[i].host) : NO_INDEX;
+    }
     return (Placement){ranks, count, seen.items, seen.count};
 }
 

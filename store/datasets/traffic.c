@@ -172,14 +172,6 @@ Traffic traffic_read(Store *store, Arena *arena, int64_t run, const char *region
     return traffic;
 }
 
-const Traffic *traffic_read_once(Store *store, TrafficCache *cache, int64_t run) {
-    if (!cache->traffic) {
-        const Traffic traffic = traffic_read(store, &cache->arena, run, NULL);
-        cache->traffic = arena_copy(&cache->arena, &traffic, 1, sizeof traffic);
-    }
-    return cache->traffic;
-}
-
 TrafficRegions traffic_regions(Store *store, Arena *arena, int64_t run) {
     LIST(Traffic) parts;
     DATASET_READ(store, arena, run, &traffic_parts_dataset, &parts);

@@ -57,12 +57,6 @@ DATASET(traffic_parts, Traffic, FIELD_LATER(Traffic, region),
 
 typedef LIST(const char *) TrafficRegions;
 
-// OLD. One run's whole traffic, for several readers. Zero it to start, and free its arena to end.
-typedef struct TrafficCache {
-    Arena arena;
-    const Traffic *traffic;
-} TrafficCache;
-
 // With nothing known.
 Traffic traffic_blank(const char *region);
 size_t traffic_size_bin(uint64_t bytes);
@@ -83,6 +77,5 @@ void traffic_write(Sink *sink, int ranks, Traffic *parts, size_t part_count);
 
 // `region` is a marked region, or REGION_ALL or NULL for the whole run.
 Traffic traffic_read(Store *store, Arena *arena, int64_t run, const char *region);
-const Traffic *traffic_read_once(Store *store, TrafficCache *cache, int64_t run);
 // The marked regions that have traffic of their own.
 TrafficRegions traffic_regions(Store *store, Arena *arena, int64_t run);

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "analysis/maths/pattern.h"
+#include "analysis/studies/communication/pattern.h"
 #include "tests/unit/support.h"
 
 static void add(TrafficEdges *edges, int src, int dst, double bytes) {

@@ -1,7 +1,7 @@
 // What the parts of the `comm` view share.
 #pragma once
 
-#include "analysis/maths/pattern.h"
+#include "analysis/studies/communication/pattern.h"
 #include "store/datasets/traffic.h"
 #include "views/domain/selection.h"
 

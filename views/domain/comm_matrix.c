@@ -14,22 +14,22 @@ typedef struct {
     const Comm *comm;
     int bin, side;      // ranks in a cell each way, and cells each way
     TrafficEdge *cells; // by row; src counts the pairs that talk
-} Grid;
+} BinnedMatrix;
 
 typedef struct {
     int first, end;
-} Range;
+} RankRange;
 
-static Range range_of(const Grid *grid, int origin, size_t index) {
+static RankRange range_of(const BinnedMatrix *grid, int origin, size_t index) {
     const int first = origin + (int)index * grid->bin;
-    return (Range){first, MIN_OF(first + grid->bin, origin + grid->comm->window.span)};
+    return (RankRange){first, MIN_OF(first + grid->bin, origin + grid->comm->window.span)};
 }
 
-static const TrafficEdge *cell_at(const Grid *grid, Spot spot) {
+static const TrafficEdge *cell_at(const BinnedMatrix *grid, Spot spot) {
     return &grid->cells[spot.row * (size_t)grid->side + spot.column];
 }
 
-static double value_of(const Grid *grid, const TrafficEdge *cell) {
+static double value_of(const BinnedMatrix *grid, const TrafficEdge *cell) {
     return cell->src ? comm_amount(cell, grid->comm->amount) : (double)NAN;
 }
 
@@ -38,14 +38,14 @@ static void fill(const void *context, size_t row, size_t first_column, size_t co
         values[i] = value_of(context, cell_at(context, (Spot){row, first_column + i}));
 }
 
-static Grid *bin_edges(const Comm *comm, int bin, Arena *arena) {
+static BinnedMatrix *bin_edges(const Comm *comm, int bin, Arena *arena) {
     const CommWindow window = comm->window;
     const TrafficEdges *edges = &comm->traffic.edges;
-    Grid *grid = ARENA_NEW(arena, Grid, 1);
-    *grid = (Grid){comm, bin, (window.span + bin - 1) / bin};
+    BinnedMatrix *grid = ARENA_NEW(arena, BinnedMatrix, 1);
+    *grid = (BinnedMatrix){comm, bin, (window.span + bin - 1) / bin};
     grid->cells = ARENA_NEW(arena, TrafficEdge, (size_t)grid->side * (size_t)grid->side);
     for (size_t row = 0; row < (size_t)grid->side; row++) {
-        const Range senders = range_of(grid, window.src, row);
+        const RankRange senders = range_of(grid, window.src, row);
         const size_t end = traffic_seek(edges, senders.end, 0);
         for (size_t i = traffic_seek(edges, senders.first, 0); i < end; i++) {
             const int column = edges->items[i].dst - window.dst;
@@ -79,7 +79,7 @@ static NumberText short_count(double count) {
     return in_short(count, 1000, " kMGTPE");
 }
 
-static void add_ranks(Range range, Buffer *out) {
+static void add_ranks(RankRange range, Buffer *out) {
     if (range.end - range.first == 1)
         buffer_format(out, "%d", range.first);
     else
@@ -87,7 +87,7 @@ static void add_ranks(Range range, Buffer *out) {
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
-    const Grid *grid = context;
+    const BinnedMatrix *grid = context;
     const TrafficEdge *cell = cell_at(grid, spot);
     Arena scratch = {0};
     buffer_add(out, grid->bin > 1 ? "ranks " : "rank ");
@@ -101,7 +101,7 @@ static void describe(const void *context, Spot spot, Buffer *out) {
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Grid *grid = context;
+    const BinnedMatrix *grid = context;
     const Pattern *pattern = &grid->comm->pattern;
     const int pairs = cell_at(grid, spot)->src;
     describe(context, spot, out);
@@ -131,7 +131,7 @@ static void set_window(const Comm *comm, CommWindow window, Link *link) {
 }
 
 // The cell under the cursor keeps its place on the screen.
-static void zoom(const Grid *grid, Spot spot, int span, Link *link) {
+static void zoom(const BinnedMatrix *grid, Spot spot, int span, Link *link) {
     const CommWindow old = grid->comm->window;
     span = MIN_OF(span, grid->comm->traffic.ranks);
     if (span == old.span || (span < old.span && grid->bin == 1)) {
@@ -147,9 +147,9 @@ static void zoom(const Grid *grid, Spot spot, int span, Link *link) {
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Grid *grid = context;
+    const BinnedMatrix *grid = context;
     const Comm *comm = grid->comm;
-    const Range senders = range_of(grid, comm->window.src, spot.row);
+    const RankRange senders = range_of(grid, comm->window.src, spot.row);
     const int span = comm->window.span;
     if (selection_link_range(&comm->selection, link, (size_t)senders.first, (size_t)senders.end) ||
         comm_link(comm, link))
@@ -168,7 +168,7 @@ static void follow(const void *context, Spot spot, Link *link) {
 // ---- Looks
 
 // Equal ratios from the least value to the greatest; the cursor starts on that.
-static void use_bands(Matrix *matrix, const Grid *grid, Arena *arena) {
+static void use_bands(Matrix *matrix, const BinnedMatrix *grid, Arena *arena) {
     double least = INFINITY, most = 0;
     for (size_t i = 0; i < matrix->row_count * matrix->row_count; i++) {
         const double value = value_of(grid, &grid->cells[i]);
@@ -191,17 +191,17 @@ static void use_bands(Matrix *matrix, const Grid *grid, Arena *arena) {
     matrix->bands = bands;
 }
 
-static const char *const *label_ranks(const Grid *grid, int origin, Arena *arena) {
+static const char *const *label_ranks(const BinnedMatrix *grid, int origin, Arena *arena) {
     const char **labels = ARENA_NEW(arena, const char *, (size_t)grid->side);
     for (size_t i = 0; i < (size_t)grid->side; i++) {
-        const Range range = range_of(grid, origin, i);
+        const RankRange range = range_of(grid, origin, i);
         const bool is_selected = selection_count_in(&grid->comm->selection, (size_t)range.first, (size_t)range.end);
         labels[i] = arena_format(arena, "%d%s", range.first, is_selected ? SELECTION_MARK_TEXT : "");
     }
     return labels;
 }
 
-static Matrix *add_grid(Page *page, const Grid *grid) {
+static Matrix *add_grid(Page *page, const BinnedMatrix *grid) {
     static const char *const legends[COMM_AMOUNTS] = {"bytes up to", "messages up to", "mean size up to"};
     const Comm *comm = grid->comm;
     Matrix *matrix = matrix_new(page);

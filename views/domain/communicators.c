@@ -1,48 +1,46 @@
 // The families of communicators: where each lies on the application's grid, and the time of each operation in it.
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "views/domain/communicators_map.h"
+#include "views/domain/communicators.h"
 #include "views/widgets/table.h"
 
 enum { MAP_LIMIT = 4, NAMED_LIMIT = 3, LISTED_RANKS = 6 };
 
-typedef struct {
-    Families families;
-    const Family *chosen;        // by --family, or NULL
-    LIST(const Family *) owners; // by row of the operations
-} Showing;
-
-static bool is_shown(const Showing *showing, const Family *family) {
-    return !showing->chosen || showing->chosen == family;
+static bool is_shown(const FamiliesPage *shown, const Family *family) {
+    return !shown->chosen || shown->chosen == family;
 }
 
-static void open_family(const Showing *showing, const Family *family, Link *link) {
-    if (families_link(&showing->families, family->count == 1 ? family->groups : NULL, link) ||
-        link->key != LINK_ENTER || showing->chosen)
-        return;
-    link_open_here(link);
-    link_set(link, "family", number_exact((double)family->number).text);
+void communicators_link(const FamiliesPage *shown, const Family *family, const CommunicatorGroup *group, Link *link) {
+    LIST(size_t) ranks = {0};
+    for (size_t i = 0; group && i < group->members.count; i++)
+        LIST_PUSH(&ranks, (size_t)group->members.items[i].rank);
+    if (!selection_link(&shown->selection, link, ranks.items, ranks.count) && link->key == LINK_ENTER &&
+        !shown->chosen) {
+        link_open_here(link);
+        link_set(link, "family", number_exact((double)family->number).text);
+    }
+    free(ranks.items);
 }
 
 static void link_family(const void *context, Spot spot, Link *link) {
-    const Showing *showing = context;
-    open_family(showing, &showing->families.all.items[spot.row], link);
+    const Family *family = &((const FamiliesPage *)context)->families.all.items[spot.row];
+    communicators_link(context, family, family->count == 1 ? family->groups : NULL, link);
 }
 
 static void link_operation(const void *context, Spot spot, Link *link) {
-    const Showing *showing = context;
-    open_family(showing, showing->owners.items[spot.row], link);
+    link_family(context, (Spot){((const FamiliesPage *)context)->owners.items[spot.row]->number}, link);
 }
 
 static void link_group(const void *context, Spot spot, Link *link) {
-    const Showing *showing = context;
-    families_link(&showing->families, &showing->chosen->groups[spot.row], link);
+    const Family *family = ((const FamiliesPage *)context)->chosen;
+    communicators_link(context, family, &family->groups[spot.row], link);
 }
 
 static void describe_family(const void *context, Spot spot, Buffer *out) {
-    const Families *families = &((const Showing *)context)->families;
+    const Families *families = &((const FamiliesPage *)context)->families;
     const Family *family = &families->all.items[spot.row];
     const CommunicatorGroup *group = family->groups;
     buffer_format(out, "family %zu is from %s", family->number, group->maker);
@@ -58,21 +56,17 @@ static void explain_time(const void *context, Spot spot, Buffer *out) {
                   "Times and calls are summed over the ranks. A share is of the %s in all calls on communicators.\n"
                   "A call that makes a communicator counts for the parent. A wait or test counts for the last receive "
                   "or collective that it completes, or else for the thread's latest request.",
-                  number_seconds(((const Showing *)context)->families.time_s).text);
+                  number_seconds(((const FamiliesPage *)context)->families.time_s).text);
 }
 
-static Table *add_table(Build *build, const Showing *showing, const char *title, const Column *columns,
+static Table *add_table(Build *build, const FamiliesPage *shown, const char *title, const Column *columns,
                         BlockLink *link) {
     Table *table = table_new(build->page, columns);
     table->block->title = title;
-    table->block->context = showing;
+    table->block->context = shown;
     table->block->link = link;
     table->block->explain = explain_time;
     return table;
-}
-
-static double share_of(double part, double whole) {
-    return whole > 0 ? part / whole : (double)NAN;
 }
 
 static const char *sizes_of(const Family *family, Arena *arena) {
@@ -80,45 +74,49 @@ static const char *sizes_of(const Family *family, Arena *arena) {
                                                : arena_format(arena, "%zu-%zu", family->smallest, family->largest);
 }
 
-static size_t groups_with_selection(const Families *families, const Family *family) {
-    size_t count = 0;
-    for (size_t i = 0; i < family->count; i++)
-        count += families_selected_in(families, &family->groups[i]) > 0;
-    return count;
+static bool holds_selection(const Selection *selection, const CommunicatorGroup *group) {
+    for (size_t i = 0; i < group->members.count; i++)
+        if (selection_has(selection, (size_t)group->members.items[i].rank))
+            return true;
+    return false;
 }
 
-static void add_families(Build *build, const Showing *showing) {
-    static const Column columns[] = {
-        {"family", "", FORMAT_INTEGER, COLUMN_ASCENDING},
-        {"name", "family", FORMAT_TEXT, COLUMN_LABEL},
-        {"made_by", "made by", FORMAT_TEXT},
-        {"groups", NULL, FORMAT_INTEGER},
-        {"size", NULL, FORMAT_INTEGER},
-        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL},
-        {"time_s", "time s", FORMAT_SECONDS},
-        {"share", "%", FORMAT_PERCENT},
-        {"selected", SELECTION_MARK_TEXT "groups", FORMAT_INTEGER, COLUMN_OPTIONAL},
-        {"calls", NULL, FORMAT_COUNT, COLUMN_SPARE},
-        {"bar", "", FORMAT_METER, COLUMN_SPARE},
+static Cell selected_groups(const void *item, const Column *column, Arena *arena) {
+    (void)arena;
+    const Selection *selection = column->context;
+    const Family *family = item;
+    double count = selection->count ? 0 : (double)NAN;
+    for (size_t i = 0; selection->count && i < family->count; i++)
+        count += holds_selection(selection, &family->groups[i]);
+    return cell_number(count);
+}
+
+// The seconds at the column's offset, over those that its context points to.
+GETTER(share, char, cell_number(column_double(item, column, arena).number / *(const double *)column->context))
+GETTER(family_maker, Family, cell_text(item->groups->maker))
+GETTER(family_size, Family, (Cell){(double)item->largest, sizes_of(item, arena)})
+
+static void add_families(Build *build, const FamiliesPage *shown) {
+    const Families *families = &shown->families;
+    const Column columns[] = {
+        {"family", "", FORMAT_INTEGER, COLUMN_ASCENDING, MEMBER(Family, number)},
+        {"name", "family", FORMAT_TEXT, COLUMN_LABEL, MEMBER(Family, name)},
+        {"made_by", "made by", .get = family_maker},
+        {"groups", NULL, FORMAT_INTEGER, MEMBER(Family, count)},
+        {"size", NULL, FORMAT_INTEGER, .get = family_size},
+        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL, MEMBER(Family, made)},
+        {"time_s", "time s", FORMAT_SECONDS, MEMBER(Family, time_s)},
+        {"share", "%", FORMAT_PERCENT, 0, share, offsetof(Family, time_s), &families->time_s},
+        {"selected", SELECTION_MARK_TEXT "groups", FORMAT_INTEGER, COLUMN_OPTIONAL, selected_groups,
+         .context = &shown->selection},
+        {"calls", NULL, FORMAT_COUNT, COLUMN_SPARE, MEMBER(Family, calls)},
+        {"bar", "", FORMAT_METER, COLUMN_SPARE, share, offsetof(Family, time_s), &families->time_s},
         {0},
     };
-    const Families *families = &showing->families;
-    Table *table = add_table(build, showing, NULL, columns, link_family);
+    Table *table = add_table(build, shown, NULL, columns, link_family);
     table->block->detail = describe_family;
-    for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
-        table_row(table, family->number);
-        table_number(table, (double)family->number);
-        table_text(table, family->name);
-        table_text(table, family->groups->maker);
-        table_number(table, (double)family->count);
-        table_number(table, (double)family->largest)->text = sizes_of(family, build->arena);
-        table_number(table, family->made);
-        table_number(table, family->time_s);
-        table_number(table, share_of(family->time_s, families->time_s));
-        table_number(table, families->selection.count ? (double)groups_with_selection(families, family) : (double)NAN);
-        table_number(table, family->calls);
-        table_number(table, share_of(family->time_s, families->time_s));
-    }
+    for (size_t i = 0; i < families->all.count; i++)
+        table_add(table, i, &families->all.items[i]);
 }
 
 static const char *listed_ranks(const CommunicatorGroup *group, Arena *arena) {
@@ -131,112 +129,104 @@ static const char *listed_ranks(const CommunicatorGroup *group, Arena *arena) {
     return buffer_into_arena(&list, arena);
 }
 
-static void add_groups(Build *build, const Showing *showing) {
-    static const Column columns[] = {
-        {"group", NULL, FORMAT_TEXT, COLUMN_LABEL},
-        {"ranks", NULL, FORMAT_TEXT},
-        {"size", NULL, FORMAT_INTEGER},
-        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL},
-        {"time_s", "time s", FORMAT_SECONDS},
-        {"share", "% of family", FORMAT_PERCENT},
-        {"bar", "", FORMAT_METER, COLUMN_SPARE},
+// A group, one of its operations, or one of its members.
+typedef struct {
+    Family family;
+    CommunicatorGroup group;
+    Cell label;
+    CommunicatorOperation operation;
+    CommunicatorMember member;
+} CommunicatorRow;
+
+GETTER(group_ranks, CommunicatorRow, cell_text(listed_ranks(&item->group, arena)))
+
+static void add_groups(Build *build, const FamiliesPage *shown) {
+    const Family *family = shown->chosen;
+    const Column columns[] = {
+        {"group", NULL, FORMAT_TEXT, COLUMN_LABEL, MEMBER(CommunicatorRow, label)},
+        {"ranks", .get = group_ranks},
+        {"size", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, group.members.count)},
+        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL, MEMBER(CommunicatorRow, group.made)},
+        {"time_s", "time s", FORMAT_SECONDS, MEMBER(CommunicatorRow, operation.time_s)},
+        {"share", "% of family", FORMAT_PERCENT, 0, share, offsetof(CommunicatorRow, operation.time_s),
+         &family->time_s},
+        {"bar", "", FORMAT_METER, COLUMN_SPARE, share, offsetof(CommunicatorRow, operation.time_s), &family->time_s},
         {0},
     };
-    const Family *family = showing->chosen;
-    Table *table = add_table(build, showing, "Groups", columns, link_group);
+    Table *table = add_table(build, shown, "Groups", columns, link_group);
     for (size_t i = 0; i < family->count; i++) {
         const CommunicatorGroup *group = &family->groups[i];
-        const bool is_selected = families_selected_in(&showing->families, group) > 0;
-        const double seconds = families_group_seconds(group);
-        table_row(table, i);
-        table_text(table, arena_format(build->arena, "%s%s", families_group_label(i).text,
-                                       is_selected ? SELECTION_MARK_TEXT : ""))
-            ->style = is_selected ? SELECTION_STYLE : (Style)ROLE_PLAIN;
-        table_text(table, listed_ranks(group, build->arena));
-        table_number(table, (double)group->members.count);
-        table_number(table, group->made);
-        table_number(table, seconds);
-        table_number(table, share_of(seconds, family->time_s));
-        table_number(table, share_of(seconds, family->time_s));
+        const bool is_selected = holds_selection(&shown->selection, group);
+        const Cell label = {
+            NAN,
+            arena_format(build->arena, "%s%s", families_group_label(i).text, is_selected ? SELECTION_MARK_TEXT : ""),
+            is_selected ? SELECTION_STYLE : (Style)ROLE_PLAIN};
+        table_add(table, i, &(CommunicatorRow){*family, *group, label, {.time_s = families_group_seconds(group)}});
     }
 }
 
-static void add_operations(Build *build, Showing *showing) {
-    static const Column columns[] = {
-        {"name", "family", FORMAT_TEXT},         {"operation", NULL, FORMAT_TEXT, COLUMN_LABEL},
-        {"calls", NULL, FORMAT_COUNT},           {"bytes_sent", "sent", FORMAT_BYTES, COLUMN_OPTIONAL},
-        {"time_s", "time s", FORMAT_SECONDS},    {"share", "%", FORMAT_PERCENT},
-        {"bar", "", FORMAT_METER, COLUMN_SPARE}, {0},
+static void add_operations(Build *build, FamiliesPage *shown) {
+    const Families *families = &shown->families;
+    const Column columns[] = {
+        {"name", "family", MEMBER(CommunicatorRow, label)},
+        {"operation", NULL, FORMAT_TEXT, COLUMN_LABEL, MEMBER(CommunicatorRow, operation.name)},
+        {"calls", NULL, FORMAT_COUNT, MEMBER(CommunicatorRow, operation.calls)},
+        {"bytes_sent", "sent", FORMAT_BYTES, COLUMN_OPTIONAL, MEMBER(CommunicatorRow, operation.bytes_sent)},
+        {"time_s", "time s", FORMAT_SECONDS, MEMBER(CommunicatorRow, operation.time_s)},
+        {"share", "%", FORMAT_PERCENT, 0, share, offsetof(CommunicatorRow, operation.time_s), &families->time_s},
+        {"bar", "", FORMAT_METER, COLUMN_SPARE, share, offsetof(CommunicatorRow, operation.time_s), &families->time_s},
+        {0},
     };
-    const Families *families = &showing->families;
-    Table *table = add_table(build, showing, "Time in each operation", columns, link_operation);
+    Table *table = add_table(build, shown, "Time in each operation", columns, link_operation);
     for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
-        const char *name = arena_format(build->arena, "%zu %s", family->number, family->name);
-        for (size_t i = 0; is_shown(showing, family) && i < family->operations.count; i++) {
-            const CommunicatorOperation *operation = &family->operations.items[i];
-            const double share = share_of(operation->time_s, families->time_s);
-            ARENA_PUSH(build->arena, &showing->owners, family);
-            table_row(table, hash_of_text(operation->name) + family->number);
-            table_text(table, name);
-            table_text(table, operation->name);
-            table_number(table, operation->calls);
-            table_number(table, operation->bytes_sent);
-            table_number(table, operation->time_s);
-            table_number(table, share);
-            table_number(table, share);
+        CommunicatorRow row = {.label = cell_text(arena_format(build->arena, "%zu %s", family->number, family->name))};
+        for (size_t i = 0; is_shown(shown, family) && i < family->operations.count; i++) {
+            row.operation = family->operations.items[i];
+            ARENA_PUSH(build->arena, &shown->owners, family);
+            table_add(table, hash_of_text(row.operation.name) + family->number, &row);
         }
     }
 }
 
-static void start_data_row(Table *table, const Family *family, size_t group) {
-    table_row(table, table->rows.count);
-    table_number(table, (double)family->number);
-    table_text(table, family->name);
-    table_text(table, family->groups[group].maker);
-    table_text(table, arena_text(table->arena, families_group_label(group).text));
-    table_number(table, (double)family->groups[group].members.count);
-    table_number(table, family->groups[group].made);
-}
-
-static void add_member_rows(Table *table, const Family *family, size_t group) {
-    for (size_t i = 0; i < family->groups[group].members.count; i++) {
-        start_data_row(table, family, group);
-        table_number(table, family->groups[group].members.items[i].rank);
-        table_number(table, family->groups[group].members.items[i].time_s);
+// A group without operations has a row too.
+static void add_data_rows(Table *table, const Family *family, size_t index, bool lists_members) {
+    const CommunicatorGroup *group = &family->groups[index];
+    CommunicatorRow row = {
+        *family, *group, cell_text(arena_text(table->arena, families_group_label(index).text)), {NULL, NAN, NAN, NAN}};
+    for (size_t i = 0; i < (lists_members ? group->members.count : MAX_OF(group->operations.count, 1U)); i++) {
+        if (lists_members)
+            row.member = group->members.items[i];
+        else if (group->operations.count)
+            row.operation = group->operations.items[i];
+        table_add(table, table->rows.count, &row);
     }
 }
 
-static void add_operation_rows(Table *table, const Family *family, size_t group) {
-    if (!family->groups[group].operations.count)
-        start_data_row(table, family, group);
-    for (size_t i = 0; i < family->groups[group].operations.count; i++) {
-        const CommunicatorOperation *operation = &family->groups[group].operations.items[i];
-        start_data_row(table, family, group);
-        table_text(table, operation->name);
-        table_number(table, operation->calls);
-        table_number(table, operation->time_s);
-        table_number(table, operation->bytes_sent);
-    }
-}
-
-static void add_data(Build *build, const Showing *showing) {
-    static const Column shared[] = {
-        {"family", NULL, FORMAT_INTEGER}, {"name"}, {"made_by"}, {"group"}, {"size", NULL, FORMAT_INTEGER},
-        {"made", NULL, FORMAT_INTEGER},   {0}};
-    static const Column of_members[] = {{"rank", NULL, FORMAT_INTEGER}, {"time_s", NULL, FORMAT_SECONDS}, {0}};
-    static const Column of_operations[] = {{"operation"},
-                                           {"calls", NULL, FORMAT_INTEGER},
-                                           {"time_s", NULL, FORMAT_SECONDS},
-                                           {"bytes_sent", NULL, FORMAT_INTEGER},
-                                           {0}};
-    const Families *families = &showing->families;
+static void add_data(Build *build, const FamiliesPage *shown) {
+    static const Column shared[] = {{"family", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, family.number)},
+                                    {"name", MEMBER(CommunicatorRow, family.name)},
+                                    {"made_by", MEMBER(CommunicatorRow, group.maker)},
+                                    {"group", MEMBER(CommunicatorRow, label)},
+                                    {"size", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, group.members.count)},
+                                    {"made", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, group.made)},
+                                    {0}};
+    static const Column of_members[] = {{"rank", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, member.rank)},
+                                        {"time_s", NULL, FORMAT_SECONDS, MEMBER(CommunicatorRow, member.time_s)},
+                                        {0}};
+    static const Column of_operations[] = {
+        {"operation", MEMBER(CommunicatorRow, operation.name)},
+        {"calls", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, operation.calls)},
+        {"time_s", NULL, FORMAT_SECONDS, MEMBER(CommunicatorRow, operation.time_s)},
+        {"bytes_sent", NULL, FORMAT_INTEGER, MEMBER(CommunicatorRow, operation.bytes_sent)},
+        {0}};
+    const Families *families = &shown->families;
     const bool lists_members = options_given(build->options, "members");
     Table *table = table_new_data(build->page, shared);
     for (const Column *column = lists_members ? of_members : of_operations; column->name; column++)
         table_add_column(table, column);
     for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++)
-        for (size_t group = 0; is_shown(showing, family) && group < family->count; group++)
-            (lists_members ? add_member_rows : add_operation_rows)(table, family, group);
+        for (size_t group = 0; is_shown(shown, family) && group < family->count; group++)
+            add_data_rows(table, family, group, lists_members);
 }
 
 static int compare_times(const void *left, const void *right, const void *context) {
@@ -263,8 +253,8 @@ static void add_cost(const Families *families, const Family *family, Buffer *out
 }
 
 // The maps are those of the dividing families that took longest.
-static void show_all(Build *build, Showing *showing) {
-    const Families *families = &showing->families;
+static void show_all(Build *build, FamiliesPage *shown) {
+    const Families *families = &shown->families;
     LIST(const Family *) dividing = {0};
     for (size_t i = 0; i < families->all.count; i++)
         if (families->all.items[i].divides)
@@ -290,21 +280,21 @@ static void show_all(Build *build, Showing *showing) {
         longest = families->all.items[i].time_s > longest->time_s ? &families->all.items[i] : longest;
     add_cost(families, longest, &finding, build->arena);
     page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
-    add_families(build, showing);
+    add_families(build, shown);
     const size_t map_count = MIN_OF(dividing.count, MAP_LIMIT);
     memory_sort((void *)dividing.items, map_count, sizeof *dividing.items, compare_numbers, NULL);
     for (size_t i = 0; i < map_count; i++)
-        communicators_map_add(build, families, dividing.items[i]);
+        communicators_add_map(build, shown, dividing.items[i]);
     if (map_count < dividing.count)
         page_note(build->page, "The maps are of the %d families that took longest; Enter or --family shows any other.",
                   MAP_LIMIT);
     if (map_count && !families->layout.is_known)
         page_note(build->page, "The application's grid is not known, so the ranks stand in their order; give --grid.");
-    add_operations(build, showing);
+    add_operations(build, shown);
 }
 
-static void show_one(Build *build, Showing *showing) {
-    const Family *family = showing->chosen;
+static void show_one(Build *build, FamiliesPage *shown) {
+    const Family *family = shown->chosen;
     Buffer finding = {0};
     buffer_format(&finding, "Family %zu has ", family->number);
     add_shape(family, &finding, build->arena);
@@ -312,23 +302,23 @@ static void show_one(Build *build, Showing *showing) {
         buffer_format(&finding, ", made by %s %s", family->groups->maker,
                       family->made > 1 ? arena_format(build->arena, "%s times", number_count(family->made).text)
                                        : "once");
-    add_cost(&showing->families, family, &finding, build->arena);
+    add_cost(&shown->families, family, &finding, build->arena);
     page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
-    communicators_map_add(build, &showing->families, family);
-    add_operations(build, showing);
-    add_groups(build, showing);
+    communicators_add_map(build, shown, family);
+    add_operations(build, shown);
+    add_groups(build, shown);
 }
 
-static bool choose(Build *build, Showing *showing) {
-    const Families *families = &showing->families;
+static bool choose(Build *build, FamiliesPage *shown) {
+    const Families *families = &shown->families;
     const char *wanted = options_text(build->options, "family");
     for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
         const char *number = arena_format(build->arena, "%zu", family->number);
         page_add_step(build->page, "family", number);
-        if (wanted && !showing->chosen && (text_equal(wanted, number) || text_equal_nocase(wanted, family->name)))
-            showing->chosen = family;
+        if (wanted && !shown->chosen && (text_equal(wanted, number) || text_equal_nocase(wanted, family->name)))
+            shown->chosen = family;
     }
-    return !wanted || showing->chosen ||
+    return !wanted || shown->chosen ||
            error_set(build->error,
                      "this run has no family '%.200s'; give a number from 0 to %zu, or a name that `perfkin "
                      "communicators` lists",
@@ -336,22 +326,19 @@ static bool choose(Build *build, Showing *showing) {
 }
 
 static bool build_communicators(Build *build) {
-    Showing *showing = ARENA_NEW(build->arena, Showing, 1);
-    const Families *families = &showing->families;
-    if (!families_read(build, &showing->families))
-        return false;
-    if (!families->all.count)
-        return error_set(build->error, "this run's communicators cannot be read; record it again");
-    if (!choose(build, showing))
+    FamiliesPage *shown = ARENA_NEW(build->arena, FamiliesPage, 1);
+    const Families *families = &shown->families;
+    if (!families_read(build->analysis, build->runs.items, options_text(build->options, "grid"), &shown->families) ||
+        !selection_read(build, families->layout.rank_count, &shown->selection) || !choose(build, shown))
         return false;
     if (families->layout.is_known)
         page_context(build->page, "%s; %s", build->page->context, families->layout.source);
-    if (families->selection.count)
+    if (shown->selection.count)
         page_note(build->page, SELECTION_MARK_TEXT " is the selection: %s.",
-                  selection_words(&families->selection, build->arena));
+                  selection_words(&shown->selection, build->arena));
     analysis_note_runs(build->analysis, build->runs.items, 1, COMMUNICATORS_DATASET);
-    (showing->chosen ? show_one : show_all)(build, showing);
-    add_data(build, showing);
+    (shown->chosen ? show_one : show_all)(build, shown);
+    add_data(build, shown);
     return true;
 }
 

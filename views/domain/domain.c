@@ -176,66 +176,55 @@ static void open_step(const void *context, Spot spot, Link *link) {
     values_link_row(&domain->source, spot.row, link);
 }
 
+typedef struct {
+    double step;
+    HotSpot spot;
+} HotStep;
+
 static bool add_path(Build *build, const Domain *domain) {
     if (!domain->values.series)
         return error_set(build->error, "the run has no %s by step, so its hot spot has no path", domain->values.words);
     const Format format = scale_of(domain, &domain->values, true, build->arena)->format;
+    ColumnGetter *const centre = domain->layout.is_known ? column_double : NULL;
     const Column columns[] = {
-        {"step", .format = FORMAT_INTEGER, .flags = COLUMN_LABEL | COLUMN_ASCENDING},
-        {"peak_rank", "peak rank", .format = FORMAT_INTEGER},
-        {"peak", .format = format},
-        {"median", .format = format},
-        {"hot_ranks", "hot ranks", .format = FORMAT_INTEGER},
-        {"x", .format = FORMAT_REAL, .flags = COLUMN_OPTIONAL},
-        {"y", .format = FORMAT_REAL, .flags = COLUMN_OPTIONAL},
-        {"z", .format = FORMAT_REAL, .flags = COLUMN_OPTIONAL},
+        {"step", NULL, FORMAT_INTEGER, COLUMN_LABEL | COLUMN_ASCENDING, MEMBER(HotStep, step)},
+        {"peak_rank", "peak rank", FORMAT_INTEGER, MEMBER(HotStep, spot.peak)},
+        {"peak", NULL, format, MEMBER(HotStep, spot.height)},
+        {"median", NULL, format, MEMBER(HotStep, spot.median)},
+        {"hot_ranks", "hot ranks", FORMAT_INTEGER, MEMBER(HotStep, spot.count)},
+        {"x", NULL, FORMAT_REAL, COLUMN_OPTIONAL, centre, offsetof(HotStep, spot.centre[0])},
+        {"y", NULL, FORMAT_REAL, COLUMN_OPTIONAL, centre, offsetof(HotStep, spot.centre[1])},
+        {"z", NULL, FORMAT_REAL, COLUMN_OPTIONAL, centre, offsetof(HotStep, spot.centre[2])},
         {0},
     };
     Table *table = table_new(build->page, columns);
     table->block->context = domain;
     table->block->link = open_step;
     for (size_t row = 0; row < domain->source.steps.row_count; row++) {
-        const HotSpot *spot = &domain->path.spots[row];
-        table_row(table, row);
-        table_number(table, domain->source.steps.rows[row].first);
-        if (spot->peak == NO_INDEX)
-            continue;
-        table_number(table, (double)spot->peak);
-        table_number(table, row_values(domain, &domain->values, row)[spot->peak]);
-        table_number(table, spot->median);
-        table_number(table, (double)spot->count);
-        for (int axis = 0; axis < LAYOUT_AXES && domain->layout.is_known; axis++)
-            table_number(table, spot->centre[axis]);
+        HotStep item = {domain->source.steps.rows[row].first, domain->path.spots[row]};
+        item.spot.count = item.spot.peak == NO_INDEX ? NO_INDEX : item.spot.count;
+        table_add(table, row, &item);
     }
     return true;
 }
 
 static bool read_domain(Build *build, Domain *domain) {
     ValueSource *source = &domain->source;
-    if (!values_open(build, 1, source) || !layout_read(build, source->rank_count, &domain->layout))
+    const Run *run = build->runs.items;
+    const RunPart part = values_part(build->options);
+    if (!rank_values_open(build->analysis, run, part, 1, source) ||
+        !layout_read(build->analysis, run, options_text(build->options, "grid"), source->rank_count, &domain->layout))
         return false;
     if (domain->layout.rank_count > source->rank_count) {
         page_note(build->page, "The layout names ranks up to %zu, but the run has %zu; is it another run's?",
                   domain->layout.rank_count - 1, source->rank_count);
-        if (!values_open(build, domain->layout.rank_count, source))
+        if (!rank_values_open(build->analysis, run, part, domain->layout.rank_count, source))
             return false;
     }
     const char *versus = options_text(build->options, "versus");
     return selection_read(build, source->rank_count, &domain->selection) &&
-           values_read(build, source, options_text(build->options, "metric"), &domain->values) &&
-           (!versus || values_read(build, source, versus, &domain->versus));
-}
-
-static void note_layout(Build *build, const Layout *layout) {
-    size_t placed = 0;
-    for (size_t i = 0; i < layout->tile_count; i++)
-        placed += i == 0 || layout->tiles[i].rank != layout->tiles[i - 1].rank;
-    if (!layout->is_known)
-        page_note(build->page, "The decomposition is unknown, so neighbours here need not be neighbours. Give it with "
-                               "--grid 8x32, through perfkin.h, or in a CSV.");
-    if (placed < layout->rank_count)
-        page_note(build->page, "%zu of the %zu ranks have no place in the domain, and are left out.",
-                  layout->rank_count - placed, layout->rank_count);
+           rank_values_read(build->analysis, source, options_text(build->options, "metric"), &domain->values) &&
+           (!versus || rank_values_read(build->analysis, source, versus, &domain->versus));
 }
 
 static bool build_domain(Build *build) {
@@ -250,10 +239,8 @@ static bool build_domain(Build *build) {
             hot_spot_follow(&domain->layout, values->series, source->steps.row_count, source->rank_count, build->arena);
     domain->is_strip =
         domain->path.motion == HOT_MOTION_MOVES && !domain->versus.values && !options_given(build->options, "step");
-    page_context(build->page, "%s; %s%s%s", build->page->context, values->metric.name, *values->when ? ", " : "",
-                 values->when);
-    values_add_steps(build, source);
-    note_layout(build, &domain->layout);
+    values_describe(build->page, source, values);
+    layout_note_gaps(build->analysis, &domain->layout);
     domain_state_finding(build, domain);
     if (!(options_given(build->options, "path") ? add_path(build, domain) : add_map(build, domain)))
         return false;

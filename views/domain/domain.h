@@ -2,7 +2,7 @@
 // domain_cursor.c answers the keys and exports.
 #pragma once
 
-#include "views/domain/hot_spot.h"
+#include "analysis/studies/domain/hot_spot.h"
 #include "views/domain/selection.h"
 #include "views/domain/values.h"
 #include "views/widgets/map.h"

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/maths/statistics.h"
 #include "base/text.h"
 #include "views/domain/domain.h"
 
@@ -32,15 +33,11 @@ static void describe_bin(const Domain *domain, Spot spot, const RankList *ranks,
     const double *values = domain->map->panels.items[map_spot_panel(spot)].values;
     const Metric *metric = &domain->panels.items[map_spot_panel(spot)].values->metric;
     const MapArea area = map_spot_area(spot);
-    size_t peak = ranks->items[0];
-    double sum = 0, known = 0;
-    for (const size_t *rank = ranks->items; rank < ranks->items + ranks->count; rank++) {
-        if (isnan(values[*rank]))
-            continue;
-        peak = values[peak] >= values[*rank] ? peak : *rank;
-        sum += values[*rank];
-        known++;
-    }
+    double *own = memory_alloc(ranks->count, sizeof *own);
+    for (size_t i = 0; i < ranks->count; i++)
+        own[i] = values[ranks->items[i]];
+    const Statistics bin = statistics_moments(own, ranks->count);
+    free(own);
     buffer_format(out, "%zu ranks", ranks->count);
     if (domain->layout.is_known) {
         buffer_add(out, " (");
@@ -51,8 +48,8 @@ static void describe_bin(const Domain *domain, Spot spot, const RankList *ranks,
         }
         buffer_add(out, ")");
     }
-    buffer_format(out, ": up to %s on rank %zu, mean %s", profile_text(metric, values[peak]).text, peak,
-                  profile_text(metric, sum / known).text);
+    buffer_format(out, ": up to %s on rank %zu, mean %s", profile_text(metric, bin.high).text,
+                  ranks->items[bin.highest], profile_text(metric, bin.mean).text);
 }
 
 void domain_describe(const void *context, Spot spot, Buffer *out) {
@@ -80,8 +77,8 @@ void domain_explain(const void *context, Spot spot, Buffer *out) {
                   "\n\n%s\nThe layout is %s.\n\nThere is a hot spot if the peak, %s, is over %.0f%% above the median, "
                   "%s.\nA rank is hot above (median + peak) / 2 = %s; %zu are.",
                   domain->is_strip ? "The value in one step." : values->definition, domain->layout.source,
-                  number_real(hot.peak == NO_INDEX ? (double)NAN : shown[hot.peak]).text, 100 * HOT_SPOT_LEAST_RISE,
-                  number_real(hot.median).text, number_real(hot.threshold).text, hot.count);
+                  number_real(hot.height).text, 100 * HOT_SPOT_LEAST_RISE, number_real(hot.median).text,
+                  number_real(hot.threshold).text, hot.count);
     if (domain->versus.values)
         buffer_add(out, "\n\nr = covariance / (deviation of the one x deviation of the other), where both are known");
 }

@@ -1,10 +1,9 @@
 #include <math.h>
 
+#include "analysis/maths/statistics.h"
 #include "base/text.h"
 #include "views/domain/domain.h"
 #include "views/widgets/prose.h"
-
-enum { FEWEST_PAIRS = 3 };
 
 static const double strong_correlation = 0.7, weak_correlation = 0.3;
 
@@ -24,33 +23,15 @@ static const char *rank_words(const Domain *domain, size_t rank, Arena *arena) {
     return buffer_into_arena(&text, arena);
 }
 
-// Pearson's, over the pairs that are known; NaN for too few, or if either side is constant.
-static double correlation(const double *left, const double *right, size_t count, size_t *pairs) {
-    double left_mean = 0, right_mean = 0, left_squares = 0, right_squares = 0, products = 0;
-    *pairs = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (isnan(left[i]) || isnan(right[i]))
-            continue;
-        const double left_step = left[i] - left_mean, right_step = right[i] - right_mean;
-        left_mean += left_step / (double)++*pairs;
-        right_mean += right_step / (double)*pairs;
-        left_squares += left_step * (left[i] - left_mean);
-        right_squares += right_step * (right[i] - right_mean);
-        products += left_step * (right[i] - right_mean);
-    }
-    const double spread = sqrt(left_squares) * sqrt(right_squares);
-    return *pairs >= FEWEST_PAIRS && spread > 0 ? products / spread : (double)NAN;
-}
-
 static bool are_both_stepped(const Domain *domain) {
     return domain->values.series && domain->versus.series && domain->source.steps.row_count > 1;
 }
 
 static double correlation_of(const Domain *domain, bool is_over_steps, size_t *pairs) {
     const size_t ranks = domain->source.rank_count;
-    return is_over_steps ? correlation(domain->values.series, domain->versus.series,
-                                       ranks * domain->source.steps.row_count, pairs)
-                         : correlation(domain->values.values, domain->versus.values, ranks, pairs);
+    return is_over_steps ? statistics_correlation(domain->values.series, domain->versus.series,
+                                                  ranks * domain->source.steps.row_count, pairs)
+                         : statistics_correlation(domain->values.values, domain->versus.values, ranks, pairs);
 }
 
 static const char *subject_of(const Domain *domain, Arena *arena) {
@@ -65,7 +46,8 @@ static const char *correlation_sentence(const Domain *domain, Arena *arena) {
     const double r = correlation_of(domain, is_over_steps, &pairs);
     if (isnan(r))
         return arena_format(arena, "The correlation of %s with %s is undefined: %s.", subject, other,
-                            pairs < FEWEST_PAIRS ? "fewer than three ranks have both" : "one of them is constant");
+                            pairs < STATISTICS_LEAST_PAIRS ? "fewer than three ranks have both"
+                                                           : "one of them is constant");
     const char *verb = fabs(r) < weak_correlation      ? "does not follow"
                        : fabs(r) >= strong_correlation ? (r > 0 ? "follows" : "runs against")
                        : r > 0                         ? "partly follows"
@@ -94,7 +76,7 @@ static const char *spot_sentence(const Domain *domain, Arena *arena) {
         return arena_format(arena, "The hot spot in %s %s.", subject, journey_words(domain, arena));
     if (spot->peak == NO_INDEX)
         return arena_format(arena, "No rank in the domain has a value of %s.", subject);
-    const NumberText peak = profile_text(&values->metric, values->values[spot->peak]);
+    const NumberText peak = profile_text(&values->metric, spot->height);
     const NumberText median = profile_text(&values->metric, spot->median);
     if (spot->count == 0)
         return arena_format(arena, "There is no hot spot in %s: the peak is %s, and the median %s%s.", subject,
@@ -122,17 +104,13 @@ void domain_state_finding(Build *build, const Domain *domain) {
 }
 
 static void add_selection(Prose *prose, const Domain *domain) {
-    double sums[2] = {0}, counts[2] = {0};
-    for (size_t rank = 0; rank < domain->source.rank_count; rank++) {
-        if (isnan(domain->values.values[rank]))
-            continue;
-        sums[selection_has(&domain->selection, rank)] += domain->values.values[rank];
-        counts[selection_has(&domain->selection, rank)]++;
-    }
-    prose_add(
-        prose, "selected", "%s: mean %s, against %s elsewhere%s", selection_words(&domain->selection, prose->arena),
-        profile_text(&domain->values.metric, sums[1] / counts[1]).text,
-        profile_text(&domain->values.metric, sums[0] / counts[0]).text, domain->is_strip ? ", over the whole run" : "");
+    NumberText means[2];
+    for (int side = 0; side < 2; side++)
+        means[side] = profile_text(&domain->values.metric, rank_values_mean(&domain->values, domain->source.rank_count,
+                                                                            domain->selection.is_selected, side));
+    prose_add(prose, "selected", "%s: mean %s, against %s elsewhere%s",
+              selection_words(&domain->selection, prose->arena), means[1].text, means[0].text,
+              domain->is_strip ? ", over the whole run" : "");
 }
 
 static void link_from_facts(const void *context, Spot spot, Link *link) {

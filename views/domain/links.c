@@ -1,20 +1,19 @@
 #include "views/domain/links.h"
 
-#include "analysis/maths/mapping.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/datasets/network.h"
 #include "store/datasets/traffic.h"
+#include "views/domain/network.h"
 #include "views/widgets/table.h"
 
 enum { FLOWS_PLACED_UNASKED = 8192 };
 
 static void add_name(const Links *links, size_t link, const char *between, Buffer *out) {
     size_t from = 0, to = 0;
-    network_link_ends(&links->run.network, link, &from, &to);
-    network_add_vertex_name(&links->run, from, out);
+    network_link_ends(&links->net.network, link, &from, &to);
+    run_network_add_name(&links->net, from, out);
     buffer_add(out, between);
-    network_add_vertex_name(&links->run, to, out);
+    run_network_add_name(&links->net, to, out);
 }
 
 const char *links_name(const Links *links, size_t link, Arena *arena) {
@@ -23,47 +22,12 @@ const char *links_name(const Links *links, size_t link, Arena *arena) {
     return buffer_into_arena(&name, arena);
 }
 
-size_t links_find(const RunNetwork *run, const char *from, const char *to) {
-    const size_t a = network_find_vertex(run, from), b = network_find_vertex(run, to);
-    return a == NO_INDEX || b == NO_INDEX ? NO_INDEX : network_link_between(&run->network, a, b);
-}
-
-double links_measured(const Links *links, size_t link) {
-    return links->measured ? links->measured[link] : (double)NAN;
-}
-
-double links_ratio(const Links *links, size_t link) {
-    return links->loads[link] > 0 ? links_measured(links, link) / links->loads[link] : (double)NAN;
-}
-
-static void read_measured(Build *build, Links *links) {
-    LIST(MeasuredLink) rows;
-    DATASET_READ(build->store, build->arena, build->runs.items[0].id, &link_traffic_dataset, &rows);
-    if (!rows.count || options_given(build->options, "region"))
-        return;
-    const size_t limit = network_link_limit(&links->run.network);
-    links->measured = ARENA_NEW(build->arena, double, limit);
-    for (size_t link = 0; link < limit; link++)
-        links->measured[link] = NAN;
-    size_t strays = 0, stray = 0;
-    for (size_t i = 0; i < rows.count; i++) {
-        const size_t link = links_find(&links->run, rows.items[i].from, rows.items[i].to);
-        if (link != NO_INDEX && !isnan(rows.items[i].bytes))
-            links->measured[link] = fmax(links->measured[link], 0) + rows.items[i].bytes;
-        else if (link == NO_INDEX && !strays++)
-            stray = i;
-    }
-    if (strays)
-        page_note(build->page, "Left out: %zu measured link%s that %s lacks, such as %s to %s.", strays,
-                  text_plural(strays), links->run.words, rows.items[stray].from, rows.items[stray].to);
-}
-
 void links_follow(const Links *links, size_t id, Link *link) {
     Arena scratch = {0};
     LIST(size_t) ranks = {0};
     if (link->key == SELECTION_TOGGLE && id != NO_INDEX) {
-        const RunNetwork *run = &links->run;
-        const NetworkFlows over = network_flows_over(&run->network, &run->flows, run->vertex_of, id, &scratch);
+        const RunNetwork *net = &links->net;
+        const NetworkFlows over = network_flows_over(&net->network, &net->flows, net->vertex_of, id, &scratch);
         for (size_t i = 0; i < 2 * over.count; i++)
             ARENA_PUSH(&scratch, &ranks, i % 2 ? over.items[i / 2].to : over.items[i / 2].from);
     }
@@ -77,170 +41,124 @@ void links_follow(const Links *links, size_t id, Link *link) {
 }
 
 void links_describe(const Links *links, size_t link, Buffer *out) {
-    if (link == NO_INDEX)
+    LinkLoad load;
+    if (link == NO_INDEX || !link_loads_at(&links->loads, link, &load))
         return;
     add_name(links, link, " to ", out);
-    buffer_format(out, ": %s estimated", number_bytes(links->loads[link]).text);
-    if (!isnan(links_measured(links, link)))
-        buffer_format(out, ", %s measured", number_bytes(links_measured(links, link)).text);
+    buffer_format(out, ": %s estimated", number_bytes(load.estimated).text);
+    if (!isnan(load.measured))
+        buffer_format(out, ", %s measured", number_bytes(load.measured).text);
 }
 
 static void follow_row(const void *context, Spot spot, Link *link) {
-    links_follow(context, ((const Links *)context)->used.items[spot.row], link);
+    links_follow(context, ((const Links *)context)->loads.used.items[spot.row], link);
 }
 
 static void describe_row(const void *context, Spot spot, Buffer *out) {
-    links_describe(context, ((const Links *)context)->used.items[spot.row], out);
+    links_describe(context, ((const Links *)context)->loads.used.items[spot.row], out);
 }
 
-static void add_table(Build *build, const Links *links, double hop_bytes) {
-    const double hottest = links->used.count ? links->loads[links->used.items[0]] : 1;
-    const unsigned measured = links->measured ? 0U : COLUMN_EXPORT_ONLY;
-    Table *table = table_new(
-        build->page,
-        (const Column[]){
-            {"from"},
-            {"to", .flags = COLUMN_LABEL},
-            {"cables", .format = FORMAT_INTEGER, .flags = links->run.cables ? COLUMN_SPARE : COLUMN_EXPORT_ONLY},
-            {"estimated_bytes", "estimated", .format = FORMAT_BYTES},
-            {"share", "% of all", .format = FORMAT_PERCENT, .flags = COLUMN_OPTIONAL},
-            {"measured_bytes", "measured", .format = FORMAT_BYTES, .flags = measured},
-            {"ratio", .format = FORMAT_REAL, .flags = measured},
-            {"selected_bytes", "selected", .format = FORMAT_BYTES, .flags = links->selected ? 0U : COLUMN_EXPORT_ONLY},
-            {"bar", "", .format = FORMAT_METER, .full = hottest},
-            {0}});
+static Cell end_name(const void *item, const Column *column, Arena *arena) {
+    Buffer name = {0};
+    run_network_add_name(column->context, ((const LinkLoad *)item)->ends[column->at], &name);
+    return cell_text(buffer_into_arena(&name, arena));
+}
+
+GETTER(selected_bytes, LinkLoad, cell_styled(cell_number(item->selected), SELECTION_STYLE))
+GETTER(load_bar, LinkLoad, cell_styled(cell_number(item->estimated), ROLE_TEAL))
+
+static void add_table(Page *page, const Links *links) {
+    const LinkLoads *loads = &links->loads;
+    const unsigned measured = loads->measured ? 0U : COLUMN_EXPORT_ONLY;
+    const Column columns[] = {
+        {"from", .get = end_name, .at = 0, .context = &links->net},
+        {"to", .flags = COLUMN_LABEL, .get = end_name, .at = 1, .context = &links->net},
+        {"cables", NULL, FORMAT_INTEGER, links->net.cables ? COLUMN_SPARE : COLUMN_EXPORT_ONLY,
+         MEMBER(LinkLoad, cables)},
+        {"estimated_bytes", "estimated", FORMAT_BYTES, MEMBER(LinkLoad, estimated)},
+        {"share", "% of all", FORMAT_PERCENT, COLUMN_OPTIONAL, MEMBER(LinkLoad, share)},
+        {"measured_bytes", "measured", FORMAT_BYTES, measured, MEMBER(LinkLoad, measured)},
+        {"ratio", NULL, FORMAT_REAL, measured, MEMBER(LinkLoad, ratio)},
+        {"selected_bytes", "selected", FORMAT_BYTES, loads->selected ? 0U : COLUMN_EXPORT_ONLY, selected_bytes},
+        {"bar", "", FORMAT_METER, .get = load_bar,
+         .full = loads->used.count ? loads->estimated[loads->used.items[0]] : 1},
+        {0}};
+    Table *table = table_new(page, columns);
     *table->block = (Block){table->block->widget,   table, .context = links, .link = follow_row, .detail = describe_row,
                             .explain = describe_row};
-    table->block->is_hidden = links->used.count == 0;
-    build->page->data = table->block;
-    for (size_t i = 0; i < links->used.count; i++) {
-        const size_t link = links->used.items[i];
-        size_t ends[2] = {0};
-        network_link_ends(&links->run.network, link, &ends[0], &ends[1]);
-        table_row(table, link);
-        for (size_t end = 0; end < 2; end++) {
-            Buffer name = {0};
-            network_add_vertex_name(&links->run, ends[end], &name);
-            table_text(table, buffer_into_arena(&name, build->arena));
-        }
-        const size_t cables = links->run.cables ? links->run.cables[link / 2] : 1;
-        table_number(table, (double)cables);
-        table_number(table, links->loads[link]);
-        table_number(table, links->loads[link] / hop_bytes);
-        table_number(table, links_measured(links, link));
-        table_number(table, links_ratio(links, link));
-        table_number(table, links->selected ? links->selected[link] : (double)NAN)->style = SELECTION_STYLE;
-        table_number(table, links->loads[link])->style = ROLE_TEAL;
-    }
+    table->block->is_hidden = loads->used.count == 0;
+    page->data = table->block;
+    LinkLoad load;
+    for (size_t i = 0; i < loads->used.count && link_loads_at(loads, loads->used.items[i], &load); i++)
+        table_add(table, loads->used.items[i], &load);
 }
 
-static void follow_node(const void *context, Spot spot, Link *link) {
+static void follow_host(const void *context, Spot spot, Link *link) {
     const Links *links = context;
-    Arena scratch = {0};
-    LIST(size_t) ranks = {0};
-    for (size_t rank = 0; rank < links->run.rank_count; rank++)
-        if (links->run.node_of[rank] == spot.row)
-            ARENA_PUSH(&scratch, &ranks, rank);
-    if (!selection_link(&links->selection, link, ranks.items, ranks.count))
+    if (!selection_link_owned(&links->selection, link, links->net.host_of, links->net.rank_count, spot.row))
         buffer_add(&link->message, "No link carries this node's traffic; C shows it by rank.");
-    arena_free(&scratch);
 }
 
-// Where no link is in use, the nodes take their place, so that there are still ranks to select and to hop with.
-static void add_nodes(Build *build, const Links *links) {
-    const RunNetwork *run = &links->run;
-    struct {
-        double ranks, selected, bytes;
-    } *nodes = arena_alloc(build->arena, run->nodes.count, sizeof *nodes);
-    for (size_t rank = 0; rank < run->rank_count; rank++) {
-        nodes[run->node_of[rank]].ranks++;
-        nodes[run->node_of[rank]].selected += selection_has(&links->selection, rank);
-    }
-    for (size_t i = 0; i < run->flows.count; i++)
-        nodes[run->node_of[run->flows.items[i].from]].bytes += run->flows.items[i].bytes;
-    Table *table = table_new(build->page, (const Column[]){{"node", .flags = COLUMN_LABEL},
-                                                           {"ranks", .format = FORMAT_INTEGER},
-                                                           {"selected", .format = FORMAT_INTEGER,
-                                                            .flags = links->selected ? 0U : COLUMN_EXPORT_ONLY},
-                                                           {"bytes", "sent inside", .format = FORMAT_BYTES},
-                                                           {0}});
+GETTER(selected_ranks, HostLoad, cell_styled(cell_number((double)item->selected), SELECTION_STYLE))
+
+// Where no link is in use, the hosts take their place, so that there are still ranks to select and to hop with.
+static void add_hosts(Page *page, const Links *links) {
+    const Column columns[] = {
+        {"node", .flags = COLUMN_LABEL, MEMBER(HostLoad, name)},
+        {"ranks", NULL, FORMAT_INTEGER, MEMBER(HostLoad, ranks)},
+        {"selected", NULL, FORMAT_INTEGER, links->selection.count ? 0U : COLUMN_EXPORT_ONLY, selected_ranks},
+        {"bytes", "sent inside", FORMAT_BYTES, MEMBER(HostLoad, bytes)},
+        {0}};
+    const HostLoad *hosts = link_loads_by_host(&links->net, links->selection.is_selected, &page->arena);
+    Table *table = table_new(page, columns);
     table->block->context = links;
-    table->block->link = follow_node;
-    for (size_t node = 0; node < run->nodes.count; node++) {
-        table_row(table, node);
-        table_text(table, run->nodes.items[node]);
-        table_number(table, nodes[node].ranks);
-        table_number(table, nodes[node].selected)->style = SELECTION_STYLE;
-        table_number(table, nodes[node].bytes);
-    }
+    table->block->link = follow_host;
+    for (size_t host = 0; host < links->net.hosts.count; host++)
+        table_add(table, host, &hosts[host]);
 }
 
-static const char *suggestion(Build *build, const RunNetwork *run, double hop_bytes) {
-    if (run->flows.count > FLOWS_PLACED_UNASKED && !options_given(build->options, "suggest"))
+static const char *suggestion(Build *build, const LinkLoads *loads) {
+    if (loads->net->flows.count > FLOWS_PLACED_UNASKED && !options_given(build->options, "suggest"))
         return "--suggest looks for a better placement";
-    const size_t *places = mapping_suggest(&run->network, &run->flows, run->vertex_of, run->rank_count, build->arena);
-    const double suggested = network_hop_bytes_at(run, places, build->arena);
-    if (suggested >= hop_bytes)
+    const double suggested = run_network_improve(loads->net, build->arena).hop_bytes;
+    if (suggested >= loads->hop_bytes)
         return "no better placement was found";
     return arena_format(build->arena, "`perfkin rankfile` saves %s of them",
-                        number_percent(1 - suggested / hop_bytes).text);
-}
-
-static int compare_loads(const void *left, const void *right, const void *context) {
-    const double *loads = context;
-    return COMPARE(loads[*(const size_t *)right], loads[*(const size_t *)left]);
-}
-
-static void route_selection(Build *build, Links *links) {
-    const RunNetwork *run = &links->run;
-    NetworkFlows flows = {0};
-    for (size_t i = 0; i < run->flows.count; i++)
-        if (selection_has(&links->selection, run->flows.items[i].from) ||
-            selection_has(&links->selection, run->flows.items[i].to))
-            ARENA_PUSH(build->arena, &flows, run->flows.items[i]);
-    links->selected = network_loads(&run->network, &flows, run->vertex_of, build->arena);
+                        number_percent(1 - suggested / loads->hop_bytes).text);
 }
 
 static bool build_links(Build *build) {
     Links *links = ARENA_NEW(build->arena, Links, 1);
-    const RunNetwork *run = &links->run;
-    if (!network_read(build, &links->run) || !task_check(build->error) ||
-        !selection_read(build, run->rank_count, &links->selection))
+    RunNetwork *net = &links->net;
+    LinkLoads *loads = &links->loads;
+    if (!run_network_read(build->analysis, build->runs.items, network_choice(build->options), net) ||
+        !task_check(build->error) || !selection_read(build, net->rank_count, &links->selection))
         return false;
-    page_context(build->page, "%s; %s", build->page->context, run->words);
-    links->loads = network_loads(&run->network, &run->flows, run->vertex_of, build->arena);
-    read_measured(build, links);
-    page_note(build->page, "Estimates are of point-to-point bytes on fixed routes, without collectives.");
-    analysis_note_runs(build->analysis, build->runs.items, 1, TRAFFIC_DATASET);
+    page_context(build->page, "%s; %s", build->page->context, net->words);
+    *loads = link_loads_route(build->analysis, net);
     if (options_given(build->options, "link"))
         return links_show_pairs(build, links, options_text(build->options, "link"));
-    links->shown = options_text(build->options, "show");
-    if (!links->measured && !text_equal(links->shown, "estimated"))
+    const char *shown = options_text(build->options, "show");
+    if (!loads->measured && !text_equal(shown, "estimated"))
         return error_set(build->error,
-                         options_given(build->options, "region")
+                         net->choice.region
                              ? "measured traffic is that of the whole run; leave out --region or --show"
                              : "there is no measured traffic to show; import a link-traffic table with --into");
-    if (links->selection.count)
-        route_selection(build, links);
-    for (size_t link = 0; link < network_link_limit(&run->network); link++)
-        if (links->loads[link] > 0 || !isnan(links_measured(links, link)))
-            ARENA_PUSH(build->arena, &links->used, link);
-    memory_sort(links->used.items, links->used.count, sizeof(size_t), compare_loads, links->loads);
-    const double hop_bytes = network_hop_bytes(&run->network, &run->flows, run->vertex_of);
+    link_loads_rank(build->analysis, loads, links->selection.count ? links->selection.is_selected : NULL);
     if (!task_check(build->error))
         return false;
-    if (hop_bytes > 0 && links->used.count)
+    if (loads->hop_bytes > 0 && loads->used.count)
         page_finding(build->page, "The hottest link, %s, carries %s. Hop-bytes are %s, %.2f hops a byte; %s.",
-                     links_name(links, links->used.items[0], build->arena),
-                     number_bytes(links->loads[links->used.items[0]]).text, number_bytes(hop_bytes).text,
-                     hop_bytes / run->bytes, suggestion(build, run, hop_bytes));
+                     links_name(links, loads->used.items[0], build->arena),
+                     number_bytes(loads->estimated[loads->used.items[0]]).text, number_bytes(loads->hop_bytes).text,
+                     loads->hop_bytes / net->bytes, suggestion(build, loads));
     else
         page_finding(build->page, "No byte leaves its node; --ranks-per-node shows the run spread over more nodes.");
-    if (run->network.dimension_count && links->used.count)
-        links_add_map(build, links);
-    if (links->used.count == 0)
-        add_nodes(build, links);
-    add_table(build, links, hop_bytes);
+    if (loads->used.count == 0)
+        add_hosts(build->page, links);
+    else if (net->network.dimension_count)
+        links_add_map(build->page, links, shown);
+    add_table(build->page, links);
     return true;
 }
 

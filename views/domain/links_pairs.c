@@ -11,26 +11,36 @@ static void follow_pair(const void *context, Spot spot, Link *link) {
     selection_link(&links->selection, link, ranks, COUNT_OF(ranks));
 }
 
+typedef struct {
+    size_t src, dst;
+    Cell mark;
+    const char *src_host, *dst_host;
+    size_t hops;
+    double bytes, share;
+} RankPairRow;
+
 bool links_show_pairs(Build *build, Links *links, const char *name) {
-    const RunNetwork *run = &links->run;
+    const RunNetwork *net = &links->net;
     const char *comma = name + strcspn(name, ",");
-    const size_t link = links_find(run, arena_slice(build->arena, name, (size_t)(comma - name)), comma + (*comma != 0));
+    const size_t link =
+        run_network_find_link(net, arena_slice(build->arena, name, (size_t)(comma - name)), comma + (*comma != 0));
     if (link == NO_INDEX)
-        return error_set(build->error, "%s has no link %.80s; name its ends as FROM,TO", run->words, name);
-    links->pairs = network_flows_over(&run->network, &run->flows, run->vertex_of, link, build->arena);
+        return error_set(build->error, "%s has no link %.80s; name its ends as FROM,TO", net->words, name);
+    links->pairs = network_flows_over(&net->network, &net->flows, net->vertex_of, link, build->arena);
     build->page->title = links_name(links, link, build->arena);
     page_finding(build->page, "The link %s carries an estimated %s, from %zu pair%s of ranks.", build->page->title,
-                 number_bytes(links->loads[link]).text, links->pairs.count, text_plural(links->pairs.count));
-    Table *table = table_new(
-        build->page, (const Column[]){{"src", .format = FORMAT_INTEGER, .flags = COLUMN_ASCENDING},
-                                      {"dst", .format = FORMAT_INTEGER, .flags = COLUMN_ASCENDING | COLUMN_LABEL},
-                                      {"selected", "", .flags = COLUMN_SCREEN_ONLY | COLUMN_OPTIONAL},
-                                      {"src_node", "from node"},
-                                      {"dst_node", "to node"},
-                                      {"hops", .format = FORMAT_INTEGER},
-                                      {"bytes", .format = FORMAT_BYTES},
-                                      {"share", "% of link", .format = FORMAT_PERCENT},
-                                      {0}});
+                 number_bytes(links->loads.estimated[link]).text, links->pairs.count, text_plural(links->pairs.count));
+    static const Column columns[] = {
+        {"src", NULL, FORMAT_INTEGER, COLUMN_ASCENDING, MEMBER(RankPairRow, src)},
+        {"dst", NULL, FORMAT_INTEGER, COLUMN_ASCENDING | COLUMN_LABEL, MEMBER(RankPairRow, dst)},
+        {"selected", "", .flags = COLUMN_SCREEN_ONLY | COLUMN_OPTIONAL, MEMBER(RankPairRow, mark)},
+        {"src_node", "from node", MEMBER(RankPairRow, src_host)},
+        {"dst_node", "to node", MEMBER(RankPairRow, dst_host)},
+        {"hops", NULL, FORMAT_INTEGER, MEMBER(RankPairRow, hops)},
+        {"bytes", NULL, FORMAT_BYTES, MEMBER(RankPairRow, bytes)},
+        {"share", "% of link", FORMAT_PERCENT, MEMBER(RankPairRow, share)},
+        {0}};
+    Table *table = table_new(build->page, columns);
     table->sort = "bytes";
     table->block->context = links;
     table->block->link = follow_pair;
@@ -38,15 +48,15 @@ bool links_show_pairs(Build *build, Links *links, const char *name) {
         const NetworkFlow flow = links->pairs.items[i];
         const bool is_selected =
             selection_has(&links->selection, flow.from) || selection_has(&links->selection, flow.to);
-        table_row(table, (uint64_t)flow.from << 32 | flow.to);
-        table_number(table, flow.from);
-        table_number(table, flow.to);
-        table_text(table, is_selected ? SELECTION_MARK_TEXT : "")->style = SELECTION_STYLE;
-        table_text(table, run->nodes.items[run->node_of[flow.from]]);
-        table_text(table, run->nodes.items[run->node_of[flow.to]]);
-        table_number(table, (double)network_hops(&run->network, run->vertex_of[flow.from], run->vertex_of[flow.to]));
-        table_number(table, flow.bytes);
-        table_number(table, flow.bytes / links->loads[link]);
+        table_add(table, (uint64_t)flow.from << 32 | flow.to,
+                  &(RankPairRow){flow.from,
+                                 flow.to,
+                                 {NAN, is_selected ? SELECTION_MARK_TEXT : "", SELECTION_STYLE},
+                                 net->hosts.items[net->host_of[flow.from]],
+                                 net->hosts.items[net->host_of[flow.to]],
+                                 network_hops(&net->network, net->vertex_of[flow.from], net->vertex_of[flow.to]),
+                                 flow.bytes,
+                                 flow.bytes / links->loads.estimated[link]});
     }
     return true;
 }

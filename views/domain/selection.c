@@ -188,3 +188,18 @@ bool selection_link_range(const Selection *selection, Link *link, size_t first, 
     free(ranks);
     return is_answered;
 }
+
+bool selection_link_owned(const Selection *selection, Link *link, const size_t *owner_of, size_t count, size_t owner) {
+    LIST(size_t) ranks = {0};
+    for (size_t rank = 0; rank < count; rank++)
+        if (owner_of[rank] == owner)
+            LIST_PUSH(&ranks, rank);
+    const bool is_answered = selection_link(selection, link, ranks.items, ranks.count);
+    free(ranks.items);
+    return is_answered;
+}
+
+void selection_follow(const void *context, Spot spot, Link *link) {
+    (void)spot;
+    selection_link(context, link, NULL, 0);
+}

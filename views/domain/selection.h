@@ -54,5 +54,9 @@ const char *selection_words(const Selection *selection, Arena *arena);
 bool selection_link(const Selection *selection, Link *link, const size_t *ranks, size_t count);
 // The same, for the ranks from `first` to before `end`.
 bool selection_link_range(const Selection *selection, Link *link, size_t first, size_t end);
+// The same, for the ranks whose entry in `owner_of` is `owner`.
+bool selection_link_owned(const Selection *selection, Link *link, const size_t *owner_of, size_t count, size_t owner);
+// The link of a block that has no ranks under its cursor. Its context is the Selection.
+BlockLink selection_follow;
 // Opens a domain's view on the same run with the shared options, as for Enter. False, with a message, if it cannot.
 bool selection_hop(const Selection *selection, Link *link, const char *view);

@@ -12,7 +12,7 @@
 typedef struct {
     const char *stem; // without the extension, and without the word that tells the amount
     Amount amount;
-} FileName;
+} MatrixName;
 
 typedef struct {
     TrafficEdges edges; // an amount that a file lacks is 0 in its edges
@@ -20,24 +20,24 @@ typedef struct {
     const char *app;
     int ranks;
     bool has_all_ranks;
-} Joined;
+} JoinedMatrix;
 
 // The last word that tells an amount counts, so that msg_size is bytes.
-static FileName parse_name(const char *path, Arena *arena) {
+static MatrixName parse_name(const char *path, Arena *arena) {
     char *name = arena_text(arena, files_base_name(path));
     if (text_ends(name, ".gz"))
         *strrchr(name, '.') = '\0';
     if (strrchr(name, '.'))
         *strrchr(name, '.') = '\0';
-    FileName result = {name};
+    MatrixName result = {name};
     for (const char *word = name; *word; word += strspn(word, SEPARATORS)) {
         const size_t length = strcspn(word, SEPARATORS);
         const Amount amount = matrix_file_amount(arena_slice(arena, word, length));
         const bool is_first = word == name;
         if (amount != AMOUNT_UNTOLD)
-            result = (FileName){arena_format(arena, "%.*s%s", is_first ? 0 : (int)(word - name) - 1, name,
-                                             word + length + (is_first && word[length])),
-                                amount};
+            result = (MatrixName){arena_format(arena, "%.*s%s", is_first ? 0 : (int)(word - name) - 1, name,
+                                               word + length + (is_first && word[length])),
+                                  amount};
         word += length;
     }
     return result;
@@ -57,12 +57,12 @@ static Sniff sniff_matrix(const Input *input) {
 }
 
 static const char *group_key(const Input *input, Arena *arena) {
-    const FileName name = parse_name(input->name, arena);
+    const MatrixName name = parse_name(input->name, arena);
     const int directory = (int)(files_base_name(input->name) - input->name);
     return name.amount == AMOUNT_UNTOLD ? NULL : arena_format(arena, "%.*s%s", directory, input->name, name.stem);
 }
 
-static bool join_file(Joined *joined, const MatrixFile *file, Amount amount, Arena *arena, Error *error) {
+static bool join_file(JoinedMatrix *joined, const MatrixFile *file, Amount amount, Arena *arena, Error *error) {
     if (amount == AMOUNT_UNTOLD)
         return error_set(error, "nothing says whether these are bytes or messages; add --amount bytes or --amount "
                                 "messages, or end the file's name with -size or -count");
@@ -87,8 +87,8 @@ static bool join_file(Joined *joined, const MatrixFile *file, Amount amount, Are
 }
 
 static bool add_matrix(ImportGroup *group, Input *input, Error *error) {
-    Joined *joined = group->state = group->state ? group->state : ARENA_NEW(group->arena, Joined, 1);
-    const FileName name = parse_name(input->name, group->arena);
+    JoinedMatrix *joined = group->state = group->state ? group->state : ARENA_NEW(group->arena, JoinedMatrix, 1);
+    const MatrixName name = parse_name(input->name, group->arena);
     const char *flag = options_text(group->options, "amount");
     MatrixFile file = {0};
     bool ok = matrix_file_sniff_list(input) ? matrix_file_read_list(input, &file, error)
@@ -103,7 +103,7 @@ static bool add_matrix(ImportGroup *group, Input *input, Error *error) {
 }
 
 static bool end_matrix(ImportGroup *group, Sink *sink, Error *error) {
-    const Joined *joined = group->state;
+    const JoinedMatrix *joined = group->state;
     Traffic traffic = traffic_blank(REGION_ALL);
     traffic.edges = joined->edges;
     for (size_t i = 0; i < traffic.edges.count; i++) {

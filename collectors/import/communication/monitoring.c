@@ -19,25 +19,25 @@ typedef struct {
     int ranks;
     bool has_internal, has_sizes;
     const char *app;
-} Monitor;
+} Monitoring;
 
 typedef struct {
     const char *prefix; // NULL if the name is not PREFIX.RANK.prof
     long rank;
-} FileName;
+} MonitoringName;
 
-static FileName parse_name(const char *path, Arena *arena) {
+static MonitoringName parse_name(const char *path, Arena *arena) {
     char *name = arena_text(arena, path);
     if (text_ends(name, ".gz"))
         *strrchr(name, '.') = '\0';
     if (!text_ends(name, ".prof"))
-        return (FileName){0};
+        return (MonitoringName){0};
     *strrchr(name, '.') = '\0';
     char *dot = strrchr(name, '.');
     if (!dot || !dot[1] || dot[1 + strspn(dot + 1, "0123456789")])
-        return (FileName){0};
+        return (MonitoringName){0};
     *dot = '\0';
-    return (FileName){name, strtol(dot + 1, NULL, 10)};
+    return (MonitoringName){name, strtol(dot + 1, NULL, 10)};
 }
 
 static Sniff sniff_monitoring(const Input *input) {
@@ -61,7 +61,7 @@ static bool take(const char **text, const char *words, double *value) {
     return text_starts(end, words);
 }
 
-static bool take_rank(Monitor *monitor, const char **text, int *rank) {
+static bool take_rank(Monitoring *monitor, const char **text, int *rank) {
     double value = 0;
     if (!take(text, "", &value) || value >= TRAFFIC_RANK_LIMIT)
         return false;
@@ -70,7 +70,7 @@ static bool take_rank(Monitor *monitor, const char **text, int *rank) {
     return true;
 }
 
-static bool claim_rank(Monitor *monitor, int rank, Arena *arena, Error *error) {
+static bool claim_rank(Monitoring *monitor, int rank, Arena *arena, Error *error) {
     while (monitor->owners.count <= (size_t)rank)
         ARENA_PUSH(arena, &monitor->owners, 0);
     size_t *owner = &monitor->owners.items[rank];
@@ -82,7 +82,7 @@ static bool claim_rank(Monitor *monitor, int rank, Arena *arena, Error *error) {
 }
 
 // Its bins are ours, with one more that no message can reach.
-static bool take_sizes(Monitor *monitor, const char *text) {
+static bool take_sizes(Monitoring *monitor, const char *text) {
     double count = 0;
     for (size_t bin = 0; take(&text, "", &count); bin++, text += *text == ',') {
         monitor->sizes[MIN_OF(bin, (size_t)TRAFFIC_BINS - 1)] += count;
@@ -91,7 +91,7 @@ static bool take_sizes(Monitor *monitor, const char *text) {
     return !text[strspn(text, BLANKS)];
 }
 
-static void take_world(Monitor *monitor, const char *text) {
+static void take_world(Monitoring *monitor, const char *text) {
     const char *procs = strstr(text, "procs:");
     if (!procs || !text_starts(text + strspn(text, BLANKS), "MPI_COMM_WORLD"))
         return;
@@ -100,7 +100,7 @@ static void take_world(Monitor *monitor, const char *text) {
         procs += *procs == ',';
 }
 
-static bool read_line(Monitor *monitor, Input *input, char *line, Arena *arena, Error *error) {
+static bool read_line(Monitoring *monitor, Input *input, char *line, Arena *arena, Error *error) {
     const size_t length = strcspn(line, BLANKS);
     const char *kind = line, *rest = line + length + (line[length] != '\0');
     line[length] = '\0';
@@ -127,9 +127,9 @@ static bool read_line(Monitor *monitor, Input *input, char *line, Arena *arena, 
 
 static bool add_monitoring(ImportGroup *group, Input *input, Error *error) {
     if (!group->state)
-        group->state = arena_copy(group->arena, &(Monitor){traffic_blank(REGION_ALL)}, 1, sizeof(Monitor));
-    Monitor *monitor = group->state;
-    const FileName name = parse_name(input->name, group->arena);
+        group->state = arena_copy(group->arena, &(Monitoring){traffic_blank(REGION_ALL)}, 1, sizeof(Monitoring));
+    Monitoring *monitor = group->state;
+    const MonitoringName name = parse_name(input->name, group->arena);
     monitor->file_count++;
     monitor->app = name.prefix && strrchr(name.prefix, '/') ? strrchr(name.prefix, '/') + 1 : name.prefix;
     if (name.prefix && name.rank < TRAFFIC_RANK_LIMIT && !claim_rank(monitor, (int)name.rank, group->arena, error))
@@ -145,7 +145,7 @@ static bool add_monitoring(ImportGroup *group, Input *input, Error *error) {
 }
 
 static bool end_monitoring(ImportGroup *group, Sink *sink, Error *error) {
-    Monitor *monitor = group->state;
+    Monitoring *monitor = group->state;
     if (monitor->ranks == 0)
         return error_set(error, "it names no rank; give the files PREFIX.RANK.prof as Open MPI wrote them");
     for (size_t rank = 0; rank < (size_t)monitor->ranks; rank++)

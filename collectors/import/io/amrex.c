@@ -17,16 +17,16 @@ enum { DEPTH_LIMIT = 4 };
 typedef struct {
     OutputList outputs;
     Names steps;
-} Series;
+} PlotFileSeries;
 
 typedef struct {
     Arena *arena;
     Error *error;
     Names prefixes; // plt, chk: each is a series
-    LIST(Series) series;
+    LIST(PlotFileSeries) series;
     const char *left_out; // the first of them
     size_t left_out_count;
-} Reader;
+} PlotFiles;
 
 static bool has_entry(const char *directory, const char *name) {
     char *path = memory_format("%s/%s", directory, name);
@@ -76,7 +76,7 @@ static double number_after(const char *name, const char *ending) {
                : -1;
 }
 
-static bool add_file(Reader *reader, const char *path, Output output, OutputList *outputs) {
+static bool add_file(PlotFiles *reader, const char *path, Output output, OutputList *outputs) {
     const char *name = files_base_name(path);
     const double rank = MAX_OF(number_after(name, "_D_"), number_after(name, "DATA_"));
     if (rank >= SINK_LOCATION_LIMIT)
@@ -89,7 +89,7 @@ static bool add_file(Reader *reader, const char *path, Output output, OutputList
     return true;
 }
 
-static bool add_tree(Reader *reader, const char *path, Output output, int depth, OutputList *outputs) {
+static bool add_tree(PlotFiles *reader, const char *path, Output output, int depth, OutputList *outputs) {
     struct stat status;
     if (stat(path, &status) != 0)
         return error_errno(reader->error, "cannot read the size of %s", path);
@@ -112,7 +112,7 @@ static bool add_tree(Reader *reader, const char *path, Output output, int depth,
     return ok;
 }
 
-static bool add_plot_file(Reader *reader, const char *path, bool is_alone) {
+static bool add_plot_file(PlotFiles *reader, const char *path, bool is_alone) {
     const char *name = files_base_name(path);
     const size_t stem = stem_length(name);
     // AMReX writes to NAME.temp, and renames what it would overwrite to NAME.old.NUMBER.
@@ -125,15 +125,15 @@ static bool add_plot_file(Reader *reader, const char *path, bool is_alone) {
         return error_set(reader->error, "the step of %s has more than 15 digits; rename it", name);
     const size_t index = names_add(&reader->prefixes, reader->arena, arena_slice(reader->arena, name, stem));
     if (index == reader->series.count)
-        ARENA_PUSH(reader->arena, &reader->series, (Series){0});
-    Series *series = &reader->series.items[index];
+        ARENA_PUSH(reader->arena, &reader->series, (PlotFileSeries){0});
+    PlotFileSeries *series = &reader->series.items[index];
     const size_t known = series->steps.count;
     if (names_add(&series->steps, reader->arena, arena_format(reader->arena, "%.0f", output.step)) < known)
         return error_set(reader->error, "%s is a second plot file of step %.0f; move one away", name, output.step);
     return add_tree(reader, path, output, 0, &series->outputs);
 }
 
-static bool add_directory(Reader *reader, const char *directory) {
+static bool add_directory(PlotFiles *reader, const char *directory) {
     Words names = {0};
     bool ok = files_list(directory, &names, reader->error);
     for (size_t i = 0; ok && i < names.count; i++) {
@@ -147,7 +147,7 @@ static bool add_directory(Reader *reader, const char *directory) {
 
 static bool read_plot_files(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.arena = &input->arena, .error = error};
+    PlotFiles reader = {.arena = &input->arena, .error = error};
     if (!input->is_directory)
         return error_set(error, "a plot file is a directory; give that, or the directory that holds several");
     char *absolute = realpath(input->path, NULL);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/importer.h"
@@ -34,10 +34,10 @@ typedef struct {
     LIST(SizeColumn) sizes;
     Output last; // merged cells name a step once
     OutputList outputs;
-} Reader;
+} IoTable;
 
 static double bytes_in(const char *unit) {
-    return *unit && rate_bytes(unit) == 0 ? (double)NAN : rate_bytes(unit);
+    return *unit && units_scale(unit, UNIT_BYTES) == 0 ? (double)NAN : units_scale(unit, UNIT_BYTES);
 }
 
 // The number in "rank 3" or "L2", or OUTPUT_UNKNOWN.
@@ -89,7 +89,7 @@ static Sniff sniff(const Input *input) {
     return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool add_size_column(Reader *reader, SizeColumn size) {
+static bool add_size_column(IoTable *reader, SizeColumn size) {
     const Sheet *sheet = &reader->sheet;
     const char *name = sheet->header.cells[size.column];
     const double below = bytes_in(heading_unit(sheet, size.column, reader->arena));
@@ -105,7 +105,7 @@ static bool add_size_column(Reader *reader, SizeColumn size) {
 }
 
 // Beside columns of ranks or levels, a plain size is their sum; and the first plain size is the one that counts.
-static bool read_header(Reader *reader) {
+static bool read_header(IoTable *reader) {
     const SheetRow *header = &reader->sheet.header;
     reader->step = heading_find(header, STEP_NAMES);
     reader->rank = heading_find(header, RANK_NAMES);
@@ -142,7 +142,7 @@ static bool read_header(Reader *reader) {
 }
 
 // A whole number, perhaps after a word: 20, plt00020, Level_1. OUTPUT_UNKNOWN for none.
-static bool read_index(Reader *reader, size_t column, double limit, double *value) {
+static bool read_index(IoTable *reader, size_t column, double limit, double *value) {
     Sheet *sheet = &reader->sheet;
     const char *cell = sheet_cell(&sheet->row, column), *digits = cell;
     *value = OUTPUT_UNKNOWN;
@@ -159,7 +159,7 @@ static bool read_index(Reader *reader, size_t column, double limit, double *valu
                       column + 1, limit - 1);
 }
 
-static bool read_row(Reader *reader) {
+static bool read_row(IoTable *reader) {
     Sheet *sheet = &reader->sheet;
     const size_t keys[] = {0, reader->step, reader->rank, reader->level};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -195,7 +195,7 @@ static bool read_row(Reader *reader) {
 }
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
-    Reader reader = {.arena = &input->arena, .error = error};
+    IoTable reader = {.arena = &input->arena, .error = error};
     bool ok = sheet_open(&reader.sheet, input, is_header, options_text(options, "as"), "step and bytes", error) &&
               read_header(&reader);
     while (ok && input_progress(input) && sheet_next(&reader.sheet))

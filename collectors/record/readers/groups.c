@@ -8,20 +8,20 @@
 typedef struct {
     Arena *arena;
     size_t process_count;
-    Groups groups;
+    JoinedGroups groups;
     Map by_key;                // a group's index
     Map by_birth;              // a GroupIndices
     LIST(uint8_t *) occupants; // by family: a bit for each process; NULL if it takes no more groups
-} Joining;
+} GroupJoiner;
 
-static const TrafficGroup *record_of(const Group *group) {
+static const TrafficGroup *record_of(const JoinedGroup *group) {
     return group->members.items[0].record;
 }
 
-static size_t add_group(Joining *joining, const TrafficGroup *record, size_t parent) {
+static size_t add_group(GroupJoiner *joining, const TrafficGroup *record, size_t parent) {
     size_t *index = ARENA_NEW(joining->arena, size_t, 1);
     *index = joining->groups.all.count;
-    ARENA_PUSH(joining->arena, &joining->groups.all, (Group){.parent = parent, .family = NO_INDEX});
+    ARENA_PUSH(joining->arena, &joining->groups.all, (JoinedGroup){.parent = parent, .family = NO_INDEX});
     map_set(&joining->by_key, record->key, index);
     GroupIndices *siblings = map_get(&joining->by_birth, record->birth);
     if (!siblings)
@@ -30,7 +30,7 @@ static size_t add_group(Joining *joining, const TrafficGroup *record, size_t par
     return *index;
 }
 
-static void add_process(Joining *joining, const Process *process, size_t process_index) {
+static void add_process(GroupJoiner *joining, const Process *process, size_t process_index) {
     GroupIndices *numbers = &joining->groups.by_number[process_index];
     for (size_t number = 0; number < TRAFFIC_FIRST_GROUP; number++)
         ARENA_PUSH(joining->arena, numbers, number);
@@ -48,19 +48,19 @@ static void add_process(Joining *joining, const Process *process, size_t process
     }
 }
 
-static size_t parent_family(const Groups *groups, const Group *group) {
+static size_t parent_family(const JoinedGroups *groups, const JoinedGroup *group) {
     return group->parent == NO_INDEX ? NO_INDEX : groups->all.items[group->parent].family;
 }
 
-static bool has_room(const Joining *joining, size_t family, const GroupIndices *siblings) {
-    const Groups *groups = &joining->groups;
-    const Group *first = &groups->all.items[groups->families.items[family].items[0]];
-    const Group *added = &groups->all.items[siblings->items[0]];
+static bool has_room(const GroupJoiner *joining, size_t family, const GroupIndices *siblings) {
+    const JoinedGroups *groups = &joining->groups;
+    const JoinedGroup *first = &groups->all.items[groups->families.items[family].items[0]];
+    const JoinedGroup *added = &groups->all.items[siblings->items[0]];
     if (record_of(first)->function != record_of(added)->function ||
         parent_family(groups, first) != parent_family(groups, added))
         return false;
     for (size_t i = 0; i < siblings->count; i++) {
-        const Group *group = &groups->all.items[siblings->items[i]];
+        const JoinedGroup *group = &groups->all.items[siblings->items[i]];
         for (size_t j = 0; j < group->members.count; j++)
             if (joining->occupants.items[family][group->members.items[j].process / 8] >>
                     group->members.items[j].process % 8 &
@@ -72,8 +72,8 @@ static bool has_room(const Joining *joining, size_t family, const GroupIndices *
 
 // What one call made stays together. It joins the first family that was made alike and shares no member with it, as
 // when a program makes one row after another, or splits each of its planes.
-static void add_to_family(Joining *joining, const GroupIndices *siblings) {
-    Groups *groups = &joining->groups;
+static void add_to_family(GroupJoiner *joining, const GroupIndices *siblings) {
+    JoinedGroups *groups = &joining->groups;
     size_t family = TRAFFIC_FIRST_GROUP;
     while (family < groups->families.count && !has_room(joining, family, siblings))
         family++;
@@ -83,7 +83,7 @@ static void add_to_family(Joining *joining, const GroupIndices *siblings) {
                    ARENA_NEW(joining->arena, uint8_t, joining->process_count / 8 + 1));
     }
     for (size_t i = 0; i < siblings->count; i++) {
-        Group *group = &groups->all.items[siblings->items[i]];
+        JoinedGroup *group = &groups->all.items[siblings->items[i]];
         group->family = family;
         ARENA_PUSH(joining->arena, &groups->families.items[family], siblings->items[i]);
         for (size_t j = 0; j < group->members.count; j++)
@@ -99,12 +99,12 @@ static int compare_members(const void *left, const void *right, const void *cont
                                                     : COMPARE(a->rank, b->rank);
 }
 
-Groups groups_read(const Spool *spool, Arena *arena) {
-    Joining joining = {
+JoinedGroups groups_read(const Spool *spool, Arena *arena) {
+    GroupJoiner joining = {
         arena, spool->processes.count, {.by_number = ARENA_NEW(arena, GroupIndices, spool->processes.count)}};
-    Groups *groups = &joining.groups;
+    JoinedGroups *groups = &joining.groups;
     for (size_t i = 0; i < TRAFFIC_FIRST_GROUP; i++) {
-        ARENA_PUSH(arena, &groups->all, (Group){.parent = NO_INDEX, .family = i});
+        ARENA_PUSH(arena, &groups->all, (JoinedGroup){.parent = NO_INDEX, .family = i});
         ARENA_PUSH(arena, &groups->families, (GroupIndices){0});
         ARENA_PUSH(arena, &groups->families.items[i], i);
         ARENA_PUSH(arena, &joining.occupants, NULL);

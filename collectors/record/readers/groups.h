@@ -13,15 +13,15 @@ typedef struct {
     LIST(GroupMember) members; // in the order of their ranks in it
     size_t parent;             // an earlier group, or NO_INDEX
     size_t family;
-} Group;
+} JoinedGroup;
 
 typedef LIST(size_t) GroupIndices;
 
 typedef struct {
     // The first two are TRAFFIC_WORLD and TRAFFIC_OTHER_GROUP. They list no members, and are the first two families.
-    LIST(Group) all;
+    LIST(JoinedGroup) all;
     GroupIndices *by_number;     // for each process
     LIST(GroupIndices) families; // a parent's comes before its children's
-} Groups;
+} JoinedGroups;
 
-Groups groups_read(const Spool *spool, Arena *arena);
+JoinedGroups groups_read(const Spool *spool, Arena *arena);

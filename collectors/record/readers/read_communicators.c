@@ -13,12 +13,13 @@ _Static_assert((int)TRAFFIC_DIMENSION_LIMIT == (int)DECOMPOSITION_GRID_AXES, "a 
 typedef struct {
     const Spool *spool;
     Arena *arena;
-    Groups groups;
+    JoinedGroups groups;
     CommunicatorGroup *results; // by group
     double **seconds;           // by process, and its number for the group
-} Gathering;
+} CommunicatorTimes;
 
-static void add_operation(Gathering *gathering, size_t process, size_t number, uint32_t function, SpoolCall call) {
+static void add_operation(CommunicatorTimes *gathering, size_t process, size_t number, uint32_t function,
+                          SpoolCall call) {
     CommunicatorGroup *group = &gathering->results[gathering->groups.by_number[process].items[number]];
     const double seconds = spool_seconds(&gathering->spool->processes.items[process], 0, call.ticks);
     const CommunicatorOperation operation = {readers_mpi_name(function), (double)call.calls, seconds,
@@ -38,7 +39,7 @@ static void add_finished_calls(const Process *process, const Section *section, S
     }
 }
 
-static void add_cell(Gathering *gathering, size_t process, const TrafficCell *cell, SpoolCall *world) {
+static void add_cell(CommunicatorTimes *gathering, size_t process, const TrafficCell *cell, SpoolCall *world) {
     const uint32_t function = (uint32_t)traffic_key_subject(cell->key), number = traffic_key_within(cell->key);
     if (traffic_key_kind(cell->key) != TRAFFIC_CELL_OPERATION || function >= FUNCTION_COUNT ||
         number >= gathering->groups.by_number[process].count)
@@ -49,7 +50,7 @@ static void add_cell(Gathering *gathering, size_t process, const TrafficCell *ce
     world[function].bytes_sent -= MIN_OF(cell->bytes, world[function].bytes_sent);
 }
 
-static void add_process(Gathering *gathering, size_t index) {
+static void add_process(CommunicatorTimes *gathering, size_t index) {
     const Process *process = &gathering->spool->processes.items[index];
     const Section *first = process->sections.items, *end = first + process->sections.count;
     SpoolCall world[FUNCTION_COUNT] = {{0}};
@@ -88,7 +89,7 @@ static const char *topology_of(const TrafficGroup *record, Arena *arena) {
     return buffer_into_arena(&text, arena);
 }
 
-static void describe(const Gathering *gathering, const Group *group, CommunicatorGroup *result) {
+static void describe(const CommunicatorTimes *gathering, const JoinedGroup *group, CommunicatorGroup *result) {
     const TrafficGroup *record = group->members.items[0].record;
     result->maker = record->function == FUNCTION_Init ? COMMUNICATORS_SELF : readers_mpi_name(record->function);
     result->topology = topology_of(record, gathering->arena);
@@ -102,10 +103,10 @@ static void describe(const Gathering *gathering, const Group *group, Communicato
 }
 
 // The families that the program did not make are left out unless it used them.
-static bool is_wanted(const Gathering *gathering, size_t family) {
+static bool is_wanted(const CommunicatorTimes *gathering, size_t family) {
     const GroupIndices *indices = &gathering->groups.families.items[family];
     for (size_t i = 0; i < indices->count; i++) {
-        const Group *group = &gathering->groups.all.items[indices->items[i]];
+        const JoinedGroup *group = &gathering->groups.all.items[indices->items[i]];
         if (gathering->results[indices->items[i]].operations.count ||
             (group->members.count && group->members.items[0].record->function != FUNCTION_Init))
             return true;
@@ -113,8 +114,8 @@ static bool is_wanted(const Gathering *gathering, size_t family) {
     return family == TRAFFIC_WORLD;
 }
 
-static CommunicatorGroups by_family(const Gathering *gathering) {
-    const Groups *groups = &gathering->groups;
+static CommunicatorGroups by_family(const CommunicatorTimes *gathering) {
+    const JoinedGroups *groups = &gathering->groups;
     size_t *numbers = ARENA_NEW(gathering->arena, size_t, groups->families.count), count = 0;
     for (size_t family = 0; family < groups->families.count; family++)
         numbers[family] = is_wanted(gathering, family) ? count++ : NO_INDEX;
@@ -141,11 +142,11 @@ static double grid_merit(const TrafficGroup *record) {
     return merit;
 }
 
-static void write_grid(const Reading *reading, const Groups *groups, Arena *arena) {
-    const Group *best = NULL;
+static void write_grid(const Reading *reading, const JoinedGroups *groups, Arena *arena) {
+    const JoinedGroup *best = NULL;
     size_t count = 0;
-    for (const Group *group = groups->all.items + TRAFFIC_FIRST_GROUP; group < groups->all.items + groups->all.count;
-         group++) {
+    for (const JoinedGroup *group = groups->all.items + TRAFFIC_FIRST_GROUP;
+         group < groups->all.items + groups->all.count; group++) {
         const double merit = grid_merit(group->members.items[0].record);
         count += merit > 0;
         if (merit > (best ? grid_merit(best->members.items[0].record) : 0))
@@ -175,8 +176,8 @@ void readers_communicators(const Reading *reading) {
     if (!readers_world_size(reading))
         return;
     Arena arena = {0};
-    Gathering gathering = {reading->spool, &arena, groups_read(reading->spool, &arena)};
-    const Groups *groups = &gathering.groups;
+    CommunicatorTimes gathering = {reading->spool, &arena, groups_read(reading->spool, &arena)};
+    const JoinedGroups *groups = &gathering.groups;
     gathering.results = ARENA_NEW(&arena, CommunicatorGroup, groups->all.count);
     gathering.seconds = ARENA_NEW(&arena, double *, reading->spool->processes.count);
     gathering.results[TRAFFIC_WORLD] = (CommunicatorGroup){.maker = COMMUNICATORS_WORLD, .topology = "", .made = 1};

@@ -14,9 +14,9 @@ typedef struct {
     LIST(double *) sizes; // by part
     LIST(size_t) targets; // the parts that the latest path counts for
     double foreign_messages;
-} Gathering;
+} TrafficParts;
 
-static void add_part(Gathering *gathering, const char *region) {
+static void add_part(TrafficParts *gathering, const char *region) {
     Traffic part = traffic_blank(region);
     double *sizes = ARENA_NEW(gathering->arena, double, TRAFFIC_BINS);
     part.sizes = sizes;
@@ -26,7 +26,7 @@ static void add_part(Gathering *gathering, const char *region) {
 }
 
 // A region within itself counts once.
-static void find_targets(Gathering *gathering, const MarkedPaths *paths, uint64_t path) {
+static void find_targets(TrafficParts *gathering, const MarkedPaths *paths, uint64_t path) {
     gathering->targets.count = 0;
     ARENA_PUSH(gathering->arena, &gathering->targets, 0);
     for (size_t at = path && path <= paths->count ? path - 1 : NO_INDEX; at != NO_INDEX; at = paths->items[at].parent) {
@@ -42,7 +42,7 @@ static void find_targets(Gathering *gathering, const MarkedPaths *paths, uint64_
     }
 }
 
-static void add_cell(Gathering *gathering, int rank, const MarkedPaths *paths, const TrafficCell *cell) {
+static void add_cell(TrafficParts *gathering, int rank, const MarkedPaths *paths, const TrafficCell *cell) {
     const int peer = traffic_key_subject(cell->key);
     if (peer == TRAFFIC_FOREIGN_PEER) {
         gathering->foreign_messages += (double)cell->count;
@@ -61,14 +61,14 @@ static void add_cell(Gathering *gathering, int rank, const MarkedPaths *paths, c
     }
 }
 
-static void add_sizes(Gathering *gathering, const MarkedPaths *paths, const TrafficSizes *sizes) {
+static void add_sizes(TrafficParts *gathering, const MarkedPaths *paths, const TrafficSizes *sizes) {
     find_targets(gathering, paths, sizes->path);
     for (size_t i = 0; i < gathering->targets.count; i++)
         for (size_t bin = 0; bin < TRAFFIC_BINS; bin++)
             gathering->sizes.items[gathering->targets.items[i]][bin] += (double)sizes->messages[bin];
 }
 
-static void add_thread(Gathering *gathering, const Process *process, size_t thread) {
+static void add_thread(TrafficParts *gathering, const Process *process, size_t thread) {
     Arena scratch = {0};
     const MarkedPaths paths = marked_paths(process, thread, &scratch);
     for (size_t i = 0; i < process->sections.count; i++) {
@@ -90,7 +90,7 @@ void readers_traffic(const Reading *reading) {
     if (!ranks)
         return;
     Arena arena = {0};
-    Gathering gathering = {&arena};
+    TrafficParts gathering = {&arena};
     add_part(&gathering, REGION_ALL);
     for (size_t i = 0; i < reading->spool->processes.count; i++)
         for (size_t thread = 0; thread < reading->spool->processes.items[i].threads.count; thread++)

@@ -1,23 +1,27 @@
+#include <inttypes.h>
 #include <string.h>
 
-#include "analysis/maths/mapping.h"
+#include "analysis/studies/figures/figures.h"
 #include "base/number.h"
+#include "base/task.h"
 #include "base/text.h"
+#include "store/datasets/traffic.h"
 #include "tui/cli/output.h"
 #include "views/domain/network.h"
 
 static const char host_characters[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+-_.";
 
-// A node's ranks take its cores in order, as many each as they have threads.
-static bool add_lines(Build *build, const RunNetwork *run, const size_t *places, Buffer *out) {
-    const size_t threads = (size_t)MAX_OF(build->runs.items[0].threads, 1);
-    size_t *taken = ARENA_NEW(build->arena, size_t, run->nodes.count);
-    for (size_t rank = 0; rank < run->rank_count; rank++) {
-        const size_t node = run->node_of[places[rank]], core = threads * taken[node]++;
-        const char *host = run->nodes.items[node];
+// A host's ranks take its cores in order, as many each as they have threads.
+static bool add_lines(const Analysis *analysis, const RunNetwork *net, const size_t *places, bool is_for_slurm,
+                      Buffer *out) {
+    const size_t threads = (size_t)MAX_OF(net->run->threads, 1);
+    size_t *taken = ARENA_NEW(analysis->arena, size_t, net->hosts.count);
+    for (size_t rank = 0; rank < net->rank_count; rank++) {
+        const size_t index = net->host_of[places[rank]], core = threads * taken[index]++;
+        const char *host = net->hosts.items[index];
         if (host[strspn(host, host_characters)])
-            return error_set(build->error, "'%.60s' is no host name; give --ranks-per-node and --hosts", host);
-        if (options_is(build->options, "for", "slurm"))
+            return error_set(analysis->error, "'%.60s' is no host name; give --ranks-per-node and --hosts", host);
+        if (is_for_slurm)
             buffer_format(out, "%s\n", host);
         else if (threads == 1)
             buffer_format(out, "rank %zu=%s slot=%zu\n", rank, host, core);
@@ -37,21 +41,39 @@ static bool write_file(Invocation *invocation, const char *path, const char *tex
     return output_finish(invocation, &stream, true, error);
 }
 
-// A view of no registry, so that the run is chosen as `links` chooses it. Its page's title is the file.
-static bool build_placement(Build *build) {
-    RunNetwork run;
-    if (!network_read(build, &run))
+// The one that `links` shows.
+static const Run *choose_run(const Analysis *analysis, const Words *scope) {
+    RunList runs;
+    if (!figures_select(analysis->store, scope, analysis->arena, &runs, analysis->error))
+        return NULL;
+    Run *newest = NULL;
+    size_t count = 0;
+    for (size_t i = 0; i < runs.count; i++)
+        if (run_has(&runs.items[i], TRAFFIC_DATASET) && (!count++ || runs.items[i].id > newest->id))
+            newest = &runs.items[i];
+    if (count > 1)
+        analysis_caveat(analysis, "This is run %" PRId64 ", the newest of the %zu in scope.", newest->id, count);
+    if (!newest)
+        error_raise(analysis->error, ERROR_FAILED,
+                    runs.count     ? "no run in scope has a communication matrix; record an MPI run, or import one"
+                    : scope->count ? "no run matches this scope; `perfkin runs` lists them all"
+                                   : "the store has no runs yet; record or import some");
+    return newest;
+}
+
+static bool place_ranks(const Analysis *analysis, const Options *options, Buffer *file, const char **summary) {
+    const bool is_for_slurm = options_is(options, "for", "slurm");
+    const Run *run = choose_run(analysis, &options->operands);
+    RunNetwork net;
+    if (!run || !run_network_read(analysis, run, network_choice(options), &net))
         return false;
-    if (!run.are_nodes_named && options_is(build->options, "for", "slurm"))
-        return error_set(build->error, "Slurm needs the nodes' names; give --hosts, or use --for openmpi");
-    const size_t *places = mapping_suggest(&run.network, &run.flows, run.vertex_of, run.rank_count, build->arena);
-    page_finding(build->page, "hop-bytes on %s: %s at present, %s with this file", run.words,
-                 number_bytes(network_hop_bytes(&run.network, &run.flows, run.vertex_of)).text,
-                 number_bytes(network_hop_bytes_at(&run, places, build->arena)).text);
-    Buffer text = {0};
-    const bool ok = add_lines(build, &run, places, &text);
-    build->page->title = buffer_into_arena(&text, build->arena);
-    return ok;
+    if (!net.are_hosts_named && is_for_slurm)
+        return error_set(analysis->error, "Slurm needs the nodes' names; give --hosts, or use --for openmpi");
+    const BetterPlacement better = run_network_improve(&net, analysis->arena);
+    *summary = arena_format(analysis->arena, "hop-bytes on %s: %s at present, %s with this file", net.words,
+                            number_bytes(network_hop_bytes(&net.network, &net.flows, net.vertex_of)).text,
+                            number_bytes(better.hop_bytes).text);
+    return add_lines(analysis, &net, better.places, is_for_slurm, file);
 }
 
 static bool run_rankfile(Invocation *invocation, Error *error) {
@@ -64,22 +86,21 @@ static bool run_rankfile(Invocation *invocation, Error *error) {
     Store *store = command_open_store(invocation, error);
     if (!store)
         return false;
-    View view = *view_named("links");
-    view.options = command_named("rankfile")->options;
-    view.build = build_placement;
-    Route route;
-    route_from_options(&route, &view, invocation->options);
-    Page *page = view_build(store, &route, error);
-    route_free(&route);
+    Arena arena = {0};
+    Names caveats = {0};
+    Buffer file = {0};
+    const char *summary = "";
+    bool ok = place_ranks(&(Analysis){store, &arena, error, &caveats}, invocation->options, &file, &summary);
+    // A failed read or a cancellation is the real cause of whatever else went wrong.
+    ok = store_check(store, error) && task_check(error) && ok;
     store_close(store);
-    if (!page)
-        return false;
-    const bool ok = write_file(invocation, path, page->title, error);
-    for (size_t i = 0; ok && i < page->notes.count; i++)
-        command_say(invocation, "note: %s", page->notes.items[i]);
+    ok = ok && write_file(invocation, path, buffer_text(&file), error);
+    for (size_t i = 0; ok && i < caveats.count; i++)
+        command_say(invocation, "note: %s", caveats.items[i]);
     if (ok)
-        command_say(invocation, "%s", page->finding);
-    page_free(page);
+        command_say(invocation, "%s", summary);
+    buffer_free(&file);
+    arena_free(&arena);
     return ok;
 }
 

@@ -7,7 +7,6 @@
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/datasets/traffic.h"
 #include "views/catalogue/findings/spending.h"
 
 #define RULE(name) extern const Rule name##_rule;
@@ -98,8 +97,6 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
     turn_to(inquiry, series);
     inquiry->paths = path_times_read(inquiry->aside, inquiry->run);
     inquiry->spending = spending_read(inquiry, inquiry->run);
-    TrafficCache traffic = {0};
-    inquiry->traffic = &traffic;
     const size_t shared = inquiry->borrowed.count;
     for (size_t i = 0; i < COUNT_OF(rules) && !task_cancelled(); i++) {
         const size_t before = inquiry->findings->found.count;
@@ -111,8 +108,6 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
             inquiry->findings->found.count > before || (inquiry->blamed && text_equal(inquiry->blamed, rules[i]->name));
         give_back(inquiry, shared);
     }
-    inquiry->traffic = NULL;
-    arena_free(&traffic.arena);
     arena_free(&scratch);
     give_back(inquiry, kept);
 }

@@ -36,7 +36,6 @@ typedef struct {
     const Dictionary *thresholds;
     const PathTimes *paths;          // NULL if the run has no time by region
     const struct Spending *spending; // OLD
-    struct TrafficCache *traffic;    // of the run
     LIST(Page *) borrowed;
 } Inquiry;
 

@@ -2,8 +2,7 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "store/datasets/steps.h"
-#include "views/domain/io/study.h"
+#include "views/domain/io/io.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
 
@@ -20,7 +19,7 @@ static void state_growth(Page *page, const IoStudy *study) {
                      number_bytes(study->dumps.items[0]->bytes).text);
     else if (count == 2)
         page_finding(page, "The second dump is %.6f times the first; two are too few to judge a fit.", growth->factor);
-    else if (io_is_poor(study))
+    else if (growth->error > IO_POOR_ERROR || growth->worst > IO_POOR_WORST)
         page_finding(page, "One factor describes the output badly: the best, %.6f a dump, is %s off at %s %.0f.",
                      growth->factor, number_percent(growth->worst).text, study->step_word,
                      study->dumps.items[growth->worst_at]->key);
@@ -34,11 +33,11 @@ static void state_growth(Page *page, const IoStudy *study) {
 
 static void state_finding(Page *page, const IoStudy *study) {
     const IoSum *whole = &study->whole, *last = &study->steps.items[study->steps.count - 1], *most = NULL;
-    for (size_t i = 0; i < study->levels.count; i++)
-        most = !most || study->levels.items[i].bytes > most->bytes ? &study->levels.items[i] : most;
-    if (study->axis == IO_STEP || study->axis == IO_FIT)
+    for (size_t i = 0; study->choice.axis == IO_LEVEL && i < study->sums.count; i++)
+        most = !most || study->sums.items[i].bytes > most->bytes ? &study->sums.items[i] : most;
+    if (study->choice.axis == IO_STEP || study->choice.axis == IO_FIT)
         state_growth(page, study);
-    else if (study->axis == IO_CUMULATIVE)
+    else if (study->choice.axis == IO_CUMULATIVE)
         page_finding(page, "%s wrote %s%s in %zu %s%s, %s of it metadata.", study->run->label,
                      whole->has_unknown ? "at least " : "", number_bytes(last->cumulative).text, study->steps.count,
                      study->step_word, text_plural(study->steps.count),
@@ -47,7 +46,7 @@ static void state_finding(Page *page, const IoStudy *study) {
         page_finding(page, "The imbalance is unknown, since sizes are missing.");
     else if (most)
         page_finding(
-            page, "Level %.0f holds %s of the data%s.", most->key, number_percent(most->bytes / whole->bytes).text,
+            page, "Level %.0f holds %s of the data%s.", most->key, number_percent(most->share).text,
             isnan(most->imbalance)
                 ? ""
                 : arena_format(&page->arena, ", and its busiest rank writes %.2f times the mean", most->imbalance));
@@ -58,17 +57,12 @@ static void state_finding(Page *page, const IoStudy *study) {
                      number_bytes(whole->largest).text, whole->imbalance, whole->writers, study->rank_count);
 }
 
-static void hop(const void *context, Spot spot, Link *link) {
-    (void)spot;
-    selection_link(&((const IoStudy *)context)->selection, link, NULL, 0);
-}
-
-static void add_fit(Page *page, const IoStudy *study) {
+static void add_fit(Page *page, const IoStudy *study, const Selection *selection) {
     const Growth *growth = &study->growth;
     Prose *prose = prose_new(page);
-    prose->block->context = study;
-    prose->block->link = hop;
-    if (study->axis == IO_FIT && study->dumps.count > 1)
+    prose->block->context = selection;
+    prose->block->link = selection_follow;
+    if (study->choice.axis == IO_FIT && study->dumps.count > 1)
         prose_add(
             prose, "", "From %s, times %.6f%s a dump, which is %.6f for each %s%s.", number_bytes(growth->first).text,
             growth->factor, isnan(growth->error) ? "" : arena_format(&page->arena, " +- %.6f", growth->factor_error),
@@ -78,37 +72,31 @@ static void add_fit(Page *page, const IoStudy *study) {
     ProseEntry *command = prose_add(prose, "", "%s", study->macsio);
     command->style = ROLE_ACCENT;
     command->is_command = true;
-    if (study->axis != IO_FIT)
+    if (study->choice.axis != IO_FIT)
         return;
-    static const Column columns[] = {{"dumps", NULL, FORMAT_INTEGER},
-                                     {"first_bytes", NULL, FORMAT_BYTES},
-                                     {"growth", NULL, FORMAT_REAL},
-                                     {"growth_error", NULL, FORMAT_REAL},
-                                     {"growth_per_step", NULL, FORMAT_REAL},
-                                     {"rms_error", NULL, FORMAT_PERCENT},
-                                     {"worst_error", NULL, FORMAT_PERCENT},
-                                     {"macsio"},
+    static const Column columns[] = {{"dumps", NULL, FORMAT_INTEGER, MEMBER(IoStudy, dumps.count)},
+                                     {"first_bytes", NULL, FORMAT_BYTES, MEMBER(IoStudy, growth.first)},
+                                     {"growth", NULL, FORMAT_REAL, MEMBER(IoStudy, growth.factor)},
+                                     {"growth_error", NULL, FORMAT_REAL, MEMBER(IoStudy, growth.factor_error)},
+                                     {"growth_per_step", NULL, FORMAT_REAL, MEMBER(IoStudy, step_factor)},
+                                     {"rms_error", NULL, FORMAT_PERCENT, MEMBER(IoStudy, growth.error)},
+                                     {"worst_error", NULL, FORMAT_PERCENT, MEMBER(IoStudy, growth.worst)},
+                                     {"macsio", MEMBER(IoStudy, macsio)},
                                      {0}};
-    const double values[] = {(double)study->dumps.count, growth->first, growth->factor, growth->factor_error,
-                             study->step_factor,         growth->error, growth->worst};
-    Table *data = table_new_data(page, columns);
-    table_row(data, 0);
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        table_number(data, values[i]);
-    table_text(data, study->macsio);
+    table_add(table_new_data(page, columns), 0, study);
 }
 
-static void add_notes(Build *build, const IoStudy *study) {
+static void add_notes(Build *build, const IoStudy *study, const Selection *selection) {
     Page *page = build->page;
-    if (study->selection.count && study->has_ranks && study->whole.bytes > 0)
-        page_note(page, "The selection, %s, wrote %s of the data.", selection_words(&study->selection, build->arena),
+    if (selection->count && study->has_ranks && study->whole.bytes > 0)
+        page_note(page, "The selection, %s, wrote %s of the data.", selection_words(selection, build->arena),
                   number_percent(study->whole.selected / study->whole.bytes).text);
     if (study->run->ranks == 0)
         page_note(page, "The number of ranks is taken as %zu; `perfkin set %" PRId64 " ranks=N` corrects it.",
                   MAX_OF(study->rank_count, 1), study->run->id);
-    if (study->axis == IO_FIT && study->macsio)
+    if (study->choice.axis == IO_FIT && study->macsio)
         page_note(page, "MACSio gives all ranks equal parts, and its file format adds to them; check its first dump.");
-    if (study->axis == IO_FIT && study->dumps.count > 1 && isnan(study->gap_s))
+    if (study->choice.axis == IO_FIT && study->dumps.count > 1 && isnan(study->gap_s))
         page_note(page, "The time between dumps is unknown; give it with --compute-time.");
     analysis_note_runs(build->analysis, study->run, 1, OUTPUT_KIND);
     analysis_note_runs(build->analysis, study->run, 1, "io");
@@ -123,8 +111,21 @@ static bool build_io(Build *build) {
     IoAxis axis = IO_STEP;
     while (axis < IO_FIT && !options_is(build->options, "by", axis_names[axis]))
         axis++;
-    const IoStudy *study = io_study(build, axis);
-    if (!study)
+    IoChoice choice = {axis,
+                       NAN,
+                       NULL,
+                       options_number(build->options, "least"),
+                       options_number(build->options, "compute-time"),
+                       options_text(build->options, "launcher")};
+    const char *step = options_text(build->options, "step");
+    if (step && !text_equal(step, "all") && !number_parse(step, &choice.step))
+        return error_usage(build->error, "--step takes the number of a step, or all");
+    IoStudy *study = output_growth_read(build->analysis, build->runs.items);
+    Selection *selection = ARENA_NEW(build->arena, Selection, 1);
+    if (!selection_read(build, study->rank_count, selection))
+        return false;
+    choice.is_selected = selection->count ? selection->is_selected : NULL;
+    if (!output_growth_fit(build->analysis, study, choice))
         return false;
     if (!has_axis(study, axis))
         return error_set(build->error, "run %" PRId64 " does not tell its bytes by %s; use --by step", study->run->id,
@@ -135,14 +136,13 @@ static bool build_io(Build *build) {
     page_context(page, "%s, run %" PRId64 ", %s%s%s", study->run->label, study->run->id,
                  axis == IO_FIT || axis == IO_CUMULATIVE ? "" : "by ", axis_names[axis],
                  isnan(study->step) ? "" : arena_format(build->arena, " in %s %.0f", study->step_word, study->step));
-    io_add_plot(page, study);
+    io_add_plot(page, study, selection);
     if (study->macsio && (axis == IO_STEP || axis == IO_FIT))
-        add_fit(page, study);
-    const Block *fit = page->data;
-    io_add_table(page, study);
-    page->data = fit ? fit : page->data;
+        add_fit(page, study, selection);
+    const Block *table = io_add_table(page, study, selection);
+    page->data = page->data ? page->data : table;
     state_finding(page, study);
-    add_notes(build, study);
+    add_notes(build, study, selection);
     return true;
 }
 

@@ -1,43 +1,27 @@
 // The plot of each axis of the io view.
 #include <math.h>
 
-#include "views/domain/io/study.h"
+#include "views/domain/io/io.h"
 #include "views/widgets/plot.h"
 
 enum { MARKED_LEVELS = 10, FEW_TICKS = 8 };
 
 typedef struct {
-    const IoStudy *study;
+    IoBlock block;
     Plot *plot;
     double unit;
-    LIST(const IoSum *) sums; // of each point
-} Drawing;
+} IoPlot;
 
-static void detail(const void *context, Spot spot, Buffer *out) {
-    const Drawing *drawing = context;
-    io_detail(drawing->study, drawing->sums.items[spot.column], out);
-}
-
-static void explain(const void *context, Spot spot, Buffer *out) {
-    const Drawing *drawing = context;
-    io_explain(drawing->study, drawing->sums.items[spot.column], out);
-}
-
-static void follow(const void *context, Spot spot, Link *link) {
-    const Drawing *drawing = context;
-    io_link(drawing->study, drawing->sums.items[spot.column], link);
-}
-
-static void add_point(Drawing *drawing, size_t series, const IoSum *sum, double value) {
+static void add_point(IoPlot *drawing, size_t series, const IoSum *sum, double value) {
     plot_add_point(drawing->plot, series, sum->key, value / drawing->unit, NULL);
-    ARENA_PUSH(drawing->plot->arena, &drawing->sums, sum);
+    ARENA_PUSH(drawing->plot->arena, &drawing->block.points, sum);
 }
 
 // Ticks are round in the axis's own unit.
-static void choose_unit(Drawing *drawing, const IoSumList *sums) {
+static void choose_unit(IoPlot *drawing, const IoSumList *sums) {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB"};
-    const IoStudy *study = drawing->study;
-    const bool accumulates = study->axis == IO_CUMULATIVE;
+    const IoStudy *study = drawing->block.study;
+    const bool accumulates = study->choice.axis == IO_CUMULATIVE;
     double top = 1;
     for (size_t i = 0; i < sums->count; i++)
         top = fmax(top, accumulates ? sums->items[i].cumulative : sums->items[i].bytes);
@@ -48,9 +32,9 @@ static void choose_unit(Drawing *drawing, const IoSumList *sums) {
     drawing->plot->y.low = 0;
 }
 
-static void add_levels(Drawing *drawing, const IoSumList *sums) {
-    const IoStudy *study = drawing->study;
-    const size_t count = study->level_count > 1 && study->axis != IO_LEVEL ? study->level_count : 0;
+static void add_levels(IoPlot *drawing, const IoSumList *sums) {
+    const IoStudy *study = drawing->block.study;
+    const size_t count = study->level_count > 1 && study->choice.axis != IO_LEVEL ? study->level_count : 0;
     for (size_t level = 0; level < MIN_OF(count, (size_t)MARKED_LEVELS); level++) {
         const size_t series =
             plot_add_series(drawing->plot, &(PlotSeries){arena_format(drawing->plot->arena, "level %zu", level),
@@ -58,71 +42,68 @@ static void add_levels(Drawing *drawing, const IoSumList *sums) {
         double before = 0;
         for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++) {
             const double value = before + sum->levels[level];
-            before = study->axis == IO_CUMULATIVE ? value : 0;
+            before = study->choice.axis == IO_CUMULATIVE ? value : 0;
             if (value > 0)
                 add_point(drawing, series, sum, value);
         }
     }
 }
 
-static void add_selected(Drawing *drawing, const IoSumList *sums) {
-    const IoStudy *study = drawing->study;
+static void add_selected(IoPlot *drawing, const IoSumList *sums) {
+    const IoStudy *study = drawing->block.study;
     const size_t series =
         plot_add_series(drawing->plot, &(PlotSeries){"selected ranks", SELECTION_MARK, SELECTION_STYLE});
     double before = 0;
     for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++) {
         const double value = before + sum->selected;
-        before = study->axis == IO_CUMULATIVE ? value : 0;
-        if (study->axis != IO_RANK || selection_has(&study->selection, (size_t)sum->key))
+        before = study->choice.axis == IO_CUMULATIVE ? value : 0;
+        if (study->choice.axis != IO_RANK || selection_has(drawing->block.selection, (size_t)sum->key))
             add_point(drawing, series, sum, value);
     }
 }
 
-static void add_guide(Drawing *drawing, const IoSumList *sums) {
-    const IoStudy *study = drawing->study;
-    const bool is_fit = study->axis == IO_STEP || study->axis == IO_FIT;
-    if (is_fit ? study->dumps.count < 2 : study->axis != IO_RANK)
+static void add_guide(IoPlot *drawing, const IoSumList *sums) {
+    const IoStudy *study = drawing->block.study;
+    const bool is_fit = study->choice.axis == IO_STEP || study->choice.axis == IO_FIT;
+    if (is_fit ? study->dumps.count < 2 : study->choice.axis != IO_RANK)
         return;
     const size_t series = plot_add_series(drawing->plot, &(PlotSeries){is_fit ? "fit" : "mean", .style = ROLE_DIM});
     for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++) {
         const double value = is_fit ? sum->fitted : study->whole.bytes / (double)study->rank_count;
         if (!isnan(value))
-            add_point(drawing, series, sum, study->axis == IO_FIT ? 0 : value);
+            add_point(drawing, series, sum, study->choice.axis == IO_FIT ? 0 : value);
     }
 }
 
-void io_add_plot(Page *page, const IoStudy *study) {
-    const IoSumList *sums = io_sums(study);
-    const bool is_fit = study->axis == IO_FIT;
-    if (sums->count < 2 || study->axis == IO_LEVEL || (is_fit && study->dumps.count < 3))
+void io_add_plot(Page *page, const IoStudy *study, const Selection *selection) {
+    const IoSumList *sums = &study->sums;
+    const bool is_fit = study->choice.axis == IO_FIT;
+    if (sums->count < 2 || study->choice.axis == IO_LEVEL || (is_fit && study->dumps.count < 3))
         return;
-    Drawing *drawing = ARENA_NEW(&page->arena, Drawing, 1);
+    IoPlot *drawing = ARENA_NEW(&page->arena, IoPlot, 1);
     Plot *plot = plot_new(page);
-    *drawing = (Drawing){study, plot, 1};
-    plot->share = is_fit ? 0.55 : study->axis == IO_STEP ? 0.7 : 0.62; // the command fits below it on 24 lines
+    *drawing = (IoPlot){{study, selection, true}, plot, 1};
+    plot->share = is_fit ? 0.55 : study->choice.axis == IO_STEP ? 0.7 : 0.62; // the command fits below it on 24 lines
     plot->x.title = io_key_word(study);
     plot->x.format = FORMAT_COUNT;
     const bool is_short = sums->items[sums->count - 1].key - sums->items[0].key < 2 * FEW_TICKS;
     for (size_t i = 0; is_short && i < sums->count; i++) // steps and ranks have no halves
         plot_add_tick(plot, &plot->x, sums->items[i].key, arena_format(&page->arena, "%.0f", sums->items[i].key));
-    plot->block->context = drawing;
-    plot->block->detail = detail;
-    plot->block->explain = explain;
-    plot->block->link = follow;
+    io_attach(plot->block, &drawing->block);
     if (is_fit)
         plot->y = (PlotAxis){"error of the fit, %", FORMAT_PERCENT, false, -0.01, 0.01};
     else
         choose_unit(drawing, sums);
-    const size_t series = plot_add_series(
-        plot, &(PlotSeries){is_fit ? "dump" : "all", 'o', look_series(0), .is_line = study->axis == IO_CUMULATIVE});
+    const size_t series = plot_add_series(plot, &(PlotSeries){is_fit ? "dump" : "all", 'o', look_series(0),
+                                                              .is_line = study->choice.axis == IO_CUMULATIVE});
     for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++)
         add_point(drawing, series, sum,
-                  is_fit                         ? sum->fitted / sum->bytes - 1
-                  : study->axis == IO_CUMULATIVE ? sum->cumulative
-                                                 : sum->bytes);
+                  is_fit                                ? sum->error
+                  : study->choice.axis == IO_CUMULATIVE ? sum->cumulative
+                                                        : sum->bytes);
     if (!is_fit)
         add_levels(drawing, sums);
-    if (!is_fit && study->selection.count && study->has_ranks)
+    if (!is_fit && selection->count && study->has_ranks)
         add_selected(drawing, sums);
     add_guide(drawing, sums);
 }

@@ -1,68 +1,22 @@
 // Time that MPI itself takes: for many small messages, or for whatever else.
 #include <math.h>
 
-#include "base/text.h"
-#include "store/datasets/traffic.h"
-#include "views/catalogue/findings/spending.h"
+#include "analysis/studies/communication/messages.h"
+#include "views/catalogue/findings/rule.h"
 
 enum { SMALL_BYTES = 1024 };
-static const double MOSTLY = 0.75;
-// Where a message costs more than this, its latency is not the cause.
-static const double SLOWEST_SMALL_S = 1e-4;
 
 static bool has_path(const Inquiry *inquiry) {
-    return !isnan(spending_factor(inquiry, POP_TRANSFER, POP_MPI_PARALLEL));
+    return !isnan(rule_factor(inquiry, POP_TRANSFER, POP_MPI_PARALLEL));
 }
 
 // Without a critical path, the loss of communication holds that of transfer.
 static double efficiency_of(const Inquiry *inquiry) {
-    return spending_factor(inquiry, has_path(inquiry) ? POP_TRANSFER : POP_COMMUNICATION, POP_MPI_PARALLEL);
+    return rule_factor(inquiry, has_path(inquiry) ? POP_TRANSFER : POP_COMMUNICATION, POP_MPI_PARALLEL);
 }
 
 static const char *factor_words(const Inquiry *inquiry) {
     return has_path(inquiry) ? "MPI transfer efficiency" : "MPI communication efficiency";
-}
-
-static bool is_point_to_point(const ProfileEntry *entry) {
-    return spending_is_mpi(entry) && text_equal(entry->class.subgroup, "point-to-point");
-}
-
-typedef struct {
-    double all, small, bytes;
-} Messages;
-
-// Where sizes are not counted one by one, the mean stands for all the messages of a pair or a call path.
-static void add_messages(Messages *messages, double count, double bytes) {
-    if (!(count > 0) || isnan(bytes))
-        return;
-    messages->all += count;
-    messages->bytes += bytes;
-    messages->small += bytes / count < SMALL_BYTES ? count : 0;
-}
-
-static Messages messages_in_traffic(const Inquiry *inquiry) {
-    const Traffic traffic = *traffic_read_once(inquiry->build->store, inquiry->traffic, inquiry->run->id);
-    Messages messages = {0};
-    for (size_t i = 0; i < traffic.edges.count; i++)
-        add_messages(&messages, traffic.edges.items[i].messages, traffic.edges.items[i].bytes);
-    if (traffic.sizes && messages.all > 0) {
-        messages.small = 0;
-        for (size_t bin = 0; bin < traffic_size_bin(SMALL_BYTES); bin++)
-            messages.small += traffic.sizes[bin];
-    }
-    return messages;
-}
-
-static Messages messages_in_profile(const Spending *spending) {
-    const Profile *profile = spending->profile;
-    const Build *build = spending->build;
-    const ProfileValues visits = profile_values(profile, build->store, "visits", build->arena),
-                        sent = profile_values(profile, build->store, "bytes_sent", build->arena);
-    Messages messages = {0};
-    for (size_t i = 0; i < profile->tree.nodes.count; i++)
-        if (sent.by_node[i] > 0 && is_point_to_point(&profile->entries.items[profile->entry_of_node[i]]))
-            add_messages(&messages, visits.by_node[i], sent.by_node[i]);
-    return messages;
 }
 
 static Verdict check_small_messages(Inquiry *inquiry) {
@@ -73,15 +27,14 @@ static Verdict check_small_messages(Inquiry *inquiry) {
     if (!rule_is_worthwhile(inquiry, loss_s))
         return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
     const bool has_traffic = run_has(inquiry->run, TRAFFIC_DATASET);
-    const Messages messages = has_traffic         ? messages_in_traffic(inquiry)
-                              : inquiry->spending ? messages_in_profile(inquiry->spending)
-                                                  : (Messages){0};
-    const double calls_s = inquiry->spending ? spending_on(inquiry->spending, is_point_to_point).longest : (double)NAN;
+    const MessageCounts messages = messages_count(inquiry->aside, inquiry->run, inquiry->paths, SMALL_BYTES);
+    const double calls_s =
+        inquiry->paths ? path_times_in(inquiry->paths, messages_is_point_to_point).longest : (double)NAN;
     const double gain_s = fmin(loss_s, calls_s), each = messages.all / ranks;
     if (messages.all == 0)
         return calls_s == 0 ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
-    if (messages.small < MOSTLY * messages.all || gain_s / each > SLOWEST_SMALL_S ||
-        !rule_is_worthwhile(inquiry, gain_s))
+    if (messages.small < rule_threshold(inquiry, "share") * messages.all ||
+        gain_s / each > rule_threshold(inquiry, "seconds") || !rule_is_worthwhile(inquiry, gain_s))
         return VERDICT_CHECKED;
     Finding *finding =
         rule_state(inquiry, FINDING_LOSS, "Many small messages take the time; send fewer and larger ones.");
@@ -105,17 +58,17 @@ static Verdict check_transfer(Inquiry *inquiry) {
         return VERDICT_BESIDE_THE_POINT;
     if (!rule_is_worthwhile(inquiry, gain_s))
         return isnan(gain_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
-    if (rule_gain_of(inquiry, "small_messages") >= RULE_EXPLAINED * gain_s)
+    if (rule_gain_of(inquiry, "small_messages") >= rule_threshold(inquiry, "explained") * gain_s)
         return VERDICT_BESIDE_THE_POINT;
-    const Spent mpi = spending_on(inquiry->spending, spending_is_mpi);
+    const TimeSpent mpi = path_times_in(inquiry->paths, path_times_is_mpi);
     Finding *finding = rule_state(
         inquiry, FINDING_LOSS, "%s",
         has_path(inquiry) ? "Communication takes time even when no rank is late."
                           : "Even the busiest rank spends much time in MPI, on transfers or on waiting in turn.");
-    const char *call = mpi.top == NO_INDEX ? ""
-                                           : rule_text(inquiry, " The costliest call is %s, with %s a rank.",
-                                                       spending_name(inquiry->spending, mpi.top),
-                                                       number_seconds(mpi.top_total / ranks).text);
+    const char *call = mpi.top == NO_INDEX
+                           ? ""
+                           : rule_text(inquiry, " The costliest call is %s, with %s a rank.",
+                                       rule_region_name(inquiry, mpi.top), number_seconds(mpi.top_total / ranks).text);
     finding->evidence = rule_text(inquiry, "%s is %s.%s", factor_words(inquiry), number_percent(efficiency).text, call);
     rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY, "T x (1 - E)\n  E = %s: %s", number_percent(efficiency).text,
                factor_words(inquiry));

@@ -1,14 +1,14 @@
 // Where a metric is high in the application's domain, and whether that place moves from step to step.
 #pragma once
 
-#include "views/domain/layout.h"
+#include "analysis/studies/domain/layout.h"
 
 // A peak must exceed the median by this share of it.
 #define HOT_SPOT_LEAST_RISE 0.1
 
 typedef struct {
-    size_t peak; // the rank with the largest value; NO_INDEX if no rank of the layout has one
-    double median;
+    size_t peak;                // the rank with the largest value; NO_INDEX if no rank of the layout has one
+    double height, median;      // of the peak, and of all
     double threshold;           // ranks above it are hot
     size_t count;               // of hot ranks; 0 if there is no hot spot
     double centre[LAYOUT_AXES]; // of the hot tiles, by their excess over the threshold; on a grid, in coordinates

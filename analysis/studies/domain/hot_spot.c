@@ -1,9 +1,9 @@
-#include "views/domain/hot_spot.h"
+#include "analysis/studies/domain/hot_spot.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "analysis/maths/dispersion.h"
+#include "analysis/maths/statistics.h"
 #include "base/task.h"
 
 enum { FEWEST_SCATTERED = 3, SCATTER_SAMPLE = 200, FEWEST_TO_JUMP = 5 };
@@ -24,12 +24,12 @@ HotSpot hot_spot_find(const Layout *layout, const double *values) {
     double *placed = memory_alloc(layout->tile_count, sizeof *placed);
     for (size_t i = 0; i < layout->tile_count; i++)
         placed[i] = is_first_of_rank(layout, i) ? values[layout->tiles[i].rank] : (double)NAN;
-    const Dispersion all = dispersion_of(placed, layout->tile_count);
+    const Statistics all = statistics_of(placed, layout->tile_count);
     free(placed);
     if (all.known == 0)
-        return (HotSpot){NO_INDEX, NAN, NAN, 0, {NAN, NAN, NAN}};
-    HotSpot spot = {layout->tiles[all.highest].rank, all.median, NAN, 0, {NAN, NAN, NAN}};
-    const double rise = values[spot.peak] - all.median;
+        return (HotSpot){NO_INDEX, NAN, NAN, NAN, 0, {NAN, NAN, NAN}};
+    HotSpot spot = {layout->tiles[all.highest].rank, all.high, all.median, NAN, 0, {NAN, NAN, NAN}};
+    const double rise = all.high - all.median;
     if (!(rise > HOT_SPOT_LEAST_RISE * fabs(all.median)))
         return spot;
     spot.threshold = all.median + rise / 2;

@@ -2,7 +2,8 @@
 // intervals: one along each axis on a grid, and perhaps several where boxes are uneven.
 #pragma once
 
-#include "views/view.h"
+#include "analysis/studies/analysis.h"
+#include "base/buffer.h"
 
 enum { LAYOUT_AXES = 3 };
 
@@ -24,9 +25,13 @@ typedef struct {
     size_t rank_count; // the run's, or more if the tiles name more
 } Layout;
 
-// Of the build's one run: from --grid, else its boxes, its grid, or the stencil in its traffic, else rows of ranks.
-// `least_ranks` is how many ranks the caller knows of, or 0. It fails on a --grid that does not fit.
-bool layout_read(Build *build, size_t least_ranks, Layout *layout);
+// From `grid`, such as "8x32" or NULL, else the run's boxes, its grid, or the stencil in its traffic, else rows of
+// ranks. `least_ranks` is how many ranks the caller knows of, or 0. It fails on a `grid` that does not fit.
+bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, Layout *layout);
+// The ranks in their order, on a grid whose second axis runs fastest.
+Layout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena);
+// Notes an unknown layout, and ranks that have no place in it.
+void layout_note_gaps(const Analysis *analysis, const Layout *layout);
 // The rank's first tile, or NULL.
 const LayoutTile *layout_tile(const Layout *layout, size_t rank);
 // 'x', 'y' or 'z'.

@@ -1,4 +1,4 @@
-#include "analysis/maths/pattern.h"
+#include "analysis/studies/communication/pattern.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,30 +20,30 @@ enum { STAY, UP, DOWN, WRAP_UP, WRAP_DOWN, STEPS, MOVES = STEPS * STEPS * STEPS 
 
 typedef struct {
     double weight, edges;
-} Tally;
+} EdgeSum;
 
 typedef struct {
     const TrafficEdges *edges;
     int ranks;
-    double total;   // between different ranks
-    Tally *offsets; // by the distance between src and dst
-} Graph;
+    double total;     // between different ranks
+    EdgeSum *offsets; // by the distance between src and dst
+} TrafficGraph;
 
 // Pairs of one kind, such as the neighbours along an axis. Each counts once, whichever way it talks.
 typedef struct {
     double weight, edges, talking, pairs;
-} Kind;
+} PairKind;
 
 static double weight_of(const TrafficEdge *edge) {
     return edge->src == edge->dst ? 0 : fmax(isnan(edge->bytes) ? edge->messages : edge->bytes, 0);
 }
 
-static void tally_add(Tally *tally, double weight) {
-    tally->weight += weight;
-    tally->edges += weight > 0;
+static void add_edge(EdgeSum *sum, double weight) {
+    sum->weight += weight;
+    sum->edges += weight > 0;
 }
 
-static double all_pairs(const Graph *graph) {
+static double all_pairs(const TrafficGraph *graph) {
     return (double)graph->ranks * (graph->ranks - 1);
 }
 
@@ -56,7 +56,7 @@ static int step_between(int from, int to, int size) {
     return distance == 1 - size ? WRAP_UP : distance == size - 1 ? WRAP_DOWN : STEPS;
 }
 
-static void tally_moves(const Graph *graph, const int *size, Tally *moves) {
+static void sum_moves(const TrafficGraph *graph, const int *size, EdgeSum *moves) {
     int(*places)[PATTERN_AXES] = memory_alloc((size_t)graph->ranks, sizeof *places);
     for (int rank = 0; rank < graph->ranks; rank++)
         for (int axis = 0, rest = rank; axis < PATTERN_AXES; rest /= size[axis++])
@@ -69,7 +69,7 @@ static void tally_moves(const Graph *graph, const int *size, Tally *moves) {
             move = move * STEPS + step;
         }
         if (step != STEPS)
-            tally_add(&moves[move], weight_of(edge));
+            add_edge(&moves[move], weight_of(edge));
     }
     free(places);
 }
@@ -81,11 +81,11 @@ typedef struct {
     int offset; // dst - src
     bool wraps;
     double pairs; // that the pattern has of it
-} Move;
+} StencilMove;
 
-static Move move_of(int move, const Pattern *pattern) {
+static StencilMove move_of(int move, const Pattern *pattern) {
     static const int mirrors[STEPS] = {STAY, DOWN, UP, WRAP_DOWN, WRAP_UP};
-    Move result = {.pairs = 1};
+    StencilMove result = {.pairs = 1};
     for (int axis = 0, digit = 1, stride = 1; axis < PATTERN_AXES; stride *= pattern->size[axis++], digit *= STEPS) {
         const int step = move / digit % STEPS, size = pattern->size[axis];
         const int distances[STEPS] = {0, 1, -1, 1 - size, size - 1};
@@ -99,28 +99,28 @@ static Move move_of(int move, const Pattern *pattern) {
     return result;
 }
 
-static bool is_one_way(const Tally *moves) {
+static bool is_one_way(const EdgeSum *moves) {
     const double up = moves[UP].weight + moves[WRAP_UP].weight, down = moves[DOWN].weight + moves[WRAP_DOWN].weight;
     return fmax(up, down) >= LEAST_SHARE * (up + down);
 }
 
-static bool stands_out(const Kind *kind, double least_mean) {
+static bool stands_out(const PairKind *kind, double least_mean) {
     return kind->talking >= LEAST_COVERAGE * kind->pairs && kind->weight >= least_mean * kind->edges;
 }
 
 // Fills in the share and coverage of a stencil. Returns its merit, in which silent pairs and those
 // that only hold noise count against it; 0 if some kind of its pairs is missing or lost in the noise.
-static double fit_stencil(const Graph *graph, const Tally *moves, Pattern *pattern) {
-    Kind faces[PATTERN_AXES] = {{0}}, wraps[PATTERN_AXES] = {{0}}, diagonals = {0}, corners = {0};
+static double fit_stencil(const TrafficGraph *graph, const EdgeSum *moves, Pattern *pattern) {
+    PairKind faces[PATTERN_AXES] = {{0}}, wraps[PATTERN_AXES] = {{0}}, diagonals = {0}, corners = {0};
     double weight = 0, pairs = 0, talking = 0, wanted = 0;
     for (int i = 1; i < MOVES; i++) {
-        const Move move = move_of(i, pattern);
+        const StencilMove move = move_of(i, pattern);
         if (move.mirror < i || move.pairs == 0 || (move.moved > 1 && !pattern->has_corners))
             continue;
-        Kind *kind = move.moved == 1   ? (move.wraps ? &wraps[move.axis] : &faces[move.axis])
-                     : move.moved == 2 ? &diagonals
-                                       : &corners; // which a 19-point stencil lacks
-        const Tally there = moves[i], back = moves[move.mirror];
+        PairKind *kind = move.moved == 1   ? (move.wraps ? &wraps[move.axis] : &faces[move.axis])
+                         : move.moved == 2 ? &diagonals
+                                           : &corners; // which a 19-point stencil lacks
+        const EdgeSum there = moves[i], back = moves[move.mirror];
         kind->weight += there.weight + back.weight;
         kind->edges += there.edges + back.edges;
         kind->talking += fmax(there.edges, back.edges);
@@ -145,14 +145,14 @@ static double fit_stencil(const Graph *graph, const Tally *moves, Pattern *patte
 }
 
 // Rules most grids out by the distances between ranks alone, without a pass over the edges.
-static bool is_plausible(const Graph *graph, Pattern grid) {
+static bool is_plausible(const TrafficGraph *graph, Pattern grid) {
     int seen[MOVES];
     size_t count = 0;
     double weight = 0;
     for (int axis = 0; axis < PATTERN_AXES; axis++)
         grid.is_periodic[axis] = true;
     for (int i = 1; i < MOVES; i++) {
-        const Move move = move_of(i, &grid);
+        const StencilMove move = move_of(i, &grid);
         bool is_new = move.pairs > 0 && move.offset > 0;
         for (size_t j = 0; is_new && j < count; j++)
             is_new = seen[j] != move.offset;
@@ -161,7 +161,7 @@ static bool is_plausible(const Graph *graph, Pattern grid) {
     }
     const double noise = LEAST_CONTRAST * (graph->total - weight) / all_pairs(graph);
     for (int axis = 0, stride = 1; axis < grid.axis_count; stride *= grid.size[axis++]) {
-        const Tally along = graph->offsets[stride];
+        const EdgeSum along = graph->offsets[stride];
         const double pairs = (double)graph->ranks / grid.size[axis] * (grid.size[axis] - 1);
         if (along.edges < LEAST_COVERAGE * pairs || along.weight < noise * pairs)
             return false;
@@ -169,12 +169,12 @@ static bool is_plausible(const Graph *graph, Pattern grid) {
     return weight >= LEAST_SHARE * graph->total;
 }
 
-static void try_grid(const Graph *graph, int x, int y, int z, Pattern *best, double *best_merit) {
+static void try_grid(const TrafficGraph *graph, int x, int y, int z, Pattern *best, double *best_merit) {
     Pattern pattern = {PATTERN_STENCIL, .axis_count = 1 + (y > 1) + (z > 1), .size = {x, y, z}};
     if (!is_plausible(graph, pattern))
         return;
-    Tally moves[MOVES] = {{0}};
-    tally_moves(graph, pattern.size, moves);
+    EdgeSum moves[MOVES] = {{0}};
+    sum_moves(graph, pattern.size, moves);
     // The simpler variants come first, and a later one must explain more.
     for (int variant = 0; variant < (pattern.axis_count > 1 ? 2 : 1) << PATTERN_AXES; variant++) {
         for (int axis = 0; axis < PATTERN_AXES; axis++)
@@ -190,7 +190,7 @@ static void try_grid(const Graph *graph, int x, int y, int z, Pattern *best, dou
     }
 }
 
-static bool find_stencil(const Graph *graph, Pattern *pattern) {
+static bool find_stencil(const TrafficGraph *graph, Pattern *pattern) {
     LIST(int) divisors = {0};
     for (int divisor = 2; divisor <= graph->ranks / 2; divisor++)
         if (graph->ranks % divisor == 0)
@@ -218,14 +218,14 @@ static bool accept(Pattern *pattern, PatternKind kind, double share, double cove
     return true;
 }
 
-static bool find_butterfly(const Graph *graph, Pattern *pattern) {
+static bool find_butterfly(const TrafficGraph *graph, Pattern *pattern) {
     if (graph->ranks < LEAST_BUTTERFLY || __builtin_popcount((unsigned)graph->ranks) != 1)
         return false;
-    Tally stages[32] = {{0}};
+    EdgeSum stages[32] = {{0}};
     for (size_t i = 0; i < graph->edges->count; i++) {
         const unsigned bits = (unsigned)(graph->edges->items[i].src ^ graph->edges->items[i].dst);
         if (bits && !(bits & (bits - 1)))
-            tally_add(&stages[__builtin_ctz(bits)], weight_of(&graph->edges->items[i]));
+            add_edge(&stages[__builtin_ctz(bits)], weight_of(&graph->edges->items[i]));
     }
     const int count = __builtin_ctz((unsigned)graph->ranks);
     double weight = 0, coverage = 1;
@@ -237,12 +237,12 @@ static bool find_butterfly(const Graph *graph, Pattern *pattern) {
     return accept(pattern, PATTERN_BUTTERFLY, weight / graph->total, coverage);
 }
 
-static bool find_master(const Graph *graph, Pattern *pattern) {
-    Tally *sent = memory_alloc(2 * (size_t)graph->ranks, sizeof *sent), *received = sent + graph->ranks;
+static bool find_master(const TrafficGraph *graph, Pattern *pattern) {
+    EdgeSum *sent = memory_alloc(2 * (size_t)graph->ranks, sizeof *sent), *received = sent + graph->ranks;
     for (size_t i = 0; i < graph->edges->count; i++) {
         const TrafficEdge *edge = &graph->edges->items[i];
-        tally_add(&sent[edge->src], weight_of(edge));
-        tally_add(&received[edge->dst], weight_of(edge));
+        add_edge(&sent[edge->src], weight_of(edge));
+        add_edge(&received[edge->dst], weight_of(edge));
     }
     int master = 0;
     for (int rank = 1; rank < graph->ranks; rank++)
@@ -256,7 +256,7 @@ static bool find_master(const Graph *graph, Pattern *pattern) {
     return found;
 }
 
-static bool find_all_to_all(const Graph *graph, Pattern *pattern) {
+static bool find_all_to_all(const TrafficGraph *graph, Pattern *pattern) {
     const double least = EVEN_WEIGHT * graph->total / all_pairs(graph);
     double talking = 0;
     for (size_t i = 0; i < graph->edges->count; i++)
@@ -269,11 +269,11 @@ Pattern pattern_find(const TrafficEdges *edges, int ranks) {
     Pattern pattern = {.size = {1, 1, 1}};
     if (ranks < LEAST_RANKS)
         return pattern;
-    Graph graph = {edges, ranks, .offsets = memory_alloc((size_t)ranks, sizeof *graph.offsets)};
+    TrafficGraph graph = {edges, ranks, .offsets = memory_alloc((size_t)ranks, sizeof *graph.offsets)};
     for (size_t i = 0; i < edges->count; i++) {
         const double weight = weight_of(&edges->items[i]);
         graph.total += weight;
-        tally_add(&graph.offsets[abs(edges->items[i].dst - edges->items[i].src)], weight);
+        add_edge(&graph.offsets[abs(edges->items[i].dst - edges->items[i].src)], weight);
     }
     if (graph.total > 0 && !find_butterfly(&graph, &pattern) && !find_stencil(&graph, &pattern) &&
         !find_master(&graph, &pattern))

@@ -1,7 +1,6 @@
-#include "views/domain/communicators_families.h"
+#include "analysis/studies/domain/families.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/text.h"
 
@@ -24,23 +23,6 @@ double families_group_seconds(const CommunicatorGroup *group) {
     return seconds;
 }
 
-size_t families_selected_in(const Families *families, const CommunicatorGroup *group) {
-    size_t count = 0;
-    for (size_t i = 0; i < group->members.count; i++)
-        count += selection_has(&families->selection, (size_t)group->members.items[i].rank);
-    return count;
-}
-
-bool families_link(const Families *families, const CommunicatorGroup *group, Link *link) {
-    const size_t count = group && link->key == SELECTION_TOGGLE ? group->members.count : 0;
-    size_t *ranks = memory_alloc(count + 1, sizeof *ranks);
-    for (size_t i = 0; i < count; i++)
-        ranks[i] = (size_t)group->members.items[i].rank;
-    const bool is_answered = selection_link(&families->selection, link, ranks, count);
-    free(ranks);
-    return is_answered;
-}
-
 const char *families_words(const Families *families, const Family *family, Arena *arena) {
     size_t namesakes = 0;
     for (size_t i = 0; i < families->all.count; i++)
@@ -48,19 +30,6 @@ const char *families_words(const Families *families, const Family *family, Arena
     return (family->has_shape || family->number == 0) && namesakes == 1
                ? arena_format(arena, "the %s", family->name)
                : arena_format(arena, "family %zu", family->number);
-}
-
-static void add_operation(Family *family, const CommunicatorOperation *operation, Arena *arena) {
-    size_t at = 0;
-    while (at < family->operations.count && !text_equal(family->operations.items[at].name, operation->name))
-        at++;
-    if (at == family->operations.count)
-        ARENA_PUSH(arena, &family->operations, (CommunicatorOperation){operation->name});
-    family->operations.items[at].calls += operation->calls;
-    family->operations.items[at].time_s += operation->time_s;
-    family->operations.items[at].bytes_sent += operation->bytes_sent;
-    family->calls += operation->calls;
-    family->time_s += operation->time_s;
 }
 
 static void add_group(Families *families, const CommunicatorGroup *group, Arena *arena) {
@@ -71,8 +40,11 @@ static void add_group(Families *families, const CommunicatorGroup *group, Arena 
     family->smallest = MIN_OF(family->smallest, group->members.count);
     family->largest = MAX_OF(family->largest, group->members.count);
     family->made = fmax(family->made, group->made);
-    for (size_t i = 0; i < group->operations.count; i++)
-        add_operation(family, &group->operations.items[i], arena);
+    for (size_t i = 0; i < group->operations.count; i++) {
+        communicators_add_operation(&family->operations, &group->operations.items[i], arena);
+        family->calls += group->operations.items[i].calls;
+        family->time_s += group->operations.items[i].time_s;
+    }
 }
 
 static int compare_operations(const void *left, const void *right, const void *context) {
@@ -109,26 +81,12 @@ static size_t implied_width(const Families *families) {
     return 0;
 }
 
-// Programs that split by hand seldom declare their grid. It has no edges, which only boxes need.
+// Programs that split by hand seldom declare their grid.
 static void imply_layout(Families *families, Arena *arena) {
-    const size_t width = implied_width(families), count = families->layout.rank_count;
-    if (!width)
-        return;
-    LayoutTile *tiles = ARENA_NEW(arena, LayoutTile, count);
-    for (size_t rank = 0; rank < count; rank++) {
-        const int row = (int)(rank / width), column = (int)(rank % width);
-        tiles[rank] = (LayoutTile){rank, {row, column, 0}, {row + 1, column + 1, 1}};
-    }
-    families->layout =
-        (Layout){.source = arena_format(arena, "a %zux%zu grid from the families themselves", count / width, width),
-                 .is_known = true,
-                 .is_grid = true,
-                 .axis_count = 2,
-                 .sizes = {(int)(count / width), (int)width, 1},
-                 .order = {1, 0, 2},
-                 .tiles = tiles,
-                 .tile_count = count,
-                 .rank_count = count};
+    const size_t width = implied_width(families), rows = width ? families->layout.rank_count / width : 0;
+    if (width)
+        families->layout = layout_of_matrix(
+            rows, width, arena_format(arena, "a %zux%zu grid from the families themselves", rows, width), arena);
 }
 
 // A bit for each axis along which the group is a whole line or plane of the grid; 0 for any other shape.
@@ -180,15 +138,16 @@ static void name_family(const Layout *layout, Family *family) {
                                                                      : "parts";
 }
 
-bool families_read(Build *build, Families *families) {
-    const CommunicatorGroups groups = communicators_read(build->store, build->arena, &build->runs.items[0]);
-    if (!layout_read(build, 0, &families->layout) ||
-        !selection_read(build, families->layout.rank_count, &families->selection))
+bool families_read(const Analysis *analysis, const Run *run, const char *grid, Families *families) {
+    const CommunicatorGroups groups = communicators_read(analysis->store, analysis->arena, run);
+    if (!layout_read(analysis, run, grid, 0, &families->layout))
         return false;
+    if (!groups.count)
+        return error_set(analysis->error, "this run's communicators cannot be read; record it again");
     for (size_t i = 0; i < groups.count; i++)
-        add_group(families, &groups.items[i], build->arena);
+        add_group(families, &groups.items[i], analysis->arena);
     if (!families->layout.is_known)
-        imply_layout(families, build->arena);
+        imply_layout(families, analysis->arena);
     for (Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
         memory_sort(family->operations.items, family->operations.count, sizeof(CommunicatorOperation),
                     compare_operations, NULL);

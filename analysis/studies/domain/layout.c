@@ -1,11 +1,12 @@
-#include "views/domain/layout.h"
+#include "analysis/studies/domain/layout.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/maths/pattern.h"
+#include "analysis/maths/statistics.h"
+#include "analysis/studies/communication/pattern.h"
 #include "base/text.h"
 #include "store/datasets/decomposition.h"
 
@@ -49,24 +50,24 @@ static const char *describe_grid(const int *sizes, int axis_count, const char *o
     return phrase;
 }
 
-static bool take_option(Build *build, const char *option, Layout *layout) {
+static bool take_given(const Analysis *analysis, const Run *run, const char *grid, Layout *layout) {
     double product = 1;
-    const char *text = option;
+    const char *text = grid;
     for (bool wants_more = true; wants_more; text += wants_more) {
         char *end = NULL;
         const long size = isdigit((unsigned char)*text) ? strtol(text, &end, 10) : 0;
         if (size < 1 || size > SINK_LOCATION_LIMIT || layout->axis_count == LAYOUT_AXES || !strchr("xX,", *end))
-            return error_usage(build->error, "--grid takes one to three sizes, such as 8x32, not '%.200s'", option);
+            return error_usage(analysis->error, "--grid takes one to three sizes, such as 8x32, not '%.200s'", grid);
         layout->sizes[layout->axis_count++] = (int)size;
         product *= (double)size;
         wants_more = *end != '\0';
         text = end;
     }
     if (product != (double)layout->rank_count)
-        return error_set(build->error, "--grid %.200s has %.0f places, but run %" PRId64 " has %zu rank%s", option,
-                         product, build->runs.items[0].id, layout->rank_count, text_plural(layout->rank_count));
-    fill_in_order(layout, true, build->arena);
-    layout->source = describe_grid(layout->sizes, layout->axis_count, "--grid", build->arena);
+        return error_set(analysis->error, "--grid %.200s has %.0f places, but run %" PRId64 " has %zu rank%s", grid,
+                         product, run->id, layout->rank_count, text_plural(layout->rank_count));
+    fill_in_order(layout, true, analysis->arena);
+    layout->source = describe_grid(layout->sizes, layout->axis_count, "--grid", analysis->arena);
     return true;
 }
 
@@ -83,8 +84,8 @@ static void keep_tiles(Layout *layout, LayoutTile *tiles, size_t count) {
 }
 
 // Of more than three axes, those of one rank are dropped, and the third takes in the rest.
-static bool take_grid(Build *build, Layout *layout) {
-    const DecompositionGrid grid = decomposition_read_grid(build->store, build->arena, build->runs.items[0].id);
+static bool take_grid(const Analysis *analysis, const Run *run, Layout *layout) {
+    const DecompositionGrid grid = decomposition_read_grid(analysis->store, analysis->arena, run->id);
     int axis_of[DECOMPOSITION_GRID_AXES] = {0}, shape[DECOMPOSITION_GRID_AXES], kept = 0;
     double sizes[LAYOUT_AXES] = {1, 1, 1};
     for (int axis = 0; axis < grid.axis_count; axis++) {
@@ -95,8 +96,8 @@ static bool take_grid(Build *build, Layout *layout) {
     if (grid.count == 0 || sizes[LAYOUT_AXES - 1] > SINK_LOCATION_LIMIT)
         return false;
     if (kept > LAYOUT_AXES)
-        page_note(build->page, "The grid has %d axes; z runs through all but the first two.", kept);
-    LayoutTile *tiles = ARENA_NEW(build->arena, LayoutTile, grid.count);
+        analysis_caveat(analysis, "The grid has %d axes; z runs through all but the first two.", kept);
+    LayoutTile *tiles = ARENA_NEW(analysis->arena, LayoutTile, grid.count);
     for (size_t i = 0; i < grid.count; i++) {
         tiles[i].rank = (size_t)grid.points[i].rank;
         for (int axis = 0; axis < grid.axis_count; axis++)
@@ -108,14 +109,10 @@ static bool take_grid(Build *build, Layout *layout) {
     for (int axis = 0; axis < LAYOUT_AXES; axis++)
         layout->sizes[axis] = (int)sizes[axis];
     layout->axis_count = CLAMP(kept, 1, LAYOUT_AXES);
-    cut_evenly(layout, build->arena);
+    cut_evenly(layout, analysis->arena);
     keep_tiles(layout, tiles, grid.count);
-    layout->source = describe_grid(shape, grid.axis_count, grid.axes->source, build->arena);
+    layout->source = describe_grid(shape, grid.axis_count, grid.axes->source, analysis->arena);
     return true;
-}
-
-static int compare_numbers(const void *left, const void *right) {
-    return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 // The last edge that is not beyond the position.
@@ -134,7 +131,7 @@ static void cut_at_boxes(Layout *layout, const DecompositionBoxes *boxes, int ax
         edges[2 * i] = axis < boxes->axis_count ? boxes->items[i].low[axis] : 0;
         edges[2 * i + 1] = axis < boxes->axis_count ? boxes->items[i].high[axis] : 1;
     }
-    qsort(edges, 2 * boxes->count, sizeof *edges, compare_numbers);
+    statistics_sort(edges, 2 * boxes->count);
     const double tolerance = same_edge * edges[2 * boxes->count - 1] - same_edge * edges[0];
     int count = 1;
     for (size_t i = 1; i < 2 * boxes->count; i++)
@@ -148,39 +145,38 @@ static void cut_at_boxes(Layout *layout, const DecompositionBoxes *boxes, int ax
     }
 }
 
-static bool take_boxes(Build *build, Layout *layout) {
-    const DecompositionBoxes boxes = decomposition_read_boxes(build->store, build->arena, build->runs.items[0].id);
+static bool take_boxes(const Analysis *analysis, const Run *run, Layout *layout) {
+    const DecompositionBoxes boxes = decomposition_read_boxes(analysis->store, analysis->arena, run->id);
     if (boxes.count == 0 || boxes.count > SINK_LOCATION_LIMIT)
         return false;
-    LayoutTile *tiles = ARENA_NEW(build->arena, LayoutTile, boxes.count);
+    LayoutTile *tiles = ARENA_NEW(analysis->arena, LayoutTile, boxes.count);
     for (size_t i = 0; i < boxes.count; i++)
         tiles[i].rank = (size_t)boxes.items[i].rank;
     for (int axis = 0; axis < LAYOUT_AXES; axis++)
-        cut_at_boxes(layout, &boxes, axis, tiles, build->arena);
+        cut_at_boxes(layout, &boxes, axis, tiles, analysis->arena);
     layout->axis_count = boxes.axis_count;
     keep_tiles(layout, tiles, boxes.count);
     layout->source =
-        arena_format(build->arena, "%zu box%s from %s", boxes.count, boxes.count == 1 ? "" : "es", boxes.source);
+        arena_format(analysis->arena, "%zu box%s from %s", boxes.count, boxes.count == 1 ? "" : "es", boxes.source);
     return true;
 }
 
-static bool take_pattern(Build *build, Layout *layout) {
-    TrafficCache own = {0};
-    const Traffic traffic =
-        *traffic_read_once(build->store, build->traffic ? build->traffic : &own, build->runs.items[0].id);
+static bool take_pattern(const Analysis *analysis, const Run *run, Layout *layout) {
+    Arena scratch = {0};
+    const Traffic traffic = traffic_read(analysis->store, &scratch, run->id, NULL);
     const Pattern pattern = traffic.ranks ? pattern_find(&traffic.edges, traffic.ranks) : (Pattern){PATTERN_NONE};
-    arena_free(&own.arena);
+    arena_free(&scratch);
     if (pattern.axis_count == 0 || (size_t)traffic.ranks < layout->rank_count)
         return false;
     layout->rank_count = (size_t)traffic.ranks;
     layout->axis_count = pattern.axis_count;
     memcpy(layout->sizes, pattern.size, sizeof layout->sizes);
-    fill_in_order(layout, false, build->arena);
-    layout->source = describe_grid(layout->sizes, layout->axis_count, "the pattern of the messages", build->arena);
+    fill_in_order(layout, false, analysis->arena);
+    layout->source = describe_grid(layout->sizes, layout->axis_count, "the pattern of the messages", analysis->arena);
     return true;
 }
 
-static void take_rows(Build *build, Layout *layout) {
+static void take_rows(const Analysis *analysis, Layout *layout) {
     size_t width = 1;
     while (width * width < layout->rank_count)
         width *= 2;
@@ -188,8 +184,8 @@ static void take_rows(Build *build, Layout *layout) {
     layout->axis_count = 2;
     layout->sizes[0] = (int)width;
     layout->sizes[1] = (int)((layout->rank_count + width - 1) / width);
-    fill_in_order(layout, false, build->arena);
-    layout->source = arena_format(build->arena, "rows of %zu rank%s, in their order", width, text_plural(width));
+    fill_in_order(layout, false, analysis->arena);
+    layout->source = arena_format(analysis->arena, "rows of %zu rank%s, in their order", width, text_plural(width));
 }
 
 // A grid reads like text, with consecutive ranks side by side. Axes of one interval go last.
@@ -208,16 +204,36 @@ static void order_axes(Layout *layout) {
     }
 }
 
-bool layout_read(Build *build, size_t least_ranks, Layout *layout) {
-    const size_t ranks = (size_t)CLAMP(build->runs.items[0].ranks, 1, SINK_LOCATION_LIMIT);
+bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, Layout *layout) {
+    const size_t ranks = (size_t)CLAMP(run->ranks, 1, SINK_LOCATION_LIMIT);
     *layout = (Layout){.is_known = true, .rank_count = MAX_OF(least_ranks, ranks)};
-    const char *option = options_find(build->options, "grid") ? options_text(build->options, "grid") : NULL;
-    if (option && !take_option(build, option, layout))
+    if (grid && !take_given(analysis, run, grid, layout))
         return false;
-    if (!option && !take_boxes(build, layout) && !take_grid(build, layout) && !take_pattern(build, layout))
-        take_rows(build, layout);
+    if (!grid && !take_boxes(analysis, run, layout) && !take_grid(analysis, run, layout) &&
+        !take_pattern(analysis, run, layout))
+        take_rows(analysis, layout);
     order_axes(layout);
     return true;
+}
+
+Layout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena) {
+    Layout layout = {source, true, .axis_count = 2, .sizes = {(int)rows, (int)columns}, .rank_count = rows * columns};
+    fill_in_order(&layout, true, arena);
+    order_axes(&layout);
+    return layout;
+}
+
+void layout_note_gaps(const Analysis *analysis, const Layout *layout) {
+    size_t placed = 0;
+    for (size_t i = 0; i < layout->tile_count; i++)
+        placed += i == 0 || layout->tiles[i].rank != layout->tiles[i - 1].rank;
+    if (!layout->is_known)
+        analysis_caveat(analysis,
+                        "The decomposition is unknown, so neighbours here need not be neighbours. Give it with "
+                        "--grid 8x32, through perfkin.h, or in a CSV.");
+    if (placed < layout->rank_count)
+        analysis_caveat(analysis, "%zu of the %zu ranks have no place in the domain, and are left out.",
+                        layout->rank_count - placed, layout->rank_count);
 }
 
 const LayoutTile *layout_tile(const Layout *layout, size_t rank) {
