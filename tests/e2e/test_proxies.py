@@ -36,6 +36,11 @@ class Proxies(Case):
         self.assertIn("mini cannot stand in for far", self.text("proxies"))
         self.assertIn("lite (parent big)", " ".join(self.page("proxies", "lite")["notes"]))
 
+    def test_what_holds_for_all_repeats_names_no_run(self):
+        self.load({"a": turned(5, 5), "b": turned(30, 10)})
+        self.load({"a": turned(6, 6), "b": turned(31, 11)})
+        self.assertIn("Values are taken as given: no cycle count came with them.", self.page("concepts")["notes"])
+
     def test_without_pairs_they_say_how_to_set_them(self):
         self.load({"a": turned(1, 2), "b": turned(3, 4)})
         for view in (["proxies"], ["suite"], ["concepts", "--pairs", "proxies"]):
