@@ -50,4 +50,7 @@ void sink_note(Sink *sink, const char *topic, const char *format, ...) PRINTF_LI
 // A NaN is left out.
 void sink_figure(Sink *sink, const Figure *figure);
 void sink_counter_pass(Sink *sink, const CounterPass *pass);
+// The same, an event at a time. Their names must live until the pass ends; one without events is left out.
+void sink_count(Sink *sink, const char *event, double count);
+void sink_end_pass(Sink *sink, Origin origin, const char *per);
 void sink_dataset(Sink *sink, const char *name, const Dataset *dataset);

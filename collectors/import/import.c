@@ -33,14 +33,14 @@ typedef struct {
     const Importer *importer;
     const char *first_file; // its absolute path
     size_t result, file_count;
-} Gathering;
+} FileGroup;
 
 // What a result's files were read into.
 typedef struct {
     Sink *sink;         // NULL where nothing was read
     const char *sealed; // NULL unless it is ready to be adopted
     int ranks;          // that the run it is added to must have, or 0
-} Outcome;
+} ImportOutcome;
 
 typedef struct {
     const char *store_directory;
@@ -50,11 +50,11 @@ typedef struct {
     int64_t target; // the run that the files are added to, or 0
     Arena *arena;
     ImportResults *results;
-    LIST(Outcome) outcomes; // one for each result
-    int ranks;              // that --set or the target gives, or 0
-    Names directories;      // that were entered, as "DEVICE INODE"
+    LIST(ImportOutcome) outcomes; // one for each result
+    int ranks;                    // that --set or the target gives, or 0
+    Names directories;            // that were entered, as "DEVICE INODE"
     Names group_keys;
-    LIST(Gathering) gatherings; // one for each key
+    LIST(FileGroup) gatherings; // one for each key
 } Batch;
 
 static bool refuse_format(const char *problem, Error *error) {
@@ -72,7 +72,7 @@ static const char *absolute_name(const Batch *batch, const Input *input) {
     return name;
 }
 
-static bool open_sink(const Batch *batch, const char *file, Outcome *outcome, Error *error) {
+static bool open_sink(const Batch *batch, const char *file, ImportOutcome *outcome, Error *error) {
     if (!(outcome->sink = sink_open(batch->store_directory, error)))
         return false;
     for (size_t i = 0; i < batch->overrides.count; i++)
@@ -82,14 +82,14 @@ static bool open_sink(const Batch *batch, const char *file, Outcome *outcome, Er
     return true;
 }
 
-static bool finish_sink(const Batch *batch, Outcome *outcome, Error *error) {
+static bool finish_sink(const Batch *batch, ImportOutcome *outcome, Error *error) {
     if (options_given(batch->options, "publish"))
         return sink_publish(outcome->sink, error);
     outcome->sealed = sink_seal(outcome->sink, error);
     return outcome->sealed != NULL;
 }
 
-static void add_result(Batch *batch, const ImportResult *result, const Outcome *outcome) {
+static void add_result(Batch *batch, const ImportResult *result, const ImportOutcome *outcome) {
     ARENA_PUSH(batch->arena, batch->results, *result);
     ARENA_PUSH(batch->arena, &batch->outcomes, *outcome);
 }
@@ -103,10 +103,10 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
     if (index == batch->gatherings.count) {
         const ImportGroup group = {batch->arena, batch->options, .ranks = batch->ranks};
         ARENA_PUSH(batch->arena, &batch->gatherings,
-                   (Gathering){group, importer, absolute_name(batch, input), batch->results->count});
-        add_result(batch, &(ImportResult){name, importer->name}, &(Outcome){0});
+                   (FileGroup){group, importer, absolute_name(batch, input), batch->results->count});
+        add_result(batch, &(ImportResult){name, importer->name}, &(ImportOutcome){0});
     }
-    Gathering *gathering = &batch->gatherings.items[index];
+    FileGroup *gathering = &batch->gatherings.items[index];
     ImportResult *result = &batch->results->items[gathering->result];
     Error error = {0};
     gathering->file_count++;
@@ -117,9 +117,9 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
     }
 }
 
-static void end_gathering(Batch *batch, Gathering *gathering) {
+static void end_gathering(Batch *batch, FileGroup *gathering) {
     ImportResult *result = &batch->results->items[gathering->result];
-    Outcome *outcome = &batch->outcomes.items[gathering->result];
+    ImportOutcome *outcome = &batch->outcomes.items[gathering->result];
     const size_t others = gathering->file_count - 1;
     if (result->error)
         return;
@@ -151,33 +151,29 @@ static bool read_into(const Batch *batch, const Importer *importer, Input *input
 
 static void import_path(Batch *batch, const char *name, int depth);
 
+// All but those that the importer, if there is one, has taken in.
+static bool import_entries(Batch *batch, const char *name, const Importer *importer, int depth, Error *error) {
+    Words entries = {0};
+    const bool ok = files_list(name, &entries, error);
+    for (size_t i = 0; i < entries.count && !task_cancelled(); i++) {
+        const char *entry =
+            arena_format(batch->arena, "%s%s%s", name, text_ends(name, "/") ? "" : "/", entries.items[i]);
+        if (!importer || !importer->covers(name, entry))
+            import_path(batch, entry, depth + 1);
+    }
+    words_free(&entries);
+    return ok;
+}
+
 static bool import_directory(Batch *batch, const char *name, int depth, Error *error) {
     if (depth >= DEPTH_LIMIT)
         return error_set(error, "directories nest deeper than the limit of %d", DEPTH_LIMIT);
-    Words entries = {0};
-    bool ok = files_list(name, &entries, error);
     const size_t before = batch->results->count;
-    for (size_t i = 0; i < entries.count && !task_cancelled(); i++)
-        import_path(batch,
-                    arena_format(batch->arena, "%s%s%s", name, text_ends(name, "/") ? "" : "/", entries.items[i]),
-                    depth + 1);
-    words_free(&entries);
+    const bool ok = import_entries(batch, name, NULL, depth, error);
     bool found = depth > 0;
     for (size_t i = before; i < batch->results->count; i++)
         found |= !batch->results->items[i].is_skipped;
     return ok && (found || refuse_format("this directory holds no file of a known format", error));
-}
-
-static void import_uncovered(Batch *batch, const Importer *importer, const char *name, int depth) {
-    Words entries = {0};
-    files_list(name, &entries, &(Error){0}); // the importer has reported a failure
-    for (size_t i = 0; i < entries.count && !task_cancelled(); i++) {
-        const char *entry =
-            arena_format(batch->arena, "%s%s%s", name, text_ends(name, "/") ? "" : "/", entries.items[i]);
-        if (!importer->covers(name, entry))
-            import_path(batch, entry, depth + 1);
-    }
-    words_free(&entries);
 }
 
 // A search leaves out pipes, devices and sockets, and the directories that links lead back to.
@@ -198,14 +194,17 @@ static void import_path(Batch *batch, const char *name, int depth) {
     ImportResult result = {.name = text_equal(name, "-") ? "standard input" : name};
     Error error = {0};
     Input input;
-    Outcome outcome = {0};
+    ImportOutcome outcome = {0};
     bool ok = input_open(&input, name, &error);
     const Importer *importer = !ok ? NULL : batch->forced ? batch->forced : importer_recognise(&input);
     if (ok && input.is_directory && !(importer && importer->reads_directories)) {
         ok = import_directory(batch, name, depth, &error);
     } else if (ok && (!importer || (!input.is_directory && input.head_size == 0))) {
         result.is_skipped = depth > 0;
-        ok = input.head_size ? refuse_format("its format is not recognised (text must be saved as UTF-8)", &error)
+        const bool is_utf8 = input_is_text(&input) && text_is_utf8(input.head);
+        const char *problem =
+            is_utf8 ? "its format is not recognised" : "its format is not recognised; if it is text, save it as UTF-8";
+        ok = input.head_size ? refuse_format(problem, &error)
                              : error_set(&error, "the file is empty; check that the tool finished writing it");
     } else if (ok && importer->grouping) {
         gather(batch, importer, &input, result.name);
@@ -220,7 +219,7 @@ static void import_path(Batch *batch, const char *name, int depth) {
     if (!ok || outcome.sink)
         add_result(batch, &result, &outcome);
     if (outcome.sink && importer->covers && !batch->forced && depth < DEPTH_LIMIT)
-        import_uncovered(batch, importer, name, depth);
+        import_entries(batch, name, importer, depth, &error); // the importer has reported a failure to list them
 }
 
 static bool attach(const Batch *batch, Store *store, const char *sealed, bool *kept_profile, Error *error) {
@@ -236,7 +235,7 @@ static int target_ranks(const Batch *batch, Store *store) {
     return batch->target && read_run(store, batch->arena, batch->target, &run) ? run.ranks : 0;
 }
 
-static bool adopt(Batch *batch, Store *store, const Outcome *outcome, ImportResult *result, Error *error) {
+static bool adopt(Batch *batch, Store *store, const ImportOutcome *outcome, ImportResult *result, Error *error) {
     const char *sealed = outcome->sealed;
     const int ranks = outcome->ranks ? target_ranks(batch, store) : 0;
     if (ranks && ranks != outcome->ranks)

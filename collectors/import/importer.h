@@ -1,5 +1,5 @@
 // An importer is one file with one descriptor, one line in its family's registry.def, and fixtures in
-// tests/fixtures/import/NAME/.
+// tests/fixtures/import/NAME/. One of call stacks has what it needs in stacks.h.
 #pragma once
 
 #include "base/options.h"

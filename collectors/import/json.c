@@ -5,7 +5,8 @@
 
 #include "base/number.h"
 
-bool json_refuse_missing(Error *error) {
+bool json_refuse_missing(Input *input, Sink *sink, const Options *options, Error *error) {
+    (void)input, (void)sink, (void)options;
     return error_set(error, "it is JSON, and this perfkin was built without jansson; install that and run make again");
 }
 

@@ -1,13 +1,16 @@
 // JSON input, through jansson. An importer's sniff works without that library; its read is inside
-// `#ifdef HAVE_JANSSON`, and otherwise returns json_refuse_missing.
+// `#ifdef HAVE_JANSSON`, and is named as JSON_READER(read).
 #pragma once
 
-#include "base/parse/input.h"
+#include "collectors/import/importer.h"
 
-bool json_refuse_missing(Error *error);
+// Reads nothing, and says that the library is missing.
+bool json_refuse_missing(Input *input, Sink *sink, const Options *options, Error *error);
 
 #ifdef HAVE_JANSSON
 #include <jansson.h>
+
+#define JSON_READER(read) read
 
 enum { JSON_SIZE_LIMIT = 512 * 1024 * 1024, JSON_VALUE_LIMIT = 20 * 1000 * 1000 };
 
@@ -18,4 +21,6 @@ json_t *json_next_object(Input *input, Error *error);
 double json_number_of(const json_t *value);
 // "" for anything but a string.
 const char *json_text_of(const json_t *value);
+#else
+#define JSON_READER(read) json_refuse_missing
 #endif

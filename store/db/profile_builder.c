@@ -9,12 +9,15 @@
 
 // A row is stored sparse if at most one location in this many differs from the rest.
 enum { SPARSE_FROM = 4 };
+// Of the largest term of a sum; tools print as few as three digits.
+static const double ROUNDING = 0.01;
 
 void sink_free_profile(Sink *sink) {
     ProfileBuilder *profile = &sink->draft.profile;
-    free(profile->metrics.items);
+    free(profile->outline.metrics.items);
     free(profile->frames.items);
-    free(profile->locations.items);
+    free(profile->outline.locations.items);
+    free(profile->outline.nodes.items);
     free(profile->cells.items);
     free(profile->nodes.slots);
     free(profile->threads.slots);
@@ -30,7 +33,7 @@ static size_t intern_pair(Map *map, uint32_t first, uint32_t second, size_t fres
 }
 
 size_t sink_location(Sink *sink, const Location *given) {
-    Draft *draft = &sink->draft;
+    RunDraft *draft = &sink->draft;
     Location location = *given;
     location.kind = arena_text(&draft->arena, sink_take_text(sink, given->kind ? given->kind : "thread"));
     location.host = arena_text(&draft->arena, sink_take_text(sink, given->host));
@@ -42,29 +45,42 @@ size_t sink_location(Sink *sink, const Location *given) {
         draft->threads = MAX_OF(draft->threads, location.thread + 1);
     }
     sink_mark_kind(sink, "locations");
-    if (!sink_is_within(sink, draft->profile.locations.count + 1, SINK_LOCATION_LIMIT, "locations"))
+    if (!sink_is_within(sink, draft->profile.outline.locations.count + 1, SINK_LOCATION_LIMIT, "locations"))
         return 0;
-    LIST_PUSH(&draft->profile.locations, location);
-    return draft->profile.locations.count - 1;
+    LIST_PUSH(&draft->profile.outline.locations, location);
+    return draft->profile.outline.locations.count - 1;
 }
 
 size_t sink_thread(Sink *sink, int rank, int thread) {
     ProfileBuilder *profile = &sink->draft.profile;
-    const size_t index = intern_pair(&profile->threads, (uint32_t)rank, (uint32_t)thread, profile->locations.count);
-    return index < profile->locations.count ? index : sink_location(sink, &(Location){rank, thread, .cpu = -1});
+    const size_t index =
+        intern_pair(&profile->threads, (uint32_t)rank, (uint32_t)thread, profile->outline.locations.count);
+    return index < profile->outline.locations.count ? index : sink_location(sink, &(Location){rank, thread, .cpu = -1});
+}
+
+void sink_set_host(Sink *sink, size_t location, const char *host) {
+    ProfileOutline *outline = &sink->draft.profile.outline;
+    if (location < outline->locations.count)
+        outline->locations.items[location].host = arena_text(&sink->draft.arena, sink_take_text(sink, host));
+}
+
+const ProfileOutline *sink_outline(const Sink *sink) {
+    return &sink->draft.profile.outline;
 }
 
 size_t sink_metric(Sink *sink, const Metric *metric) {
     ProfileBuilder *profile = &sink->draft.profile;
     const size_t index = names_add(&profile->metric_names, &sink->draft.arena, metric->name ? metric->name : "");
-    if (index < profile->metrics.count)
+    if (index < profile->outline.metrics.count)
         return index;
     const char *name = sink_take_text(sink, metric->name), *unit = sink_take_text(sink, metric->unit);
     TAKE_NUMBERS(sink, metric->aggregation, metric->origin);
     if (sink_is_within(sink, index + 1, SINK_METRIC_LIMIT, "metrics"))
         sql_run(&sink->sql, "INSERT INTO metric VALUES (?, ?, ?, ?, ?, ?)", "iztttt", sink->run_id, index, name, unit,
                 run_aggregation_name(metric->aggregation), run_origin_name(metric->origin));
-    LIST_PUSH(&profile->metrics, metric->aggregation);
+    LIST_PUSH(&profile->outline.metrics,
+              (Metric){profile->metric_names.items[index], arena_text(&sink->draft.arena, unit), metric->aggregation,
+                       metric->origin});
     return index;
 }
 
@@ -82,7 +98,8 @@ size_t sink_region(Sink *sink, const Region *region) {
     if (sink_is_within(sink, frame + 1, SINK_NODE_LIMIT, "regions"))
         sql_run(&sink->sql, "INSERT INTO region VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, ''))", "izttttnt", sink->run_id,
                 profile->region_count, texts[0], texts[1], texts[2], texts[3], MAX_OF(region->line, 0), texts[4]);
-    LIST_PUSH(&profile->frames, (Frame){profile->region_count++, NO_INDEX});
+    LIST_PUSH(&profile->frames,
+              (ProfileFrame){profile->region_count++, NO_INDEX, 0, arena_text(&sink->draft.arena, texts[1])});
     return frame;
 }
 
@@ -91,8 +108,9 @@ size_t sink_line(Sink *sink, size_t frame, const char *file, int line) {
     if (frame >= profile->frames.count || line <= 0)
         return frame;
     const size_t known = profile->files.count;
-    const Frame refined = {profile->frames.items[frame].region,
-                           names_add(&profile->files, &sink->draft.arena, file ? file : ""), line};
+    const ProfileFrame refined = {profile->frames.items[frame].region,
+                                  names_add(&profile->files, &sink->draft.arena, file ? file : ""), line,
+                                  profile->frames.items[frame].paradigm};
     if (refined.file == known)
         sql_run(&sink->sql, "INSERT INTO source_file VALUES (?, ?, ?)", "izt", sink->run_id, known,
                 sink_take_text(sink, file));
@@ -110,25 +128,27 @@ size_t sink_line(Sink *sink, size_t frame, const char *file, int line) {
 size_t sink_new_node(Sink *sink, size_t parent, size_t frame) {
     ProfileBuilder *profile = &sink->draft.profile;
     TAKE_NUMBERS(sink, (double)parent, (double)frame);
-    if (frame >= profile->frames.count || (parent != NO_INDEX && parent >= profile->node_count))
+    if (frame >= profile->frames.count || (parent != NO_INDEX && parent >= profile->outline.nodes.count))
         REFUSE(sink, "a call path refers to a region or caller that does not exist; the file is damaged");
-    if (sink_is_within(sink, profile->node_count + 1, SINK_NODE_LIMIT, "call paths")) {
-        const Frame *at = &profile->frames.items[frame];
+    if (sink_is_within(sink, profile->outline.nodes.count + 1, SINK_NODE_LIMIT, "call paths")) {
+        const ProfileFrame *at = &profile->frames.items[frame];
         sql_run(&sink->sql, "INSERT INTO node VALUES (?, ?, nullif(?, -1), ?, nullif(?, -1), ?)", "izzzzn",
-                sink->run_id, profile->node_count, parent, at->region, at->file, at->line);
+                sink->run_id, profile->outline.nodes.count, parent, at->region, at->file, at->line);
     }
-    return profile->node_count++;
+    LIST_PUSH(&profile->outline.nodes,
+              (ProfileNode){parent, frame < profile->frames.count ? profile->frames.items[frame].paradigm : ""});
+    return profile->outline.nodes.count - 1;
 }
 
 size_t sink_node(Sink *sink, size_t parent, size_t frame) {
     ProfileBuilder *profile = &sink->draft.profile;
-    const size_t node = intern_pair(&profile->nodes, (uint32_t)parent, (uint32_t)frame, profile->node_count);
-    return node < profile->node_count ? node : sink_new_node(sink, parent, frame);
+    const size_t node = intern_pair(&profile->nodes, (uint32_t)parent, (uint32_t)frame, profile->outline.nodes.count);
+    return node < profile->outline.nodes.count ? node : sink_new_node(sink, parent, frame);
 }
 
 static bool is_place(Sink *sink, size_t metric, size_t node) {
     const ProfileBuilder *profile = &sink->draft.profile;
-    if (metric >= profile->metrics.count || (node != NODE_WHOLE_RUN && node >= profile->node_count))
+    if (metric >= profile->outline.metrics.count || (node != NODE_WHOLE_RUN && node >= profile->outline.nodes.count))
         REFUSE(sink, "a value belongs to a metric or call path that does not exist; the file is damaged");
     return sql_ok(&sink->sql);
 }
@@ -153,7 +173,7 @@ static bool is_rest(double value, double rest) {
 
 // The row's `locations` may be NULL, if it has them all.
 static void write_array(Sink *sink, size_t metric, size_t node, const SparseRow *row) {
-    const size_t width = sink->draft.profile.locations.count;
+    const size_t width = sink->draft.profile.outline.locations.count;
     size_t count = 0;
     for (size_t i = 0; i < row->count; i++)
         count += !is_rest(row->values[i], row->rest);
@@ -180,7 +200,7 @@ static void write_array(Sink *sink, size_t metric, size_t node, const SparseRow 
 
 // The row's rest is 0 or NaN.
 static void write_row(Sink *sink, size_t metric, size_t node, const SparseRow *row) {
-    const size_t width = sink->draft.profile.locations.count;
+    const size_t width = sink->draft.profile.outline.locations.count;
     size_t known = isnan(row->rest) ? 0 : width - row->count;
     double sum = 0, minimum = known ? 0 : INFINITY, maximum = known ? 0 : -INFINITY;
     for (size_t i = 0; i < row->count; i++) {
@@ -195,7 +215,7 @@ static void write_row(Sink *sink, size_t metric, size_t node, const SparseRow *r
                              [AGGREGATE_MIN] = minimum,
                              [AGGREGATE_MAX] = maximum,
                              [AGGREGATE_MEAN] = sum / (double)known};
-    const Summary summary = {totals[sink->draft.profile.metrics.items[metric]], minimum, maximum};
+    const Summary summary = {totals[sink->draft.profile.outline.metrics.items[metric].aggregation], minimum, maximum};
     const bool is_uniform = known == width && minimum == maximum;
     write_summary(sink, metric, node, known ? &summary : &(Summary){NAN, NAN, NAN}, is_uniform);
     if (node != NODE_WHOLE_RUN)
@@ -205,7 +225,7 @@ static void write_row(Sink *sink, size_t metric, size_t node, const SparseRow *r
 }
 
 void sink_values(Sink *sink, size_t metric, size_t node, const double *values) {
-    const size_t width = sink->draft.profile.locations.count;
+    const size_t width = sink->draft.profile.outline.locations.count;
     if (width == 0)
         REFUSE(sink, "it has values but no locations; the file is damaged");
     size_t unknown = 0;
@@ -218,7 +238,7 @@ void sink_values(Sink *sink, size_t metric, size_t node, const double *values) {
 
 void sink_add(Sink *sink, size_t metric, size_t node, size_t location, double value) {
     ProfileBuilder *profile = &sink->draft.profile;
-    if (location >= profile->locations.count)
+    if (location != NO_INDEX && location >= profile->outline.locations.count)
         REFUSE(sink, "a value belongs to a location that does not exist; the file is damaged");
     if (is_place(sink, metric, node) && sink_is_within(sink, profile->cells.count + 1, SINK_ROW_LIMIT, "values"))
         LIST_PUSH(&profile->cells, (ProfileCell){(uint32_t)metric, (uint32_t)(node + 1), (uint32_t)location, value});
@@ -231,18 +251,19 @@ static int compare_threads(const void *left, const void *right, const void *cont
 
 static void write_locations(Sink *sink) {
     ProfileBuilder *profile = &sink->draft.profile;
-    const size_t count = profile->locations.count;
+    const size_t count = profile->outline.locations.count;
     uint32_t *order = memory_alloc(2 * count, sizeof *order), *places = order + count;
     for (size_t i = 0; i < count; i++)
         order[i] = (uint32_t)i;
     if (profile->threads.count)
-        memory_sort(order, count, sizeof *order, compare_threads, profile->locations.items);
+        memory_sort(order, count, sizeof *order, compare_threads, profile->outline.locations.items);
     for (size_t i = 0; i < count; i++)
         places[order[i]] = (uint32_t)i;
     for (size_t i = 0; i < profile->cells.count; i++)
-        profile->cells.items[i].location = places[profile->cells.items[i].location];
+        if (profile->cells.items[i].location != UINT32_MAX)
+            profile->cells.items[i].location = places[profile->cells.items[i].location];
     for (; profile->written_locations < count; profile->written_locations++) {
-        const Location *at = &profile->locations.items[order[profile->written_locations]];
+        const Location *at = &profile->outline.locations.items[order[profile->written_locations]];
         sql_run(&sink->sql, "INSERT INTO location VALUES (?, ?, ?, ?, ?, ?, nullif(?, -1))", "iziitti", sink->run_id,
                 profile->written_locations, (int64_t)at->rank, (int64_t)at->thread, at->kind, at->host,
                 (int64_t)at->cpu);
@@ -258,28 +279,40 @@ static int compare_cells(const void *left, const void *right, const void *contex
                                   : COMPARE(a->location, b->location);
 }
 
+// Joins the cells of one location, and moves past them.
+static double join_cells(const ProfileCell **cell, const ProfileCell *end, Aggregation aggregation) {
+    double value = NAN, largest = 0;
+    for (const ProfileCell *first = *cell; *cell < end && compare_cells(first, *cell, NULL) == 0; ++*cell) {
+        value = run_join(aggregation, value, (*cell)->value);
+        largest = fmax(largest, fabs((*cell)->value));
+    }
+    return aggregation == AGGREGATE_SUM && value < 0 && value >= -ROUNDING * largest ? 0 : value;
+}
+
 void sink_flush(Sink *sink, SinkRowVisitor *visit, void *context) {
     ProfileBuilder *profile = &sink->draft.profile;
-    if (!profile->locations.count)
-        return;
     write_locations(sink);
+    if (!profile->cells.count)
+        return;
     memory_sort(profile->cells.items, profile->cells.count, sizeof(ProfileCell), compare_cells, NULL);
-    size_t *locations = memory_alloc(profile->locations.count, sizeof *locations);
-    double *values = memory_alloc(profile->locations.count, sizeof *values);
-    for (size_t i = 0; i < profile->cells.count && sink_ok(sink);) {
-        const ProfileCell *first = &profile->cells.items[i];
-        const Aggregation aggregation = profile->metrics.items[first->metric];
+    size_t *locations = memory_alloc(profile->outline.locations.count + 1, sizeof *locations);
+    double *values = memory_alloc(profile->outline.locations.count + 1, sizeof *values);
+    for (const ProfileCell *cell = profile->cells.items, *end = cell + profile->cells.count;
+         cell < end && sink_ok(sink);) {
+        const size_t metric = cell->metric, node = (size_t)cell->node - 1;
+        const Aggregation aggregation = profile->outline.metrics.items[metric].aggregation;
         SparseRow row = {0, locations, values, aggregation == AGGREGATE_SUM ? 0 : (double)NAN};
-        for (const ProfileCell *cell = first;
-             i < profile->cells.count && cell->metric == first->metric && cell->node == first->node; cell++, i++) {
-            const bool is_new = cell == first || cell->location != cell[-1].location;
-            row.count += is_new;
-            locations[row.count - 1] = cell->location;
-            values[row.count - 1] = is_new ? cell->value : run_join(aggregation, values[row.count - 1], cell->value);
+        while (cell < end && cell->metric == metric && cell->node == node + 1) {
+            locations[row.count] = cell->location == UINT32_MAX ? NO_INDEX : cell->location;
+            values[row.count] = join_cells(&cell, end, aggregation);
+            row.count += row.count == 0 || locations[row.count] != NO_INDEX;
         }
         if (visit)
-            visit(context, first->metric, (size_t)first->node - 1, &row);
-        write_row(sink, first->metric, (size_t)first->node - 1, &row);
+            visit(context, metric, node, &row);
+        if (row.count && locations[0] == NO_INDEX)
+            write_summary(sink, metric, node, &(Summary){values[0], NAN, NAN}, false);
+        else if (row.count)
+            write_row(sink, metric, node, &row);
     }
     profile->cells.count = 0;
     free(locations);

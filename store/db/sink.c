@@ -114,7 +114,7 @@ void sink_mark_kind(Sink *sink, const char *name) {
 Run *sink_begin_run(Sink *sink, const char *source) {
     sink_free_profile(sink);
     arena_free(&sink->draft.arena);
-    sink->draft = (Draft){.run = run_blank()};
+    sink->draft = (RunDraft){.run = run_blank()};
     sink->draft.run.source = source;
     sink->draft.run.uuid = identity_new_uuid(&sink->draft.arena);
     sink_is_within(sink, (size_t)++sink->run_id, SINK_RUN_LIMIT, "runs");
@@ -134,7 +134,7 @@ static void take_identity(Sink *sink) {
 }
 
 void sink_end_run(Sink *sink) {
-    Draft *draft = &sink->draft;
+    RunDraft *draft = &sink->draft;
     Run *run = &draft->run;
     sink_flush(sink, NULL, NULL);
     take_identity(sink);
@@ -242,6 +242,17 @@ void sink_counter_pass(Sink *sink, const CounterPass *pass) {
             sink->draft.passes++, event_set.text, origin, per, counts, pass->event_count * sizeof *counts);
     free(counts);
     buffer_free(&names);
+}
+
+void sink_count(Sink *sink, const char *event, double count) {
+    ARENA_PUSH(&sink->draft.arena, &sink->draft.events, event);
+    ARENA_PUSH(&sink->draft.arena, &sink->draft.counts, count);
+}
+
+void sink_end_pass(Sink *sink, Origin origin, const char *per) {
+    RunDraft *draft = &sink->draft;
+    sink_counter_pass(sink, &(CounterPass){draft->events.items, draft->counts.items, draft->events.count, origin, per});
+    draft->events.count = draft->counts.count = 0;
 }
 
 void sink_dataset(Sink *sink, const char *name, const Dataset *dataset) {

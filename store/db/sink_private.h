@@ -11,22 +11,22 @@
 typedef struct {
     size_t region, file; // the file is NO_INDEX for the region as a whole
     int line;
-} Frame;
+    const char *paradigm;
+} ProfileFrame;
 
 typedef struct {
-    uint32_t metric, node, location; // the node is one more, so that 0 is the whole run
+    uint32_t metric, node, location; // the node is one more, so that 0 is the whole run; UINT32_MAX is all locations
     double value;
 } ProfileCell;
 
 // The lists and maps are on the heap, since an arena would keep each size that they grow through.
 typedef struct {
     Names metric_names, frame_keys, files;
-    LIST(Aggregation) metrics;
-    LIST(Frame) frames;
-    LIST(Location) locations;
+    ProfileOutline outline;
+    LIST(ProfileFrame) frames;
     LIST(ProfileCell) cells;
     Map nodes, threads; // to the index + 1
-    size_t region_count, node_count, written_locations;
+    size_t region_count, written_locations;
 } ProfileBuilder;
 
 // What is known of the run being written.
@@ -36,9 +36,11 @@ typedef struct {
     Hash content, counter_set;
     Names kinds;
     size_t notes, passes;
+    LIST(const char *) events; // with their counts, of the pass that is being added
+    LIST(double) counts;
     int ranks, threads;
     ProfileBuilder profile;
-} Draft;
+} RunDraft;
 
 struct Sink {
     Sql sql;
@@ -47,7 +49,7 @@ struct Sink {
     LIST(Attribute) overrides;
     BlobPacker *packer;
     int64_t run_id;
-    Draft draft;
+    RunDraft draft;
 };
 
 #define REFUSE(sink, ...) (sql_ok(&(sink)->sql) ? error_raise(&(sink)->sql.error, ERROR_FAILED, __VA_ARGS__) : (void)0)

@@ -95,7 +95,8 @@ class Limits(Case):
 
     def test_small_files_that_describe_huge_tables(self):
         rows = "".join(f"CPU{i},5,,event{i},1000,100.00,,\n" for i in range(4001))
-        self.check_file("perf.csv", rows, "limit of 16000000")
+        self.write("perf.csv", rows)
+        self.assertEqual(self.confined('PERFKIN_STORE=sparse "$0" import perf.csv').returncode, 0)
         rows = "".join(f"{i},kernel{i},SQ_{i},1\n" for i in range(2900))
         self.check_file("counters.csv", "Dispatch_Id,Kernel_Name,Counter_Name,Counter_Value\n" + rows, "limit of 8000000")
         chain = "".join(f"__rec=node,id={i + 1},attr=12,data=7,parent={i}\n" for i in range(12, 5000))

@@ -105,7 +105,7 @@ typedef struct {
     size_t texts, filled;                     // text under an unknown name; numbers
     size_t misfits;                           // text under an event's name
     bool names_other_data;
-} Census;
+} EventCensus;
 
 static bool names_other_data(const char *name) {
     static const char *const words[] = {"time",  "efficien", "speedup", "price", "cost",  "total", "percent", "%",
@@ -116,8 +116,8 @@ static bool names_other_data(const char *name) {
     return strchr(name, ' ') || sheet_is_number(name);
 }
 
-static Census take_census(const Concepts *concepts, const SheetRow *header, const SheetRow *first, size_t label) {
-    Census census = {0};
+static EventCensus take_census(const Concepts *concepts, const SheetRow *header, const SheetRow *first, size_t label) {
+    EventCensus census = {0};
     for (size_t i = 0; i < header->count; i++) {
         const CounterName name = counter_header_classify(concepts, header->cells[i]);
         if (i == label || name == COUNTER_NAME_BLANK || name == COUNTER_NAME_FIELD)
@@ -137,12 +137,13 @@ static Census take_census(const Concepts *concepts, const SheetRow *header, cons
 }
 
 // Whether most of the names are those of events.
-static bool names_events(const Census *census) {
+static bool names_events(const EventCensus *census) {
     const size_t known = census->numbers[COUNTER_NAME_KNOWN_EVENT], alike = census->numbers[COUNTER_NAME_LIKE_EVENT];
     return (known || alike > 1) && known + alike >= census->numbers[COUNTER_NAME_UNKNOWN] + census->texts / 2;
 }
 
-static bool has_event_per_row(const Concepts *concepts, const char *corner, const char *label, const Census *census) {
+static bool has_event_per_row(const Concepts *concepts, const char *corner, const char *label,
+                              const EventCensus *census) {
     if (census->numbers[COUNTER_NAME_KNOWN_EVENT])
         return false;
     const bool says_events = sheet_is_named(corner, "event events event_name counter counters");
@@ -162,7 +163,7 @@ static bool has_event_per_row(const Concepts *concepts, const char *corner, cons
 CounterShape counter_header_shape(const Concepts *concepts, const SheetRow *header, const SheetRow *first,
                                   bool is_insisted) {
     const size_t label = counter_header_label(concepts, header, first);
-    const Census census = take_census(concepts, header, first, label);
+    const EventCensus census = take_census(concepts, header, first, label);
     const char *corner = sheet_cell(header, label), *first_label = sheet_cell(first, label);
     size_t numeric_names = 0;
     for (size_t i = 0; i < header->count; i++)

@@ -16,12 +16,12 @@ enum { TURNED_CELL_LIMIT = 16 * 1000 * 1000 };
 typedef struct {
     const char *event; // or else
     const char *key;   // a field or tag; both are NULL if it has no name
-} Heading;
+} CounterHeading;
 
 typedef union {
     double count;
     const char *text;
-} Entry;
+} CounterCell;
 
 typedef struct {
     Sheet sheet;
@@ -30,13 +30,13 @@ typedef struct {
     Error *error;
     Concepts concepts;
     bool is_insisted;
-    LIST(Heading) headings;
+    LIST(CounterHeading) headings;
     Names taken;
     size_t event_count;
-} Reader;
+} CounterTable;
 
 static bool is_counter_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    const Reader *reader = context;
+    const CounterTable *reader = context;
     if (!reader->is_insisted && table_header_fit(&reader->concepts, header, next) == TABLE_FIT_STRONG)
         return false;
     // A GPU profiler's rows are launches of kernels, not applications.
@@ -48,7 +48,7 @@ static bool is_counter_header(const SheetRow *header, const SheetRow *next, cons
 
 static Sniff sniff(const Input *input) {
     Arena scratch = {0};
-    Reader reader = {0};
+    CounterTable reader = {0};
     Error ignored; // reading reports a faulty dictionary
     concept_load(&reader.concepts, &scratch, &ignored);
     const bool found = sheet_sniff(input, is_counter_header, &reader);
@@ -56,20 +56,20 @@ static Sniff sniff(const Input *input) {
     return found ? SNIFF_MAYBE : SNIFF_NO;
 }
 
-static Heading heading_named(Reader *reader, const char *name, const char *first_cell) {
+static CounterHeading heading_named(CounterTable *reader, const char *name, const char *first_cell) {
     const CounterName kind = counter_header_classify(&reader->concepts, name);
     if (counter_header_is_total(name))
-        return (Heading){.key = "total"};
+        return (CounterHeading){.key = "total"};
     if (kind == COUNTER_NAME_BLANK)
-        return (Heading){0};
+        return (CounterHeading){0};
     if (kind == COUNTER_NAME_FIELD)
-        return (Heading){.key = counter_header_field(name)};
+        return (CounterHeading){.key = counter_header_field(name)};
     if (kind == COUNTER_NAME_UNKNOWN && !sheet_is_number(first_cell) && !sheet_is_missing(first_cell))
-        return (Heading){.key = counter_header_tag(name, reader->arena)};
-    return (Heading){.event = arena_text(reader->arena, name)};
+        return (CounterHeading){.key = counter_header_tag(name, reader->arena)};
+    return (CounterHeading){.event = arena_text(reader->arena, name)};
 }
 
-static bool add_heading(Reader *reader, Heading heading, size_t line) {
+static bool add_heading(CounterTable *reader, CounterHeading heading, size_t line) {
     const char *name = heading.event ? heading.event : heading.key;
     const size_t known = reader->taken.count;
     if (name && names_add(&reader->taken, reader->arena, name) < known)
@@ -85,12 +85,13 @@ static bool add_heading(Reader *reader, Heading heading, size_t line) {
     return true;
 }
 
-static bool is_numeric(const Heading *heading) {
+static bool is_numeric(const CounterHeading *heading) {
     return heading->event || (heading->key && sheet_is_named(heading->key, "ranks threads wall_s"));
 }
 
 // Reads one cell of the present row, and checks a field while its line is known.
-static bool read_entry(Reader *reader, const Heading *heading, size_t column, Arena *arena, Entry *entry) {
+static bool read_entry(CounterTable *reader, const CounterHeading *heading, size_t column, Arena *arena,
+                       CounterCell *entry) {
     Sheet *sheet = &reader->sheet;
     const char *cell = sheet_unguarded(sheet->row.cells[column]);
     double number = NAN;
@@ -116,7 +117,8 @@ static bool read_entry(Reader *reader, const Heading *heading, size_t column, Ar
 }
 
 // The simulator's events are a pass of their own.
-static void add_pass(const Reader *reader, const Entry *entries, size_t stride, CounterPass pass, bool of_simulator) {
+static void add_pass(const CounterTable *reader, const CounterCell *entries, size_t stride, CounterPass pass,
+                     bool of_simulator) {
     const char **events = memory_alloc(reader->event_count, sizeof *events);
     double *counts = memory_alloc(reader->event_count, sizeof *counts);
     bool has_count = false;
@@ -138,7 +140,7 @@ static void add_pass(const Reader *reader, const Entry *entries, size_t stride, 
 }
 
 // The run's entry for heading i is entries[i * stride].
-static void add_run(const Reader *reader, const Entry *entries, size_t stride) {
+static void add_run(const CounterTable *reader, const CounterCell *entries, size_t stride) {
     CounterPass pass = {.origin = ORIGIN_REPORTED, .per = ""};
     sink_begin_run(reader->sink, "counter-table");
     for (size_t i = 0; i < reader->headings.count; i++) {
@@ -158,13 +160,13 @@ static void add_run(const Reader *reader, const Entry *entries, size_t stride) {
     sink_end_run(reader->sink);
 }
 
-static bool read_row(Reader *reader, size_t label) {
+static bool read_row(CounterTable *reader, size_t label) {
     const Sheet *sheet = &reader->sheet;
     Arena scratch = {0};
-    Entry *entries = ARENA_NEW(&scratch, Entry, reader->headings.count);
+    CounterCell *entries = ARENA_NEW(&scratch, CounterCell, reader->headings.count);
     bool ok = true;
     for (size_t i = 0; ok && i < reader->headings.count; i++) {
-        const Heading *heading = &reader->headings.items[i];
+        const CounterHeading *heading = &reader->headings.items[i];
         const bool is_row_number = i < label && sheet_is_number(sheet->row.cells[i]);
         if (!heading->event && !heading->key && *sheet->row.cells[i] && !is_row_number)
             ok = sheet_fail(sheet, reader->error, "column %zu has a value but no name; name it in the header", i + 1);
@@ -177,11 +179,11 @@ static bool read_row(Reader *reader, size_t label) {
     return ok;
 }
 
-static bool read_run_per_row(Reader *reader, size_t label) {
+static bool read_run_per_row(CounterTable *reader, size_t label) {
     Sheet *sheet = &reader->sheet;
     for (size_t i = 0; i < sheet->header.count; i++) {
-        const Heading heading =
-            i == label ? (Heading){.key = "app"} : heading_named(reader, sheet->header.cells[i], sheet->row.cells[i]);
+        const CounterHeading heading = i == label ? (CounterHeading){.key = "app"}
+                                                  : heading_named(reader, sheet->header.cells[i], sheet->row.cells[i]);
         sheet->is_text[i] = !is_numeric(&heading);
         if (!add_heading(reader, heading, sheet->header.line))
             return false;
@@ -195,19 +197,19 @@ static bool read_run_per_row(Reader *reader, size_t label) {
 }
 
 // No run is complete before the last row, so this shape is held in memory. The header is its first row of entries.
-static bool read_event_per_row(Reader *reader, size_t label) {
+static bool read_event_per_row(CounterTable *reader, size_t label) {
     Sheet *sheet = &reader->sheet;
     const size_t width = sheet->header.count;
-    LIST(Entry) entries = {0};
+    LIST(CounterCell) entries = {0};
     for (size_t i = 0; i < width; i++)
-        LIST_PUSH(&entries, (Entry){.text = i != label && !counter_header_is_total(sheet->header.cells[i])
-                                                ? sheet->header.cells[i]
-                                                : ""});
-    bool ok = add_heading(reader, (Heading){.key = "app"}, sheet->header.line);
+        LIST_PUSH(&entries, (CounterCell){.text = i != label && !counter_header_is_total(sheet->header.cells[i])
+                                                      ? sheet->header.cells[i]
+                                                      : ""});
+    bool ok = add_heading(reader, (CounterHeading){.key = "app"}, sheet->header.line);
     do {
         if (counter_header_is_total(sheet->row.cells[label]))
             continue;
-        const Heading heading = heading_named(reader, sheet->row.cells[label], "");
+        const CounterHeading heading = heading_named(reader, sheet->row.cells[label], "");
         if (!heading.event && !heading.key)
             ok = sheet_fail(sheet, reader->error, "the row has no name; write its event in column %zu", label + 1);
         else if (entries.count + width > TURNED_CELL_LIMIT)
@@ -217,7 +219,7 @@ static bool read_event_per_row(Reader *reader, size_t label) {
                             TURNED_CELL_LIMIT);
         ok = ok && add_heading(reader, heading, sheet->row.line);
         for (size_t i = 0; ok && i < width; i++) {
-            LIST_PUSH(&entries, (Entry){0});
+            LIST_PUSH(&entries, (CounterCell){0});
             if (*entries.items[i].text)
                 ok = read_entry(reader, &heading, i, reader->arena, &entries.items[entries.count - 1]);
         }
@@ -230,7 +232,7 @@ static bool read_event_per_row(Reader *reader, size_t label) {
     return ok;
 }
 
-static bool read_rows(Reader *reader) {
+static bool read_rows(CounterTable *reader) {
     Sheet *sheet = &reader->sheet;
     if (!sheet_next(sheet))
         return importer_check_rows(sheet, 0, reader->error);
@@ -243,7 +245,7 @@ static bool read_rows(Reader *reader) {
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.sink = sink, .arena = &input->arena, .error = error};
+    CounterTable reader = {.sink = sink, .arena = &input->arena, .error = error};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;
     const char *wanted = "event names above numbers";

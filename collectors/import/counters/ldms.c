@@ -4,9 +4,10 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_grid.h"
-#include "collectors/import/counters/count_text.h"
+#include "collectors/import/counters/counter_run.h"
 #include "collectors/import/importer.h"
 #include "store/dictionary/concept.h"
 
@@ -17,24 +18,24 @@ typedef struct {
     double last, last_time, sum;
     double rise, rising_s, falling_s;
     size_t samples, falls;
-} Series;
+} LdmsColumn;
 
 typedef struct {
     Names producers;
-    LIST(Series *) series; // for each producer
+    LIST(LdmsColumn *) series; // for each producer
     double start, end;
-} Job;
+} LdmsJob;
 
 typedef struct {
     Input *input;
     Arena *arena;
     char separator;
-    CountFields header;
+    LineFields header;
     Names columns, job_ids;
     size_t job_column, slots;
-    LIST(Job) jobs;
+    LIST(LdmsJob) jobs;
     Concepts concepts;
-} Reader;
+} LdmsFile;
 
 static char header_separator(const char *line) {
     const char *time = line + strspn(line, "#\" "), *end = time + strcspn(time, ",;\t\r\n");
@@ -46,8 +47,8 @@ static char header_separator(const char *line) {
 // With altheader=1, the header of NAME or NAME.TIME is in NAME.HEADER or NAME.HEADER.TIME.
 static bool read_header_file(const char *name, Buffer *out) {
     const char *dot = strrchr(name, '.');
-    char *path = dot && count_text_is_digits(dot + 1) ? memory_format("%.*s.HEADER%s", (int)(dot - name), name, dot)
-                                                      : memory_format("%s.HEADER", name);
+    char *path = dot && text_is_digits(dot + 1) ? memory_format("%.*s.HEADER%s", (int)(dot - name), name, dot)
+                                                : memory_format("%s.HEADER", name);
     Error ignored;
     const bool found = files_read(path, HEADER_LIMIT, out, &ignored) && header_separator(buffer_text(out));
     free(path);
@@ -66,11 +67,11 @@ static Sniff sniff(const Input *input) {
     return found ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_header(Reader *reader, const char *line, Error *error) {
+static bool read_header(LdmsFile *reader, const char *line, Error *error) {
     reader->separator = header_separator(line);
-    const CountFields header = count_text_split(line, reader->separator, reader->arena);
+    const LineFields header = fields_split(line, reader->separator, reader->arena);
     for (size_t i = 0; i < header.count; i++)
-        if (text_starts_nocase(header.items[i], "Pid") && count_text_is_digits(header.items[i] + 3))
+        if (text_starts_nocase(header.items[i], "Pid") && text_is_digits(header.items[i] + 3))
             header.items[i] = arena_format(reader->arena, "Pid%s", header.items[i] + 3);
     bool is_same = header.count == reader->header.count;
     for (size_t i = 0; is_same && i < header.count; i++)
@@ -80,14 +81,14 @@ static bool read_header(Reader *reader, const char *line, Error *error) {
     reader->header = header;
     for (size_t i = 0; i < header.count; i++) {
         names_add(&reader->columns, reader->arena, header.items[i]);
-        reader->slots += text_starts(header.items[i], "Pid") && count_text_is_digits(header.items[i] + 3);
+        reader->slots += text_starts(header.items[i], "Pid") && text_is_digits(header.items[i] + 3);
         if (text_equal_nocase(header.items[i], "job_id"))
             reader->job_column = i;
     }
     return true;
 }
 
-static void add_sample(Series *series, double time, double value) {
+static void add_sample(LdmsColumn *series, double time, double value) {
     if (isnan(value) || (series->samples && time <= series->last_time))
         return;
     if (series->samples && value >= series->last) {
@@ -103,9 +104,9 @@ static void add_sample(Series *series, double time, double value) {
     series->samples++;
 }
 
-static bool read_row(Reader *reader, const CountFields *row, Error *error) {
-    const double time = count_text_number(count_text_field(row, 0));
-    if (isnan(time) && row->count == reader->header.count && count_text_is_digits(count_text_field(row, 1)))
+static bool read_row(LdmsFile *reader, const LineFields *row, Error *error) {
+    const double time = numeral_ungrouped(fields_at(row, 0));
+    if (isnan(time) && row->count == reader->header.count && text_is_digits(fields_at(row, 1)))
         return input_fail(reader->input, error, "the time is no plain number; use the file as LDMS wrote it");
     if (isnan(time) || (row->count <= PRODUCER_COLUMN && reader->input->line_ended))
         return true;
@@ -114,31 +115,30 @@ static bool read_row(Reader *reader, const CountFields *row, Error *error) {
     if (row->count > reader->header.count && *row->items[reader->header.count])
         return input_fail(reader->input, error,
                           "the row has more cells than the header; use the file as LDMS wrote it");
-    const size_t index = names_add(&reader->job_ids, reader->arena, count_text_field(row, reader->job_column));
+    const size_t index = names_add(&reader->job_ids, reader->arena, fields_at(row, reader->job_column));
     if (index == reader->jobs.count)
-        ARENA_PUSH(reader->arena, &reader->jobs, (Job){.start = time, .end = time});
-    Job *job = &reader->jobs.items[index];
+        ARENA_PUSH(reader->arena, &reader->jobs, (LdmsJob){.start = time, .end = time});
+    LdmsJob *job = &reader->jobs.items[index];
     job->start = fmin(job->start, time);
     job->end = fmax(job->end, time);
-    const size_t producer = names_add(&job->producers, reader->arena, count_text_field(row, PRODUCER_COLUMN));
+    const size_t producer = names_add(&job->producers, reader->arena, fields_at(row, PRODUCER_COLUMN));
     if (producer == job->series.count)
-        ARENA_PUSH(reader->arena, &job->series, ARENA_NEW(reader->arena, Series, reader->header.count));
+        ARENA_PUSH(reader->arena, &job->series, ARENA_NEW(reader->arena, LdmsColumn, reader->header.count));
     for (size_t i = PRODUCER_COLUMN + 1; i < reader->header.count; i++)
-        add_sample(&job->series.items[producer][i], time, count_text_number(row->items[i]));
+        add_sample(&job->series.items[producer][i], time, numeral_ungrouped(row->items[i]));
     return true;
 }
 
-static bool has_column(const Reader *reader, const char *name) {
+static bool has_column(const LdmsFile *reader, const char *name) {
     return names_find(&reader->columns, name) != NO_INDEX;
 }
 
 // A PAPI sampler appends the process's slot to the event's name, which may itself end in a digit.
-static const char *split_slot(const Reader *reader, const char *column, size_t *slot, Arena *arena) {
+static const char *split_slot(const LdmsFile *reader, const char *column, size_t *slot, Arena *arena) {
     *slot = 0;
     for (size_t length = 1; reader->slots && column[length - 1] && column[length]; length++) {
         const char *digits = column + length;
-        if (!count_text_is_digits(digits) || (*digits == '0' && digits[1]) ||
-            strtoul(digits, NULL, 10) >= reader->slots)
+        if (!text_is_digits(digits) || (*digits == '0' && digits[1]) || strtoul(digits, NULL, 10) >= reader->slots)
             continue;
         const char *event = arena_slice(arena, column, length);
         if (has_column(reader, arena_format(arena, "%s0", event)) &&
@@ -156,7 +156,7 @@ static bool is_identifier(const char *name) {
 }
 
 // The file does not say which columns are levels. A counter falls only when it is reset, which is rare.
-static bool is_level(const Reader *reader, const Job *job, size_t column) {
+static bool is_level(const LdmsFile *reader, const LdmsJob *job, size_t column) {
     const char *name = reader->header.items[column];
     size_t falls = 0, samples = 0;
     for (size_t i = 0; i < job->series.count; i++) {
@@ -168,7 +168,7 @@ static bool is_level(const Reader *reader, const Job *job, size_t column) {
            (!reader->slots && falls > job->series.count && falls * 10 > samples);
 }
 
-static bool counts_cycles(const Reader *reader) {
+static bool counts_cycles(const LdmsFile *reader) {
     for (size_t i = 0, slot = 0; i < reader->header.count; i++) {
         const char *event = split_slot(reader, reader->header.items[i], &slot, reader->arena);
         if (concept_role(&reader->concepts, concept_normalise(event, reader->arena).key) == EVENT_CYCLES)
@@ -178,67 +178,66 @@ static bool counts_cycles(const Reader *reader) {
 }
 
 // Sets the place of each producer and slot; NO_INDEX for a slot that never held a process.
-static size_t *add_places(const Reader *reader, const Job *job, CountGrid *grid) {
+static size_t *add_places(const LdmsFile *reader, const LdmsJob *job, CounterRun *counters) {
     const size_t slots = MAX_OF(reader->slots, 1);
-    size_t *places = ARENA_NEW(&grid->arena, size_t, job->series.count * slots);
+    size_t *places = ARENA_NEW(&counters->arena, size_t, job->series.count * slots);
     for (size_t i = 0; i < job->series.count * slots; i++) {
-        const size_t pid = names_find(&reader->columns, arena_format(&grid->arena, "Pid%zu", i % slots));
-        const Location location = {(int)grid->places.count, 0, "thread", job->producers.items[i / slots], -1};
+        const size_t pid = names_find(&reader->columns, arena_format(&counters->arena, "Pid%zu", i % slots));
+        const Location location = {(int)counters->places.count, 0, "thread", job->producers.items[i / slots], -1};
         const bool is_idle = pid != NO_INDEX && job->series.items[i / slots][pid].sum <= 0;
-        places[i] = is_idle ? NO_INDEX : count_grid_place(grid, location);
+        places[i] = is_idle ? NO_INDEX : counter_run_place(counters, location);
     }
     return places;
 }
 
 // Returns how often a counter fell.
-static size_t add_columns(const Reader *reader, const Job *job, bool has_events, CountGrid *grid) {
-    const size_t *places = add_places(reader, job, grid);
+static size_t add_columns(const LdmsFile *reader, const LdmsJob *job, bool has_events, CounterRun *counters) {
+    const size_t *places = add_places(reader, job, counters);
     size_t falls = 0;
     for (size_t column = PRODUCER_COLUMN + 1, slot = 0; column < reader->header.count; column++) {
-        const char *name = split_slot(reader, reader->header.items[column], &slot, &grid->arena);
+        const char *name = split_slot(reader, reader->header.items[column], &slot, &counters->arena);
         if (is_identifier(name))
             continue;
         const bool level = is_level(reader, job, column);
         const bool is_event = has_events && !level && (!reader->slots || name != reader->header.items[column]);
         const Metric described = {name, "", level ? AGGREGATE_MEAN : AGGREGATE_SUM, ORIGIN_SAMPLED};
-        const size_t metric = count_grid_metric(grid, described, is_event);
+        const size_t metric = counter_run_metric(counters, described, is_event);
         for (size_t i = 0; i < job->series.count; i++) {
-            const Series *series = &job->series.items[i][column];
+            const LdmsColumn *series = &job->series.items[i][column];
             const size_t place = places[i * MAX_OF(reader->slots, 1) + slot];
             if (place == NO_INDEX || (level ? series->samples == 0 : series->rising_s <= 0))
                 continue;
             const double value = level ? series->sum / (double)series->samples
                                        : series->rise * (1 + series->falling_s / series->rising_s);
-            count_grid_add(grid, (CountCell){NODE_WHOLE_RUN, metric, place, value});
+            counter_run_add(counters, metric, NODE_WHOLE_RUN, place, value);
             falls += level ? 0 : series->falls;
         }
     }
     return falls;
 }
 
-static void write_job(const Reader *reader, size_t index, bool has_events, Sink *sink) {
-    const Job *job = &reader->jobs.items[index];
+static void write_job(const LdmsFile *reader, size_t index, bool has_events, Sink *sink) {
+    const LdmsJob *job = &reader->jobs.items[index];
     const char *id = reader->job_ids.items[index];
-    CountGrid grid = {0};
+    CounterRun counters = {sink};
     Run *run = sink_begin_run(sink, "ldms");
     run->wall_s = job->end > job->start ? job->end - job->start : (double)NAN;
     if (*id && !text_equal(id, "0"))
         sink_set(sink, "job_id", id);
-    const size_t falls = add_columns(reader, job, has_events, &grid);
+    const size_t falls = add_columns(reader, job, has_events, &counters);
     sink_note(sink, "", "LDMS sampled these values: times and counts run from the first sample to the last.%s",
               reader->slots ? "" : " Each rank here is a host.");
     if (falls)
         sink_note(sink, "",
                   "Counters fell %zu time%s, as after a reset; those intervals are estimated at the mean rate.", falls,
                   text_plural(falls));
-    count_grid_write(&grid, sink, true);
-    sink_end_run(sink);
-    count_grid_free(&grid);
+    counter_run_end(&counters);
+    counter_run_free(&counters);
 }
 
 static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {input, &input->arena, .job_column = NO_INDEX};
+    LdmsFile reader = {input, &input->arena, .job_column = NO_INDEX};
     Buffer header = {0};
     bool ok = concept_load(&reader.concepts, reader.arena, error) &&
               (!read_header_file(input->name, &header) || read_header(&reader, buffer_text(&header), error));
@@ -248,7 +247,7 @@ static bool read_file(Input *input, Sink *sink, const Options *options, Error *e
         if (header_separator(line))
             ok = read_header(&reader, line, error);
         else if (reader.header.count) {
-            const CountFields row = count_text_split(line, reader.separator, &scratch);
+            const LineFields row = fields_split(line, reader.separator, &scratch);
             ok = read_row(&reader, &row, error);
         }
         arena_free(&scratch);

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_grid.h"
-#include "collectors/import/counters/count_text.h"
+#include "collectors/import/counters/counter_run.h"
 #include "collectors/import/counters/likwid_work.h"
 #include "collectors/import/importer.h"
 
@@ -13,8 +14,8 @@ typedef enum { TABLE_NONE, TABLE_REGION, TABLE_EVENTS, TABLE_METRICS, TABLE_STAT
 
 typedef struct {
     Input *input;
-    Sink *sink;
-    CountGrid grid; // its arena holds all that lasts for a run
+    Run *run;
+    CounterRun counters; // its arena holds all that lasts for a run
     Arena scratch;
     Names titles, threads, groups;
     LIST(Figure) figures;
@@ -25,11 +26,11 @@ typedef struct {
     bool has_unread; // in this group
     bool has_dropped;
     TableKind table;
-    CountFields header;
+    LineFields header;
     size_t *places;  // for each column; NO_INDEX if it is no thread's
     double rows_due; // of a CSV table
     int rules_due;   // of a boxed table
-} Reader;
+} LikwidFile;
 
 static Sniff sniff(const Input *input) {
     if (!input_is_text(input))
@@ -43,55 +44,57 @@ static Sniff sniff(const Input *input) {
     return has_table ? SNIFF_YES : SNIFF_NO;
 }
 
-static void end_run(Reader *reader) {
-    Sink *sink = reader->sink;
-    if (reader->grid.cells.count) {
-        Run *run = sink_begin_run(sink, "likwid");
-        Buffer groups = {0};
-        for (size_t i = 0; i < reader->groups.count; i++) {
-            buffer_separate(&groups, " ");
-            buffer_add(&groups, reader->groups.items[i]);
-        }
-        sink_set(sink, "likwid_groups", buffer_into_arena(&groups, &reader->grid.arena));
-        if (reader->processor)
-            sink_set(sink, "processor", reader->processor);
-        run->wall_s = count_grid_longest_time(&reader->grid);
-        if (reader->grid.nodes.count)
-            sink_note(sink, "",
-                      "LIKWID measured only the marked regions. The wall time and the counters add them up, "
-                      "so a region inside another counts twice.");
-        if (reader->has_dropped)
-            sink_note(sink, "counters",
-                      "LIKWID could not read some events; its metrics of 0 beside them are left out.");
-        for (size_t i = 0; i < reader->figures.count; i++)
-            sink_figure(sink, &reader->figures.items[i]);
-        likwid_work_write(&reader->work, sink);
-        count_grid_write(&reader->grid, sink, true);
-        sink_end_run(sink);
+static void end_run(LikwidFile *reader) {
+    Sink *sink = reader->counters.sink;
+    Buffer groups = {0};
+    for (size_t i = 0; i < reader->groups.count; i++) {
+        buffer_separate(&groups, " ");
+        buffer_add(&groups, reader->groups.items[i]);
     }
-    count_grid_free(&reader->grid);
-    *reader = (Reader){reader->input,          sink,      .scratch = reader->scratch, .processor = reader->processor,
-                       .node = NODE_WHOLE_RUN, .group = 1};
+    sink_set(sink, "likwid_groups", buffer_into_arena(&groups, &reader->counters.arena));
+    sink_set(sink, "processor", reader->processor);
+    reader->run->wall_s = counter_run_longest_time(&reader->counters);
+    if (sink_outline(sink)->nodes.count)
+        sink_note(sink, "",
+                  "LIKWID measured only the marked regions. The wall time and the counters add them up, "
+                  "so a region inside another counts twice.");
+    if (reader->has_dropped)
+        sink_note(sink, "counters", "LIKWID could not read some events; its metrics of 0 beside them are left out.");
+    for (size_t i = 0; i < reader->figures.count; i++)
+        sink_figure(sink, &reader->figures.items[i]);
+    likwid_work_write(&reader->work, sink);
+    counter_run_end(&reader->counters);
+}
+
+static void begin_run(LikwidFile *reader, Sink *sink) {
+    counter_run_free(&reader->counters);
+    *reader = (LikwidFile){reader->input,   sink_begin_run(sink, "likwid"), {sink},
+                           reader->scratch, .processor = reader->processor, .node = NODE_WHOLE_RUN,
+                           .group = 1};
 }
 
 // A region and group that come again belong to the next run.
-static void begin_group(Reader *reader, const char *region, const char *number, const char *name) {
+static void begin_group(LikwidFile *reader, const char *region, const char *number, const char *name) {
     const long group = strtol(number, NULL, 10);
     const char *title = arena_format(&reader->scratch, "%ld %s", group, region ? region : "");
-    if (names_find(&reader->titles, title) != NO_INDEX)
+    Sink *sink = reader->counters.sink;
+    if (names_find(&reader->titles, title) != NO_INDEX && reader->counters.has_values) {
         end_run(reader);
-    Arena *arena = &reader->grid.arena;
+        begin_run(reader, sink);
+    }
+    Arena *arena = &reader->counters.arena;
     names_add(&reader->titles, arena, title);
     names_add(&reader->groups, arena, name);
     reader->region = region ? arena_text(arena, region) : NULL;
-    reader->node = region ? count_grid_node(&reader->grid, NO_INDEX, region) : NODE_WHOLE_RUN;
+    reader->node =
+        region ? sink_node(sink, NO_INDEX, sink_region(sink, &(Region){region, "user", "code"})) : NODE_WHOLE_RUN;
     reader->group = (int)CLAMP(group, 1, SINK_METRIC_LIMIT);
     reader->has_unread = false;
     likwid_work_next_group(&reader->work);
 }
 
 // "Group 1: MEM" or "Region solve, Group 1: MEM"
-static void read_title(Reader *reader, char *line) {
+static void read_title(LikwidFile *reader, char *line) {
     char *group = text_starts(line, "Region ") ? strstr(line, ", Group ") : NULL;
     const char *region = group ? line + strlen("Region ") : NULL;
     if (group)
@@ -99,53 +102,53 @@ static void read_title(Reader *reader, char *line) {
     group = group ? group + 2 : line;
     if (!text_starts(group, "Group "))
         return;
-    const char *number = group + strlen("Group "), *colon = number + strspn(number, COUNT_DIGITS);
+    const char *number = group + strlen("Group "), *colon = number + strspn(number, TEXT_DIGITS);
     if (colon > number && text_starts(colon, ": "))
         begin_group(reader, region, number, colon + 2);
 }
 
 // TABLE,[Region solve,]Group 1 Raw,MEM,rows
-static void read_csv_title(Reader *reader, const CountFields *fields) {
-    const char *second = count_text_field(fields, 1);
+static void read_csv_title(LikwidFile *reader, const LineFields *fields) {
+    const char *second = fields_at(fields, 1);
     const size_t at = text_starts(second, "Region ") ? 2 : 1;
-    const char *group = count_text_field(fields, at);
+    const char *group = fields_at(fields, at);
     if (text_starts(group, "Group ") && text_ends(group, " Raw"))
         begin_group(reader, at == 2 ? second + strlen("Region ") : NULL, group + strlen("Group "),
-                    count_text_field(fields, at + 1));
-    reader->rows_due = count_text_number(count_text_field(fields, at + 2));
+                    fields_at(fields, at + 1));
+    reader->rows_due = numeral_ungrouped(fields_at(fields, at + 2));
     reader->table = TABLE_NONE;
 }
 
 // "Core 3", "HWThread 3", "GPU 0", or likwid-mpirun's host:rank:cpu.
-static size_t place_named(Reader *reader, const char *name) {
-    const CountFields parts = count_text_split(name, strchr(name, ':') ? ':' : ' ', &reader->scratch);
-    const char *first = count_text_field(&parts, 0), *last = count_text_field(&parts, parts.count - 1);
-    const bool is_mpi = parts.count == 3 && count_text_is_digits(parts.items[1]), is_gpu = text_equal(first, "GPU");
-    if (!count_text_is_digits(last) ||
+static size_t place_named(LikwidFile *reader, const char *name) {
+    const LineFields parts = fields_split(name, strchr(name, ':') ? ':' : ' ', &reader->scratch);
+    const char *first = fields_at(&parts, 0), *last = fields_at(&parts, parts.count - 1);
+    const bool is_mpi = parts.count == 3 && text_is_digits(parts.items[1]), is_gpu = text_equal(first, "GPU");
+    if (!text_is_digits(last) ||
         !(is_mpi || is_gpu || text_equal_nocase(first, "Core") || text_equal(first, "HWThread")))
         return NO_INDEX;
-    const size_t known = reader->threads.count, index = names_add(&reader->threads, &reader->grid.arena, name);
+    const size_t known = reader->threads.count, index = names_add(&reader->threads, &reader->counters.arena, name);
     if (index < known)
         return index;
-    Location location = {is_mpi ? (int)fmin(count_text_number(parts.items[1]), SINK_LOCATION_LIMIT) : 0, 0,
+    Location location = {is_mpi ? (int)fmin(numeral_ungrouped(parts.items[1]), SINK_LOCATION_LIMIT) : 0, 0,
                          is_gpu ? "device" : "thread", is_mpi ? first : "",
-                         is_gpu ? -1 : (int)fmin(count_text_number(last), SINK_LOCATION_LIMIT)};
-    for (size_t i = 0; i < reader->grid.places.count; i++)
-        location.thread += reader->grid.places.items[i].rank == location.rank;
-    return count_grid_place(&reader->grid, location);
+                         is_gpu ? -1 : (int)fmin(numeral_ungrouped(last), SINK_LOCATION_LIMIT)};
+    for (size_t i = 0; i < reader->counters.places.count; i++)
+        location.thread += reader->counters.places.items[i].rank == location.rank;
+    return counter_run_place(&reader->counters, location);
 }
 
-static bool read_header(Reader *reader, const CountFields *fields) {
-    const char *first = count_text_field(fields, 0);
+static bool read_header(LikwidFile *reader, const LineFields *fields) {
+    const char *first = fields_at(fields, 0);
     const TableKind kind = text_equal(first, "Event")         ? TABLE_EVENTS
                            : text_equal(first, "Metric")      ? TABLE_METRICS
                            : text_equal(first, "Region Info") ? TABLE_REGION
                                                               : TABLE_NONE;
     if (kind == TABLE_NONE)
         return false;
-    Arena *arena = &reader->grid.arena;
+    Arena *arena = &reader->counters.arena;
     bool has_places = false;
-    reader->header = (CountFields){0};
+    reader->header = (LineFields){0};
     reader->places = ARENA_NEW(arena, size_t, fields->count);
     for (size_t i = 0; i < fields->count && *fields->items[i]; i++) {
         ARENA_PUSH(arena, &reader->header, arena_text(arena, fields->items[i]));
@@ -156,67 +159,69 @@ static bool read_header(Reader *reader, const CountFields *fields) {
     return true;
 }
 
-static void read_metric(Reader *reader, const char *label, size_t column, double value) {
-    Arena *arena = &reader->grid.arena;
+static void read_metric(LikwidFile *reader, const char *label, size_t column, double value) {
+    Arena *arena = &reader->counters.arena;
     const size_t place = reader->places[column];
     if (value == 0 && reader->has_unread) {
         reader->has_dropped = true;
         return;
     }
     if (place != NO_INDEX && !reader->region && text_equal(label, "Runtime (RDTSC) [s]"))
-        count_grid_add_time(&reader->grid, reader->node, place, value, NAN);
+        counter_run_add_time(&reader->counters, reader->node, place, value, NAN);
     if (place != NO_INDEX)
         likwid_work_add(&reader->work, reader->region, label, place, value, arena);
     if (text_ends(label, " STAT"))
         label = arena_slice(&reader->scratch, label, strlen(label) - strlen(" STAT"));
-    const char *name = arena_format(arena, "likwid.%s%s", count_text_slug(label, &reader->scratch),
+    const char *name = arena_format(arena, "likwid.%s%s", counter_run_slug(label, &reader->scratch),
                                     reader->group > 1 ? arena_format(&reader->scratch, "_group%d", reader->group) : "");
     if (place != NO_INDEX && reader->header.count > 2) {
-        const size_t metric = count_grid_metric(&reader->grid, (Metric){name, "", AGGREGATE_MEAN, ORIGIN_REPORTED}, 0);
-        count_grid_add(&reader->grid, (CountCell){reader->node, metric, place, value});
+        const size_t metric =
+            counter_run_metric(&reader->counters, (Metric){name, "", AGGREGATE_MEAN, ORIGIN_REPORTED}, 0);
+        counter_run_add(&reader->counters, metric, reader->node, place, value);
         return;
     }
     if (place == NO_INDEX)
-        name = arena_format(arena, "%s.%s", name, count_text_slug(reader->header.items[column], &reader->scratch));
+        name = arena_format(arena, "%s.%s", name, counter_run_slug(reader->header.items[column], &reader->scratch));
     ARENA_PUSH(arena, &reader->figures, (Figure){reader->region, name, value, ORIGIN_REPORTED, "LIKWID"});
 }
 
-static void read_row(Reader *reader, const CountFields *fields) {
-    CountGrid *grid = &reader->grid;
-    const char *label = count_text_field(fields, 0);
+static void read_row(LikwidFile *reader, const LineFields *fields) {
+    CounterRun *counters = &reader->counters;
+    const char *label = fields_at(fields, 0);
     for (size_t i = 1; i < reader->header.count; i++) {
-        const double value = count_text_number(count_text_field(fields, i));
+        const double value = numeral_ungrouped(fields_at(fields, i));
         const size_t place = reader->places[i];
         if (reader->table == TABLE_METRICS || reader->table == TABLE_STATISTICS)
             read_metric(reader, label, i, value);
         else if (place == NO_INDEX)
             continue;
         else if (text_starts(label, "RDTSC Runtime") || (!reader->region && text_starts(label, "Runtime (RDTSC)")))
-            count_grid_add_time(grid, reader->node, place, value, NAN);
+            counter_run_add_time(counters, reader->node, place, value, NAN);
         else if (text_equal(label, "call count"))
-            count_grid_add_time(grid, reader->node, place, NAN, value);
+            counter_run_add_time(counters, reader->node, place, NAN, value);
         else if (reader->table == TABLE_EVENTS && !text_starts(label, "Runtime (RDTSC)")) {
             // An uncore event has a row for each box, which add up.
-            count_grid_add(grid, (CountCell){reader->node, count_grid_event(grid, label, reader->group), place, value});
+            counter_run_add(counters, counter_run_metric(counters, (Metric){label, ""}, reader->group), reader->node,
+                            place, value);
             reader->has_unread |= isnan(value);
         }
     }
 }
 
-static bool refuse_cut(const Reader *reader, Error *error) {
+static bool refuse_cut(const LikwidFile *reader, Error *error) {
     return input_fail(reader->input, error, "a table of LIKWID is truncated; copy the file again");
 }
 
-static bool read_line(Reader *reader, char *line, Error *error) {
+static bool read_line(LikwidFile *reader, char *line, Error *error) {
     if (text_starts(line, "CPU name:"))
         reader->processor = arena_text(
             &reader->input->arena,
-            count_text_split(line + strlen("CPU name:") + (line[strlen("CPU name:")] == ','), ',', &reader->scratch)
+            fields_split(line + strlen("CPU name:") + (line[strlen("CPU name:")] == ','), ',', &reader->scratch)
                 .items[0]);
     if (text_starts(line, "+-") && reader->rules_due && --reader->rules_due == 0)
         reader->table = TABLE_NONE;
     const bool is_boxed = *line == '|';
-    const CountFields fields = count_text_split(line + is_boxed, is_boxed ? '|' : ',', &reader->scratch);
+    const LineFields fields = fields_split(line + is_boxed, is_boxed ? '|' : ',', &reader->scratch);
     if (text_starts(line, "TABLE,")) {
         if (reader->rows_due > 0)
             return refuse_cut(reader, error);
@@ -239,7 +244,8 @@ static bool read_line(Reader *reader, char *line, Error *error) {
 
 static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {input, sink, .node = NODE_WHOLE_RUN, .group = 1};
+    LikwidFile reader = {input};
+    begin_run(&reader, sink);
     bool ok = true;
     for (char *line = NULL; ok && sink_ok(sink) && (line = input_line(input));) {
         ok = read_line(&reader, text_trim(line), error);
@@ -248,11 +254,11 @@ static bool read_file(Input *input, Sink *sink, const Options *options, Error *e
     ok = ok && input_check(input, error) && sink_check(sink, error);
     if (ok && (reader.rules_due || reader.rows_due > 0))
         ok = refuse_cut(&reader, error);
-    if (ok && !reader.grid.cells.count)
+    if (ok && !reader.counters.has_values)
         ok = error_set(error, "it has no counts in a table of LIKWID; save all the output of likwid-perfctr");
     if (ok)
         end_run(&reader);
-    count_grid_free(&reader.grid);
+    counter_run_free(&reader.counters);
     return ok;
 }
 

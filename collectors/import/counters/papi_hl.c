@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_grid.h"
-#include "collectors/import/counters/count_text.h"
+#include "collectors/import/counters/counter_run.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
 
@@ -15,7 +15,7 @@ static int rank_named(const char *name) {
     if (!text_starts(name, "rank_"))
         return -1;
     const char *digits = name + strlen("rank_");
-    const size_t length = strspn(digits, COUNT_DIGITS);
+    const size_t length = strspn(digits, TEXT_DIGITS);
     const bool is_json = text_equal(digits + length, ".json") || text_equal(digits + length, ".json.gz");
     return length > 0 && length < 10 && is_json ? (int)strtol(digits, NULL, 10) : -1;
 }
@@ -36,18 +36,17 @@ static Sniff sniff(const Input *input) {
 #ifdef HAVE_JANSSON
 
 typedef struct {
-    CountGrid grid;
-    Sink *sink;
+    CounterRun counters;
     int rank_count, highest_rank;
-} Reader;
+} PapiOutput;
 
 // A value is an object if the region was also read on the way; its region_value is that of the whole visit.
 static double value_of(const json_t *value) {
     return json_number_of(json_is_object(value) ? json_object_get(value, "region_value") : value);
 }
 
-static void read_visit(CountGrid *grid, json_t *visit, const json_t *definitions, size_t node, size_t place) {
-    count_grid_add_time(grid, node, place, value_of(json_object_get(visit, "real_time_nsec")) / 1e9, 1);
+static void read_visit(CounterRun *counters, json_t *visit, const json_t *definitions, size_t node, size_t place) {
+    counter_run_add_time(counters, node, place, value_of(json_object_get(visit, "real_time_nsec")) / 1e9, 1);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(visit, key, value) {
@@ -61,7 +60,7 @@ static void read_visit(CountGrid *grid, json_t *visit, const json_t *definitions
             continue;
         if (is_timer)
             metric.name = "real_cycles";
-        count_grid_add(grid, (CountCell){node, count_grid_metric(grid, metric, !is_timer), place, value_of(value)});
+        counter_run_add(counters, counter_run_metric(counters, metric, !is_timer), node, place, value_of(value));
     }
 }
 
@@ -69,56 +68,57 @@ typedef struct {
     double id;
     const char *key;
     json_t *object;
-} Member;
+} PapiMember;
 
-typedef LIST(Member) Members;
+typedef LIST(PapiMember) PapiMembers;
 
 static int compare_members(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE(((const Member *)left)->id, ((const Member *)right)->id);
+    return COMPARE(((const PapiMember *)left)->id, ((const PapiMember *)right)->id);
 }
 
 // By id, which puts a region before those inside it.
-static Members members_of(json_t *object, Arena *arena) {
-    Members members = {0};
+static PapiMembers members_of(json_t *object, Arena *arena) {
+    PapiMembers members = {0};
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(object, key, value) {
-        ARENA_PUSH(arena, &members, (Member){count_text_number(key), key, value});
+        ARENA_PUSH(arena, &members, (PapiMember){numeral_ungrouped(key), key, value});
     }
     if (members.count)
-        memory_sort(members.items, members.count, sizeof(Member), compare_members, NULL);
+        memory_sort(members.items, members.count, sizeof(PapiMember), compare_members, NULL);
     return members;
 }
 
-static void read_thread(CountGrid *grid, json_t *thread, const json_t *definitions, size_t place) {
+static void read_thread(CounterRun *counters, json_t *thread, const json_t *definitions, size_t place) {
     Arena arena = {0};
-    const Members visits = members_of(json_object_get(thread, "regions"), &arena);
+    const PapiMembers visits = members_of(json_object_get(thread, "regions"), &arena);
     size_t *nodes = ARENA_NEW(&arena, size_t, visits.count);
     Names ids = {0};
     for (size_t i = 0; i < visits.count; i++) {
         json_t *visit = visits.items[i].object;
         const size_t parent = names_find(&ids, json_text_of(json_object_get(visit, "parent_region_id")));
-        nodes[i] = count_grid_node(grid, parent == NO_INDEX ? NO_INDEX : nodes[parent],
-                                   json_text_of(json_object_get(visit, "name")));
+        const Region region = {json_text_of(json_object_get(visit, "name")), "user", "code"};
+        nodes[i] = sink_node(counters->sink, parent == NO_INDEX ? NO_INDEX : nodes[parent],
+                             sink_region(counters->sink, &region));
         names_add(&ids, &arena, visits.items[i].key);
-        read_visit(grid, visit, definitions, nodes[i], place);
+        read_visit(counters, visit, definitions, nodes[i], place);
     }
     arena_free(&arena);
 }
 
-static bool read_rank(Reader *reader, Input *input, int rank, Error *error) {
+static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) {
     error->kind = ERROR_NONE;
     json_t *root = json_next_object(input, error);
     if (!root && error->kind != ERROR_NONE)
         return false;
-    const Members threads = members_of(json_object_get(root, "threads"), &input->arena);
+    const PapiMembers threads = members_of(json_object_get(root, "threads"), &input->arena);
     for (size_t i = 0; i < threads.count; i++)
-        read_thread(&reader->grid, threads.items[i].object, json_object_get(root, "event_definitions"),
-                    count_grid_place(&reader->grid, (Location){reader->rank_count, (int)i, "thread", "", -1}));
+        read_thread(&reader->counters, threads.items[i].object, json_object_get(root, "event_definitions"),
+                    counter_run_place(&reader->counters, (Location){reader->rank_count, (int)i, "thread", "", -1}));
     if (threads.count && reader->rank_count++ == 0) {
-        sink_set(reader->sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
-        sink_set(reader->sink, "papi_version", json_text_of(json_object_get(root, "papi_version")));
+        sink_set(reader->counters.sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
+        sink_set(reader->counters.sink, "papi_version", json_text_of(json_object_get(root, "papi_version")));
     }
     reader->highest_rank = MAX_OF(reader->highest_rank, rank);
     json_decref(root);
@@ -126,7 +126,7 @@ static bool read_rank(Reader *reader, Input *input, int rank, Error *error) {
                                              "measure with that version");
 }
 
-static bool read_directory(Reader *reader, const char *directory, Error *error) {
+static bool read_directory(PapiOutput *reader, const char *directory, Error *error) {
     Words names = {0};
     bool ok = files_list(directory, &names, error);
     for (size_t i = 0; ok && i < names.count; i++) {
@@ -134,12 +134,12 @@ static bool read_directory(Reader *reader, const char *directory, Error *error) 
         if (rank < 0)
             continue;
         Input file = {0};
-        ok = input_open(&file, arena_format(&reader->grid.arena, "%s/%s", directory, names.items[i]), error);
+        ok = input_open(&file, arena_format(&reader->counters.arena, "%s/%s", directory, names.items[i]), error);
         if (ok)
             ok = file.is_directory ? error_set(error, "it is a directory; move it away")
                                    : read_rank(reader, &file, rank, error);
         input_close(&file);
-        ok = ok ? sink_check(reader->sink, error) : error_context(error, "%s", names.items[i]);
+        ok = ok ? sink_check(reader->counters.sink, error) : error_context(error, "%s", names.items[i]);
     }
     words_free(&names);
     return ok;
@@ -147,34 +147,24 @@ static bool read_directory(Reader *reader, const char *directory, Error *error) 
 
 static bool read_output(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.sink = sink};
+    PapiOutput reader = {{sink}};
     Run *run = sink_begin_run(sink, "papi-hl");
     bool ok = input->is_directory ? read_directory(&reader, input->path, error)
                                   : read_rank(&reader, input, rank_named(files_base_name(input->name)), error);
-    if (ok && !reader.grid.nodes.count)
+    if (ok && !sink_outline(sink)->nodes.count)
         ok = error_set(error, "it has no regions; mark some with PAPI_hl_region_begin and PAPI_hl_region_end");
     if (ok) {
-        run->wall_s = count_grid_longest_time(&reader.grid);
+        run->wall_s = counter_run_longest_time(&reader.counters);
         sink_note(sink, "",
                   "PAPI measured only the marked regions; the wall time is the longest thread's time in them.");
         // Without MPI, PAPI makes up the number of its one file.
         if (reader.rank_count > 1 && reader.highest_rank >= reader.rank_count)
             sink_note(sink, "", "There are %d files for ranks up to %d; they are numbered here from 0, in order.",
                       reader.rank_count, reader.highest_rank);
-        count_grid_write(&reader.grid, sink, true);
-        sink_end_run(sink);
+        counter_run_end(&reader.counters);
     }
-    count_grid_free(&reader.grid);
+    counter_run_free(&reader.counters);
     return ok;
-}
-
-#else
-
-static bool read_output(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)input;
-    (void)sink;
-    (void)options;
-    return json_refuse_missing(error);
 }
 
 #endif
@@ -190,5 +180,5 @@ const Importer papi_hl_importer = {
         "cycle. Instantaneous events are left out.",
     .reads_directories = true,
     .sniff = sniff,
-    .read = read_output,
+    .read = JSON_READER(read_output),
 };

@@ -4,8 +4,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
+#include "base/parse/sheet.h"
+#include "base/parse/units.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_text.h"
 #include "collectors/import/json.h"
 
 enum { TIME_DECIMALS = 9 };
@@ -21,73 +24,41 @@ static bool is_uncounted(const char *text) {
 }
 
 static bool has_decimals(const char *text, size_t decimals) {
-    const char *mark = text + strspn(text, COUNT_DIGITS);
-    return mark > text && (*mark == '.' || *mark == ',') && count_text_is_digits(mark + 1) &&
-           strlen(mark + 1) == decimals;
+    const char *mark = text + strspn(text, TEXT_DIGITS);
+    return mark > text && (*mark == '.' || *mark == ',') && text_is_digits(mark + 1) && strlen(mark + 1) == decimals;
 }
 
 // The fields that a place takes: a socket, die, core or node is followed by its number of CPUs. 0 for no place.
 static size_t place_fields(const char *word) {
-    if ((*word == 'S' || *word == 'N') && is_digit(word[1]) && !word[strspn(word, "SNDCLI-" COUNT_DIGITS)])
+    if ((*word == 'S' || *word == 'N') && is_digit(word[1]) && !word[strspn(word, "SNDCLI-" TEXT_DIGITS)])
         return 2;
     const char *dash = strrchr(word, '-');
-    return (text_starts(word, "CPU") && count_text_is_digits(word + 3)) ||
-           (dash && dash > word && !is_digit(*word) && count_text_is_digits(dash + 1));
-}
-
-static const char *take_word(const char **at, Arena *arena) {
-    const char *start = *at + strspn(*at, " \t");
-    *at = start + strcspn(start, " \t");
-    return arena_slice(arena, start, (size_t)(*at - start));
-}
-
-static size_t group_mark_length(const char *at) {
-    static const char *const marks[] = {",", ".", "'", " ", "\u202f", "\u00a0", "\u2009", "\u2019", "\xa0"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        const size_t length = strlen(marks[i]);
-        if (!text_starts(at, marks[i]))
-            continue;
-        const size_t digits = strspn(at + length, COUNT_DIGITS);
-        // India groups by two, before the last three.
-        const bool is_lakh = digits == 2 && *at == ',' && at[length + 2] == ',';
-        return digits == 3 || is_lakh ? length : 0;
-    }
-    return 0;
+    return (text_starts(word, "CPU") && text_is_digits(word + 3)) ||
+           (dash && dash > word && !is_digit(*word) && text_is_digits(dash + 1));
 }
 
 // perf prints a count with no, two or six decimals, so a mark before three digits groups them in any locale.
-static bool take_count(const char **at, double *value) {
-    const char *next = *at + strspn(*at, " \t");
-    if (is_uncounted(next)) {
-        *at = strchr(next, '>') + 1;
+static bool take_count(char **at, double *value) {
+    char *start = *at + strspn(*at, " \t");
+    if (is_uncounted(start)) {
+        *at = strchr(start, '>') + 1;
         return true;
     }
-    char digits[48];
-    size_t length = 0;
-    while (length + 1 < sizeof digits && (is_digit(*next) || (length && (*next == '.' || *next == ',')))) {
-        digits[length++] = *next++;
-        next += group_mark_length(next);
-    }
-    digits[length] = '\0';
-    *at = next;
-    *value = count_text_number(digits);
-    return !isnan(*value) && (*next == ' ' || *next == '\t');
+    const char *end = start;
+    *value = is_digit(*start) ? numeral_take_grouped(&end) : (double)NAN;
+    *at = start + (end - start);
+    return !isnan(*value) && (*end == ' ' || *end == '\t');
 }
 
 static bool is_unit(const char *word) {
-    static const char *const units[] = {"msec", "ns",    "us",    "ms",     "Joules", "MiB",
-                                        "MB",   "Bytes", "bytes", "mWatts", "C"};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (text_equal(word, units[i]))
-            return true;
-    return false;
+    return units_per_second(word) > 0 || units_scale(word, UNIT_BYTES) > 0 || sheet_is_named(word, "joules mwatts c");
 }
 
 // Takes "(75.01%)" and "( +- 1.38% )" off the end.
 static void cut_shares(char *text, PerfLine *out, Arena *arena) {
     for (char *open = NULL; (open = strrchr(text, '(')) && strchr(open, '%');) {
         if (!strstr(open, "+-"))
-            out->running = count_text_number(text_trim(arena_slice(arena, open + 1, strcspn(open + 1, "%"))));
+            out->running = numeral_ungrouped(text_trim(arena_slice(arena, open + 1, strcspn(open + 1, "%"))));
         *open = '\0';
     }
 }
@@ -98,8 +69,8 @@ static void cut_remark(char *text, PerfLine *out, Arena *arena) {
         return;
     *hash++ = '\0';
     hash += strspn(hash, " ");
-    const size_t length = strspn(hash, "-.," COUNT_DIGITS);
-    out->remark = count_text_number(arena_slice(arena, hash, length));
+    const size_t length = strspn(hash, "-.," TEXT_DIGITS);
+    out->remark = numeral_ungrouped(arena_slice(arena, hash, length));
     out->remark_label = text_trim(hash + length);
     const char *start = text + strspn(text, " \t");
     if (!isnan(out->remark) && (!*start || text_starts(start, "Topdown")))
@@ -111,24 +82,25 @@ PerfLine perf_line_text(const char *line, Arena *arena) {
     char *text = arena_text(arena, line);
     cut_shares(text, &out, arena);
     cut_remark(text, &out, arena);
-    const char *at = text, *ahead = text, *word = take_word(&ahead, arena);
+    // Words are cut off in place, so a copy looks ahead: a count may have blanks between its digits.
+    char *at = text, *ahead = arena_text(arena, text);
+    const char *word = fields_take_word(&ahead);
     if (has_decimals(word, TIME_DECIMALS)) {
-        out.time = count_text_number(word);
-        at = ahead;
-        word = take_word(&ahead, arena);
+        out.time = numeral_ungrouped(fields_take_word(&at));
+        word = fields_take_word(&ahead);
     }
     for (size_t i = place_fields(word); i > 0; i--) {
         out.place = word;
-        take_word(&at, arena);
+        fields_take_word(&at);
     }
     if (!take_count(&at, &out.value))
         return out;
-    out.event = take_word(&at, arena);
-    word = take_word(&at, arena);
+    out.event = fields_take_word(&at);
+    word = fields_take_word(&at);
     if (is_unit(out.event)) {
         out.unit = out.event;
         out.event = word;
-        word = take_word(&at, arena);
+        word = fields_take_word(&at);
     }
     if (text_equal(word, "(msec)"))
         out.unit = "msec";
@@ -136,29 +108,29 @@ PerfLine perf_line_text(const char *line, Arena *arena) {
         out.event = arena_format(arena, "%s %s", out.event, word);
     else if (*word)
         return out;
-    if (isalpha((unsigned char)*out.event) && !*take_word(&at, arena))
+    if (isalpha((unsigned char)*out.event) && !*fields_take_word(&at))
         out.kind = PERF_LINE_COUNT;
     return out;
 }
 
 typedef struct {
-    CountFields fields;
+    LineFields fields;
     size_t next;
     bool is_split; // the decimal mark is the separator too
     Arena *arena;
-} Cursor;
+} PerfCursor;
 
-static const char *peek(const Cursor *cursor, size_t ahead) {
-    return count_text_field(&cursor->fields, cursor->next + ahead);
+static const char *peek(const PerfCursor *cursor, size_t ahead) {
+    return fields_at(&cursor->fields, cursor->next + ahead);
 }
 
-static const char *take(Cursor *cursor) {
-    return count_text_field(&cursor->fields, cursor->next++);
+static const char *take(PerfCursor *cursor) {
+    return fields_at(&cursor->fields, cursor->next++);
 }
 
-static const char *take_decimal(Cursor *cursor) {
+static const char *take_decimal(PerfCursor *cursor) {
     const char *whole = take(cursor);
-    if (cursor->is_split && count_text_is_digits(whole) && is_digit(*peek(cursor, 0)))
+    if (cursor->is_split && text_is_digits(whole) && is_digit(*peek(cursor, 0)))
         return arena_format(cursor->arena, "%s.%s", whole, take(cursor));
     return whole;
 }
@@ -171,7 +143,7 @@ static bool has_decimal_point(const char *line) {
 }
 
 // The terms of cpu/event=0x3c,umask=0/ are not quoted.
-static const char *take_event(Cursor *cursor) {
+static const char *take_event(PerfCursor *cursor) {
     const char *event = take(cursor);
     for (int terms = 0; terms < 32 && strchr(event, '/') && strchr(event, '/') == strrchr(event, '/'); terms++)
         event = arena_format(cursor->arena, "%s,%s", event, take(cursor));
@@ -183,16 +155,16 @@ static const char *take_event(Cursor *cursor) {
 // The fields are those of CSV FORMAT in perf-stat(1).
 PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
     PerfLine out = blank;
-    Cursor cursor = {count_text_split(line, separator, arena), 0, separator == ',' && !has_decimal_point(line), arena};
+    PerfCursor cursor = {fields_split(line, separator, arena), 0, separator == ',' && !has_decimal_point(line), arena};
     if (has_decimals(peek(&cursor, 0), TIME_DECIMALS) ||
-        (cursor.is_split && count_text_is_digits(peek(&cursor, 1)) && strlen(peek(&cursor, 1)) == TIME_DECIMALS))
-        out.time = count_text_number(take_decimal(&cursor));
+        (cursor.is_split && text_is_digits(peek(&cursor, 1)) && strlen(peek(&cursor, 1)) == TIME_DECIMALS))
+        out.time = numeral_ungrouped(take_decimal(&cursor));
     const size_t place = place_fields(peek(&cursor, 0));
     out.place = place ? peek(&cursor, 0) : "";
     cursor.next += place;
     const char *value = take_decimal(&cursor);
     // perf never writes three decimals: they may be digits that a spreadsheet grouped.
-    out.value = has_decimals(value, 3) ? (double)NAN : count_text_number(value);
+    out.value = has_decimals(value, 3) ? (double)NAN : numeral_ungrouped(value);
     out.unit = take(&cursor);
     out.event = take_event(&cursor);
     if (!*value && !*out.event) {
@@ -203,12 +175,12 @@ PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
         if (text_ends(peek(&cursor, 0), "%") || text_ends(peek(&cursor, cursor.is_split), "%"))
             take_decimal(&cursor);
         const char *runtime = take(&cursor), *running = take_decimal(&cursor);
-        out.running = count_text_number(running);
+        out.running = numeral_ungrouped(running);
         if ((!isnan(out.value) || is_uncounted(value)) && !is_digit(*out.unit) && isalpha((unsigned char)*out.event) &&
-            count_text_is_digits(runtime) && has_decimals(running, 2))
+            text_is_digits(runtime) && has_decimals(running, 2))
             out.kind = PERF_LINE_COUNT;
     }
-    out.remark = count_text_number(take_decimal(&cursor));
+    out.remark = numeral_ungrouped(take_decimal(&cursor));
     out.remark_label = take(&cursor);
     return out;
 }
@@ -261,8 +233,7 @@ bool perf_line_json(const char *line, PerfLine *out, Arena *arena) {
 #else
 
 bool perf_line_json(const char *line, PerfLine *out, Arena *arena) {
-    (void)line;
-    (void)arena;
+    (void)line, (void)arena;
     *out = blank;
     return false;
 }

@@ -6,9 +6,10 @@
 
 #include "base/files.h"
 #include "base/number.h"
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_grid.h"
-#include "collectors/import/counters/count_text.h"
+#include "collectors/import/counters/counter_run.h"
 #include "store/dictionary/launcher_chain.h"
 
 void perf_run_add_figure(PerfRun *run, const char *name, double value) {
@@ -43,15 +44,15 @@ void perf_run_add(PerfRun *run, const PerfLine *line) {
     const PerfCount *last = &run->counts.items[run->counts.count - 1];
     if (isnan(last->time) && !*run->places.items[last->place] && !text_ends(line->remark_label, "/sec"))
         perf_run_add_figure(run,
-                            arena_format(arena, "%s.%s", count_text_slug(run->subject, arena),
-                                         count_text_slug(line->remark_label, arena)),
+                            arena_format(arena, "%s.%s", counter_run_slug(run->subject, arena),
+                                         counter_run_slug(line->remark_label, arena)),
                             line->remark);
 }
 
 static void name_run(PerfRun *perf, Run *run, Sink *sink) {
     const char *title = perf->title ? perf->title : "", *end = strrchr(title, '\'');
     if (end && text_starts(end, "' (") && strstr(end, " runs)")) {
-        const char *repeats = arena_slice(&perf->arena, end + 3, strspn(end + 3, COUNT_DIGITS));
+        const char *repeats = arena_slice(&perf->arena, end + 3, strspn(end + 3, TEXT_DIGITS));
         sink_set(sink, "perf_repeats", repeats);
         sink_note(sink, "counters", "The counts are perf's means of %s runs.", repeats);
     }
@@ -62,7 +63,7 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
     if (*title != '\'' || !end || end == title)
         return;
     const char *command = arena_slice(&perf->arena, title + 1, (size_t)(end - title - 1));
-    const CountFields words = count_text_split(command, ' ', &perf->arena);
+    const LineFields words = fields_split(command, ' ', &perf->arena);
     const LaunchOutline outline = launcher_outline(&(Words){words.items, words.count});
     const size_t program = outline.program;
     Buffer arguments = {0};
@@ -71,7 +72,7 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
         buffer_add(&arguments, words.items[i]);
     }
     sink_set(sink, "command", command);
-    run->app = files_base_name(count_text_field(&words, program));
+    run->app = files_base_name(fields_at(&words, program));
     run->problem = buffer_into_arena(&arguments, &perf->arena);
     if (outline.has_launcher)
         sink_note(sink, "counters", "perf counted the launcher and all that it started on its host, as one total.");
@@ -80,38 +81,39 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
 typedef struct {
     size_t lines, counted;
     double time; // of the last line
-} Tally;
+} PerfLineCount;
 
 typedef struct {
     double least_running, duration, last_time;
     size_t repeated, uneven;
-} Findings;
+} PerfFindings;
 
-static Findings add_counts(PerfRun *perf, size_t first, size_t end, CountGrid *grid) {
-    Findings found = {100, NAN, NAN, 0, 0};
+static PerfFindings add_counts(PerfRun *perf, size_t first, size_t end, CounterRun *counters) {
+    PerfFindings found = {100, NAN, NAN, 0, 0};
     Names pairs = {0}; // of event and place
-    LIST(Tally) tallies = {0};
+    LIST(PerfLineCount) tallies = {0};
     size_t most_lines = 0;
     for (size_t i = 0; i < perf->places.count; i++) {
         const char *name = perf->places.items[i];
-        const double cpu = text_starts(name, "CPU") ? count_text_number(name + 3) : -1;
-        count_grid_place(grid, (Location){0, (int)i, "thread", "", cpu >= 0 && cpu < 1e6 ? (int)cpu : -1});
+        const double cpu = text_starts(name, "CPU") ? numeral_ungrouped(name + 3) : -1;
+        counter_run_place(counters, (Location){0, (int)i, "thread", "", cpu >= 0 && cpu < 1e6 ? (int)cpu : -1});
     }
     for (const PerfCount *count = perf->counts.items + first; count < perf->counts.items + end; count++) {
         char pair[48];
         snprintf(pair, sizeof pair, "%zx %zx", count->event, count->place);
-        const size_t index = names_add(&pairs, &grid->arena, pair);
+        const size_t index = names_add(&pairs, &counters->arena, pair);
         if (index >= tallies.count)
-            ARENA_PUSH(&grid->arena, &tallies, (Tally){0});
-        Tally *tally = &tallies.items[index];
+            ARENA_PUSH(&counters->arena, &tallies, (PerfLineCount){0});
+        PerfLineCount *tally = &tallies.items[index];
         const char *event = perf->events.items[count->event];
         if (tally->counted && !(count->time > tally->time)) {
             found.repeated++;
             continue;
         }
-        *tally = (Tally){tally->lines + 1, tally->counted + (isnan(count->value) ? 0U : 1U), count->time};
+        *tally = (PerfLineCount){tally->lines + 1, tally->counted + (isnan(count->value) ? 0U : 1U), count->time};
         most_lines = MAX_OF(most_lines, isnan(count->time) ? 0 : tally->lines);
-        count_grid_add(grid, (CountCell){NODE_WHOLE_RUN, count_grid_event(grid, event, 1), count->place, count->value});
+        counter_run_add(counters, counter_run_metric(counters, (Metric){event, ""}, 1), NODE_WHOLE_RUN, count->place,
+                        count->value);
         if (!isnan(count->value))
             found.least_running = fmin(found.least_running, count->running);
         if (text_starts(event, "duration_time"))
@@ -123,7 +125,7 @@ static Findings add_counts(PerfRun *perf, size_t first, size_t end, CountGrid *g
     return found;
 }
 
-static void add_notes(const PerfRun *perf, const Findings *found, Sink *sink) {
+static void add_notes(const PerfRun *perf, const PerfFindings *found, Sink *sink) {
     if (found->least_running < 100) {
         sink_set(sink, "counters_multiplexed", "yes");
         sink_note(sink, "counters",
@@ -141,18 +143,17 @@ static void add_notes(const PerfRun *perf, const Findings *found, Sink *sink) {
 }
 
 static void write_run(PerfRun *perf, size_t first, size_t end, Sink *sink) {
-    CountGrid grid = {0};
+    CounterRun counters = {sink, .lacks_locations = !*perf->places.items[0]};
     Run *run = sink_begin_run(sink, "perf-stat");
     name_run(perf, run, sink);
-    const Findings found = add_counts(perf, first, end, &grid);
+    const PerfFindings found = add_counts(perf, first, end, &counters);
     run->wall_s = perf->has_elapsed ? perf->elapsed : isnan(found.last_time) ? found.duration : found.last_time;
     add_notes(perf, &found, sink);
     for (size_t i = 0; i < perf->remarks.count; i++)
         if (perf->remarks.items[i].count >= first && perf->remarks.items[i].count < end)
             sink_figure(sink, &perf->remarks.items[i].figure);
-    count_grid_write(&grid, sink, *perf->places.items[0] != '\0');
-    sink_end_run(sink);
-    count_grid_free(&grid);
+    counter_run_end(&counters);
+    counter_run_free(&counters);
 }
 
 // The counts of each run, where one command's output was appended again and again.

@@ -2,15 +2,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/counters/count_text.h"
 #include "collectors/import/counters/perf_run.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
 
 #define TITLE "Performance counter stats for "
 
-enum { LONGEST_COUNT_LINE = 4096, PAIR_LIMIT = 16 * 1000 * 1000 };
+enum { LONGEST_COUNT_LINE = 4096 };
 
 typedef struct {
     Input *input;
@@ -20,7 +21,7 @@ typedef struct {
     char separator;
     bool is_text;    // counts in columns may follow
     bool is_summary; // the totals of intervals that were added up already
-} Reader;
+} PerfFile;
 
 static bool is_interval_header(const char *line) {
     return *line == '#' && text_starts(line + 1 + strspn(line + 1, " "), "time ") && strstr(line, " counts ") &&
@@ -29,9 +30,9 @@ static bool is_interval_header(const char *line) {
 
 // perf writes no header, so a row under one belongs to some other table.
 static bool is_header_of(const char *header, const char *row, char separator, Arena *arena) {
-    const CountFields names = count_text_split(header, separator, arena);
-    return names.count == count_text_split(row, separator, arena).count && *count_text_field(&names, 2) &&
-           !strchr("<" COUNT_DIGITS, *header);
+    const LineFields names = fields_split(header, separator, arena);
+    return names.count == fields_split(row, separator, arena).count && *fields_at(&names, 2) &&
+           !strchr("<" TEXT_DIGITS, *header);
 }
 
 static Sniff sniff(const Input *input) {
@@ -52,7 +53,7 @@ static Sniff sniff(const Input *input) {
     return is_ours ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool end_run(Reader *reader, Error *error) {
+static bool end_run(PerfFile *reader, Error *error) {
     if (reader->run.title && !reader->run.counts.count)
         return input_fail(reader->input, error,
                           "a report of perf stat ends before its first count; copy the file again");
@@ -65,7 +66,7 @@ static double last_time(const PerfRun *run) {
     return run->counts.count ? run->counts.items[run->counts.count - 1].time : (double)NAN;
 }
 
-static bool read_title(Reader *reader, const char *title, Error *error) {
+static bool read_title(PerfFile *reader, const char *title, Error *error) {
     const bool is_summary = !isnan(last_time(&reader->run)) && !reader->run.title;
     if (!is_summary && !end_run(reader, error))
         return false;
@@ -75,10 +76,10 @@ static bool read_title(Reader *reader, const char *title, Error *error) {
     return true;
 }
 
-static bool read_seconds(Reader *reader, const char *line) {
+static bool read_seconds(PerfFile *reader, const char *line) {
     if (!reader->run.title || !strstr(line, " seconds "))
         return false;
-    const double seconds = count_text_number(arena_slice(&reader->scratch, line, strcspn(line, " ")));
+    const double seconds = numeral_ungrouped(arena_slice(&reader->scratch, line, strcspn(line, " ")));
     if (isnan(seconds))
         return false;
     if (strstr(line, " seconds time elapsed") && !reader->run.has_elapsed) {
@@ -92,18 +93,17 @@ static bool read_seconds(Reader *reader, const char *line) {
     return true;
 }
 
-static bool refuse_json(const Reader *reader, Error *error) {
+static bool refuse_json(const PerfFile *reader, Error *error) {
 #ifdef HAVE_JANSSON
     return input_fail(reader->input, error, "the JSON of perf stat is truncated or damaged; copy the file again");
 #else
-    (void)reader;
-    return json_refuse_missing(error);
+    return json_refuse_missing(reader->input, reader->sink, NULL, error);
 #endif
 }
 
 // A last line without its line break may be whole, but only if something follows the event's name.
-static bool is_cut(const Reader *reader, const char *line, const PerfLine *parsed) {
-    if (reader->input->line_ended || !strchr("<{" COUNT_DIGITS, *line) || perf_line_is_json(line))
+static bool is_cut(const PerfFile *reader, const char *line, const PerfLine *parsed) {
+    if (reader->input->line_ended || !strchr("<{" TEXT_DIGITS, *line) || perf_line_is_json(line))
         return false;
     if (reader->is_text)
         return !strchr(line, '#') && !text_ends(line, "%)");
@@ -111,17 +111,17 @@ static bool is_cut(const Reader *reader, const char *line, const PerfLine *parse
 }
 
 // A row of -x that names one of the run's events and yet is no count.
-static bool is_damaged(Reader *reader, const char *line, const PerfLine *parsed) {
-    if (!reader->separator || reader->is_text || parsed->kind != PERF_LINE_OTHER || !strchr(COUNT_DIGITS, *line))
+static bool is_damaged(PerfFile *reader, const char *line, const PerfLine *parsed) {
+    if (!reader->separator || reader->is_text || parsed->kind != PERF_LINE_OTHER || !strchr(TEXT_DIGITS, *line))
         return false;
-    const CountFields fields = count_text_split(line, reader->separator, &reader->scratch);
+    const LineFields fields = fields_split(line, reader->separator, &reader->scratch);
     for (size_t i = 2; i < fields.count; i++)
         if (names_find(&reader->run.events, fields.items[i]) != NO_INDEX)
             return true;
     return false;
 }
 
-static bool read_count(Reader *reader, const char *line, Error *error) {
+static bool read_count(PerfFile *reader, const char *line, Error *error) {
     PerfRun *run = &reader->run;
     PerfLine parsed = {0};
     if (perf_line_is_json(line)) {
@@ -133,6 +133,9 @@ static bool read_count(Reader *reader, const char *line, Error *error) {
         parsed = perf_line_separated(line, reader->separator, &reader->scratch);
     if (is_cut(reader, line, &parsed))
         return input_fail(reader->input, error, "the file is truncated in a line of perf stat; copy it again");
+    // Some locales group digits with a character beyond ASCII.
+    if (reader->is_text && parsed.kind != PERF_LINE_COUNT && strchr(TEXT_DIGITS, *line) && !text_is_utf8(line))
+        return input_fail(reader->input, error, "the count is not UTF-8; " INPUT_ENCODING_REMEDY);
     if (is_damaged(reader, line, &parsed))
         return input_fail(reader->input, error, "the row is not as perf stat -x writes it; use the original file");
     if (parsed.kind == PERF_LINE_COUNT) {
@@ -143,13 +146,10 @@ static bool read_count(Reader *reader, const char *line, Error *error) {
     }
     if (!reader->is_summary)
         perf_run_add(run, &parsed);
-    // The store holds a value for each pair, counted or not.
-    return run->events.count * run->places.count <= PAIR_LIMIT ||
-           input_fail(reader->input, error, "events times CPUs exceed the limit of %d; let perf add the CPUs up",
-                      PAIR_LIMIT);
+    return true;
 }
 
-static bool read_line(Reader *reader, const char *line, Error *error) {
+static bool read_line(PerfFile *reader, const char *line, Error *error) {
     if (text_starts(line, TITLE))
         return read_title(reader, line + strlen(TITLE), error);
     if (text_starts(line, "# started on"))
@@ -169,7 +169,7 @@ static bool read_line(Reader *reader, const char *line, Error *error) {
 
 static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.input = input, .sink = sink};
+    PerfFile reader = {.input = input, .sink = sink};
     const size_t runs_before = sink_run_count(sink);
     bool ok = true;
     for (char *line = NULL; ok && sink_ok(sink) && (line = input_line(input));) {

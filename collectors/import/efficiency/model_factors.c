@@ -16,7 +16,7 @@ typedef enum {
     OMP_PARALLEL, OMP_BALANCE, OMP_COMMUNICATION, OMP_SERIALISATION, OMP_TRANSFER,
     COMPUTATION, GLOBAL, INSTRUCTION_SCALING, IPC_SCALING, FREQUENCY_SCALING,
     SPEEDUP, AVERAGE_IPC, AVERAGE_FREQUENCY, FIELD_COUNT,
-} Field;
+} FactorField;
 // clang-format on
 
 static const struct {
@@ -68,7 +68,7 @@ static Factors blank_factors(void) {
 
 static void note_contradiction(Sink *sink, const char *model, const double *of) {
     const struct {
-        Field field;
+        FactorField field;
         double expected;
         const char *source;
     } checks[] = {
@@ -101,7 +101,7 @@ static void store_times(Sink *sink, const char *model, const double *of) {
 }
 
 static bool store_run(Sink *sink, const char *source, const char *model, double *of, Error *error) {
-    for (Field field = 0; field < FIELD_COUNT; field++) {
+    for (FactorField field = 0; field < FIELD_COUNT; field++) {
         const bool is_count = of[field] >= 1 && of[field] <= INT32_MAX && of[field] <= floor(of[field]);
         if (field <= WORKERS ? !is_count && (field == RANKS || !isnan(of[field])) : of[field] < 0)
             return error_set(error, "%.*s is %g, which is impossible; correct the table",
@@ -114,10 +114,10 @@ static bool store_run(Sink *sink, const char *source, const char *model, double 
     run->threads = (int)fmax(isnan(of[THREADS]) ? ceil(of[WORKERS] / of[RANKS]) : of[THREADS], 1);
     run->wall_s = of[RUNTIME] / 1e6;
     // With MPI alone, its rows are those of the whole run.
-    for (Field field = BALANCE; field <= TRANSFER && run->threads == 1 && isnan(of[OMP_PARALLEL]); field++)
+    for (FactorField field = BALANCE; field <= TRANSFER && run->threads == 1 && isnan(of[OMP_PARALLEL]); field++)
         of[field] = isnan(of[field]) ? of[field - PARALLEL + MPI_PARALLEL] : of[field];
     store_times(sink, model, of);
-    for (Field field = PARALLEL; field < FIELD_COUNT; field++) {
+    for (FactorField field = PARALLEL; field < FIELD_COUNT; field++) {
         char name[64];
         snprintf(name, sizeof name, POP_REPORTED_PREFIX "%s", fields[field].metric);
         sink_figure(sink, &(Figure){REGION_ALL, name, of[field], ORIGIN_REPORTED, model});
@@ -128,8 +128,8 @@ static bool store_run(Sink *sink, const char *source, const char *model, double 
 }
 
 // A raw input's label starts with #, and a part's may be indented with dashes.
-static Field field_named(const char *label) {
-    Field field = 0;
+static FactorField field_named(const char *label) {
+    FactorField field = 0;
     while (field < FIELD_COUNT && !sheet_is_named(label + strspn(label, "#-= "), fields[field].labels))
         field++;
     return field;
@@ -141,7 +141,7 @@ static bool is_column_header(const SheetRow *header, const SheetRow *next, const
     return field_named(sheet_cell(header, 0)) == RANKS && sheet_is_number(sheet_cell(header, 1));
 }
 
-static bool read_cells(Sheet *sheet, Field field, Factors *runs, Error *error) {
+static bool read_cells(Sheet *sheet, FactorField field, Factors *runs, Error *error) {
     for (size_t column = 1; column < sheet->header.count; column++) {
         const char *cell = sheet_cell(&sheet->row, column);
         double value = NAN;
@@ -165,9 +165,9 @@ static bool read_columns(Sheet *sheet, Sink *sink, Error *error) {
             return error_set(error, "line %zu: '%.40s' is not a number of processes; correct the table",
                              sheet->header.line, sheet_cell(&sheet->header, column));
     }
-    sheet->is_text[0] = true;
+    sheet->is_text[0] = sheet->reads_comments = true;
     while (sheet_next(sheet)) {
-        const Field field = field_named(sheet_cell(&sheet->row, 0));
+        const FactorField field = field_named(sheet_cell(&sheet->row, 0));
         if (field < FIELD_COUNT && !read_cells(sheet, field, runs, error))
             return false;
     }
@@ -187,20 +187,18 @@ static bool is_row_header(const SheetRow *header, const SheetRow *next, const vo
 
 static bool read_rows(Sheet *sheet, Sink *sink, Error *error) {
     size_t columns[FIELD_COUNT];
-    for (Field field = 0; field < FIELD_COUNT; field++)
+    for (FactorField field = 0; field < FIELD_COUNT; field++)
         columns[field] = sheet_find_column(&sheet->header, fields[field].labels);
     while (sheet_next(sheet)) {
         Factors run = blank_factors();
-        for (Field field = 0; field < FIELD_COUNT; field++)
+        for (FactorField field = 0; field < FIELD_COUNT; field++)
             if (columns[field] != NO_INDEX && !sheet_number(sheet, columns[field], &run.of[field], error))
                 return false;
         if (run.of[PARALLEL] > 2)
             return sheet_fail(sheet, error, "parallel efficiency is %g; write fractions, or add %% signs",
                               run.of[PARALLEL]);
-        if (!store_run(sink, "pypop", "PyPOP", run.of, error)) {
-            error_context(error, "line %zu", sheet->row.line);
-            return false;
-        }
+        if (!store_run(sink, "pypop", "PyPOP", run.of, error))
+            return error_context(error, "line %zu", sheet->row.line);
     }
     return sheet_check(sheet, error);
 }
@@ -211,37 +209,15 @@ static Sniff sniff_modelfactors(const Input *input) {
 }
 
 static Sniff sniff_pypop(const Input *input) {
-    return input_is_text(input) && sheet_sniff(input, is_row_header, NULL) ? SNIFF_YES : SNIFF_NO;
+    return sheet_sniff(input, is_row_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_plain(Input *input, Sink *sink, Error *error) {
+static bool read_modelfactors(Input *input, Sink *sink, const Options *options, Error *error) {
+    (void)options;
     Sheet sheet;
     const bool ok = sheet_open(&sheet, input, is_column_header, NULL, "Number of processes and their counts", error) &&
                     read_columns(&sheet, sink, error);
     sheet_close(&sheet);
-    return ok;
-}
-
-// A sheet takes the rows of raw inputs for comments, so it reads a copy without their marks.
-static bool read_modelfactors(Input *input, Sink *sink, const Options *options, Error *error) {
-    enum { SIZE_LIMIT = 16 * 1024 * 1024 };
-    (void)options;
-    if (input->size > SIZE_LIMIT)
-        return error_set(error, "it is larger than the limit of 16 MiB for such a table; save the table alone");
-    Buffer text = {0};
-    for (const char *line = input_line(input); line; line = input_line(input)) {
-        line += strspn(line, " ");
-        buffer_format(&text, "%s%s", line + (*line == '#'), input->line_ended ? "\n" : "");
-    }
-    char *plain = arena_text(&input->arena, buffer_text(&text));
-    buffer_free(&text);
-    const size_t size = strlen(plain);
-    Input copy = {
-        .name = input->name, .size = size, .head = plain, .head_size = MIN_OF(size, (size_t)INPUT_HEAD_BYTES)};
-    copy.file = size ? fmemopen(plain, size, "r") : NULL;
-    const bool ok = input_check(input, error) &&
-                    (copy.file ? read_plain(&copy, sink, error) : error_set(error, "it is empty; copy it again"));
-    input_close(&copy);
     return ok;
 }
 

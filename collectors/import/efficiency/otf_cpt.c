@@ -1,9 +1,9 @@
 // The report that OTF-CPT prints at the end of a run: raw times, then a tree of efficiencies.
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
@@ -65,13 +65,13 @@ typedef struct {
     bool is_seen;
 } Printed;
 
-typedef enum { OUTSIDE, ANNOUNCED, IN_TIMES, IN_TREE } Part;
+typedef enum { OUTSIDE, ANNOUNCED, IN_TIMES, IN_TREE } CptSection;
 
 typedef struct {
-    Part part;
+    CptSection part;
     size_t first_line;
     Printed raw[RAW_COUNT], rows[ROW_COUNT];
-} Report;
+} CptReport;
 
 static Sniff sniff(const Input *input) {
     static const char *const marks[] = {SUMMARY_LINE, "-CritPath", TREE_HEADING, NULL};
@@ -93,7 +93,7 @@ static bool differs_from_product(const Printed *row, const Printed *first, const
 }
 
 // Notes the first contradiction only, since one wrong number causes several.
-static void note_contradiction(const Report *report, Sink *sink) {
+static void note_contradiction(const CptReport *report, Sink *sink) {
     static const char lead[] = "The OTF-CPT report contradicts itself";
     const Printed *raw = report->raw, *printed = report->rows;
     for (size_t i = 0; i < HOST_ROWS; i++) {
@@ -122,7 +122,7 @@ static void note_contradiction(const Report *report, Sink *sink) {
 }
 
 // OTF-CPT can be told to print percentages.
-static void make_fractions(Report *report) {
+static void make_fractions(CptReport *report) {
     bool is_percent = false;
     for (size_t i = 0; i < HOST_ROWS; i++)
         is_percent |= value_of(&report->rows[i]) > 10;
@@ -133,14 +133,14 @@ static void make_fractions(Report *report) {
 }
 
 // Some versions print only the other line. It is Tomp if it gives the transfer efficiency that they print.
-static void choose_omp_ideal(Report *report) {
+static void choose_omp_ideal(CptReport *report) {
     const Printed *other = &report->raw[RAW_OMP_IDEAL_WITH_OFFSET];
     if (!report->raw[POP_OMP_IDEAL].is_seen &&
         !differs_from_ratio(&report->rows[OMP_GROUP + TRANSFER], other, &report->raw[POP_RUNTIME]))
         report->raw[POP_OMP_IDEAL] = *other;
 }
 
-static const char *missing_label(const Report *report) {
+static const char *missing_label(const CptReport *report) {
     static const size_t needed[] = {RAW_RANKS, POP_WORKERS};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
         if (!report->raw[needed[i]].is_seen)
@@ -151,13 +151,13 @@ static const char *missing_label(const Report *report) {
     return NULL;
 }
 
-static bool refuse_incomplete(const Report *report, const Input *input, Error *error) {
+static bool refuse_incomplete(const CptReport *report, const Input *input, Error *error) {
     const char *label = missing_label(report);
     return input_fail(input, error, "the OTF-CPT report from line %zu is cut short: it lacks %s%s; copy all of it",
                       report->first_line, label ? "the line " : "its closing line of dashes", label ? label : "");
 }
 
-static bool store_report(Report *report, const Input *input, Sink *sink, Error *error) {
+static bool store_report(CptReport *report, const Input *input, Sink *sink, Error *error) {
     const double ranks = report->raw[RAW_RANKS].value, workers = report->raw[POP_WORKERS].value;
     if (workers < ranks)
         return input_fail(input, error, "the report has %.0f threads for %.0f processes; give the total of all threads",
@@ -179,7 +179,7 @@ static bool store_report(Report *report, const Input *input, Sink *sink, Error *
     }
     note_contradiction(report, sink);
     sink_end_run(sink);
-    *report = (Report){0};
+    *report = (CptReport){0};
     return sink_check(sink, error);
 }
 
@@ -196,13 +196,10 @@ static bool parse_amount(const char *text, Printed *printed) {
     printed->value = NAN;
     if (text_equal_nocase(magnitude, "nan") || text_equal_nocase(magnitude, "inf"))
         return true;
-    char *plain = memory_text(text), *point = strpbrk(plain, ".,");
-    if (point)
-        *point = '.';
-    printed->step = point ? pow(10, -(double)strspn(point + 1, "0123456789")) : 1;
-    const bool ok = number_parse(plain, &printed->value) && printed->value >= 0;
-    free(plain);
-    return ok;
+    const char *point = strpbrk(text, ".,");
+    printed->step = point ? pow(10, -(double)strspn(point + 1, TEXT_DIGITS)) : 1;
+    printed->value = numeral_ungrouped(text);
+    return printed->value >= 0;
 }
 
 static bool same_label(const char *text, const char *label) {
@@ -215,7 +212,7 @@ static bool same_label(const char *text, const char *label) {
     return !*text;
 }
 
-static Printed *find_label(Report *report, const char *label) {
+static Printed *find_label(CptReport *report, const char *label) {
     for (size_t i = 0; i < RAW_COUNT && report->part == IN_TIMES; i++)
         if (raw_labels[i] && same_label(label, raw_labels[i]))
             return &report->raw[i];
@@ -235,7 +232,7 @@ static char *after_prefix(char *text) {
 }
 
 // Lines with other labels are the program's own, or of no use here.
-static bool read_value(Report *report, char *line, const Input *input, Error *error) {
+static bool read_value(CptReport *report, char *line, const Input *input, Error *error) {
     char *colon = strrchr(line, ':');
     if (!colon)
         return true;
@@ -262,11 +259,11 @@ static bool is_rule(const char *line) {
     return dashes && dashes[strspn(dashes, "- \t")] == '\0';
 }
 
-static bool read_line(Report *report, char *line, const Input *input, Sink *sink, Error *error) {
-    const Part begun = strstr(line, SUMMARY_LINE)    ? ANNOUNCED
-                       : strstr(line, TIMES_HEADING) ? IN_TIMES
-                       : strstr(line, TREE_HEADING)  ? IN_TREE
-                                                     : OUTSIDE;
+static bool read_line(CptReport *report, char *line, const Input *input, Sink *sink, Error *error) {
+    const CptSection begun = strstr(line, SUMMARY_LINE)    ? ANNOUNCED
+                             : strstr(line, TIMES_HEADING) ? IN_TIMES
+                             : strstr(line, TREE_HEADING)  ? IN_TREE
+                                                           : OUTSIDE;
     if (begun != OUTSIDE) {
         report->first_line = report->part == OUTSIDE ? input->line_number : report->first_line;
         if (begun <= report->part)
@@ -282,7 +279,7 @@ static bool read_line(Report *report, char *line, const Input *input, Sink *sink
 
 static bool read_reports(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Report report = {0};
+    CptReport report = {0};
     for (char *line = input_line(input); line; line = input_line(input))
         if (!read_line(&report, pasted_plain_line(line), input, sink, error))
             return false;

@@ -84,27 +84,13 @@ static bool read_object(const json_t *root, TalpReport *report, Sink *sink, Erro
     return talp_report_store(report, sink, error);
 }
 
-static bool read_json(Input *input, TalpReport *report, Sink *sink, Error *error) {
-    Error problem = {0};
-    for (json_t *root = json_next_object(input, &problem); root; root = json_next_object(input, &problem)) {
-        const bool ok = read_object(root, report, sink, error);
-        json_decref(root);
-        if (!ok)
-            return false;
-    }
-    if (!problem.kind)
-        return true;
-    *error = problem;
-    return false;
-}
-
-#else
-
-static bool read_json(Input *input, TalpReport *report, Sink *sink, Error *error) {
-    (void)input;
-    (void)report;
-    (void)sink;
-    return json_refuse_missing(error);
+static bool read_json(Input *input, Sink *sink, const Options *options, Error *error) {
+    (void)options;
+    TalpReport report = {.arena = &input->arena};
+    bool ok = true;
+    for (json_t *root; ok && (root = json_next_object(input, error)); json_decref(root))
+        ok = read_object(root, &report, sink, error);
+    return ok && error->kind == ERROR_NONE;
 }
 
 #endif
@@ -124,10 +110,8 @@ static bool read_rows(Sheet *sheet, TalpReport *report, Sink *sink, Error *error
         for (TalpField field = 0; field < TALP_FIELD_COUNT; field++)
             if (columns[field] != NO_INDEX && !sheet_number(sheet, columns[field], &region.of[field], error))
                 return false;
-        if (!talp_report_add(report, sheet_cell(&sheet->row, name), &region, sink, error)) {
-            error_context(error, "line %zu", sheet->row.line);
-            return false;
-        }
+        if (!talp_report_add(report, sheet_cell(&sheet->row, name), &region, sink, error))
+            return error_context(error, "line %zu", sheet->row.line);
     }
     return sheet_check(sheet, error);
 }
@@ -141,11 +125,11 @@ static bool read_csv(Input *input, TalpReport *report, Sink *sink, Error *error)
 }
 
 static bool read_talp(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+    if (is_json(input))
+        return JSON_READER(read_json)(input, sink, options, error);
     TalpReport report = {.arena = &input->arena};
-    const bool ok = is_json(input)                        ? read_json(input, &report, sink, error)
-                    : sheet_sniff(input, is_header, NULL) ? read_csv(input, &report, sink, error)
-                                                          : talp_text_read(input, &report, sink, error);
+    const bool ok = sheet_sniff(input, is_header, NULL) ? read_csv(input, &report, sink, error)
+                                                        : talp_text_read(input, &report, sink, error);
     return ok && talp_report_store(&report, sink, error);
 }
 

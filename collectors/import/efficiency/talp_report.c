@@ -234,10 +234,10 @@ bool talp_report_add(TalpReport *report, const char *name, const TalpRegion *reg
         return error_set(error, "region %.60s has no parallel efficiency or useful time; copy all of TALP's output",
                          name);
     name = text_equal_nocase(name, "Global") ? "Global" : name;
-    if (names_add(&report->names, report->arena, arena_text(report->arena, name)) < report->regions.count) {
+    if (names_add(&report->names, report->arena, name) < report->regions.count) {
         if (!talp_report_store(report, sink, error))
             return false;
-        names_add(&report->names, report->arena, arena_text(report->arena, name));
+        names_add(&report->names, report->arena, name);
     }
     ARENA_PUSH(report->arena, &report->regions, *region);
     return true;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/number.h"
-#include "base/parse/rate.h"
+#include "base/parse/numeral.h"
 #include "base/parse/sheet.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
 
@@ -40,7 +40,7 @@ typedef struct {
     const char *name;
     TalpField section; // TALP_PARALLEL, or the OpenMP or GPU row that heads it
     TalpRegion region;
-} Block;
+} TalpBlock;
 
 bool talp_text_sniff(const Input *input) {
     return pasted_mentions(input, (const char *const[]){HEADING, NULL});
@@ -48,23 +48,18 @@ bool talp_text_sniff(const Input *input) {
 
 // A program that sets its locale makes TALP print decimal commas, and a zero time makes it print nan.
 static bool parse_value(char *text, TalpField field, double *value) {
-    char *comma = strchr(text, ',');
-    if (comma)
-        *comma = '.';
     const char *magnitude = text + (*text == '-');
     if (text_equal_nocase(magnitude, "nan") || text_equal_nocase(magnitude, "inf"))
         return true;
-    char *unit = text + strspn(text, "0123456789.eE+");
-    const double scale = field == TALP_ELAPSED ? 1e9 / rate_per_second(text_trim(unit)) : 1; // to nanoseconds
+    char *unit = text + strspn(text, TEXT_DIGITS ".,eE+");
+    const double scale = field == TALP_ELAPSED ? 1e9 / units_per_second(text_trim(unit)) : 1; // to nanoseconds
     if (field == TALP_ELAPSED)
         *unit = '\0';
-    if (isinf(scale) || !number_parse(text, value))
-        return false;
-    *value *= scale;
-    return true;
+    *value = numeral_ungrouped(text) * scale;
+    return isfinite(*value);
 }
 
-static bool read_row(Block *block, char *text, Input *input, Error *error) {
+static bool read_row(TalpBlock *block, char *text, Input *input, Error *error) {
     char *colon = strchr(text, ':');
     if (!colon) {
         block->section = strstr(text, "Device") ? TALP_GPU_PARALLEL : block->section;
@@ -92,7 +87,7 @@ static bool read_row(Block *block, char *text, Input *input, Error *error) {
 }
 
 // A region without time has no rows.
-static bool end_block(Block *block, const Input *input, TalpReport *report, Sink *sink, Error *error) {
+static bool end_block(TalpBlock *block, const Input *input, TalpReport *report, Sink *sink, Error *error) {
     const bool is_idle = block->writer && isnan(block->region.of[TALP_PARALLEL]) && block->section == TALP_ELAPSED;
     const bool ok = !block->writer || is_idle || talp_report_add(report, block->name, &block->region, sink, error);
     if (!ok)
@@ -111,7 +106,7 @@ static const char *writer_of(char *line, char *marks) {
 }
 
 bool talp_text_read(Input *input, TalpReport *report, Sink *sink, Error *error) {
-    Block block = {0};
+    TalpBlock block = {0};
     for (char *line = input_line(input); line; line = input_line(input)) {
         const char *tag = strstr(pasted_plain_line(line), "DLB[");
         char *text = strstr(tag ? tag : line, "###");
@@ -124,7 +119,7 @@ bool talp_text_read(Input *input, TalpReport *report, Sink *sink, Error *error) 
         if ((is_start || (is_own && text_starts(text, "####"))) && !end_block(&block, input, report, sink, error))
             return false;
         if (is_start)
-            block = (Block){arena_text(&input->arena, writer), "", TALP_PARALLEL, talp_report_blank()};
+            block = (TalpBlock){arena_text(&input->arena, writer), "", TALP_PARALLEL, talp_report_blank()};
         else if (is_own && block.writer && !read_row(&block, text, input, error))
             return false;
     }

@@ -19,11 +19,16 @@ size_t gpu_profile_region(GpuProfile *profile, const char *name, GpuRole role) {
 size_t gpu_profile_device(GpuProfile *profile, const char *key, size_t region) {
     const size_t device = names_add(&profile->device_keys, &profile->arena, key), known = profile->pairs.count;
     if (device == profile->devices.count)
-        LIST_PUSH(&profile->devices, (GpuDevice){0});
+        LIST_PUSH(&profile->devices, (GpuActivity){0});
     char pair[48];
     snprintf(pair, sizeof pair, "%zx %zx", device, region);
     profile->regions.items[region].device_count += names_add(&profile->pairs, &profile->arena, pair) == known;
     return device;
+}
+
+bool gpu_profile_is_count(const GpuProfile *profile, const char *counter) {
+    const char *kind = dictionary_lookup(profile->rules, counter);
+    return kind && text_equal(kind, "count");
 }
 
 void gpu_profile_add(double *sum, double value) {
@@ -56,7 +61,7 @@ double gpu_profile_total(const GpuRegion *region, size_t counter) {
 }
 
 void gpu_profile_interval(GpuProfile *profile, size_t device, GpuRole role, double start, double end) {
-    GpuDevice *found = &profile->devices.items[device];
+    GpuActivity *found = &profile->devices.items[device];
     device_times_add(role == GPU_KERNEL ? &found->kernels : &found->transfers, start, end);
 }
 

@@ -6,6 +6,7 @@
 #include "store/datasets/ceilings.h"
 #include "store/datasets/device_times.h"
 #include "store/datasets/work.h"
+#include "store/dictionary/dictionary.h"
 
 typedef enum { GPU_KERNEL, GPU_TRANSFER, GPU_API } GpuRole;
 
@@ -29,7 +30,7 @@ typedef struct {
 
 typedef struct {
     DeviceIntervals kernels, transfers;
-} GpuDevice;
+} GpuActivity;
 
 // Zero it, and set the first three.
 typedef struct {
@@ -37,10 +38,11 @@ typedef struct {
     const char *app, *device_name;        // NULL where unknown
     const char *work_note;                // how the work was counted
     bool lists_transfers;                 // so that a trace without any had none
+    const Dictionary *rules;              // the tool's, which say what its counters are
     Arena arena;
     Names region_keys, counters, device_keys, pairs;
     LIST(GpuRegion) regions;
-    LIST(GpuDevice) devices;
+    LIST(GpuActivity) devices;
     LIST(Note) notes;
     CeilingList ceilings; // of one device
 } GpuProfile;
@@ -49,6 +51,9 @@ typedef struct {
 size_t gpu_profile_region(GpuProfile *profile, const char *name, GpuRole role);
 // `key` tells the device from the file's others. The region is marked as having run there.
 size_t gpu_profile_device(GpuProfile *profile, const char *key, size_t region);
+
+// Whether the rules call it a count.
+bool gpu_profile_is_count(const GpuProfile *profile, const char *counter);
 
 // Adds where the sum is NaN too. A NaN adds nothing.
 void gpu_profile_add(double *sum, double value);

@@ -6,15 +6,14 @@
 #include <string.h>
 
 #include "base/hash.h"
-#include "base/parse/rate.h"
 #include "base/text.h"
 
-enum { HEADER_LETTERS = 2048, TABLE_LIMIT = 10000, UNIT_LIMIT = 32 };
+enum { HEADER_LETTERS = 2048, TABLE_LIMIT = 10000 };
 
 typedef struct {
     long offset;
     size_t line;
-} Place;
+} GpuTableStart;
 
 static bool is_header(const char *line, size_t length, const GpuTables *tables) {
     if (isdigit((unsigned char)line[*line == '"']))
@@ -46,7 +45,7 @@ static bool is_first_line(const SheetRow *header, const SheetRow *next, const vo
     return header->line == *(const size_t *)context;
 }
 
-static bool read_table(Input *input, Place place, size_t end_line, const GpuTables *tables, void *context,
+static bool read_table(Input *input, GpuTableStart place, size_t end_line, const GpuTables *tables, void *context,
                        Error *error) {
     input->start = place.offset;
     input->start_line = place.line - 1;
@@ -64,12 +63,12 @@ static bool read_table(Input *input, Place place, size_t end_line, const GpuTabl
 }
 
 bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error *error) {
-    LIST(Place) places = {0};
+    LIST(GpuTableStart) places = {0};
     input_rewind(input);
     long offset = ftell(input->file);
     for (const char *line = NULL; places.count <= TABLE_LIMIT && (line = input_line(input));) {
         if (is_header(line, strlen(line), tables))
-            LIST_PUSH(&places, (Place){offset, input->line_number});
+            LIST_PUSH(&places, (GpuTableStart){offset, input->line_number});
         offset = ftell(input->file);
     }
     bool ok = input_check(input, error) && (places.count || error_set(error, "%s", tables->missing)) &&
@@ -132,36 +131,4 @@ bool gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch, double *value
 bool gpu_table_name(Sheet *sheet, size_t column, const char **name, Error *error) {
     *name = sheet_unguarded(sheet_cell(&sheet->row, column));
     return **name || sheet_fail(sheet, error, "the row names no kernel or call; complete it, or remove it");
-}
-
-double gpu_table_seconds(const char *unit) {
-    return rate_per_second(unit) > 0 ? 1 / rate_per_second(unit) : (double)NAN;
-}
-
-// 1000 for K, and so on; NaN for any other letter.
-static double prefix_scale(char letter) {
-    static const char prefixes[] = "KMGTP";
-    const char *found = letter ? strchr(prefixes, text_upper(letter)) : NULL;
-    return found ? pow(1000, (double)(found - prefixes + 1)) : (double)NAN;
-}
-
-double gpu_table_bytes(const char *unit) {
-    return rate_bytes(unit) > 0 ? rate_bytes(unit) : (double)NAN;
-}
-
-static double simple_scale(const char *unit) {
-    const double scale = fmin(gpu_table_seconds(unit), gpu_table_bytes(unit));
-    if (!isnan(scale))
-        return scale;
-    const bool has_prefix = *unit && sheet_is_named(unit + 1, "hz cycle inst sector request warp thread");
-    return has_prefix && !isnan(prefix_scale(*unit)) ? prefix_scale(*unit) : 1;
-}
-
-double gpu_table_scale(const char *unit) {
-    const size_t length = strcspn(unit, "/");
-    if (!unit[length] || length >= UNIT_LIMIT)
-        return simple_scale(unit);
-    char above[UNIT_LIMIT] = "";
-    memcpy(above, unit, length);
-    return simple_scale(above) / simple_scale(unit + length + 1);
 }

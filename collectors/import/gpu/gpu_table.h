@@ -25,9 +25,3 @@ bool gpu_table_amount(Sheet *sheet, size_t column, double *value, Error *error);
 bool gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch, double *value, Error *error);
 // The kernel's or call's name, which must be there.
 bool gpu_table_name(Sheet *sheet, size_t column, const char **name, Error *error);
-
-// What turns a unit such as usecond, Kbyte or Ghz into seconds, bytes or hertz. NaN unless it is one of these kinds.
-double gpu_table_seconds(const char *unit);
-double gpu_table_bytes(const char *unit);
-// The same for any unit, also one such as Gbyte/second; 1 for one without a prefix.
-double gpu_table_scale(const char *unit);

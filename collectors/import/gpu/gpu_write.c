@@ -13,40 +13,34 @@ typedef struct {
     const GpuRegion *regions;
     size_t count;
     size_t first_node;
-} Part;
+} GpuRun;
 
 // A metric is defined only once it has a value.
-static void write_value(const Part *part, const Metric *metric, size_t *index, size_t region, double value) {
-    if (isnan(value))
-        return;
-    if (*index == NO_INDEX)
-        *index = sink_metric(part->sink, metric);
-    sink_summary(part->sink, *index, part->first_node + region, &(Summary){value, NAN, NAN});
+static void write_value(const GpuRun *part, const Metric *metric, size_t region, double value) {
+    if (!isnan(value))
+        sink_summary(part->sink, sink_metric(part->sink, metric), part->first_node + region,
+                     &(Summary){value, NAN, NAN});
 }
 
-static void write_regions(Part *part, const char *time_name, const char *visits_name) {
+static void write_regions(GpuRun *part, const char *time_name, const char *visits_name) {
     static const char *const roles[] = {[GPU_KERNEL] = "kernel", [GPU_TRANSFER] = "transfer", [GPU_API] = "api"};
-    size_t time = NO_INDEX, visits = NO_INDEX, bytes = NO_INDEX;
+    part->first_node = sink_outline(part->sink)->nodes.count;
     for (size_t i = 0; i < part->count; i++) {
         const GpuRegion *region = &part->regions[i];
         const Region definition = {region->name, part->profile->paradigm, roles[region->role]};
-        part->first_node = sink_new_node(part->sink, NO_INDEX, sink_region(part->sink, &definition)) - i;
-        write_value(part, &(Metric){time_name, "s"}, &time, i, region->seconds);
-        write_value(part, &(Metric){visits_name, ""}, &visits, i, region->visits);
-        write_value(part, &(Metric){"bytes_transferred", "bytes"}, &bytes, i, region->bytes_moved);
+        sink_new_node(part->sink, NO_INDEX, sink_region(part->sink, &definition));
+        write_value(part, &(Metric){time_name, "s"}, i, region->seconds);
+        write_value(part, &(Metric){visits_name, ""}, i, region->visits);
+        write_value(part, &(Metric){"bytes_transferred", "bytes"}, i, region->bytes_moved);
     }
 }
 
-static bool is_counted(const GpuRegion *region) {
-    return region->counts.count > 0;
-}
-
 // Cycles where every kernel has them, else seconds, else launches.
-static double find_divisor(const Part *part, const char **per) {
+static double find_divisor(const GpuRun *part, const char **per) {
     static const char *const names[] = {"GPU cycle", "second of kernel time", "kernel launch"};
     double sums[COUNT_OF(names)] = {0};
     for (const GpuRegion *region = part->regions; region < part->regions + part->count; region++)
-        if (is_counted(region)) {
+        if (region->counts.count > 0) {
             sums[0] += region->cycles;
             sums[1] += region->seconds;
             sums[2] += region->visits;
@@ -56,37 +50,32 @@ static double find_divisor(const Part *part, const char **per) {
     return sums[choice];
 }
 
-static void write_counters(const Part *part) {
+static void write_counters(const GpuRun *part) {
     GpuProfile *profile = part->profile;
-    Arena scratch = {0};
-    const char *per = NULL, **events = ARENA_NEW(&scratch, const char *, profile->counters.count + 1);
-    double *rates = ARENA_NEW(&scratch, double, profile->counters.count + 1);
+    const char *per = NULL;
     const double divisor = find_divisor(part, &per);
-    size_t count = 0;
-    bool has_gaps = false;
+    bool has_pass = false, has_gaps = false;
     for (size_t counter = 0; counter < profile->counters.count && sink_ok(part->sink); counter++) {
         const char *name = profile->counters.items[counter];
-        size_t metric = NO_INDEX;
         double sum = NAN;
         for (size_t i = 0; i < part->count; i++) {
             const GpuRegion *region = &part->regions[i];
             const double total = gpu_profile_total(region, counter);
-            write_value(part, &(Metric){name, ""}, &metric, i, total);
+            write_value(part, &(Metric){name, ""}, i, total);
             gpu_profile_add(&sum, total);
             has_gaps |= !isnan(total) && region->counts.items[counter].launches < region->visits;
         }
-        events[count] = name;
-        rates[count] = sum / divisor;
-        count += isnan(sum) ? 0 : 1;
+        if (!isnan(sum) && divisor > 0) {
+            sink_count(part->sink, name, sum / divisor);
+            has_pass = true;
+        }
     }
-    if (count > 0 && divisor > 0) {
-        sink_counter_pass(part->sink, &(CounterPass){events, rates, count, ORIGIN_MEASURED, per});
+    sink_end_pass(part->sink, ORIGIN_MEASURED, per);
+    if (has_pass)
         sink_note(part->sink, "counters", "%s's counts are summed over the kernels, per %s; ratios are left out.",
                   profile->tool, per);
-    }
     if (has_gaps)
         sink_note(part->sink, "", "Some counters cover only part of a kernel's launches, and are scaled to all.");
-    arena_free(&scratch);
 }
 
 // Devices work side by side, so the elapsed time is their mean.
@@ -96,7 +85,7 @@ static void write_one_work(Sink *sink, Work work, double seconds, size_t device_
     work_write(sink, &work);
 }
 
-static void write_work(const Part *part) {
+static void write_work(const GpuRun *part) {
     Work all = work_blank(REGION_ALL, ORIGIN_MEASURED, part->profile->tool);
     double seconds = 0;
     size_t kernels = 0, written = 0, devices = 0;
@@ -134,7 +123,7 @@ static void write_device_times(GpuProfile *profile, Sink *sink) {
     DeviceInterval window = {NAN, NAN};
     bool has_transfers = profile->lists_transfers;
     for (size_t i = 0; i < profile->devices.count; i++) {
-        GpuDevice *device = &profile->devices.items[i];
+        GpuActivity *device = &profile->devices.items[i];
         widen(&window, &device->kernels);
         widen(&window, &device->transfers);
         has_transfers |= device->transfers.count > 0;
@@ -152,7 +141,7 @@ static void write_device_times(GpuProfile *profile, Sink *sink) {
               "The time is that from the trace's first GPU activity to its last, and idle devices are not seen.");
 }
 
-static void write_part(Part *part, const char *time_name, const char *visits_name) {
+static void write_part(GpuRun *part, const char *time_name, const char *visits_name) {
     const GpuProfile *profile = part->profile;
     write_regions(part, time_name, visits_name);
     write_counters(part);
@@ -187,7 +176,7 @@ static bool write_each_kernel(GpuProfile *profile, Sink *sink, Error *error) {
             continue;
         begin_run(profile, sink)->config = kernel_config(profile, region->name, &taken);
         sink_set(sink, "kernel", region->name);
-        write_part(&(Part){profile, sink, region, 1}, "time", "visits");
+        write_part(&(GpuRun){profile, sink, region, 1}, "time", "visits");
         sink_end_run(sink);
     }
     return taken.count > 0 || error_set(error, "it lists no kernel; import it without --per-kernel");
@@ -198,7 +187,7 @@ static void write_whole(GpuProfile *profile, Sink *sink) {
     for (size_t i = 0; i < profile->regions.count; i++)
         calls += profile->regions.items[i].role == GPU_API;
     begin_run(profile, sink);
-    write_part(&(Part){profile, sink, profile->regions.items, profile->regions.count}, "time", "visits");
+    write_part(&(GpuRun){profile, sink, profile->regions.items, profile->regions.count}, "time", "visits");
     write_device_times(profile, sink);
     if (calls > 0 && calls < profile->regions.count)
         sink_note(sink, "profile", "The host's calls overlap the GPU's work, so the times add up to more than passed.");
@@ -229,6 +218,6 @@ bool gpu_profile_import(GpuProfile *profile, Sink *sink, const Options *options,
 void gpu_profile_attach(GpuProfile *profile, Sink *sink) {
     if (profile->device_name) // the run's machine is the host; this names the one with the kernels' roofs
         sink_set(sink, "gpu", profile->device_name);
-    write_part(&(Part){profile, sink, profile->regions.items, profile->regions.count}, "kernel_time",
+    write_part(&(GpuRun){profile, sink, profile->regions.items, profile->regions.count}, "kernel_time",
                "kernel_launches");
 }

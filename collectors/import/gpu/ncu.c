@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/gpu/gpu_table.h"
 #include "collectors/import/importer.h"
@@ -18,7 +19,7 @@ typedef struct {
     size_t kernel, program, capability, invocations;
     size_t device[3]; // what tells one process's GPU from another's
     size_t launch[3]; // and there, one launch of a kernel from another
-} Table;
+} NcuTable;
 
 static bool is_header(const char *letters) {
     return strstr(letters, "kernelname") && !strstr(letters, "dispatchid") &&
@@ -46,7 +47,7 @@ static bool read_number(Sheet *sheet, size_t column, double *value, Error *error
            error_set(error, "%s", cause.message);
 }
 
-static NcuLaunch *find_launch(const Table *table, Error *error) {
+static NcuLaunch *find_launch(const NcuTable *table, Error *error) {
     Ncu *ncu = table->ncu;
     GpuProfile *profile = &ncu->profile;
     const SheetRow *row = &table->sheet->row;
@@ -78,9 +79,11 @@ static NcuLaunch *find_launch(const Table *table, Error *error) {
 }
 
 // A metric that two sections show is kept once.
-static bool read_value(const Table *table, NcuLaunch *launch, size_t metric, size_t column, double scale,
-                       Error *error) {
+static bool read_value(const NcuTable *table, NcuLaunch *launch, NcuLabel label, size_t column, Error *error) {
+    const size_t metric = label.metric;
     double value = NAN;
+    if (metric == NO_INDEX)
+        return true;
     if (!read_number(table->sheet, column, &value, error))
         return false;
     if (value < 0)
@@ -89,24 +92,37 @@ static bool read_value(const Table *table, NcuLaunch *launch, size_t metric, siz
     for (; launch->values.count <= metric; table->ncu->value_count++)
         LIST_PUSH(&launch->values, (double)NAN);
     if (isnan(launch->values.items[metric]))
-        launch->values.items[metric] = value * scale;
+        launch->values.items[metric] = value * label.scale;
     return table->ncu->value_count <= VALUE_LIMIT ||
            error_set(error, "it has more than the limit of %d values; use ncu --print-summary per-kernel", VALUE_LIMIT);
 }
 
-// NO_INDEX for a metric that is of no use.
-static bool find_metric(const Table *table, const char *label, const char *unit, size_t *metric, Error *error) {
-    Buffer *lower = &table->ncu->key;
-    buffer_truncate(lower, 0);
-    buffer_add(lower, label);
-    const char *name = ncu_metric_name(text_lower_all(lower->bytes), unit);
-    *metric = name ? names_add(&table->ncu->metrics, &table->ncu->profile.arena, name) : NO_INDEX;
-    return !name || !text_starts(name, "gpu__time_duration") || !isnan(gpu_table_seconds(unit)) ||
+// The metric's own name, also for a label of the details page; NULL for one that is of no use here.
+static const char *metric_named(Ncu *ncu, const char *label, const char *unit) {
+    const char *kind = dictionary_lookup(ncu->profile.rules, label);
+    if (!kind || strstr(kind, "__"))
+        return kind;
+    const bool is_useful = text_equal(kind, "input") || (text_equal(kind, "count") && !strchr(unit, '/'));
+    return is_useful && !strchr(unit, '%') ? text_lower_all(arena_text(&ncu->profile.arena, label)) : NULL;
+}
+
+static bool find_label(const NcuTable *table, const char *label, const char *unit, NcuLabel *found, Error *error) {
+    Ncu *ncu = table->ncu;
+    Arena *arena = &ncu->profile.arena;
+    buffer_truncate(&ncu->key, 0);
+    buffer_format(&ncu->key, "%s\n%s", label, unit);
+    const size_t index = names_add(&ncu->label_keys, arena, buffer_text(&ncu->key));
+    const char *name = index == ncu->labels.count ? metric_named(ncu, label, unit) : NULL;
+    if (index == ncu->labels.count)
+        ARENA_PUSH(arena, &ncu->labels,
+                   (NcuLabel){name ? names_add(&ncu->metrics, arena, name) : NO_INDEX, units_factor(unit)});
+    *found = ncu->labels.items[index];
+    return !name || !text_starts(name, "gpu__time_duration") || units_per_second(unit) > 0 ||
            sheet_fail(table->sheet, error,
                       "the unit of %.80s is '%.20s', not one of time; keep the units that ncu wrote", label, unit);
 }
 
-static bool read_long(const Table *table, size_t label_column, Error *error) {
+static bool read_long(const NcuTable *table, size_t label_column, Error *error) {
     Sheet *sheet = table->sheet;
     const size_t unit_column = sheet_find_column(&sheet->header, "metric_unit");
     const size_t column = gpu_table_numbers(sheet, "metric_value average");
@@ -119,9 +135,9 @@ static bool read_long(const Table *table, size_t label_column, Error *error) {
     while (sheet_next(sheet)) {
         const char *label = sheet->row.cells[label_column], *unit = sheet->row.cells[unit_column];
         NcuLaunch *launch = find_launch(table, error);
-        size_t metric = NO_INDEX;
-        if (!launch || !find_metric(table, label, unit, &metric, error) ||
-            (metric != NO_INDEX && !read_value(table, launch, metric, column, gpu_table_scale(unit), error)))
+        NcuLabel found;
+        if (!launch || !find_label(table, label, unit, &found, error) ||
+            !read_value(table, launch, found, column, error))
             return false;
         if (text_equal(label, DEVICE_NAME))
             keep_first(table->ncu, &table->ncu->profile.device_name, sheet->row.cells[column]);
@@ -129,28 +145,26 @@ static bool read_long(const Table *table, size_t label_column, Error *error) {
     return true;
 }
 
-static bool read_wide(const Table *table, Error *error) {
+static bool read_wide(const NcuTable *table, Error *error) {
     Sheet *sheet = table->sheet;
     Arena *arena = &table->ncu->profile.arena;
     const size_t width = sheet->header.count, device_name = sheet_find_column(&sheet->header, DEVICE_NAME);
-    size_t *metrics = ARENA_NEW(arena, size_t, width);
-    double *scales = ARENA_NEW(arena, double, width);
+    NcuLabel *labels = ARENA_NEW(arena, NcuLabel, width);
     // The units are in the first row, unless the sheet has taken that for an ornament.
     bool has_row = sheet_next(sheet);
     const bool starts_with_units = has_row && !*sheet->row.cells[table->kernel];
     for (size_t i = 0; i < width && has_row; i++) {
         const char *unit = sheet_cell(starts_with_units ? &sheet->row : &sheet->units, i);
-        if (!find_metric(table, sheet->header.cells[i], unit, &metrics[i], error))
+        if (!find_label(table, sheet->header.cells[i], unit, &labels[i], error))
             return false;
-        scales[i] = gpu_table_scale(unit);
-        sheet->is_text[i] = metrics[i] == NO_INDEX;
+        sheet->is_text[i] = labels[i].metric == NO_INDEX;
     }
     for (has_row = starts_with_units ? sheet_next(sheet) : has_row; has_row; has_row = sheet_next(sheet)) {
         NcuLaunch *launch = find_launch(table, error);
         if (!launch)
             return false;
         for (size_t i = 0; i < width; i++)
-            if (metrics[i] != NO_INDEX && !read_value(table, launch, metrics[i], i, scales[i], error))
+            if (!read_value(table, launch, labels[i], i, error))
                 return false;
         keep_first(table->ncu, &table->ncu->profile.device_name, sheet_cell(&sheet->row, device_name));
     }
@@ -159,7 +173,7 @@ static bool read_wide(const Table *table, Error *error) {
 
 static bool read_table(Sheet *sheet, void *context, Error *error) {
     const SheetRow *header = &sheet->header;
-    const Table table = {
+    const NcuTable table = {
         context,
         sheet,
         sheet_find_column(header, "kernel_name"),
@@ -189,7 +203,8 @@ void ncu_begin(Ncu *ncu) {
 }
 
 bool ncu_read(Ncu *ncu, Input *input, Error *error) {
-    return gpu_table_read(input, &tables, ncu, error);
+    ncu->profile.rules = dictionary_load("ncu", &input->arena, error);
+    return ncu->profile.rules && gpu_table_read(input, &tables, ncu, error);
 }
 
 void ncu_free(Ncu *ncu) {
@@ -224,7 +239,8 @@ const Importer ncu_importer = {
     .summary = "Nsight Compute CSV",
     .manual = "What ncu --csv prints: the details page, the raw page, or --print-summary per-kernel, also amid a job's "
               "output or joined from several ranks. Kernels become regions. Counts become metrics of the kernels and "
-              "the run's fingerprint, per GPU cycle where the file has cycles; ratios are left out. With --per-kernel "
+              "the run's fingerprint, per GPU cycle where the file has cycles; ratios are left out, as ncu.rules says. "
+              "With --per-kernel "
               "each kernel is a run.\n\n"
               "The metrics of ncu --set roofline, or the counts of FP64 and FP32 additions, multiplications and fused "
               "multiply-adds, give each kernel's work. The device's peaks become a machine that is named after it.",

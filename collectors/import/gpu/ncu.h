@@ -13,9 +13,16 @@ typedef struct {
     LIST(double) values; // of one launch, by metric, in base units; it may be shorter
 } NcuLaunch;
 
+// What a label with a unit stands for.
+typedef struct {
+    size_t metric; // NO_INDEX if it is of no use
+    double scale;
+} NcuLabel;
+
 typedef struct {
     GpuProfile profile;
-    Names metrics, launch_keys;
+    Names metrics, launch_keys, label_keys;
+    LIST(NcuLabel) labels;
     LIST(NcuLaunch) launches;
     size_t table_count, value_count;
     const char *capability; // of the device, such as 8.0; NULL where unknown
@@ -26,7 +33,5 @@ void ncu_begin(Ncu *ncu);
 bool ncu_read(Ncu *ncu, Input *input, Error *error);
 void ncu_free(Ncu *ncu);
 
-// The rest is in ncu_metrics.c.
+// In ncu_metrics.c.
 void ncu_finish(Ncu *ncu);
-// The metric's own name, also for a label of the details page; NULL for one that is of no use here.
-const char *ncu_metric_name(const char *label, const char *unit);

@@ -1,4 +1,4 @@
-// What Nsight Compute's metrics mean. Their names are UNIT__COUNTER.ROLLUP, and .SUBMETRIC for a ratio.
+// Times, work and peaks from the metrics of Nsight Compute that ncu.rules lets in.
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,22 +13,6 @@ enum { NAME_LIMIT = 160, SECTOR_BYTES = 32 };
 #define DRAM_CLOCK "dram__cycles_elapsed.avg.per_second"
 #define OPERATION "__sass_thread_inst_executed_op_"
 
-static const struct {
-    const char *label, *name;
-} labels[] = {
-    {"Duration", DURATION},
-    {"Elapsed Cycles", "gpc__cycles_elapsed.max"},
-    {"SM Active Cycles", "sm__cycles_active.avg"},
-    {"Average SM Active Cycles", "sm__cycles_active.avg"},
-    {"Average SMSP Active Cycles", "smsp__cycles_active.avg"},
-    {"Average L1 Active Cycles", "l1tex__cycles_active.avg"},
-    {"Average L2 Active Cycles", "lts__cycles_active.avg"},
-    {"Average DRAM Active Cycles", "dram__cycles_active.avg"},
-    {"Executed Instructions", "smsp__inst_executed.sum"},
-    {"Issued Instructions", "smsp__inst_issued.sum"},
-    {"Branch Instructions", "smsp__inst_executed_op_branch.sum"},
-};
-
 // A peak is so many operations or bytes a cycle, on a clock.
 static const struct {
     const char *name, *per_cycle, *clock;
@@ -41,28 +25,6 @@ static const struct {
     {"l2", "lts__t_bytes.sum.peak_sustained", "lts__cycles_elapsed.avg.per_second", 1},
     {"dram", "dram__bytes.sum.peak_sustained", DRAM_CLOCK, 1},
 };
-
-static bool is_count(const char *name) {
-    static const char *const others[] = {"gpu__time_", "launch__", "profiler__", "device__", "derived_"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (text_starts(name, others[i]))
-            return false;
-    return (text_ends(name, ".sum") || text_ends(name, ".avg")) && !strstr(name, "__cycles_elapsed");
-}
-
-const char *ncu_metric_name(const char *label, const char *unit) {
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (text_equal_nocase(label, labels[i].label))
-            return labels[i].name;
-    if (!strstr(label, "__") || strchr(unit, '%'))
-        return NULL;
-    if (is_count(label))
-        return strchr(unit, '/') ? NULL : label;
-    const bool is_rate = text_ends(label, ".sum.per_second") || text_ends(label, ".sum.per_cycle_elapsed") ||
-                         text_ends(label, ".sum.peak_sustained");
-    const bool is_clock = text_equal(label, DURATION) || strstr(label, "__cycles_elapsed.");
-    return is_clock || (is_rate && (strstr(label, OPERATION) || strstr(label, "_bytes"))) ? label : NULL;
-}
 
 static double value(const Ncu *ncu, const NcuLaunch *launch, const char *name) {
     const size_t index = names_find(&ncu->metrics, name);
@@ -124,7 +86,7 @@ static void add_work(const Ncu *ncu, const NcuLaunch *launch, bool is_first, Wor
 // A count's sum and mean over the GPU's units say the same, so one is kept: the sum, but for active cycles the mean,
 // which is all that the details page has.
 static bool is_in_fingerprint(const Ncu *ncu, const char *name) {
-    if (!is_count(name))
+    if (!gpu_profile_is_count(&ncu->profile, name))
         return false;
     const char *preferred = strstr(name, "__cycles_active.") ? "avg" : "sum";
     char twin[NAME_LIMIT];

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/gpu/gpu_profile.h"
 #include "collectors/import/gpu/gpu_table.h"
@@ -10,16 +11,16 @@
 typedef struct {
     size_t column;
     double scale;
-} Quantity;
+} NsysColumn;
 
 typedef struct {
     GpuProfile *profile;
     Sheet *sheet;
     uint64_t report;
     size_t name, count, category, device;
-    Quantity time, start, bytes;
+    NsysColumn time, start, bytes;
     bool lists_calls;
-} Table;
+} NsysTable;
 
 // Reports of other things count too, since each ends the table before it.
 static bool is_header(const char *letters) {
@@ -30,10 +31,9 @@ static bool is_header(const char *letters) {
     return is_summary || is_old_summary || (strstr(letters, "start(") && strstr(letters, "duration("));
 }
 
-static bool find_quantity(Table *table, const char *names, double (*scale_of)(const char *unit), Quantity *quantity,
-                          Error *error) {
+static bool find_quantity(NsysTable *table, const char *names, UnitKind kind, NsysColumn *quantity, Error *error) {
     const SheetRow *header = &table->sheet->header;
-    *quantity = (Quantity){NO_INDEX, NAN};
+    *quantity = (NsysColumn){NO_INDEX, NAN};
     for (size_t i = 0; i < header->count && quantity->column == NO_INDEX; i++) {
         char *name = arena_text(&table->profile->arena, header->cells[i]), *unit = strchr(name, '(');
         if (!unit)
@@ -44,16 +44,16 @@ static bool find_quantity(Table *table, const char *names, double (*scale_of)(co
             name[--length] = '\0';
         if (!sheet_is_named(name, names))
             continue;
-        *quantity = (Quantity){i, scale_of(unit)};
+        *quantity = (NsysColumn){i, units_scale(unit, kind)};
         table->sheet->is_text[i] = false;
-        if (isnan(quantity->scale))
+        if (quantity->scale == 0)
             return error_set(error, "line %zu: the unit of '%.80s' is unknown; keep the header that nsys wrote",
                              header->line, header->cells[i]);
     }
     return true;
 }
 
-static bool read_quantity(const Table *table, Quantity quantity, double *value, Error *error) {
+static bool read_quantity(const NsysTable *table, NsysColumn quantity, double *value, Error *error) {
     *value = NAN;
     if (quantity.column == NO_INDEX)
         return true;
@@ -62,14 +62,14 @@ static bool read_quantity(const Table *table, Quantity quantity, double *value, 
     return ok;
 }
 
-static GpuRole role_of(const Table *table, const char *name) {
+static GpuRole role_of(const NsysTable *table, const char *name) {
     const char *category = sheet_cell(&table->sheet->row, table->category);
     if (table->lists_calls || sheet_is_named(category, "cuda_api"))
         return GPU_API;
     return text_starts_nocase(name, "[CUDA ") || sheet_is_named(category, "memory_oper") ? GPU_TRANSFER : GPU_KERNEL;
 }
 
-static bool read_row(const Table *table, Error *error) {
+static bool read_row(const NsysTable *table, Error *error) {
     GpuProfile *profile = table->profile;
     Sheet *sheet = table->sheet;
     const char *name = NULL;
@@ -108,7 +108,7 @@ static bool read_row(const Table *table, Error *error) {
 
 static bool read_table(Sheet *sheet, void *context, Error *error) {
     const SheetRow *header = &sheet->header;
-    Table table = {
+    NsysTable table = {
         .profile = context,
         .sheet = sheet,
         .report = gpu_table_report(sheet),
@@ -118,9 +118,9 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         .device = sheet_find_column(header, "device"),
         .lists_calls = sheet_find_column(header, "num_calls tid") != NO_INDEX,
     };
-    if (!find_quantity(&table, "total_time duration", gpu_table_seconds, &table.time, error) ||
-        !find_quantity(&table, "start", gpu_table_seconds, &table.start, error) ||
-        !find_quantity(&table, "total bytes", gpu_table_bytes, &table.bytes, error))
+    if (!find_quantity(&table, "total_time duration", UNIT_SECONDS, &table.time, error) ||
+        !find_quantity(&table, "start", UNIT_SECONDS, &table.start, error) ||
+        !find_quantity(&table, "total bytes", UNIT_BYTES, &table.bytes, error))
         return false;
     const bool is_trace = table.start.column != NO_INDEX && table.time.column != NO_INDEX;
     const bool is_summary = table.count != NO_INDEX && MIN_OF(table.time.column, table.bytes.column) != NO_INDEX;

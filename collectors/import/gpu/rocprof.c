@@ -29,7 +29,7 @@ typedef struct {
     size_t *counters;                   // of the wide form, by column
     GpuRole role;
     bool has_counters;
-} Table;
+} RocprofTable;
 
 static bool is_header(const char *letters) {
     const bool has_times = strstr(letters, "starttimestamp") && strstr(letters, "correlationid");
@@ -80,7 +80,7 @@ static bool read_statistics(Rocprof *rocprof, Sheet *sheet, size_t time, Error *
 }
 
 // The long form has a row for each counter of a dispatch.
-static size_t find_launch(const Table *table) {
+static size_t find_launch(const RocprofTable *table) {
     Rocprof *rocprof = table->rocprof;
     const SheetRow *row = &table->sheet->row;
     if (table->counter_name == NO_INDEX)
@@ -91,7 +91,7 @@ static size_t find_launch(const Table *table) {
     return names_add(&rocprof->dispatches, &rocprof->profile.arena, buffer_text(&rocprof->key));
 }
 
-static bool read_launch(const Table *table, size_t index, Error *error) {
+static bool read_launch(const RocprofTable *table, size_t index, Error *error) {
     GpuProfile *profile = &table->rocprof->profile;
     Sheet *sheet = table->sheet;
     GpuRegion *region = &profile->regions.items[index];
@@ -119,7 +119,8 @@ static bool read_launch(const Table *table, size_t index, Error *error) {
     return true;
 }
 
-static bool read_count(const Table *table, size_t region, size_t counter, size_t launch, size_t column, Error *error) {
+static bool read_count(const RocprofTable *table, size_t region, size_t counter, size_t launch, size_t column,
+                       Error *error) {
     double value = NAN;
     if (counter == NO_INDEX || sheet_is_missing(table->sheet->row.cells[column]))
         return true;
@@ -133,7 +134,7 @@ static bool read_count(const Table *table, size_t region, size_t counter, size_t
     return true;
 }
 
-static bool read_dispatch(const Table *table, Error *error) {
+static bool read_dispatch(const RocprofTable *table, Error *error) {
     Rocprof *rocprof = table->rocprof;
     Sheet *sheet = table->sheet;
     const char *name = NULL;
@@ -154,7 +155,7 @@ static bool read_dispatch(const Table *table, Error *error) {
 }
 
 // A counter may come for each of its instances, as NAME[3], and as NAME_sum too.
-static void find_counters(Table *table) {
+static void find_counters(RocprofTable *table) {
     GpuProfile *profile = &table->rocprof->profile;
     const SheetRow *header = &table->sheet->header;
     Names columns = {0};
@@ -179,7 +180,7 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         return read_statistics(rocprof, sheet, time, error);
     const size_t kernel = sheet_find_column(header, "kernel_name kernelname");
     const size_t direction = sheet_find_column(header, "direction");
-    Table table = {
+    RocprofTable table = {
         .rocprof = rocprof,
         .sheet = sheet,
         .report = gpu_table_report(sheet),
@@ -215,7 +216,8 @@ static const GpuTables tables = {is_header, read_table,
 
 static bool read_rocprof(Input *input, Sink *sink, const Options *options, Error *error) {
     Rocprof rocprof = {.profile = {"rocprof", "rocprof", "hip"}, .epoch = -1};
-    bool ok = gpu_table_read(input, &tables, &rocprof, error);
+    rocprof.profile.rules = dictionary_load("rocprof", &input->arena, error);
+    bool ok = rocprof.profile.rules && gpu_table_read(input, &tables, &rocprof, error);
     if (ok) {
         rocprof_derive(&rocprof.profile);
         ok = gpu_profile_import(&rocprof.profile, sink, options, error);
@@ -235,7 +237,8 @@ const Importer rocprof_importer = {
     .manual = "The statistics of rocprof --stats and rocprofv3, counters in the long form (counter_collection.csv) and "
               "the wide one (pmc_perf.csv, results.csv), and the traces of kernels, memory copies and calls. Kernels, "
               "transfers and calls become regions. Counts become metrics of the kernels and the run's fingerprint; "
-              "ratios are left out. With --per-kernel each kernel is a run. Files that are joined with cat make one "
+              "ratios are left out, as rocprof.rules says. With --per-kernel each kernel is a run. Files that are "
+              "joined with cat make one "
               "run.\n\n"
               "SQ_INSTS_VALU_{ADD,MUL,FMA}_F64 or _F32 give each kernel's FLOPs, and the TCP and TCC counters its "
               "bytes. A trace without counters gives the device efficiencies of pop.",

@@ -4,24 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/parse/sheet.h"
 #include "base/text.h"
 
 enum { NAME_LIMIT = 160, WAVE_LANES = 64, MATRIX_FLOPS = 512, LINE_BYTES = 64, HALF_LINE_BYTES = 32, KIB = 1024 };
-
-// Raw counters are BLOCK_EVENT. Of the derived metrics most are ratios, so only those known to be counts are kept.
-static bool is_count(const char *name) {
-    static const char *const blocks[] = {"SQ_", "SQC_", "GRBM_", "TCP_", "TCC_", "TCA_",  "TA_",
-                                         "TD_", "SPI_", "CPC_",  "CPF_", "GDS_", "GL1C_", "GL2C_"};
-    static const char *const ratios[] = {"_AVR", "_MIN", "_MAX", "_PCT", "_UTIL", "_RATE", "_PERCENT"};
-    for (size_t i = 0; i < COUNT_OF(ratios); i++)
-        if (text_ends(name, ratios[i]))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(blocks); i++)
-        if (text_starts(name, blocks[i]))
-            return !text_starts(name, "SQ_ACCUM_PREV"); // its meaning depends on the counter beside it
-    return sheet_is_named(name, "fetch_size write_size fetchsize writesize wavefronts memwrites32b");
-}
 
 size_t rocprof_counter(GpuProfile *profile, const char *name) {
     char own[NAME_LIMIT + sizeof "_sum"] = "";
@@ -30,7 +15,10 @@ size_t rocprof_counter(GpuProfile *profile, const char *name) {
         own[length] = (char)(name[length] == ' ' ? '_' : text_upper(name[length]));
     if (name[length] == '[' || text_ends(own, "_SUM"))
         memcpy(own + length - (name[length] == '[' ? 0 : strlen("_SUM")), "_sum", sizeof "_sum");
-    return is_count(own) ? names_add(&profile->counters, &profile->arena, own) : NO_INDEX;
+    const size_t known = names_find(&profile->counters, own);
+    return known != NO_INDEX                    ? known
+           : gpu_profile_is_count(profile, own) ? names_add(&profile->counters, &profile->arena, own)
+                                                : NO_INDEX;
 }
 
 // NAME or NAME_sum.

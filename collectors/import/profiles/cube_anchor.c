@@ -53,7 +53,7 @@ typedef struct {
     size_t index;     // of its metric, region, node or location
     const char *host; // of a place, and of all within it
     int rank;         // of a process
-} Open;
+} OpenElement;
 
 typedef struct {
     int64_t id;
@@ -68,14 +68,14 @@ typedef struct {
     Arena *arena;
     Error *error;
     bool has_failed;
-    LIST(Open) open;
+    LIST(OpenElement) open;
     size_t system_depth;
     size_t unreported; // bytes since expat last found something: it holds an unfinished tag whole
     Buffer text;
     NumberedList region_ids, location_ids;
-} Reader;
+} CubeXml;
 
-static void fail(Reader *reader, const char *problem) {
+static void fail(CubeXml *reader, const char *problem) {
     if (!reader->has_failed)
         error_raise(reader->error, ERROR_FAILED, "anchor.xml, line %lu: %s; the file is damaged, so copy it again",
                     (unsigned long)XML_GetCurrentLineNumber(reader->parser), problem);
@@ -83,7 +83,7 @@ static void fail(Reader *reader, const char *problem) {
     XML_StopParser(reader->parser, XML_FALSE);
 }
 
-static void limit(Reader *reader, size_t count, size_t most, const char *what) {
+static void limit(CubeXml *reader, size_t count, size_t most, const char *what) {
     if (count <= most || reader->has_failed)
         return;
     fail(reader, "");
@@ -97,7 +97,7 @@ static const char *attribute(const char **attributes, const char *name) {
     return "";
 }
 
-static int64_t natural(Reader *reader, const char *text, const char *what, int64_t most) {
+static int64_t natural(CubeXml *reader, const char *text, const char *what, int64_t most) {
     int64_t value = 0;
     if (number_parse_integer(text, &value) && value >= 0 && value <= most)
         return value;
@@ -105,11 +105,11 @@ static int64_t natural(Reader *reader, const char *text, const char *what, int64
     return 0;
 }
 
-static int64_t id_of(Reader *reader, const char **attributes, const char *name) {
+static int64_t id_of(CubeXml *reader, const char **attributes, const char *name) {
     return natural(reader, attribute(attributes, name), name, UINT32_MAX);
 }
 
-static size_t open_metric(Reader *reader, const Open *parent, const char **attributes) {
+static size_t open_metric(CubeXml *reader, const OpenElement *parent, const char **attributes) {
     CubeAnchor *anchor = reader->anchor;
     ARENA_PUSH(reader->arena, &anchor->metrics,
                (CubeMetric){id_of(reader, attributes, "id"), parent->element == IN_METRIC ? parent->index : NO_INDEX,
@@ -118,7 +118,7 @@ static size_t open_metric(Reader *reader, const Open *parent, const char **attri
     return anchor->metrics.count - 1;
 }
 
-static size_t open_region(Reader *reader, const char **attributes) {
+static size_t open_region(CubeXml *reader, const char **attributes) {
     CubeAnchor *anchor = reader->anchor;
     int64_t line = 0;
     if (!number_parse_integer(attribute(attributes, "begin"), &line))
@@ -132,7 +132,7 @@ static size_t open_region(Reader *reader, const char **attributes) {
 }
 
 // The node holds its region's id until all regions are known.
-static size_t open_node(Reader *reader, const Open *parent, const char **attributes) {
+static size_t open_node(CubeXml *reader, const OpenElement *parent, const char **attributes) {
     CubeAnchor *anchor = reader->anchor;
     ARENA_PUSH(
         reader->arena, &anchor->nodes,
@@ -141,7 +141,7 @@ static size_t open_node(Reader *reader, const Open *parent, const char **attribu
     return anchor->nodes.count - 1;
 }
 
-static size_t open_location(Reader *reader, const Open *process, const char **attributes) {
+static size_t open_location(CubeXml *reader, const OpenElement *process, const char **attributes) {
     CubeAnchor *anchor = reader->anchor;
     LIST_PUSH(&reader->location_ids, (Numbered){id_of(reader, attributes, "Id"), anchor->locations.count});
     ARENA_PUSH(reader->arena, &anchor->locations, (Location){process->rank, 0, "thread", process->host, -1});
@@ -159,10 +159,10 @@ static Element element_named(Element parent, const char *name) {
 }
 
 static void XMLCALL open_element(void *context, const char *name, const char **attributes) {
-    Reader *reader = context;
+    CubeXml *reader = context;
     reader->unreported = 0;
-    const Open parent = reader->open.items[reader->open.count - 1];
-    Open open = parent;
+    const OpenElement parent = reader->open.items[reader->open.count - 1];
+    OpenElement open = parent;
     open.element = element_named(parent.element, name);
     if (parent.element == IN_DOCUMENT && open.element != IN_CUBE)
         fail(reader, "its root element is not cube");
@@ -178,16 +178,17 @@ static void XMLCALL open_element(void *context, const char *name, const char **a
         limit(reader, ++reader->system_depth, SYSTEM_DEPTH_LIMIT, "levels in its system tree");
     else if (open.element == IN_FIELD)
         buffer_truncate(&reader->text, 0);
-    else if (open.element == IN_ATTRIBUTE && reader->anchor->attributes.count < SINK_METRIC_LIMIT)
-        ARENA_PUSH(reader->arena, &reader->anchor->attributes,
-                   (Attribute){arena_text(reader->arena, attribute(attributes, "key")),
-                               arena_text(reader->arena, attribute(attributes, "value"))});
+    else if (open.element == IN_ATTRIBUTE && text_equal(attribute(attributes, "key"), "CLUSTERING"))
+        reader->anchor->is_clustered = text_equal(attribute(attributes, "value"), "ON");
+    else if (open.element == IN_ATTRIBUTE && text_equal(attribute(attributes, "key"), "Creator") &&
+             !*reader->anchor->creator)
+        reader->anchor->creator = arena_text(reader->arena, attribute(attributes, "value"));
     LIST_PUSH(&reader->open, open);
     limit(reader, reader->open.count, DEPTH_LIMIT, "nested elements");
 }
 
 static void XMLCALL add_text(void *context, const char *text, int length) {
-    Reader *reader = context;
+    CubeXml *reader = context;
     reader->unreported = 0;
     if (reader->open.items[reader->open.count - 1].element != IN_FIELD)
         return;
@@ -195,7 +196,7 @@ static void XMLCALL add_text(void *context, const char *text, int length) {
     limit(reader, reader->text.length, SINK_TEXT_LIMIT, "bytes in one text");
 }
 
-static void set_metric_field(Reader *reader, CubeMetric *metric, const char *name, const char *text) {
+static void set_metric_field(CubeXml *reader, CubeMetric *metric, const char *name, const char *text) {
     if (text_equal(name, "uniq_name") || (text_equal(name, "disp_name") && !*metric->name))
         metric->name = arena_text(reader->arena, text);
     else if (text_equal(name, "dtype"))
@@ -204,7 +205,7 @@ static void set_metric_field(Reader *reader, CubeMetric *metric, const char *nam
         metric->unit = arena_text(reader->arena, text);
 }
 
-static void set_region_field(Reader *reader, Region *region, const char *name, const char *text) {
+static void set_region_field(CubeXml *reader, Region *region, const char *name, const char *text) {
     // Score-P 1.3 has no paradigm element, and keeps the word in descr.
     const bool is_old_paradigm =
         !region->paradigm && text_equal(name, "descr") && !text[strspn(text, "abcdefghijklmnopqrstuvwxyz-_")];
@@ -217,7 +218,7 @@ static void set_region_field(Reader *reader, Region *region, const char *name, c
 }
 
 // Score-P writes "machine daint" and "node nid00690". A "nodecard 2" is only unique with the places around it.
-static void name_place(Reader *reader, Open *place, const char *name) {
+static void name_place(CubeXml *reader, OpenElement *place, const char *name) {
     if (reader->system_depth == 1)
         reader->anchor->machine = arena_format(reader->arena, "%.200s", name + (text_starts(name, "machine ") ? 8 : 0));
     else if (text_starts(name, "node "))
@@ -226,7 +227,7 @@ static void name_place(Reader *reader, Open *place, const char *name) {
         place->host = arena_format(reader->arena, "%s%s%.200s", place[-1].host, *place[-1].host ? "/" : "", name);
 }
 
-static void set_location_field(Reader *reader, Location *location, const char *name, const char *text) {
+static void set_location_field(CubeXml *reader, Location *location, const char *name, const char *text) {
     if (text_equal(name, "rank"))
         location->thread = (int)natural(reader, text, "thread number", INT_MAX - 1);
     else if (text_equal(name, "type") && !text_has_nocase(text, "thread"))
@@ -234,7 +235,7 @@ static void set_location_field(Reader *reader, Location *location, const char *n
 }
 
 static void XMLCALL close_element(void *context, const char *name) {
-    Reader *reader = context;
+    CubeXml *reader = context;
     if (reader->has_failed)
         return;
     reader->unreported = 0;
@@ -242,7 +243,7 @@ static void XMLCALL close_element(void *context, const char *name) {
     reader->system_depth -= closed == IN_PLACE;
     if (closed != IN_FIELD)
         return;
-    Open *owner = &reader->open.items[reader->open.count - 1];
+    OpenElement *owner = &reader->open.items[reader->open.count - 1];
     const char *text = reader->text.length ? text_trim(reader->text.bytes) : "";
     if (owner->element == IN_METRIC)
         set_metric_field(reader, &reader->anchor->metrics.items[owner->index], name, text);
@@ -262,7 +263,7 @@ static void XMLCALL refuse_doctype(void *context, const char *name, const char *
     fail(context, "it has a document type declaration");
 }
 
-static bool parse(Reader *reader, const unsigned char *bytes, size_t size, bool is_last) {
+static bool parse(CubeXml *reader, const unsigned char *bytes, size_t size, bool is_last) {
     reader->unreported += size;
     if (XML_Parse(reader->parser, (const char *)bytes, (int)size, is_last) != XML_STATUS_OK)
         fail(reader, XML_ErrorString(XML_GetErrorCode(reader->parser)));
@@ -270,7 +271,7 @@ static bool parse(Reader *reader, const unsigned char *bytes, size_t size, bool 
     return !reader->has_failed && task_check(reader->error);
 }
 
-static bool parse_gzip(Reader *reader, const TarMember *member, z_stream *stream, bool *has_ended) {
+static bool parse_gzip(CubeXml *reader, const TarMember *member, z_stream *stream, bool *has_ended) {
     do {
         unsigned char plain[CHUNK_BYTES];
         stream->next_out = plain;
@@ -288,7 +289,7 @@ static bool parse_gzip(Reader *reader, const TarMember *member, z_stream *stream
     return true;
 }
 
-static bool parse_member(Reader *reader, const TarMember *member) {
+static bool parse_member(CubeXml *reader, const TarMember *member) {
     z_stream stream = {0};
     if (inflateInit2(&stream, GZIP_WINDOW) != Z_OK)
         memory_exhausted();
@@ -312,7 +313,7 @@ static int compare_ids(const void *left, const void *right) {
     return COMPARE(((const Numbered *)left)->id, ((const Numbered *)right)->id);
 }
 
-static bool resolve_regions(Reader *reader, const TarMember *member) {
+static bool resolve_regions(CubeXml *reader, const TarMember *member) {
     const NumberedList *ids = &reader->region_ids;
     CubeAnchor *anchor = reader->anchor;
     if (ids->count == 0 || anchor->nodes.count == 0)
@@ -332,7 +333,7 @@ static bool resolve_regions(Reader *reader, const TarMember *member) {
 }
 
 // Column k of a row is the location whose Id is k, wherever that stands in the document.
-static bool order_locations(Reader *reader, const TarMember *member) {
+static bool order_locations(CubeXml *reader, const TarMember *member) {
     const NumberedList *ids = &reader->location_ids;
     if (ids->count == 0)
         return tar_damaged(member, "has no locations", reader->error);
@@ -349,11 +350,11 @@ static bool order_locations(Reader *reader, const TarMember *member) {
 }
 
 bool cube_anchor_read(CubeAnchor *anchor, const TarMember *member, Arena *arena, Error *error) {
-    *anchor = (CubeAnchor){.machine = ""};
-    Reader reader = {XML_ParserCreate(NULL), anchor, arena, error};
+    *anchor = (CubeAnchor){.machine = "", .creator = ""};
+    CubeXml reader = {XML_ParserCreate(NULL), anchor, arena, error};
     if (!reader.parser)
         memory_exhausted();
-    LIST_PUSH(&reader.open, (Open){IN_DOCUMENT, NO_INDEX, ""});
+    LIST_PUSH(&reader.open, (OpenElement){IN_DOCUMENT, NO_INDEX, ""});
     XML_SetUserData(reader.parser, &reader);
     XML_SetElementHandler(reader.parser, open_element, close_element);
     XML_SetCharacterDataHandler(reader.parser, add_text);
@@ -366,11 +367,4 @@ bool cube_anchor_read(CubeAnchor *anchor, const TarMember *member, Arena *arena,
     free(reader.region_ids.items);
     free(reader.location_ids.items);
     return ok;
-}
-
-const char *cube_anchor_attribute(const CubeAnchor *anchor, const char *key) {
-    for (size_t i = 0; i < anchor->attributes.count; i++)
-        if (text_equal(anchor->attributes.items[i].key, key))
-            return anchor->attributes.items[i].value;
-    return "";
 }

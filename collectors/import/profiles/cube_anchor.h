@@ -11,15 +11,13 @@ typedef struct {
 } CubeMetric;
 
 typedef struct {
-    LIST(Attribute) attributes;
     LIST(CubeMetric) metrics;
     LIST(Region) regions;
-    LIST(Node) nodes;         // in document order
-    LIST(Location) locations; // in the order of the columns of a row
-    const char *machine;
+    LIST(Node) nodes;              // in document order
+    LIST(Location) locations;      // in the order of the columns of a row
+    const char *machine, *creator; // "" if the file does not say
+    bool is_clustered;
 } CubeAnchor;
 
 // The result lives in the arena. It has at least one node and one location, and its indices are valid.
 bool cube_anchor_read(CubeAnchor *anchor, const TarMember *member, Arena *arena, Error *error);
-// "" if the file does not say.
-const char *cube_anchor_attribute(const CubeAnchor *anchor, const char *key);

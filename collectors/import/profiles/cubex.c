@@ -29,9 +29,8 @@ typedef struct {
     const CubeMetric *time; // what a region list shows; may be NULL
     bool is_sampled;
     Names metric_names;
-    LIST(const char *) events;
-    LIST(double) counts;
-} Profile;
+    int ranks;
+} CubeFile;
 
 // One metric on its way into the sink.
 typedef struct {
@@ -58,7 +57,7 @@ static Sniff sniff_cubex(const Input *input) {
 
 // Inclusive rows come root by root: the root, then for each node in document order all its children.
 // That is not breadth first: A(B(D(F)), C(E)) gives A B C D F E.
-static void plan_walks(Profile *profile) {
+static void plan_walks(CubeFile *profile) {
     const Node *nodes = profile->anchor.nodes.items;
     const size_t count = profile->anchor.nodes.count;
     size_t *end = profile->subtree_end = ARENA_NEW(profile->arena, size_t, count);
@@ -83,25 +82,25 @@ static bool names_program(const Region *root) {
 }
 
 // Every MPI function is defined, called or not, so only the regions of call paths are kept.
-static void store_structure(Profile *profile) {
+static void store_structure(CubeFile *profile) {
     const CubeAnchor *anchor = &profile->anchor;
     Run *run = profile->run;
-    for (size_t i = 0; i < anchor->locations.count && sink_ok(profile->sink); i++)
+    for (size_t i = 0; i < anchor->locations.count && sink_ok(profile->sink); i++) {
         sink_location(profile->sink, &anchor->locations.items[i]);
-    size_t *stored = ARENA_NEW(profile->arena, size_t, anchor->regions.count); // index + 1
+        if (text_equal(anchor->locations.items[i].kind, "thread"))
+            profile->ranks = MAX_OF(profile->ranks, anchor->locations.items[i].rank + 1);
+    }
     for (size_t i = 0; i < anchor->nodes.count && sink_ok(profile->sink); i++) {
         const Node *node = &anchor->nodes.items[i];
         const Region *region = &anchor->regions.items[node->region];
-        if (!stored[node->region])
-            stored[node->region] = sink_region(profile->sink, region) + 1;
-        sink_new_node(profile->sink, node->parent, stored[node->region] - 1);
+        sink_new_node(profile->sink, node->parent, sink_region(profile->sink, region));
         profile->is_sampled |= region->paradigm && text_equal(region->paradigm, "sampling");
         if (node->parent == NO_INDEX && !*run->app && names_program(region))
             run->app = files_base_name(region->name);
     }
     // "Linux" is what Score-P says when nobody has named the machine.
     run->machine = text_equal(anchor->machine, "Linux") ? "" : anchor->machine;
-    sink_set(profile->sink, "creator", cube_anchor_attribute(anchor, "Creator"));
+    sink_set(profile->sink, "creator", anchor->creator);
 }
 
 static bool is_readable(const CubeMetric *metric) {
@@ -124,7 +123,7 @@ static const CubeMetric *find_time(const CubeAnchor *anchor) {
     return time;
 }
 
-static Metric describe_metric(Profile *profile, const CubeMetric *source) {
+static Metric describe_metric(CubeFile *profile, const CubeMetric *source) {
     const char *name = *source->name ? source->name : "unnamed";
     if (source == profile->time)
         name = "time";
@@ -150,7 +149,7 @@ static bool is_hardware_counter(const Transfer *transfer) {
            (text_starts(source->name, "PAPI_") || (text_equal(source->unit, "#") && !text_starts(source->name, "ru_")));
 }
 
-static bool subtract_callees(Profile *profile, CubeRows *rows, size_t node) {
+static bool subtract_callees(CubeFile *profile, CubeRows *rows, size_t node) {
     const size_t *position = profile->inclusive_position, *end = profile->subtree_end;
     const size_t wrapped = rows->wrapped; // a callee's are counted on its own turn
     memset(profile->callees, 0, rows->column_count * sizeof *profile->callees);
@@ -172,7 +171,7 @@ static bool subtract_callees(Profile *profile, CubeRows *rows, size_t node) {
 }
 
 // Leaves the node's exclusive values in profile->row. `found` is false if the file has none that bear on them.
-static bool read_exclusive(Profile *profile, Transfer *transfer, size_t node, bool *found) {
+static bool read_exclusive(CubeFile *profile, Transfer *transfer, size_t node, bool *found) {
     CubeRows *rows = &transfer->rows;
     const size_t *position = profile->inclusive_position, *end = profile->subtree_end;
     const size_t own = transfer->is_inclusive ? position[node] : node;
@@ -192,7 +191,7 @@ static void blank_unvisited(double *row, size_t count) {
 }
 
 // The wall time is the largest inclusive time of any root on any location.
-static void follow_wall_time(Profile *profile, size_t node) {
+static void follow_wall_time(CubeFile *profile, size_t node) {
     const size_t count = profile->anchor.locations.count, next = node + 1;
     for (size_t i = 0; i < count; i++)
         profile->root_time[i] += profile->row[i];
@@ -205,7 +204,7 @@ static void follow_wall_time(Profile *profile, size_t node) {
     }
 }
 
-static void store_row(Profile *profile, Transfer *transfer, size_t node) {
+static void store_row(CubeFile *profile, Transfer *transfer, size_t node) {
     const size_t count = profile->anchor.locations.count;
     bool has_any = transfer->keeps_zeros;
     for (size_t i = 0; i < count && !has_any; i++)
@@ -222,7 +221,7 @@ static void store_row(Profile *profile, Transfer *transfer, size_t node) {
     transfer->stored++;
 }
 
-static bool store_rows(Profile *profile, Transfer *transfer) {
+static bool store_rows(CubeFile *profile, Transfer *transfer) {
     const CubeAnchor *anchor = &profile->anchor;
     const double done = (double)(transfer->source - anchor->metrics.items);
     for (size_t node = 0; node < anchor->nodes.count && transfer->rows.row_count; node++) {
@@ -238,7 +237,7 @@ static bool store_rows(Profile *profile, Transfer *transfer) {
     return true;
 }
 
-static bool store_metric(Profile *profile, const CubeMetric *source) {
+static bool store_metric(CubeFile *profile, const CubeMetric *source) {
     Transfer transfer = {source, describe_metric(profile, source)};
     transfer.index = sink_metric(profile->sink, &transfer.metric);
     transfer.is_inclusive = text_equal_nocase(source->type, "INCLUSIVE");
@@ -251,26 +250,13 @@ static bool store_metric(Profile *profile, const CubeMetric *source) {
         sink_note(profile->sink, "",
                   "%s wrapped below zero in %zu value%s, read as 0; the counts of nearby call paths are inexact.",
                   transfer.metric.name, transfer.rows.wrapped, text_plural(transfer.rows.wrapped));
-    if (is_hardware_counter(&transfer)) {
-        ARENA_PUSH(profile->arena, &profile->events, transfer.metric.name);
-        ARENA_PUSH(profile->arena, &profile->counts, transfer.total);
-    }
+    if (is_hardware_counter(&transfer))
+        sink_count(profile->sink, transfer.metric.name, transfer.total / MAX_OF(profile->ranks, 1));
     cube_rows_close(&transfer.rows);
     return ok;
 }
 
-static void store_counters(Profile *profile) {
-    int ranks = 1;
-    for (size_t i = 0; i < profile->anchor.locations.count; i++)
-        if (text_equal(profile->anchor.locations.items[i].kind, "thread"))
-            ranks = MAX_OF(ranks, profile->anchor.locations.items[i].rank + 1);
-    for (size_t i = 0; i < profile->counts.count; i++)
-        profile->counts.items[i] /= ranks;
-    sink_counter_pass(profile->sink, &(CounterPass){profile->events.items, profile->counts.items, profile->events.count,
-                                                    ORIGIN_MEASURED, ""});
-}
-
-static void store_notes(Profile *profile) {
+static void store_notes(CubeFile *profile) {
     const CubeAnchor *anchor = &profile->anchor;
     Phrase skipped = {NAMES_SHOWN};
     for (size_t i = 0; i < anchor->metrics.count; i++)
@@ -288,13 +274,13 @@ static void store_notes(Profile *profile) {
                   "give a lower transfer.");
     if (profile->is_sampled)
         sink_note(profile->sink, "profile", "Score-P sampled the functions, so their times and visits are estimates.");
-    if (text_equal(cube_anchor_attribute(anchor, "CLUSTERING"), "ON"))
+    if (anchor->is_clustered)
         sink_note(profile->sink, "profile", "Score-P clustered similar iterations; the call tree shows the clusters.");
 }
 
 static bool read_cubex(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Profile profile = {.input = input, .arena = &input->arena, .sink = sink, .error = error};
+    CubeFile profile = {.input = input, .arena = &input->arena, .sink = sink, .error = error};
     if (!tar_list(&profile.tar, input, error))
         return false;
     const TarMember *anchor = tar_find(&profile.tar, "anchor.xml");
@@ -313,7 +299,7 @@ static bool read_cubex(Input *input, Sink *sink, const Options *options, Error *
     for (size_t i = 0; i < profile.anchor.metrics.count; i++)
         if (is_readable(&profile.anchor.metrics.items[i]) && !store_metric(&profile, &profile.anchor.metrics.items[i]))
             return false;
-    store_counters(&profile);
+    sink_end_pass(sink, ORIGIN_MEASURED, "");
     store_notes(&profile);
     sink_end_run(sink);
     return true;

@@ -2,43 +2,28 @@
 
 #include <ctype.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "base/number.h"
+#include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "store/sink.h"
 
-enum { FIELD_LIMIT = 16, GROUP_LIMIT = 256, TABLE_LIMIT = 10000, WORD_BYTES = 48, PREFIX_BYTES = 64 };
+enum { FIELD_LIMIT = 16, GROUP_LIMIT = 256, TABLE_LIMIT = 10000, PREFIX_BYTES = 64, HEADER_BYTES = 512 };
 #define BLANKS " \t"
-#define DIGITS "0123456789"
 
-typedef enum { FIELD_BUFFER, FIELD_VISITS, FIELD_HITS, FIELD_TIME, FIELD_VISIT_TIME, FIELD_OTHER } Field;
+typedef enum { FIELD_BUFFER, FIELD_VISITS, FIELD_HITS, FIELD_TIME, FIELD_VISIT_TIME, FIELD_OTHER } ScoreField;
 
 typedef struct {
-    Field fields[FIELD_LIMIT]; // those between type and region
+    ScoreField fields[FIELD_LIMIT]; // those between type and region
     size_t count;
     char prefix[PREFIX_BYTES]; // what a launcher put before each line, such as "0:"
-} Layout;
+} ScoreLayout;
 
-typedef struct {
-    char text[WORD_BYTES];
-} Word;
-
-// Takes the next word of the line; it is empty at the line's end, and cut if it is too long to matter.
-static Word next_word(const char **at) {
-    Word word;
-    *at += strspn(*at, BLANKS);
-    const size_t length = strcspn(*at, BLANKS "\r\n");
-    snprintf(word.text, sizeof word.text, "%.*s", (int)MIN_OF(length, sizeof word.text - 1), *at);
-    *at += length;
-    return word;
-}
-
-static Field field_named(const char *name) {
+static ScoreField field_named(const char *name) {
     static const struct {
         const char *name;
-        Field field;
+        ScoreField field;
     } known[] = {{"max_buf[B]", FIELD_BUFFER},
                  {"max_tbc", FIELD_BUFFER},
                  {"visits", FIELD_VISITS},
@@ -52,22 +37,24 @@ static Field field_named(const char *name) {
     return FIELD_OTHER;
 }
 
-static bool parse_header(const char *line, Layout *result) {
-    Layout layout = {0};
-    const char *start = line + strspn(line, BLANKS), *at = start, *prefix_end = start;
-    while (!text_equal_nocase(next_word(&at).text, "flt")) {
-        if (at == prefix_end || at - start >= PREFIX_BYTES)
-            return false;
-        prefix_end = at;
-    }
-    if (!text_equal_nocase(next_word(&at).text, "type"))
+static bool parse_header(const char *text, size_t length, ScoreLayout *result) {
+    ScoreLayout layout = {0};
+    char line[HEADER_BYTES] = "";
+    memcpy(line, text, MIN_OF(length, sizeof line - 1));
+    char *at = line + strspn(line, BLANKS);
+    const char *start = at, *mark = strcasestr(start, "flt");
+    if (!mark || mark - start >= PREFIX_BYTES || (mark > start && !strchr(BLANKS, mark[-1])))
         return false;
-    memcpy(layout.prefix, start, (size_t)(prefix_end - start));
+    memcpy(layout.prefix, start, (size_t)(mark - start));
+    text_trim(layout.prefix);
+    at += mark - start;
+    if (!text_equal_nocase(fields_take_word(&at), "flt") || !text_equal_nocase(fields_take_word(&at), "type"))
+        return false;
     bool has_time = false;
-    for (Word word = next_word(&at); !text_equal_nocase(word.text, "region"); word = next_word(&at)) {
-        if (!*word.text || layout.count == FIELD_LIMIT)
+    for (const char *word; !text_equal_nocase(word = fields_take_word(&at), "region");) {
+        if (!*word || layout.count == FIELD_LIMIT)
             return false;
-        layout.fields[layout.count] = field_named(word.text);
+        layout.fields[layout.count] = field_named(word);
         has_time |= layout.fields[layout.count++] == FIELD_TIME;
     }
     if (has_time)
@@ -76,37 +63,28 @@ static bool parse_header(const char *line, Layout *result) {
 }
 
 bool score_table_is_in(const char *text) {
-    Layout layout;
-    for (; *text; text += strspn(text, "\r\n")) {
-        if (parse_header(text, &layout))
+    for (size_t length = 0; *text; text += length + strspn(text + length, "\r\n"))
+        if (parse_header(text, length = strcspn(text, "\r\n"), &(ScoreLayout){0}))
             return true;
-        text += strcspn(text, "\r\n");
-    }
     return false;
 }
 
-// A count has separators only before groups of three digits; a time has one or two decimals.
-static bool parse_number(Word word, bool is_count, double *value) {
-    char *to = word.text;
-    for (const char *from = word.text; *from; from++) {
-        const size_t digits = *from == ',' || *from == '.' ? strspn(from + 1, DIGITS) : 0;
-        if (is_count && digits == 3)
-            continue;
-        *to++ = (char)(digits == 1 || digits == 2 ? '.' : *from);
-    }
-    *to = '\0';
-    return number_parse(word.text, value) && *value >= 0 && (!is_count || *value == floor(*value));
+// A time has one or two decimals, so one such as 1,234 has been through a spreadsheet.
+static bool parse_number(const char *word, bool is_count, double *value) {
+    const char *end = word;
+    const double grouped = numeral_take_grouped(&end);
+    *value = is_count ? grouped : numeral_ungrouped(word);
+    return !*end && *value >= 0 && (is_count ? *value == floor(*value) : *value == grouped || !strchr(word, ','));
 }
 
 // Reads what follows the type. The name points into the line.
-static bool parse_row(const Layout *layout, const char *at, ScoreRow *row) {
+static bool parse_row(const ScoreLayout *layout, char *at, ScoreRow *row) {
     double values[FIELD_OTHER + 1] = {NAN, NAN, NAN, NAN, NAN, NAN};
     for (size_t i = 0; i < layout->count; i++) {
-        const Field field = layout->fields[i];
-        const Word word = next_word(&at);
+        const ScoreField field = layout->fields[i];
+        const char *word = fields_take_word(&at);
         // The tool divides by visits and by the total time, either of which may be zero.
-        const bool is_undefined =
-            field > FIELD_TIME && (text_has_nocase(word.text, "nan") || text_has_nocase(word.text, "inf"));
+        const bool is_undefined = field > FIELD_TIME && (text_has_nocase(word, "nan") || text_has_nocase(word, "inf"));
         if (!is_undefined && !parse_number(word, field < FIELD_TIME, &values[field]))
             return false;
     }
@@ -152,27 +130,26 @@ static bool add_row(Input *input, ScoreTable *table, ScoreRow row, const char *t
     return true;
 }
 
-static bool read_row(Input *input, const Layout *layout, const char *at, ScoreTable *table, Error *error) {
+static bool read_row(Input *input, const ScoreLayout *layout, char *at, ScoreTable *table, Error *error) {
     at += text_starts(at, layout->prefix) ? strlen(layout->prefix) : 0;
-    Word type = next_word(&at);
-    if (strlen(type.text) == 1 && strchr("+-*", *type.text))
-        type = next_word(&at);
-    if (!isupper((unsigned char)*type.text) || type.text[strspn(type.text, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS)])
+    const char *type = fields_take_word(&at);
+    if (strlen(type) == 1 && strchr("+-*", *type))
+        type = fields_take_word(&at);
+    if (!isupper((unsigned char)*type) || type[strspn(type, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_" TEXT_DIGITS)])
         return true;
+    // The program's own output may start with such a word too, but then hardly goes on with two numbers.
+    const char *first = at + strspn(at, BLANKS), *gap = first + strcspn(first, BLANKS);
+    const bool has_numbers = isdigit((unsigned char)*first) && isdigit((unsigned char)gap[strspn(gap, BLANKS)]);
     ScoreRow row;
     if (parse_row(layout, at, &row)) {
         // With a filter, the groups come a second time as they would be after it.
-        const bool is_repeat = text_starts(row.name, type.text) && text_equal(row.name + strlen(type.text), "-FLT");
-        return is_repeat || add_row(input, table, row, type.text, error);
+        const bool is_repeat = text_starts(row.name, type) && text_equal(row.name + strlen(type), "-FLT");
+        return is_repeat || add_row(input, table, row, type, error);
     }
-    // The program's own output may start with such a word too, but then hardly goes on with two numbers.
-    const bool is_known = text_equal(type.text, "ALL") || find_type(table, type.text);
-    const Word first = next_word(&at), second = next_word(&at);
-    if (!is_known || !input->line_ended || !isdigit((unsigned char)*first.text) ||
-        !isdigit((unsigned char)*second.text))
+    if (!has_numbers || !input->line_ended || !(text_equal(type, "ALL") || find_type(table, type)))
         return true;
-    return input_fail(input, error, "this row of type %s needs %zu numbers and a region; run scorep-score again",
-                      type.text, layout->count);
+    return input_fail(input, error, "this row of type %s needs %zu numbers and a region; run scorep-score again", type,
+                      layout->count);
 }
 
 static bool is_same_profile(const ScoreRow *left, const ScoreRow *right) {
@@ -199,12 +176,12 @@ static bool keep_table(Input *input, ScoreTables *tables, const ScoreTable *tabl
 }
 
 bool score_table_read(Input *input, ScoreTables *tables, Error *error) {
-    Layout layout = {0};
+    ScoreLayout layout = {0};
     ScoreTable table = {0};
     for (char *line; (line = input_line(input));) {
         const bool is_in_table = layout.count > 0;
         line = text_trim(line);
-        if (parse_header(line, &layout)) {
+        if (parse_header(line, strlen(line), &layout)) {
             if (is_in_table && !keep_table(input, tables, &table, error))
                 return false;
             table = (ScoreTable){0};

@@ -13,7 +13,7 @@
 typedef struct {
     Sink *sink;
     Arena *arena;
-    size_t time, visits, hits, buffer; // the metrics; NO_INDEX where the layout lacks one
+    Origin origin; // of the times
     double unlisted_s;
     bool is_cut;
 } Score;
@@ -21,24 +21,24 @@ typedef struct {
 typedef struct {
     double time_s, visits, hits;
     size_t count;
-} Tally;
+} ScoreSum;
 
 static Sniff sniff_score(const Input *input) {
     return input_is_text(input) && score_table_is_in(input->head) ? SNIFF_YES : SNIFF_NO;
 }
 
-static void store_value(const Score *score, size_t metric, size_t node, double value) {
-    if (metric != NO_INDEX && !isnan(value))
-        sink_summary(score->sink, metric, node, &(Summary){value, NAN, NAN});
+static void store_value(const Score *score, Metric metric, size_t node, double value) {
+    if (!isnan(value))
+        sink_add(score->sink, sink_metric(score->sink, &metric), node, NO_INDEX, value);
 }
 
 static void store_region(const Score *score, const ScoreRow *row, const char *role) {
     const Region region = {row->name, text_lower_all(arena_text(score->arena, row->type)), role};
     const size_t node = sink_new_node(score->sink, NO_INDEX, sink_region(score->sink, &region));
-    store_value(score, score->time, node, row->time_s);
-    store_value(score, score->visits, node, row->visits);
-    store_value(score, score->hits, node, row->hits);
-    store_value(score, score->buffer, node, row->buffer_bytes);
+    store_value(score, (Metric){"time", "s", .origin = score->origin}, node, row->time_s);
+    store_value(score, (Metric){"visits", ""}, node, row->visits);
+    store_value(score, (Metric){"hits", "", .origin = ORIGIN_SAMPLED}, node, row->hits);
+    store_value(score, (Metric){"max_buf", "bytes", AGGREGATE_MAX, ORIGIN_REPORTED}, node, row->buffer_bytes);
 }
 
 static void store_totals(const Score *score, const ScoreRow *group) {
@@ -53,13 +53,12 @@ static void store_totals(const Score *score, const ScoreRow *group) {
                                            totals[i].value, ORIGIN_REPORTED, "scorep-score"});
 }
 
-static void tally_add(Tally *tally, const ScoreRow *row) {
-    *tally =
-        (Tally){tally->time_s + row->time_s, tally->visits + row->visits, tally->hits + row->hits, tally->count + 1};
+static void add_to_sum(ScoreSum *sum, const ScoreRow *row) {
+    *sum = (ScoreSum){sum->time_s + row->time_s, sum->visits + row->visits, sum->hits + row->hits, sum->count + 1};
 }
 
 // What the listed parts leave of their whole becomes one region, so that the totals stay true.
-static void store_remainder(Score *score, const ScoreRow *whole, const Tally *parts, const char *name) {
+static void store_remainder(Score *score, const ScoreRow *whole, const ScoreSum *parts, const char *name) {
     const double time_s = round((whole->time_s - parts->time_s) * 100) / 100, visits = whole->visits - parts->visits;
     const double slack_s = ROUNDING_S * (double)(parts->count + 1);
     if (visits < 0 || time_s < -slack_s) {
@@ -76,12 +75,12 @@ static void store_remainder(Score *score, const ScoreRow *whole, const Tally *pa
 }
 
 static void store_group(Score *score, const ScoreTable *table, const ScoreRow *group) {
-    Tally listed = {0};
+    ScoreSum listed = {0};
     for (size_t i = 0; i < table->regions.count && sink_ok(score->sink); i++) {
         if (!text_equal(table->regions.items[i].type, group->type))
             continue;
         store_region(score, &table->regions.items[i], "");
-        tally_add(&listed, &table->regions.items[i]);
+        add_to_sum(&listed, &table->regions.items[i]);
     }
     store_remainder(score, group, &listed,
                     arena_format(score->arena, "(%s %s regions)", listed.count ? "other" : "all", group->type));
@@ -100,28 +99,18 @@ static void store_notes(const Score *score, const ScoreTable *table) {
     if (table->filtered.type)
         sink_note(score->sink, "profile", "The times are those before the filter, whose regions take %s.",
                   number_seconds(table->filtered.time_s).text);
-    if (score->hits != NO_INDEX)
+    if (score->origin == ORIGIN_SAMPLED)
         sink_note(score->sink, "profile", "Score-P sampled the functions, so their times and visits are estimates.");
-}
-
-static size_t add_metric(Sink *sink, double total, const Metric *metric) {
-    return isnan(total) ? NO_INDEX : sink_metric(sink, metric);
 }
 
 static void store_table(Sink *sink, Arena *arena, const ScoreTable *table) {
     const ScoreRow *all = &table->all;
-    const Origin origin = isnan(all->hits) ? ORIGIN_MEASURED : ORIGIN_SAMPLED;
-    Score score = {.sink = sink, .arena = arena};
+    Score score = {sink, arena, isnan(all->hits) ? ORIGIN_MEASURED : ORIGIN_SAMPLED};
     sink_begin_run(sink, CLASSIFY_SCORE_SOURCE);
-    score.time = sink_metric(sink, &(Metric){"time", "s", AGGREGATE_SUM, origin});
-    score.visits = add_metric(sink, all->visits, &(Metric){"visits", "", AGGREGATE_SUM, ORIGIN_MEASURED});
-    score.hits = add_metric(sink, all->hits, &(Metric){"hits", "", AGGREGATE_SUM, ORIGIN_SAMPLED});
-    score.buffer = add_metric(sink, table->regions.count ? all->buffer_bytes : (double)NAN,
-                              &(Metric){"max_buf", "bytes", AGGREGATE_MAX, ORIGIN_REPORTED});
-    Tally groups = {0};
+    ScoreSum groups = {0};
     for (size_t i = 0; i < table->groups.count; i++) {
         store_group(&score, table, &table->groups.items[i]);
-        tally_add(&groups, &table->groups.items[i]);
+        add_to_sum(&groups, &table->groups.items[i]);
     }
     const double listed_groups_s = score.unlisted_s;
     store_remainder(&score, all, &groups, "(regions of unlisted groups)");

@@ -22,7 +22,7 @@ typedef struct {
     long properties; // where it or an ancestor gives those of an attribute
     bool is_seconds; // likewise
     bool is_global;  // it has been taken as one
-} Entry;
+} CaliperNode;
 
 typedef LIST(char *) Items;
 
@@ -33,10 +33,10 @@ typedef struct {
 typedef struct {
     CaliperTable table;
     Names ids;
-    LIST(Entry) entries;
+    LIST(CaliperNode) entries;
     size_t value_limit;
     bool has_globals;
-} Stream;
+} CaliStream;
 
 static Items *field_named(Record *record, const char *key) {
     static const char *const keys[] = {"__rec", "id", "attr", "data", "parent", "ref"};
@@ -69,11 +69,11 @@ static Record split_record(char *line, Arena *arena) {
     return record;
 }
 
-static Entry *entry_at(const Stream *stream, size_t index) {
+static CaliperNode *entry_at(const CaliStream *stream, size_t index) {
     return index == NO_INDEX ? NULL : &stream->entries.items[index];
 }
 
-static Entry *find_entry(const Stream *stream, const char *id) {
+static CaliperNode *find_entry(const CaliStream *stream, const char *id) {
     return entry_at(stream, names_find(&stream->ids, id));
 }
 
@@ -82,17 +82,17 @@ static bool is_built_in(const char *id) {
     return number_parse_integer(id, &number) && number < FIRST_ID;
 }
 
-static bool take_node(Stream *stream, const Record *record) {
+static bool take_node(CaliStream *stream, const Record *record) {
     CaliperTable *table = &stream->table;
-    Arena *arena = &table->tally.arena;
+    Arena *arena = table->arena;
     if (record->id.count != 1 || record->attr.count != 1)
         return false;
-    const Entry *attribute = find_entry(stream, record->attr.items[0]);
-    const Entry *parent = record->parent.count ? find_entry(stream, record->parent.items[0]) : NULL;
+    const CaliperNode *attribute = find_entry(stream, record->attr.items[0]);
+    const CaliperNode *parent = record->parent.count ? find_entry(stream, record->parent.items[0]) : NULL;
     if ((!attribute && !is_built_in(record->attr.items[0])) ||
         (record->parent.count && !parent && !is_built_in(record->parent.items[0])))
         return false;
-    Entry entry = parent ? *parent : (Entry){.numbered = NO_INDEX, .region = NO_INDEX};
+    CaliperNode entry = parent ? *parent : (CaliperNode){.numbered = NO_INDEX, .region = NO_INDEX};
     entry.parent = parent ? (size_t)(parent - stream->entries.items) : NO_INDEX;
     entry.attribute = attribute ? attribute->data : "";
     entry.data = arena_text(arena, record->data.count ? record->data.items[0] : "");
@@ -108,8 +108,8 @@ static bool take_node(Stream *stream, const Record *record) {
     table->is_sampled |= built_in == NAME_ID && strstr(entry.data, "cali.sampler.pc");
     if (attribute &&
         ((attribute->properties & PROPERTY_NESTED) || text_equal(entry.attribute, "source.function#callpath.address")))
-        entry.region = tally_node(
-            &table->tally, entry.region,
+        entry.region = stacks_node(
+            table->sink, entry.region,
             (Region){.name = entry.data, .paradigm = text_equal(entry.attribute, "cupti.runtimeAPI") ? "cuda" : ""});
     const size_t index = names_add(&stream->ids, arena, record->id.items[0]);
     if (index == stream->entries.count)
@@ -117,7 +117,7 @@ static bool take_node(Stream *stream, const Record *record) {
     return true;
 }
 
-static void take_pair(Stream *stream, bool is_global, const char *key, const char *value) {
+static void take_pair(CaliStream *stream, bool is_global, const char *key, const char *value) {
     double number = 0;
     if (is_global)
         caliper_table_global(&stream->table, key, value);
@@ -126,7 +126,7 @@ static void take_pair(Stream *stream, bool is_global, const char *key, const cha
 }
 
 // A reference stands for its entry and all above it. Most of those are the names of regions.
-static void take_reference(Stream *stream, Entry *entry, bool is_global) {
+static void take_reference(CaliStream *stream, CaliperNode *entry, bool is_global) {
     for (; is_global && entry && !entry->is_global; entry = entry_at(stream, entry->parent)) {
         entry->is_global = true;
         take_pair(stream, true, entry->attribute, entry->data);
@@ -135,10 +135,10 @@ static void take_reference(Stream *stream, Entry *entry, bool is_global) {
         take_pair(stream, false, entry->attribute, entry->data);
 }
 
-static bool take_snapshot(Stream *stream, const Record *record, bool is_global) {
+static bool take_snapshot(CaliStream *stream, const Record *record, bool is_global) {
     size_t region = NO_INDEX;
     for (size_t i = 0; i < record->ref.count && stream->table.values.count <= stream->value_limit; i++) {
-        Entry *entry = find_entry(stream, record->ref.items[i]);
+        CaliperNode *entry = find_entry(stream, record->ref.items[i]);
         if (!entry)
             return false;
         region = region == NO_INDEX ? entry->region : region;
@@ -147,7 +147,7 @@ static bool take_snapshot(Stream *stream, const Record *record, bool is_global) 
     if (record->attr.count != record->data.count)
         return false;
     for (size_t i = 0; i < record->attr.count; i++) {
-        const Entry *attribute = find_entry(stream, record->attr.items[i]);
+        const CaliperNode *attribute = find_entry(stream, record->attr.items[i]);
         if (!attribute)
             return false;
         if (!(attribute->properties & PROPERTY_HIDDEN))
@@ -158,7 +158,7 @@ static bool take_snapshot(Stream *stream, const Record *record, bool is_global) 
     return true;
 }
 
-static bool read_records(Input *input, Stream *stream, Error *error) {
+static bool read_records(Input *input, CaliStream *stream, Error *error) {
     for (char *line; (line = input_line(input)) && input_progress(input);) {
         line = text_trim(line);
         if (!text_starts(line, "__rec="))
@@ -186,9 +186,10 @@ static bool read_records(Input *input, Stream *stream, Error *error) {
 
 static bool read_caliper(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Stream stream = {.value_limit = (size_t)input->size + SPARE_VALUES};
-    const bool ok = read_records(input, &stream, error) && caliper_table_write(&stream.table, sink, "caliper", error);
-    caliper_table_free(&stream.table);
+    CaliStream stream = {{&input->arena, sink, sink_begin_run(sink, "caliper")},
+                         .value_limit = (size_t)input->size + SPARE_VALUES};
+    const bool ok = read_records(input, &stream, error) && caliper_table_write(&stream.table, error);
+    free(stream.table.values.items);
     return ok;
 }
 

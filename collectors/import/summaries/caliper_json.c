@@ -1,4 +1,5 @@
 // Caliper's json-split format.
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -20,7 +21,7 @@ static bool is_index_below(const json_t *value, size_t count) {
 
 // The call path of each node; NULL if a parent does not come before its child.
 static const size_t *take_nodes(CaliperTable *table, const json_t *nodes, const char *path_column) {
-    size_t *paths = ARENA_NEW(&table->tally.arena, size_t, json_array_size(nodes) + 1);
+    size_t *paths = ARENA_NEW(table->arena, size_t, json_array_size(nodes) + 1);
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i), *parent = json_object_get(node, "parent");
         const char *column = json_text_of(json_object_get(node, "column"));
@@ -29,7 +30,7 @@ static const size_t *take_nodes(CaliperTable *table, const json_t *nodes, const 
         paths[i] = parent ? paths[(size_t)json_number_of(parent)] : NO_INDEX;
         if (!*column || text_equal(column, path_column))
             paths[i] =
-                tally_node(&table->tally, paths[i], (Region){.name = json_text_of(json_object_get(node, "label"))});
+                stacks_node(table->sink, paths[i], (Region){.name = json_text_of(json_object_get(node, "label"))});
     }
     return paths;
 }
@@ -44,7 +45,7 @@ static bool take_rows(CaliperTable *table, const json_t *root, Error *error) {
         if (is_path(name) && !text_equal(path_column, "path"))
             path_column = name;
         if (text_equal(json_text_of(json_object_get(json_array_get(metadata, i), "attribute.unit")), "sec"))
-            names_add(&table->second_columns, &table->tally.arena, name);
+            names_add(&table->second_columns, table->arena, name);
     }
     const size_t *paths = take_nodes(table, nodes, path_column);
     if (!paths)
@@ -84,7 +85,7 @@ static bool read_caliper_json(Input *input, Sink *sink, const Options *options, 
     if (!root)
         return error->kind == ERROR_NONE &&
                error_set(error, "it has no column_metadata; write it with format json-split");
-    CaliperTable table = {0};
+    CaliperTable table = {&input->arena, sink, sink_begin_run(sink, "caliper-json")};
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
         const json_t *value = json_object_iter_value(at);
         const NumberText number = number_exact(json_number_of(value));
@@ -92,17 +93,10 @@ static bool read_caliper_json(Input *input, Sink *sink, const Options *options, 
             caliper_table_global(&table, json_object_iter_key(at),
                                  json_is_string(value) ? json_text_of(value) : number.text);
     }
-    const bool ok = take_rows(&table, root, error) && caliper_table_write(&table, sink, "caliper-json", error);
-    caliper_table_free(&table);
+    const bool ok = take_rows(&table, root, error) && caliper_table_write(&table, error);
+    free(table.values.items);
     json_decref(root);
     return ok;
-}
-
-#else
-
-static bool read_caliper_json(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)input, (void)sink, (void)options;
-    return json_refuse_missing(error);
 }
 
 #endif
@@ -128,5 +122,5 @@ const Importer caliper_json_importer = {
     .manual = "What Caliper's hatchet configs and cali-query write with format json-split. The path column, or else "
               "the sampled call path, becomes the call tree. The columns are read as those of a .cali file.",
     .sniff = sniff_caliper_json,
-    .read = read_caliper_json,
+    .read = JSON_READER(read_caliper_json),
 };

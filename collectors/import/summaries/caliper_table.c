@@ -1,7 +1,6 @@
 #include "collectors/import/summaries/caliper_table.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
@@ -23,7 +22,7 @@ typedef struct {
 void caliper_table_value(CaliperTable *table, const char *column, double value) {
     if (!isnan(value))
         LIST_PUSH(&table->values,
-                  (CaliperValue){.column = names_add(&table->columns, &table->tally.arena, column), .value = value});
+                  (CaliperValue){.column = names_add(&table->columns, table->arena, column), .value = value});
 }
 
 void caliper_table_end_record(CaliperTable *table, size_t node) {
@@ -31,13 +30,13 @@ void caliper_table_end_record(CaliperTable *table, size_t node) {
     for (size_t i = table->record_start; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
         const char *name = table->columns.items[value->column];
-        if (text_equal(name, "mpi.rank") && tally_is_index(value->value))
+        if (text_equal(name, "mpi.rank") && stacks_is_index(value->value))
             rank = (int)value->value;
-        if (text_equal(name, "omp.thread.id") && tally_is_index(value->value))
+        if (text_equal(name, "omp.thread.id") && stacks_is_index(value->value))
             thread = (int)value->value;
     }
     if (node == NO_INDEX && table->record_start < table->values.count)
-        node = tally_node(&table->tally, NO_INDEX, (Region){.name = "(outside any region)"});
+        node = stacks_node(table->sink, NO_INDEX, (Region){.name = "(outside any region)"});
     for (; table->record_start < table->values.count; table->record_start++) {
         CaliperValue *value = &table->values.items[table->record_start];
         *value = (CaliperValue){value->column, node, rank, thread, value->value};
@@ -45,13 +44,8 @@ void caliper_table_end_record(CaliperTable *table, size_t node) {
 }
 
 void caliper_table_global(CaliperTable *table, const char *key, const char *value) {
-    Arena *arena = &table->tally.arena;
+    Arena *arena = table->arena;
     ARENA_PUSH(arena, &table->globals, (Attribute){arena_text(arena, key), arena_text(arena, value)});
-}
-
-void caliper_table_free(CaliperTable *table) {
-    free(table->values.items);
-    tally_free(&table->tally);
 }
 
 static Column describe(CaliperTable *table, const char *name) {
@@ -72,7 +66,7 @@ static Column describe(CaliperTable *table, const char *name) {
         column.metric = "device_time";
     } else if (text_starts(quantity, "papi.")) {
         column.metric = quantity + strlen("papi.");
-        column.unit = TALLY_EVENTS;
+        column.unit = STACKS_EVENTS;
     } else if (text_equal(quantity, "count") || text_equal(quantity, "region.count")) {
         column.metric = *quantity == 'r' ? "visits" : table->is_sampled ? "samples" : "snapshots";
         column.unit = "";
@@ -112,9 +106,9 @@ static void guess_unit(const CaliperTable *table, Sink *sink, size_t index, Colu
 // NULL if no column is of use.
 static Column *choose_columns(CaliperTable *table, Sink *sink, int ranks) {
     const size_t count = table->columns.count;
-    Column *columns = ARENA_NEW(&table->tally.arena, Column, count + 1);
+    Column *columns = ARENA_NEW(table->arena, Column, count + 1);
     Names metrics = {0};
-    size_t *best = ARENA_NEW(&table->tally.arena, size_t, count + 1);
+    size_t *best = ARENA_NEW(table->arena, size_t, count + 1);
     Phrase skipped = {NAMED_COLUMNS};
     for (size_t i = 0; i < count; i++) {
         const char *name = table->columns.items[i];
@@ -123,7 +117,7 @@ static Column *choose_columns(CaliperTable *table, Sink *sink, int ranks) {
             phrase_add(&skipped, "%.80s", name + strlen("any#"));
         if (merit(&columns[i], ranks) == 0)
             continue;
-        const size_t known = metrics.count, metric = names_add(&metrics, &table->tally.arena, columns[i].metric);
+        const size_t known = metrics.count, metric = names_add(&metrics, table->arena, columns[i].metric);
         if (metric == known || merit(&columns[i], ranks) > merit(&columns[best[metric]], ranks))
             best[metric] = i;
     }
@@ -133,23 +127,22 @@ static Column *choose_columns(CaliperTable *table, Sink *sink, int ranks) {
             guess_unit(table, sink, best[i], &columns[best[i]]);
     }
     if (skipped.count)
-        sink_note(sink, "import", "Columns that do not add up are left out: %s.",
-                  phrase_end(&skipped, &table->tally.arena));
+        sink_note(sink, "import", "Columns that do not add up are left out: %s.", phrase_end(&skipped, table->arena));
     return metrics.count > 0 ? columns : NULL;
 }
 
 static void take_globals(CaliperTable *table, Sink *sink, Run *run) {
-    Arena *arena = &table->tally.arena;
+    Arena *arena = table->arena;
     for (size_t i = 0; i < table->globals.count; i++) {
         const char *key = table->globals.items[i].key, *value = table->globals.items[i].value;
         double number = NAN;
-        const bool is_count = number_parse(value, &number) && tally_is_index(number);
+        const bool is_count = number_parse(value, &number) && stacks_is_index(number);
         if (is_count && (text_equal(key, "mpi.world.size") || text_equal(key, "jobsize")))
             run->ranks = (int)number;
         else if (is_count && text_equal(key, "threads"))
             run->threads = (int)number;
         else if (text_equal(key, "executablepath") || text_equal(key, "cmdline"))
-            run->app = tally_program(arena, value);
+            run->app = stacks_program(arena, value);
         else if (text_equal(key, "cluster"))
             run->machine = value;
         else if (text_equal(key, "version"))
@@ -161,36 +154,55 @@ static void take_globals(CaliperTable *table, Sink *sink, Run *run) {
     }
 }
 
-static void add_values(CaliperTable *table, const Column *columns, int ranks, bool has_locations) {
-    Tally *tally = &table->tally;
+// The time that was added, and the part of it in MPI.
+typedef struct {
+    double all, mpi;
+} CaliperTime;
+
+static void add_amount(Sink *sink, const Metric *metric, size_t node, size_t location, double amount,
+                       CaliperTime *time) {
+    sink_add(sink, sink_metric(sink, metric), node, location, amount);
+    if (!text_equal(metric->name, "time"))
+        return;
+    time->all += amount;
+    time->mpi += text_equal(sink_outline(sink)->nodes.items[node].paradigm, "mpi") ? amount : 0;
+}
+
+static CaliperTime add_values(CaliperTable *table, const Column *columns, bool has_locations) {
+    Sink *sink = table->sink;
+    CaliperTime time = {0};
     for (size_t i = 0; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
         const Column *column = &columns[value->column];
         if (!column->is_used)
             continue;
-        const size_t metric =
-            tally_metric(tally, column->metric, column->unit, table->is_sampled ? ORIGIN_SAMPLED : ORIGIN_MEASURED);
-        const size_t location = has_locations ? tally_location(tally, MAX_OF(value->rank, 0), value->thread) : 0;
-        const double amount = value->value * column->scale * (column->statistic == AGGREGATE_MEAN ? ranks : 1);
-        tally_add(tally, metric, value->node, location, amount);
-        if (column->is_inclusive && tally->nodes.items[value->node].parent != NO_INDEX)
-            tally_add(tally, metric, tally->nodes.items[value->node].parent, location, -amount);
+        const Metric metric = {column->metric, column->unit,
+                               .origin = table->is_sampled ? ORIGIN_SAMPLED : ORIGIN_MEASURED};
+        const size_t location = has_locations ? sink_thread(sink, MAX_OF(value->rank, 0), value->thread) : NO_INDEX;
+        const size_t parent = sink_outline(sink)->nodes.items[value->node].parent;
+        const double amount =
+            value->value * column->scale * (column->statistic == AGGREGATE_MEAN ? table->run->ranks : 1);
+        add_amount(sink, &metric, value->node, location, amount, &time);
+        if (column->is_inclusive && parent != NO_INDEX)
+            add_amount(sink, &metric, parent, location, -amount, &time);
     }
+    return time;
 }
 
 // Inclusive extremes are exclusive ones only at a leaf. The greatest of them bounds the wall time from below.
 static const Summary *find_extremes(CaliperTable *table, const Column *columns, double *longest) {
-    const size_t count = table->tally.nodes.count;
-    Summary *extremes = ARENA_NEW(&table->tally.arena, Summary, count);
-    bool *has_children = ARENA_NEW(&table->tally.arena, bool, count);
+    const ProfileNode *nodes = sink_outline(table->sink)->nodes.items;
+    const size_t count = sink_outline(table->sink)->nodes.count;
+    Summary *extremes = ARENA_NEW(table->arena, Summary, count);
+    bool *has_children = ARENA_NEW(table->arena, bool, count);
     double scale = 1;
     for (size_t i = 0; i < table->columns.count; i++)
         if (columns[i].is_used && text_equal(columns[i].metric, "time"))
             scale = columns[i].scale;
     for (size_t i = 0; i < count; i++) {
         extremes[i] = (Summary){NAN, NAN, NAN};
-        if (table->tally.nodes.items[i].parent != NO_INDEX)
-            has_children[table->tally.nodes.items[i].parent] = true;
+        if (nodes[i].parent != NO_INDEX)
+            has_children[nodes[i].parent] = true;
     }
     for (size_t i = 0; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
@@ -209,33 +221,24 @@ static const Summary *find_extremes(CaliperTable *table, const Column *columns, 
 }
 
 // Totals give the mean useful time, but not the greatest.
-static void take_totals(const Tally *tally, Sink *sink, Run *run, double longest) {
-    const size_t time = names_find(&tally->metric_names, "time");
-    double total = 0, mpi = 0;
-    for (size_t i = 0; i < tally->cells.count; i++) {
-        const TallyCell *cell = &tally->cells.items[i];
-        if (cell->metric != time)
-            continue;
-        total += cell->value;
-        if (text_equal(tally->regions.items[tally->nodes.items[cell->node].region].paradigm, "mpi"))
-            mpi += cell->value;
-    }
+static void take_totals(Sink *sink, Run *run, CaliperTime time, double longest) {
     sink_note(sink, "profile", "The file has no values per rank; its totals are taken as sums over the ranks.");
     if (run->ranks == 0 || isnan(longest))
         return;
-    run->wall_s = fmax(longest, total / run->ranks);
-    if (!(mpi > 0) || run->threads > 1)
+    run->wall_s = fmax(longest, time.all / run->ranks);
+    if (!(time.mpi > 0) || run->threads > 1)
         return;
     PopTimes times = pop_times_blank();
     times.of[POP_RUNTIME] = run->wall_s;
     times.of[POP_WORKERS] = run->ranks;
-    times.of[POP_USEFUL_AVG] = times.of[POP_RANK_MAX_AVG] = (total - mpi) / run->ranks;
+    times.of[POP_USEFUL_AVG] = times.of[POP_RANK_MAX_AVG] = (time.all - time.mpi) / run->ranks;
     pop_times_write(sink, REGION_ALL, &times, "");
     sink_note(sink, "pop", "The file has only totals over the ranks, so the load balance is unknown.");
 }
 
-bool caliper_table_write(CaliperTable *table, Sink *sink, const char *source, Error *error) {
-    Run *run = sink_begin_run(sink, source);
+bool caliper_table_write(CaliperTable *table, Error *error) {
+    Sink *sink = table->sink;
+    Run *run = table->run;
     take_globals(table, sink, run);
     const Column *columns = choose_columns(table, sink, run->ranks);
     if (!columns)
@@ -244,12 +247,11 @@ bool caliper_table_write(CaliperTable *table, Sink *sink, const char *source, Er
     const Summary *extremes = find_extremes(table, columns, &longest);
     const bool has_locations =
         names_find(&table->columns, "mpi.rank") != NO_INDEX || run->ranks == 1 || (run->ranks == 0 && isnan(longest));
-    add_values(table, columns, run->ranks, has_locations);
+    const CaliperTime time = add_values(table, columns, has_locations);
     if (!has_locations)
-        take_totals(&table->tally, sink, run, longest);
-    else if (run->ranks > 1 && table->tally.locations.count < (size_t)run->ranks)
+        take_totals(sink, run, time, longest);
+    else if (run->ranks > 1 && sink_outline(sink)->locations.count < (size_t)run->ranks)
         sink_note(sink, "", "The file covers only some of the run's %d ranks.", run->ranks);
-    tally_write(&table->tally, sink, run, extremes);
-    sink_end_run(sink);
+    stacks_end_run(sink, run, extremes);
     return true;
 }

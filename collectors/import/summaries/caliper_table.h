@@ -1,7 +1,8 @@
 // The measurements of a Caliper file in either format, and what their column names mean.
 #pragma once
 
-#include "collectors/import/summaries/tally.h"
+#include "base/names.h"
+#include "collectors/import/stacks.h"
 
 typedef struct {
     size_t column, node;
@@ -9,9 +10,11 @@ typedef struct {
     double value;
 } CaliperValue;
 
-// Zero it to start.
+// Set the first three, and zero the rest.
 typedef struct {
-    Tally tally;
+    Arena *arena;
+    Sink *sink;
+    Run *run; // as sink_begin_run gave it
     Names columns;
     Names second_columns; // those whose unit the file gives as seconds
     LIST(CaliperValue) values;
@@ -24,6 +27,5 @@ typedef struct {
 void caliper_table_value(CaliperTable *table, const char *column, double value);
 void caliper_table_end_record(CaliperTable *table, size_t node);
 void caliper_table_global(CaliperTable *table, const char *key, const char *value);
-// Writes the run.
-bool caliper_table_write(CaliperTable *table, Sink *sink, const char *source, Error *error);
-void caliper_table_free(CaliperTable *table);
+// Ends the run. The caller frees `values.items`.
+bool caliper_table_write(CaliperTable *table, Error *error);

@@ -4,10 +4,12 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/number.h"
+#include "base/parse/fields.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
-#include "collectors/import/summaries/tally.h"
+#include "collectors/import/stacks.h"
 
 #define MARK " templated_functions"
 #define ARROW " => "
@@ -15,7 +17,7 @@
 typedef struct {
     char *name;
     double calls, exclusive;
-} Row;
+} TauRow;
 
 // What one file says about one timer.
 typedef struct {
@@ -25,22 +27,22 @@ typedef struct {
 } Timer;
 
 typedef struct {
-    Tally tally;
+    Arena *arena;
     Sink *sink;
     Run *run;
     const char *clock, *first_metric; // TAU's names
     bool has_metadata, has_samples, has_cut_paths, has_idle_threads;
-} Profile;
+} TauProfile;
 
 typedef struct {
     Input *input;
     size_t location, metric, visits; // visits is NO_INDEX if another metric's files give them
     double scale;
     bool is_worker; // of OpenMP
-    LIST(Row) rows;
+    LIST(TauRow) rows;
     Names names;
     LIST(Timer) timers;
-} Thread;
+} TauThread;
 
 static bool parse_file_name(const char *path, int place[3]) {
     const char *name = files_base_name(path);
@@ -48,7 +50,7 @@ static bool parse_file_name(const char *path, int place[3]) {
         return false;
     name += strlen("profile");
     for (size_t i = 0; i < 3; i++) {
-        if (*name != '.' || !strspn(name + 1, "0123456789"))
+        if (*name != '.' || !strspn(name + 1, TEXT_DIGITS))
             return false;
         char *end = NULL;
         const long number = strtol(name + 1, &end, 10);
@@ -75,14 +77,14 @@ static const char *metadata(Arena *arena, const char *line, const char *key) {
     return buffer_into_arena(&value, arena);
 }
 
-static void take_metadata(Profile *profile, const Thread *thread, const char *line) {
+static void take_metadata(TauProfile *profile, const TauThread *thread, const char *line) {
     static const Attribute kept[] = {{"Command Line", "command"},
                                      {"Hostname", "host"},
                                      {"CPU Type", "processor"},
                                      {"TAU Version", "tau.version"},
                                      {"Local Time", "tau.local_time"}};
-    Arena *arena = &profile->tally.arena;
-    profile->tally.locations.items[thread->location].host = metadata(arena, line, "Hostname");
+    Arena *arena = profile->arena;
+    sink_set_host(profile->sink, thread->location, metadata(arena, line, "Hostname"));
     if (profile->has_metadata || !strstr(line, "<name>Executable<"))
         return;
     profile->has_metadata = true;
@@ -94,48 +96,46 @@ static void take_metadata(Profile *profile, const Thread *thread, const char *li
     }
 }
 
-static void take_metric(Profile *profile, Thread *thread, const char *suffix) {
-    Tally *tally = &profile->tally;
-    const char *name = arena_text(&tally->arena, text_starts(suffix, "_MULTI_") ? suffix + strlen("_MULTI_") : "TIME");
+static void take_metric(TauProfile *profile, TauThread *thread, const char *suffix) {
+    const char *name = arena_text(profile->arena, text_starts(suffix, "_MULTI_") ? suffix + strlen("_MULTI_") : "TIME");
     const bool is_time = strstr(name, "TIME") != NULL;
     if (is_time && !profile->clock && !strstr(name, "CPU") && !strstr(name, "VIRTUAL"))
         profile->clock = name;
     if (!profile->first_metric)
         profile->first_metric = name;
     thread->scale = is_time ? 1e-6 : 1;
-    thread->metric = tally_metric(tally, profile->clock && text_equal(name, profile->clock) ? "time" : name,
-                                  is_time ? "s" : TALLY_EVENTS, ORIGIN_MEASURED);
+    thread->metric =
+        sink_metric(profile->sink, &(Metric){profile->clock && text_equal(name, profile->clock) ? "time" : name,
+                                             is_time ? "s" : STACKS_EVENTS});
     thread->visits =
-        text_equal(name, profile->first_metric) ? tally_metric(tally, "visits", "", ORIGIN_MEASURED) : NO_INDEX;
+        text_equal(name, profile->first_metric) ? sink_metric(profile->sink, &(Metric){"visits", ""}) : NO_INDEX;
 }
 
 // "name" calls subroutines exclusive inclusive profile-calls GROUP="..."
-static bool parse_row(char *line, Row *row) {
-    char *group = strstr(line, " GROUP=\""), *rest = NULL;
+static bool parse_row(char *line, TauRow *row) {
+    char *group = strstr(line, " GROUP=\"");
     if (!group || !text_ends(group + strlen(" GROUP=\""), "\""))
         return false;
     *group = '\0';
     char *quote = strrchr(line, '"');
     if (quote == line)
         return false;
-    *quote = '\0';
+    *quote++ = '\0';
     double numbers[4];
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        const char *word = strtok_r(i == 0 ? quote + 1 : NULL, " \t", &rest);
-        if (!word || !number_parse(word, &numbers[i]))
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        if (!number_parse(fields_take_word(&quote), &numbers[i]))
             return false;
-    }
-    *row = (Row){line + 1, numbers[0], numbers[2]};
+    *row = (TauRow){line + 1, numbers[0], numbers[2]};
     return true;
 }
 
-static bool read_rows(Profile *profile, Thread *thread, Error *error) {
+static bool read_rows(TauProfile *profile, TauThread *thread, Error *error) {
     Input *input = thread->input;
     int64_t count = -1;
     for (char *line; (count < 0 || thread->rows.count < (size_t)count) && (line = input_line(input));) {
         line = text_trim(line);
         char *mark = count < 0 ? strstr(line, MARK) : NULL;
-        Row row;
+        TauRow row;
         if (mark) {
             *mark = '\0';
             if (!number_parse_integer(line, &count) || count < 0)
@@ -179,7 +179,7 @@ static Region openmp_region(Arena *arena, const char *name, const char *place) {
     return region;
 }
 
-static size_t timer_node(Profile *profile, const Thread *thread, size_t parent, const char *name) {
+static size_t timer_node(TauProfile *profile, const TauThread *thread, size_t parent, const char *name) {
     Arena *arena = &thread->input->arena;
     const char *openmp = strstr(name, "[OpenMP"), *source = strstr(name, " [{");
     Region region = {.name = name};
@@ -196,24 +196,24 @@ static size_t timer_node(Profile *profile, const Thread *thread, size_t parent, 
         region.file = arena_slice(arena, source + 3, strcspn(source + 3, "}"));
         region.line = line ? (int)strtol(line + 3, NULL, 10) : 0;
     }
-    return tally_node(&profile->tally, parent, region);
+    return stacks_node(profile->sink, parent, region);
 }
 
-static Timer *find_timer(Thread *thread, const char *name) {
+static Timer *find_timer(TauThread *thread, const char *name) {
     const size_t index = names_add(&thread->names, &thread->input->arena, name);
     if (index == thread->timers.count)
         ARENA_PUSH(&thread->input->arena, &thread->timers, (Timer){.node = NO_INDEX});
     return &thread->timers.items[index];
 }
 
-static void add_values(Profile *profile, const Thread *thread, size_t node, double calls, double exclusive) {
-    tally_add(&profile->tally, thread->metric, node, thread->location, exclusive * thread->scale);
+static void add_values(TauProfile *profile, const TauThread *thread, size_t node, double calls, double exclusive) {
+    sink_add(profile->sink, thread->metric, node, thread->location, exclusive * thread->scale);
     if (thread->visits != NO_INDEX)
-        tally_add(&profile->tally, thread->visits, node, thread->location, calls);
+        sink_add(profile->sink, thread->visits, node, thread->location, calls);
 }
 
 // TAU_CALLPATH_DEPTH cuts the start off a path. It is joined on again where its first timer has only one caller.
-static void take_path(Profile *profile, Thread *thread, const Row *row) {
+static void take_path(TauProfile *profile, TauThread *thread, const TauRow *row) {
     size_t node = NO_INDEX;
     Timer *timer = NULL;
     for (char *name = row->name, *next = NULL; name; name = next) {
@@ -235,10 +235,10 @@ static void take_path(Profile *profile, Thread *thread, const Row *row) {
     add_values(profile, thread, node, row->calls, row->exclusive);
 }
 
-static void take_rows(Profile *profile, Thread *thread, bool is_first_thread) {
-    LIST(const Row *) paths = {0};
+static void take_rows(TauProfile *profile, TauThread *thread, bool is_first_thread) {
+    LIST(const TauRow *) paths = {0};
     for (size_t i = 0; i < thread->rows.count; i++) {
-        const Row *row = &thread->rows.items[i];
+        const TauRow *row = &thread->rows.items[i];
         if (strstr(row->name, "[SAMPLE]") || strstr(row->name, "[CONTEXT]") || strstr(row->name, "[UNWIND]") ||
             strstr(row->name, "[SUMMARY]")) {
             profile->has_samples = true;
@@ -269,11 +269,11 @@ static void take_rows(Profile *profile, Thread *thread, bool is_first_thread) {
     }
 }
 
-static bool read_thread(Profile *profile, Input *input, Error *error) {
+static bool read_thread(TauProfile *profile, Input *input, Error *error) {
     int place[3] = {0};
     if (!parse_file_name(input->name, place))
         memset(place, 0, sizeof place);
-    Thread thread = {.input = input, .location = tally_location(&profile->tally, place[0], place[2])};
+    TauThread thread = {.input = input, .location = sink_thread(profile->sink, place[0], place[2])};
     if (!read_rows(profile, &thread, error))
         return false;
     take_rows(profile, &thread, place[2] == 0);
@@ -298,7 +298,7 @@ static void list_profiles(const char *top, const char *below, Names *found, Aren
     words_free(&entries);
 }
 
-static bool read_directory(Profile *profile, Input *input, Error *error) {
+static bool read_directory(TauProfile *profile, Input *input, Error *error) {
     Names files = {0};
     list_profiles(input->path, "", &files, &input->arena);
     for (size_t i = 0; i < files.count; i++) {
@@ -313,12 +313,12 @@ static bool read_directory(Profile *profile, Input *input, Error *error) {
     return files.count > 0 || error_set(error, "it holds no profile.N.C.T file; give the directory that TAU wrote");
 }
 
-static void write_notes(const Profile *profile, bool is_directory) {
-    const Tally *tally = &profile->tally;
+static void write_notes(const TauProfile *profile, bool is_directory) {
+    const ProfileOutline *outline = sink_outline(profile->sink);
     int ranks = 0, last = 0;
-    for (size_t i = 0; i < tally->locations.count; i++) {
-        ranks += tally->locations.items[i].thread == 0;
-        last = MAX_OF(last, tally->locations.items[i].rank);
+    for (size_t i = 0; i < outline->locations.count; i++) {
+        ranks += outline->locations.items[i].thread == 0;
+        last = MAX_OF(last, outline->locations.items[i].rank);
     }
     if (!is_directory)
         sink_note(profile->sink, "", "This is one thread's profile; import its directory for the whole run.");
@@ -337,15 +337,12 @@ static void write_notes(const Profile *profile, bool is_directory) {
 
 static bool read_tau(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Profile profile = {.sink = sink, .run = sink_begin_run(sink, "tau")};
-    const bool ok = input->is_directory ? read_directory(&profile, input, error) : read_thread(&profile, input, error);
-    if (ok) {
-        write_notes(&profile, input->is_directory);
-        tally_write(&profile.tally, sink, profile.run, NULL);
-        sink_end_run(sink);
-    }
-    tally_free(&profile.tally);
-    return ok;
+    TauProfile profile = {&input->arena, sink, sink_begin_run(sink, "tau")};
+    if (!(input->is_directory ? read_directory(&profile, input, error) : read_thread(&profile, input, error)))
+        return false;
+    write_notes(&profile, input->is_directory);
+    stacks_end_run(sink, profile.run, NULL);
+    return true;
 }
 
 static Sniff sniff_tau(const Input *input) {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/tables/table_header.h"
@@ -20,10 +20,10 @@ typedef struct {
     Names identities;
     LIST(TableRun) runs;
     size_t cell_count;
-} Reader;
+} TableFile;
 
 static bool is_header(const SheetRow *names, const SheetRow *next, const void *context) {
-    const Reader *reader = context;
+    const TableFile *reader = context;
     for (size_t i = 0; reader->is_insisted && i < names->count; i++)
         if (counter_header_field(names->cells[i]) || sheet_is_named(names->cells[i], "run name region"))
             return true;
@@ -32,7 +32,7 @@ static bool is_header(const SheetRow *names, const SheetRow *next, const void *c
 
 static Sniff sniff(const Input *input) {
     Arena scratch = {0};
-    Reader reader = {0};
+    TableFile reader = {0};
     Error ignored; // reading reports a faulty dictionary
     concept_load(&reader.concepts, &scratch, &ignored);
     const bool found = sheet_sniff(input, is_header, &reader);
@@ -40,19 +40,19 @@ static Sniff sniff(const Input *input) {
     return found ? SNIFF_MAYBE : SNIFF_NO;
 }
 
-static const char *cell_of(const Reader *reader, TableRole role) {
+static const char *cell_of(const TableFile *reader, TableRole role) {
     return sheet_unguarded(sheet_cell(&reader->sheet.row, reader->header.first[role]));
 }
 
 // In seconds if it is a time, whether its name or the row gives the unit.
-static bool read_number(Reader *reader, const TableColumn *meaning, size_t column, double *value) {
+static bool read_number(TableFile *reader, const TableColumn *meaning, size_t column, double *value) {
     if (!sheet_number(&reader->sheet, column, value, reader->error))
         return false;
     if (meaning->role != TABLE_REGION_TIME && !sheet_is_named(meaning->name, "time wall_s"))
         return true;
     const char *unit = meaning->per_second == 1 ? cell_of(reader, TABLE_UNIT) : "";
     const bool is_value = reader->header.first[TABLE_VALUE] == NO_INDEX || reader->header.first[TABLE_VALUE] == column;
-    const double per_second = *unit && is_value ? rate_per_second(unit) : meaning->per_second;
+    const double per_second = *unit && is_value ? units_per_second(unit) : meaning->per_second;
     if (per_second == 0)
         return sheet_fail(&reader->sheet, reader->error, "'%.40s' is no unit of time; use s, ms, us, ns, min or h",
                           unit);
@@ -64,7 +64,7 @@ static bool read_number(Reader *reader, const TableColumn *meaning, size_t colum
 }
 
 // The text of a field or tag, which is checked while its line is known.
-static bool read_key(Reader *reader, const TableColumn *meaning, size_t column, const char **text) {
+static bool read_key(TableFile *reader, const TableColumn *meaning, size_t column, const char **text) {
     const char *cell = sheet_unguarded(reader->sheet.row.cells[column]);
     const bool is_numeric = sheet_is_named(meaning->name, "ranks threads wall_s");
     double number = NAN;
@@ -88,7 +88,7 @@ static bool read_key(Reader *reader, const TableColumn *meaning, size_t column, 
     return true;
 }
 
-static bool add_key(Reader *reader, TableRun *run, const char *key, const char *text) {
+static bool add_key(TableFile *reader, TableRun *run, const char *key, const char *text) {
     for (size_t i = 0; *text && i < run->keys.count; i++)
         if (text_equal(run->keys.items[i].key, key))
             return text_equal(run->keys.items[i].value, text) ||
@@ -103,7 +103,7 @@ static bool add_key(Reader *reader, TableRun *run, const char *key, const char *
 }
 
 // The run that the present row belongs to; NULL on failure. A wall time may stand in just one of a run's rows.
-static TableRun *find_run(Reader *reader) {
+static TableRun *find_run(TableFile *reader) {
     const TableHeader *header = &reader->header;
     const char **texts = ARENA_NEW(&reader->row_arena, const char *, header->count);
     Buffer identity = {0};
@@ -124,7 +124,7 @@ static TableRun *find_run(Reader *reader) {
     return ok ? run : NULL;
 }
 
-static size_t add_region(Reader *reader, TableRun *run, const char *name) {
+static size_t add_region(TableFile *reader, TableRun *run, const char *name) {
     const size_t region = names_add(&run->regions, reader->arena, name);
     if (region == run->paradigms.count)
         ARENA_PUSH(reader->arena, &run->paradigms, counter_header_tag(cell_of(reader, TABLE_PARADIGM), reader->arena));
@@ -135,7 +135,7 @@ static bool is_whole(const char *name) {
     return !*name || counter_header_is_total(name) || sheet_is_named(name, REGION_ALL);
 }
 
-static bool read_index(Reader *reader, TableRole role, int *index) {
+static bool read_index(TableFile *reader, TableRole role, int *index) {
     const char *cell = cell_of(reader, role);
     double number = NAN;
     if (is_whole(cell))
@@ -150,7 +150,7 @@ static bool read_index(Reader *reader, TableRole role, int *index) {
 }
 
 // `fact` has the row's region and location.
-static bool read_fact(Reader *reader, TableRun *run, const TableColumn *meaning, size_t column, TableFact fact) {
+static bool read_fact(TableFile *reader, TableRun *run, const TableColumn *meaning, size_t column, TableFact fact) {
     if (!read_number(reader, meaning, column, &fact.value))
         return false;
     const bool is_region_time = meaning->role == TABLE_REGION_TIME && fact.region == NODE_WHOLE_RUN;
@@ -166,7 +166,7 @@ static bool read_fact(Reader *reader, TableRun *run, const TableColumn *meaning,
 }
 
 // The pair of a name and a value means what a column of that name would.
-static bool read_named_value(Reader *reader, TableRun *run, TableFact place) {
+static bool read_named_value(TableFile *reader, TableRun *run, TableFact place) {
     const size_t column = reader->header.first[TABLE_VALUE];
     const char *name = cell_of(reader, TABLE_NAME), *text = "";
     const bool of_part = place.region != NODE_WHOLE_RUN || place.rank >= 0;
@@ -186,7 +186,7 @@ static bool read_named_value(Reader *reader, TableRun *run, TableFact place) {
     return read_key(reader, &meaning, column, &text) && add_key(reader, run, meaning.name, text);
 }
 
-static bool read_row(Reader *reader) {
+static bool read_row(TableFile *reader) {
     const TableHeader *header = &reader->header;
     const char *app = sheet_cell(&reader->sheet.row, header->app), *region = cell_of(reader, TABLE_REGION);
     if (counter_header_is_total(app) || counter_header_is_total(region))
@@ -211,7 +211,7 @@ static bool read_row(Reader *reader) {
     return header->first[TABLE_VALUE] == NO_INDEX || read_named_value(reader, run, place);
 }
 
-static bool read_header(Reader *reader) {
+static bool read_header(TableFile *reader) {
     Sheet *sheet = &reader->sheet;
     if (!sheet_next(sheet))
         return importer_check_rows(sheet, 0, reader->error);
@@ -219,7 +219,7 @@ static bool read_header(Reader *reader) {
     Names taken = {0};
     for (size_t i = 0; i < reader->header.count; i++) {
         TableColumn *column = &reader->header.columns[i];
-        const double per_second = rate_per_second(sheet_cell(&sheet->units, i));
+        const double per_second = units_per_second(sheet_cell(&sheet->units, i));
         if (per_second > 0 && column->per_second == 1)
             column->per_second = per_second;
         if (column->role == TABLE_LABEL)
@@ -239,7 +239,7 @@ static bool read_header(Reader *reader) {
     return true;
 }
 
-static bool read_runs(Reader *reader, Sink *sink) {
+static bool read_runs(TableFile *reader, Sink *sink) {
     bool ok = true;
     do {
         ok = read_row(reader);
@@ -258,7 +258,7 @@ static bool read_runs(Reader *reader, Sink *sink) {
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Reader reader = {.arena = &input->arena, .error = error, .is_insisted = sniff(input) == SNIFF_NO};
+    TableFile reader = {.arena = &input->arena, .error = error, .is_insisted = sniff(input) == SNIFF_NO};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;
     const bool ok = sheet_open(&reader.sheet, input, is_header, &reader, "a column such as app or region", error) &&

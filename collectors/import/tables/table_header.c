@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/parse/rate.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 
 // Wider tables are of counters, and looking up all their names once more would be slow.
@@ -27,7 +27,7 @@ static TableColumn split_unit(const char *name, Arena *arena) {
     char *stem = arena_slice(arena, name, strlen(name) - is_bracketed);
     char *mark = strrchr(stem, !is_bracketed ? '_' : text_ends(name, ")") ? '(' : '[');
     mark = mark ? mark : strrchr(stem, ' ');
-    const double per_second = mark && mark > stem ? rate_per_second(mark + 1) : 0;
+    const double per_second = mark && mark > stem ? units_per_second(mark + 1) : 0;
     if (!mark || per_second == 0)
         return (TableColumn){.name = arena_text(arena, name)};
     *mark = '\0';
@@ -126,11 +126,11 @@ TableHeader table_header_read(const Concepts *concepts, const SheetRow *names, c
 
 typedef struct {
     size_t times, fields, figures, events, numbers, misfits;
-} Census;
+} ColumnCensus;
 
-static Census take_census(const Concepts *concepts, const TableHeader *header, const SheetRow *names,
-                          const SheetRow *first) {
-    Census census = {0};
+static ColumnCensus take_census(const Concepts *concepts, const TableHeader *header, const SheetRow *names,
+                                const SheetRow *first) {
+    ColumnCensus census = {0};
     for (size_t i = 0; i < header->count; i++) {
         const TableColumn *column = &header->columns[i];
         const char *cell = sheet_cell(first, i);
@@ -147,7 +147,7 @@ static Census take_census(const Concepts *concepts, const TableHeader *header, c
     return census;
 }
 
-static TableFit judge(const TableHeader *header, const Census *census) {
+static TableFit judge(const TableHeader *header, const ColumnCensus *census) {
     const bool has_app = header->app != NO_INDEX;
     const bool says_app = has_app && header->columns[header->app].role == TABLE_KEY;
     if (census->misfits)
@@ -170,7 +170,7 @@ TableFit table_header_fit(const Concepts *concepts, const SheetRow *names, const
         return TABLE_FIT_NONE;
     Arena scratch = {0};
     const TableHeader header = table_header_read(concepts, names, first, &scratch);
-    const Census census = take_census(concepts, &header, names, first);
+    const ColumnCensus census = take_census(concepts, &header, names, first);
     const TableFit fit = judge(&header, &census);
     arena_free(&scratch);
     return fit;
