@@ -59,10 +59,8 @@ static const View trees_view = {
     .options = (const Option[]){{"slow", OPTION_FLAG, .key = 's'}, {"other", OPTION_FLAG, .key = 'o'}, {0}}};
 
 static Buffer screen(void) {
-    Canvas canvas = screen_paint(&explorer, NULL);
     Buffer text = {0};
-    canvas_write(&canvas, false, &text);
-    canvas_free(&canvas);
+    canvas_flush(screen_paint(&explorer, NULL), false, &text);
     return text;
 }
 

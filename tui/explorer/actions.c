@@ -254,9 +254,7 @@ static void save(Explorer *explorer, int key) {
 
 static void copy(Explorer *explorer, int key) {
     (void)key;
-    Canvas canvas = screen_paint(explorer, NULL);
-    canvas_write(&canvas, false, &explorer->clipboard);
-    canvas_free(&canvas);
+    canvas_flush(screen_paint(explorer, NULL), false, &explorer->clipboard);
     explorer_say(explorer, ROLE_GOOD, "Sent to the clipboard, if your terminal allows OSC 52; e saves a file.");
 }
 

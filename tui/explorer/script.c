@@ -11,13 +11,11 @@
 enum { SIZE_LIMIT = 2000 };
 
 static void print_screen(Explorer *explorer, bool ansi, FILE *out) {
-    Canvas canvas = screen_paint(explorer, NULL);
     Buffer text = {0};
-    canvas_write(&canvas, ansi, &text);
+    canvas_flush(screen_paint(explorer, NULL), ansi, &text);
     if (out)
         fputs(buffer_text(&text), out);
     buffer_free(&text);
-    canvas_free(&canvas);
 }
 
 static bool resize(Explorer *explorer, char *size) {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "views/domain/comm.h"
-#include "views/widgets/fitted.h"
+#include "views/widgets/matrix_sizes.h"
 
 enum { LEAST_SPAN = 8, NUMBERED_SIDE = 10 };
 
@@ -243,5 +243,5 @@ void comm_add_matrix(Page *page, const Comm *comm) {
             sizes[count++] = add_grid(page, bin_edges(comm, bin, &page->arena));
         last = (size_t)bin;
     }
-    fitted_join(page, sizes, count);
+    matrix_sizes_join(page, sizes, count);
 }

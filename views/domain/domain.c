@@ -148,15 +148,15 @@ static bool add_map(Build *build, Domain *domain) {
     for (int axis = 0; axis < LAYOUT_AXES; axis++)
         axes[axis] = (MapAxis){(char)(layout->is_known && axis < layout->axis_count ? layout_axis_name(axis) : 0),
                                first[axis], end[axis], layout->is_grid ? NULL : layout->edges[axis]};
-    Map *map = domain->map = map_new(build->page);
-    *map = (Map){map->block,
-                 axes[domain->across],
-                 axes[domain->down],
-                 !layout->is_grid,
-                 .is_strip = domain->is_strip,
-                 .mark = SELECTION_MARK,
-                 .mark_label = "selected",
-                 .export = domain_export};
+    TileMap *map = domain->map = map_new(build->page);
+    *map = (TileMap){map->block,
+                     axes[domain->across],
+                     axes[domain->down],
+                     !layout->is_grid,
+                     .is_strip = domain->is_strip,
+                     .mark = SELECTION_MARK,
+                     .mark_label = "selected",
+                     .export = domain_export};
     *map->block =
         (Block){map->block->widget,       map, .context = domain, .link = domain_link, .detail = domain_describe,
                 .explain = domain_explain};

@@ -25,7 +25,7 @@ typedef struct {
     HotPath path;
     bool is_strip; // the panels are steps
     int across, down, depth;
-    Map *map;
+    TileMap *map;
     LIST(DomainPanel) panels;
 } Domain;
 

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/datasets/replay.h"
 #include "views/view.h"
-#include "views/widgets/fitted.h"
+#include "views/widgets/matrix_sizes.h"
 #include "views/widgets/widget.h"
 
 // Shares of a cell from which waiting shows, and from which it fills the cell.
@@ -264,7 +264,7 @@ static bool build_timeline(Build *build) {
         page.timeline = &timeline[i];
         sizes[i] = add_matrix(build, arena_copy(build->arena, &page, 1, sizeof page));
     }
-    fitted_join(build->page, sizes, size_count);
+    matrix_sizes_join(build->page, sizes, size_count);
     add_data(timeline, build->page);
     return true;
 }

@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "views/widgets/widget.h"
 
-// The sides on which lines leave a cell.
-enum { LEFT = 1, RIGHT = 2, UP = 4, DOWN = 8 };
 enum { GAP = 2, TICK_SPACING = 8, CUT_LINE = 0x250a };
 
 typedef struct {
@@ -14,12 +12,6 @@ typedef struct {
     double top; // where the axis ends
     int label_width, cluster_width, tree_left, tree_width;
 } BranchesState;
-
-static uint32_t junction(const Look *look, unsigned sides) {
-    static const uint32_t boxes[] = {' ',    0x2500, 0x2500, 0x2500, 0x2502, 0x2518, 0x2514, 0x2534,
-                                     0x2502, 0x2510, 0x250c, 0x252c, 0x2502, 0x2524, 0x251c, 0x253c};
-    return look->ascii ? (uint32_t) " ---|'`+|.,+|+++"[sides] : boxes[sides];
-}
 
 static void open_pane(Pane *pane) {
     const Branches *tree = pane->block->content;
@@ -62,14 +54,15 @@ static void paint_head(const Pane *pane, Canvas *canvas, int y) {
     canvas_text(canvas, pane->left, y + 1, state->cluster_width, "cluster", ROLE_HEADING);
     canvas_text(canvas, pane->left + state->cluster_width + GAP, y + 1, state->label_width, "run", ROLE_HEADING);
     canvas_text_right(canvas, state->tree_left - 1, y, tree->unit, ROLE_DIM);
-    canvas_fill(canvas, state->tree_left, y + 1, state->tree_width, junction(pane->look, LEFT | RIGHT), ROLE_DIM);
+    canvas_fill(canvas, state->tree_left, y + 1, state->tree_width, look_junction(pane->look, SIDE_LEFT | SIDE_RIGHT),
+                ROLE_DIM);
     const double step = tick_step(state);
     for (int i = 0; i * step <= state->top; i++) {
         char label[32];
         const int length = snprintf(label, sizeof label, "%g", i * step);
         const int x = state->tree_left + place_of(state, i * step);
         canvas_text(canvas, MIN_OF(x - length / 2, pane->width - length), y, length, label, ROLE_DIM);
-        canvas_put(canvas, x, y + 1, junction(pane->look, LEFT | RIGHT | UP), ROLE_DIM);
+        canvas_put(canvas, x, y + 1, look_junction(pane->look, SIDE_LEFT | SIDE_RIGHT | SIDE_UP), ROLE_DIM);
     }
     if (tree->cut <= state->top)
         canvas_put(canvas, state->tree_left + place_of(state, tree->cut), y + 1, 'v', ROLE_ACCENT);
@@ -79,18 +72,18 @@ static void paint_head(const Pane *pane, Canvas *canvas, int y) {
 static void trace_line(const Branches *tree, const BranchesState *state, size_t row, unsigned char *sides) {
     int end = row ? place_of(state, tree->leaves[row].height) : 0;
     if (row)
-        sides[end] |= UP;
+        sides[end] |= SIDE_UP;
     for (size_t later = row + 1; later < tree->count; later++) {
         const BranchesLeaf *leaf = &tree->leaves[later];
         if (leaf->joins > row)
             continue;
         const int x = place_of(state, leaf->height);
-        sides[x] |= leaf->joins == row ? DOWN : UP | DOWN;
+        sides[x] |= leaf->joins == row ? SIDE_DOWN : SIDE_UP | SIDE_DOWN;
         if (leaf->joins == row)
             end = MAX_OF(end, x);
     }
     for (int x = 0; x <= end; x++)
-        sides[x] |= x < end ? LEFT | RIGHT : LEFT;
+        sides[x] |= x < end ? SIDE_LEFT | SIDE_RIGHT : SIDE_LEFT;
 }
 
 static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t row) {
@@ -110,7 +103,7 @@ static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t row) {
     const int cut = place_of(state, tree->cut);
     for (int x = 0; x < state->tree_width; x++)
         if (sides[x])
-            canvas_put(canvas, state->tree_left + x, y, junction(pane->look, sides[x]),
+            canvas_put(canvas, state->tree_left + x, y, look_junction(pane->look, sides[x]),
                        x <= cut ? leaf->style : ROLE_PLAIN);
         else if (x == cut)
             canvas_put(canvas, state->tree_left + x, y, pane->look->ascii ? ':' : CUT_LINE, ROLE_DIM);

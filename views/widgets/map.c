@@ -10,7 +10,7 @@
 enum { INTERVAL_BITS = 24, HEAD_LINES = 2, GAP_FROM_WIDTH = 5, GAP_FROM_HEIGHT = 3, LEAST_HEIGHT = 8 };
 
 typedef struct {
-    int width, room; // that it was fitted to
+    int width, room; // that it was laid out for
     int left;        // of the first frame
     MapRaster raster;
     size_t *row_of_line;
@@ -50,7 +50,7 @@ static NumberText tick_text(const MapAxis *axis, int interval) {
 }
 
 static void open_pane(Pane *pane) {
-    const Map *map = pane->block->content;
+    const TileMap *map = pane->block->content;
     MapState *state = pane->state = ARENA_NEW(&pane->arena, MapState, 1);
     int label_width = 0;
     // Of numbered intervals, the last has the widest label.
@@ -62,7 +62,7 @@ static void open_pane(Pane *pane) {
 }
 
 static void layout(Pane *pane) {
-    const Map *map = pane->block->content;
+    const TileMap *map = pane->block->content;
     MapState *state = pane->state;
     pane->first_column = 0;
     if (state->row_of_line && state->width == pane->width && state->room == pane->room)
@@ -92,7 +92,7 @@ static int frame_left(const MapState *state, size_t frame) {
 }
 
 static void paint_head(const Pane *pane, Canvas *canvas, int y) {
-    const Map *map = pane->block->content;
+    const TileMap *map = pane->block->content;
     const MapState *state = pane->state;
     const MapRaster *raster = &state->raster;
     const char names[] = {map->down.name, '\\', map->across.name, '\0'};
@@ -147,7 +147,7 @@ static size_t heat_of(const MapScale *scale, double value) {
 }
 
 // A value's colour is repeated as text, by the mark that fills the patch.
-static void paint_patch(const Map *map, const MapPanel *panel, const MapCell *cell, Patch patch, int line,
+static void paint_patch(const TileMap *map, const MapPanel *panel, const MapCell *cell, Patch patch, int line,
                         Canvas *canvas, int y) {
     const bool is_known = !isnan(cell->value);
     const size_t heat = heat_of(panel->scale, cell->value);
@@ -189,7 +189,7 @@ static Patch placed_patch(const MapState *state, size_t frame, size_t row, size_
 }
 
 static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t line) {
-    const Map *map = pane->block->content;
+    const TileMap *map = pane->block->content;
     const MapState *state = pane->state;
     const MapRaster *raster = &state->raster;
     const size_t row = state->row_of_line[line], columns = raster->across.bins.count;
@@ -261,11 +261,11 @@ static void row_text(const Pane *pane, size_t line, Buffer *out) {
 }
 
 static void export_pane(const Pane *pane, Export *export) {
-    ((const Map *)pane->block->content)->export(pane->block->context, export);
+    ((const TileMap *)pane->block->content)->export(pane->block->context, export);
 }
 
 static void add_legend(const Pane *pane, Legend *legend) {
-    const Map *map = pane->block->content;
+    const TileMap *map = pane->block->content;
     const MapRaster *raster = &((const MapState *)pane->state)->raster;
     for (size_t i = 0; i < map->panels.count; i++) {
         const MapScale *scale = map->panels.items[i].scale;
@@ -300,8 +300,8 @@ static const Widget map_widget = {
     .stride = stride,
 };
 
-Map *map_new(Page *page) {
-    Map *map = ARENA_NEW(&page->arena, Map, 1);
+TileMap *map_new(Page *page) {
+    TileMap *map = ARENA_NEW(&page->arena, TileMap, 1);
     map->block = page_add_block(page, &map_widget, map);
     return map;
 }

@@ -47,9 +47,9 @@ typedef struct {
     char mark;       // of the marked tiles
     const char *mark_label;
     void (*export)(const void *context, Export *export);
-} Map;
+} TileMap;
 
-Map *map_new(Page *page);
+TileMap *map_new(Page *page);
 // What is under the cursor.
 MapArea map_spot_area(Spot spot);
 size_t map_spot_panel(Spot spot);

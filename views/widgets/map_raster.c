@@ -45,7 +45,7 @@ static MapRuler rule_to_scale(const MapAxis *axis, int extent, Arena *arena) {
     return ruler;
 }
 
-static void rule(const Map *map, int width, int height, MapRaster *raster, Arena *arena) {
+static void rule(const TileMap *map, int width, int height, MapRaster *raster, Arena *arena) {
     const MapAxis *across = &map->across, *down = &map->down;
     if (!across->edges || !down->edges) {
         if (size_of(down) > height) // keep the shape, roughly
@@ -77,7 +77,7 @@ static size_t find_bin(const MapRuler *ruler, int interval) {
     return low;
 }
 
-static MapCell *fill_cells(const Map *map, const MapPanel *panel, MapRaster *raster, Arena *arena) {
+static MapCell *fill_cells(const TileMap *map, const MapPanel *panel, MapRaster *raster, Arena *arena) {
     const size_t rows = raster->down.bins.count, columns = raster->across.bins.count;
     const MapArea window = {map->across.first, map->across.end, map->down.first, map->down.end};
     MapCell *cells = ARENA_NEW(arena, MapCell, rows * columns);
@@ -113,7 +113,7 @@ static void turn_over(MapRuler *ruler) {
     }
 }
 
-MapRaster map_raster(const Map *map, int width, int height, Arena *arena) {
+MapRaster map_raster(const TileMap *map, int width, int height, Arena *arena) {
     MapRaster raster = {.gap = FRAME_GAP};
     int count = (int)map->panels.count;
     if (map->is_strip) {

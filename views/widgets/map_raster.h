@@ -32,4 +32,4 @@ typedef struct {
     bool is_binned, has_unknown, has_marked;
 } MapRaster;
 
-MapRaster map_raster(const Map *map, int width, int height, Arena *arena);
+MapRaster map_raster(const TileMap *map, int width, int height, Arena *arena);

@@ -31,7 +31,7 @@ void table_add_column(Table *table, const Column *column) {
 }
 
 void table_add_legend(Table *table, const char *sample, const char *label, Style style) {
-    ARENA_PUSH(table->arena, &table->legend, (TableLegend){sample, label, style});
+    ARENA_PUSH(table->arena, &table->legend, (LegendItem){sample, label, style});
 }
 
 #define MEMBER_GETTER(name, Type, ...)                                                                                 \

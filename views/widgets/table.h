@@ -57,16 +57,11 @@ typedef struct {
 } TableRow;
 
 typedef struct {
-    const char *sample, *label;
-    Style style;
-} TableLegend;
-
-typedef struct {
     Block *block;
     Arena *arena;
     LIST(Column) columns;
     LIST(TableRow) rows;
-    LIST(TableLegend) legend;
+    LIST(LegendItem) legend;
     size_t filled;    // cells of the last row
     const char *sort; // the column that it is sorted by at first; NULL for the order of the rows
     bool is_fixed;    // the order of the rows is their meaning, so it cannot be sorted

@@ -257,7 +257,7 @@ static void add_legend(const Pane *pane, Legend *legend) {
                        column->legend ? column->legend : column->name, column->style);
     }
     for (size_t i = 0; i < table->legend.count; i++)
-        LEGEND_ADD(legend, table->legend.items[i].sample, table->legend.items[i].label, table->legend.items[i].style);
+        ARENA_PUSH(&legend->arena, &legend->items, table->legend.items[i]);
 }
 
 static Shape shape(const Pane *pane) {

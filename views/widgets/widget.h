@@ -39,12 +39,6 @@ typedef struct {
 } Pane;
 
 typedef struct {
-    const char *sample; // shown in the style; may be ""
-    const char *label;
-    Style style;
-} LegendItem;
-
-typedef struct {
     Arena arena;
     LIST(LegendItem) items;
 } Legend;

@@ -132,3 +132,8 @@ void canvas_write(const Canvas *canvas, bool ansi, Buffer *out) {
         buffer_add(out, style == ROLE_PLAIN ? "\n" : "\033[0m\n");
     }
 }
+
+void canvas_flush(Canvas canvas, bool ansi, Buffer *out) {
+    canvas_write(&canvas, ansi, out);
+    canvas_free(&canvas);
+}

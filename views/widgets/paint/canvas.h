@@ -36,3 +36,5 @@ void canvas_select_line(Canvas *canvas, int y);
 
 // Adds the canvas as lines of text, without trailing blanks; with escape sequences if `ansi`.
 void canvas_write(const Canvas *canvas, bool ansi, Buffer *out);
+// The same, and then it frees the canvas.
+void canvas_flush(Canvas canvas, bool ansi, Buffer *out);

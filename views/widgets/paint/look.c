@@ -117,6 +117,12 @@ uint32_t look_glyph(const Look *look, Glyph glyph) {
     return look->ascii ? (uint32_t)glyphs[glyph].ascii : glyphs[glyph].unicode;
 }
 
+uint32_t look_junction(const Look *look, unsigned sides) {
+    static const uint32_t boxes[] = {' ',    0x2500, 0x2500, 0x2500, 0x2502, 0x2518, 0x2514, 0x2534,
+                                     0x2502, 0x2510, 0x250c, 0x252c, 0x2502, 0x2524, 0x251c, 0x253c};
+    return look->ascii ? (uint32_t) " ---|'`+|.,+|+++"[sides] : boxes[sides];
+}
+
 Style look_heat(size_t step) {
     return (Style)(ROLE_HEAT + MIN_OF(step, (size_t)HEAT_STEPS - 1));
 }

@@ -63,6 +63,15 @@ typedef enum {
     GLYPH_ASCENDING,
 } Glyph;
 
+// The sides on which lines leave a character.
+enum { SIDE_LEFT = 1, SIDE_RIGHT = 2, SIDE_UP = 4, SIDE_DOWN = 8 };
+
+typedef struct {
+    const char *sample; // shown in the style; may be ""
+    const char *label;
+    Style style;
+} LegendItem;
+
 extern const Option look_options[];
 
 // `colours` is what the output can show. NO_COLOR, the locale and the options narrow it.
@@ -71,6 +80,7 @@ Ink look_ink(const Look *look, Style style);
 // Whether the style sets a background.
 bool look_is_filled(Style style);
 uint32_t look_glyph(const Look *look, Glyph glyph);
+uint32_t look_junction(const Look *look, unsigned sides);
 Style look_heat(size_t step);
 // Repeats that colour as text.
 char look_heat_mark(size_t step);

@@ -5,38 +5,22 @@
 // In pixels.
 enum { CELL_WIDTH = 8, CELL_HEIGHT = 18, BASELINE = 13 };
 
-enum { LEFT = 1, RIGHT = 2, UP = 4, DOWN = 8 };
-
 // The fonts' own box characters would leave gaps between the lines.
 static int arms_of(uint32_t codepoint) {
-    static const struct {
-        uint32_t codepoint;
-        int arms;
-    } boxes[] = {{0x2500, LEFT | RIGHT},
-                 {0x2502, UP | DOWN},
-                 {0x250c, RIGHT | DOWN},
-                 {0x2510, LEFT | DOWN},
-                 {0x2514, RIGHT | UP},
-                 {0x2518, LEFT | UP},
-                 {0x251c, UP | DOWN | RIGHT},
-                 {0x2524, UP | DOWN | LEFT},
-                 {0x252c, LEFT | RIGHT | DOWN},
-                 {0x2534, LEFT | RIGHT | UP},
-                 {0x253c, LEFT | RIGHT | UP | DOWN}};
-    for (size_t i = 0; i < COUNT_OF(boxes); i++)
-        if (boxes[i].codepoint == codepoint)
-            return boxes[i].arms;
-    return 0;
+    int arms = codepoint < 0x80 ? 0 : SIDE_LEFT | SIDE_RIGHT | SIDE_UP | SIDE_DOWN;
+    while (arms && look_junction(&(Look){0}, (unsigned)arms) != codepoint)
+        arms--;
+    return arms;
 }
 
 static void add_arms(Buffer *path, int arms, int left, int top) {
     const int half_width = CELL_WIDTH / 2, half_height = CELL_HEIGHT / 2;
-    if (arms & (LEFT | RIGHT))
-        buffer_format(path, "M%d %dh%d", left + (arms & LEFT ? 0 : half_width), top + half_height,
-                      arms & LEFT && arms & RIGHT ? CELL_WIDTH : half_width);
-    if (arms & (UP | DOWN))
-        buffer_format(path, "M%d %dv%d", left + half_width, top + (arms & UP ? 0 : half_height),
-                      arms & UP && arms & DOWN ? CELL_HEIGHT : half_height);
+    if (arms & (SIDE_LEFT | SIDE_RIGHT))
+        buffer_format(path, "M%d %dh%d", left + (arms & SIDE_LEFT ? 0 : half_width), top + half_height,
+                      arms & SIDE_LEFT && arms & SIDE_RIGHT ? CELL_WIDTH : half_width);
+    if (arms & (SIDE_UP | SIDE_DOWN))
+        buffer_format(path, "M%d %dv%d", left + half_width, top + (arms & SIDE_UP ? 0 : half_height),
+                      arms & SIDE_UP && arms & SIDE_DOWN ? CELL_HEIGHT : half_height);
 }
 
 static bool is_alphanumeric(uint32_t codepoint) {

@@ -67,19 +67,14 @@ static void print_prose(const Printer *printer, const Prose *prose) {
     }
 }
 
-static void add_canvas(Buffer *out, Canvas canvas) {
-    canvas_write(&canvas, false, out);
-    canvas_free(&canvas);
-}
-
 // Both return the columns that were cut.
 static size_t print_drawing(const Printer *printer, Pane *pane) {
     Buffer text = {0};
     do {
         buffer_separate(&text, "\n");
-        add_canvas(&text, printer_paint(printer, pane));
+        canvas_flush(printer_paint(printer, pane), false, &text);
     } while (printer_next_columns(printer, pane));
-    add_canvas(&text, printer_paint_legend(printer, pane));
+    canvas_flush(printer_paint_legend(printer, pane), false, &text);
     print_code(printer, "text", buffer_text(&text));
     fputc('\n', printer->out);
     buffer_free(&text);
@@ -112,7 +107,7 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
         if (is_drawing)
             continue;
         Buffer legend = {0};
-        add_canvas(&legend, printer_paint_legend(printer, pane));
+        canvas_flush(printer_paint_legend(printer, pane), false, &legend);
         print_line(printer, "", legend.length ? text_trim(legend.bytes) : "", "\n\n");
         buffer_free(&legend);
     }

@@ -6,10 +6,9 @@
 
 static void flush(const Printer *printer, Canvas *canvas) {
     Buffer text = {0};
-    canvas_write(canvas, printer->is_ansi, &text);
+    canvas_flush(*canvas, printer->is_ansi, &text);
     fputs(buffer_text(&text), printer->out);
     buffer_free(&text);
-    canvas_free(canvas);
 }
 
 static void print_paragraph(const Printer *printer, const char *lead, const char *text, Style style) {
@@ -55,10 +54,8 @@ static void print_rows(const Printer *printer, Pane *pane) {
 }
 
 static char *legend_text(const Printer *printer, const Pane *pane) {
-    Canvas canvas = printer_paint_legend(printer, pane);
     Buffer text = {0};
-    canvas_write(&canvas, printer->is_ansi, &text);
-    canvas_free(&canvas);
+    canvas_flush(printer_paint_legend(printer, pane), printer->is_ansi, &text);
     return buffer_take(&text);
 }
 

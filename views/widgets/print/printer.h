@@ -37,7 +37,7 @@ char *printer_title(const Page *page);
 Shape printer_shape(const Pane *pane);
 void printer_fit(const Printer *printer, Pane *pane);
 
-// Cuts a fitted pane to the rows that are printed, and returns how many it had.
+// Cuts a pane, after printer_fit, to the rows that are printed, and returns how many it had.
 size_t printer_cut_rows(const Printer *printer, Pane *pane);
 // 0 for none.
 size_t printer_column_limit(const Printer *printer, const Pane *pane);

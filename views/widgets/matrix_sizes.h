@@ -6,4 +6,4 @@
 
 // `sizes` are the page's last blocks, with the fewest columns first; they become one block.
 // The array must live as long as the page.
-void fitted_join(Page *page, Matrix *const *sizes, size_t count);
+void matrix_sizes_join(Page *page, Matrix *const *sizes, size_t count);
