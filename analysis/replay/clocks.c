@@ -13,7 +13,7 @@ static uint16_t innermost_scope(const Track *track) {
     return track->open_scopes[track->open_count - 1];
 }
 
-static void add_to_bins(Replay *result, Thread *thread, double from_s, double to_s) {
+static void add_to_bins(Replay *result, ThreadCursor *thread, double from_s, double to_s) {
     ReplayBin *bins = result->bins + thread->location * result->bin_count;
     for (; thread->bin + 1 < result->bin_count; thread->bin++) {
         const double edge_s = (double)(thread->bin + 1) * result->bin_s;
@@ -27,7 +27,7 @@ static void add_to_bins(Replay *result, Thread *thread, double from_s, double to
     bins[thread->bin].seconds[thread->state] += to_s - from_s;
 }
 
-void clocks_advance(Engine *engine, Thread *thread) {
+void clocks_advance(Engine *engine, ThreadCursor *thread) {
     const Track *track = thread->track;
     const double from_s = thread->at_s, seconds = track->now_s - from_s;
     thread->at_s = track->now_s;
@@ -66,7 +66,7 @@ static Stamp *new_stamp(Engine *engine, uint32_t cause, Path path) {
     return stamp;
 }
 
-Stamp *clocks_stamp(Engine *engine, const Thread *thread, StampReach reach) {
+Stamp *clocks_stamp(Engine *engine, const ThreadCursor *thread, StampReach reach) {
     Stamp *stamp = new_stamp(engine, thread->location, thread->path);
     for (size_t i = 0; i < engine->result.scope_count; i++) {
         const Clocks *clocks = &thread->clocks[i];
@@ -111,7 +111,7 @@ void clocks_join(Engine *engine, Stamp **into, Stamp *from) {
 }
 
 // Only running clocks are raised: a wait outside a region is no part of that region.
-void clocks_merge(Engine *engine, Thread *thread, const Stamp *stamp, StampReach reach) {
+void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, StampReach reach) {
     const size_t count = running_scope_count(thread->track);
     if (!stamp || !count)
         return;
@@ -133,7 +133,7 @@ static uint64_t wait_key(const ReplayWait *wait) {
 }
 
 // A call too short for its wait found the waiting done already, as MPI_Wait does after a large MPI_Send to that peer.
-void clocks_book_wait(Engine *engine, Thread *thread) {
+void clocks_book_wait(Engine *engine, ThreadCursor *thread) {
     const double wait_s = MIN_OF(thread->wait_s, thread->unbooked_s);
     thread->wait_s = 0;
     if (wait_s <= 0)
@@ -156,7 +156,7 @@ void clocks_book_wait(Engine *engine, Thread *thread) {
     wait->count++;
 }
 
-static uint64_t object_key(const Thread *thread, const LogRecord *record) {
+static uint64_t object_key(const ThreadCursor *thread, const LogRecord *record) {
     return mix(mix(0, thread->track->index), record->object);
 }
 
@@ -170,7 +170,7 @@ static SyncObject *find_object(Engine *engine, uint64_t key) {
     return object;
 }
 
-static void release(Engine *engine, Thread *thread, SyncObject *object) {
+static void release(Engine *engine, ThreadCursor *thread, SyncObject *object) {
     clocks_advance(engine, thread);
     Stamp *stamp = clocks_stamp(engine, thread, STAMP_LOCAL);
     clocks_join(engine, &object->stamp, stamp);
@@ -178,7 +178,7 @@ static void release(Engine *engine, Thread *thread, SyncObject *object) {
     object->owner = NULL;
 }
 
-void clocks_release(Engine *engine, Thread *thread, const LogRecord *record) {
+void clocks_release(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     SyncObject *object = find_object(engine, object_key(thread, record));
     if (record->flags & LOG_EXCLUSIVE && object->owner && object->owner != thread)
         return; // the next owner has done it already
@@ -189,7 +189,7 @@ void clocks_release(Engine *engine, Thread *thread, const LogRecord *record) {
     release(engine, thread, object);
 }
 
-void clocks_acquire(Engine *engine, Thread *thread, const LogRecord *record) {
+void clocks_acquire(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     const uint64_t key = object_key(thread, record);
     const bool is_lock = record->flags & LOG_EXCLUSIVE;
     SyncObject *object = is_lock ? find_object(engine, key) : map_get(&engine->object_map, key);

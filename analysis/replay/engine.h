@@ -31,7 +31,7 @@ typedef struct {
     uint64_t inbox; // a hash of the communicator and the receiver
     uint32_t sender;
     int32_t tag;
-} Envelope;
+} MessageEnvelope;
 
 // Something that a call has started, and that may have to wait for another process.
 struct Operation {
@@ -39,8 +39,8 @@ struct Operation {
     Track *track;
     Stamp *stamp; // its own until it is ready, and then what it waited for, if anything
     uint64_t channel;
-    Envelope envelope; // of a send
-    uint64_t order;    // likewise: the number of its event
+    MessageEnvelope envelope; // of a send
+    uint64_t order;           // likewise: the number of its event
     OperationKind kind;
     bool is_ready, is_abandoned;
     bool may_not_wait; // it stands for a synchronisation that MPI is free to skip
@@ -64,7 +64,7 @@ typedef struct {
     uint16_t longest_call;
     Operation *blocking;
     LogRecord send_request; // the LOG_REQUEST for the next send
-} Thread;
+} ThreadCursor;
 
 // As one process sees it. The groups of an intercommunicator are 0 and 1; any other has only group 0.
 typedef struct {
@@ -76,10 +76,10 @@ typedef struct {
 struct Track {
     const ReplayProcess *process;
     size_t index;
-    Stream stream;
+    EventStream stream;
     size_t next_event;
     bool is_retrying; // that event has blocked before
-    Thread *threads;
+    ThreadCursor *threads;
     double now_s, end_s; // since the window began
     bool is_paused, has_ended;
     uint16_t *open_scopes; // outermost first
@@ -99,7 +99,7 @@ typedef struct {
 // A wildcard receive whose message the log does not name.
 typedef struct Untold {
     Operation *receive, *choice;
-    Envelope envelope; // the sender and the tag may be LOG_ANY
+    MessageEnvelope envelope; // the sender and the tag may be LOG_ANY
     struct Untold *next_in_inbox;
 } Untold;
 
@@ -124,17 +124,17 @@ static inline void engine_enqueue(TrackQueue *queue, Track *track) {
 
 // clocks.c
 void clocks_raise(ReplayChains *chains, const ReplayChains *other, double omp_offset_s);
-void clocks_advance(Engine *engine, Thread *thread);
+void clocks_advance(Engine *engine, ThreadCursor *thread);
 void clocks_advance_all(Engine *engine, Track *track);
-Stamp *clocks_stamp(Engine *engine, const Thread *thread, StampReach reach);
+Stamp *clocks_stamp(Engine *engine, const ThreadCursor *thread, StampReach reach);
 // These three take NULL for no stamp.
 void clocks_drop(Engine *engine, Stamp *stamp);
 void clocks_join(Engine *engine, Stamp **into, Stamp *from);
-void clocks_merge(Engine *engine, Thread *thread, const Stamp *stamp, StampReach reach);
+void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, StampReach reach);
 // Books the waiting of the thread's latest call.
-void clocks_book_wait(Engine *engine, Thread *thread);
-void clocks_release(Engine *engine, Thread *thread, const LogRecord *record);
-void clocks_acquire(Engine *engine, Thread *thread, const LogRecord *record);
+void clocks_book_wait(Engine *engine, ThreadCursor *thread);
+void clocks_release(Engine *engine, ThreadCursor *thread, const LogRecord *record);
+void clocks_acquire(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 
 static inline Stamp *clocks_share(Stamp *stamp) {
     if (stamp)
@@ -144,23 +144,23 @@ static inline Stamp *clocks_share(Stamp *stamp) {
 
 // operations.c
 // With request 0, the thread's call waits for it.
-Operation *operation_start(Engine *engine, Thread *thread, OperationKind kind, uint32_t request);
+Operation *operation_start(Engine *engine, ThreadCursor *thread, OperationKind kind, uint32_t request);
 // One that nobody waits for.
-Operation *operation_start_alone(Engine *engine, Thread *thread, OperationKind kind);
+Operation *operation_start_alone(Engine *engine, ThreadCursor *thread, OperationKind kind);
 // Takes over the reference to the stamp.
 void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp);
 // These return false, with `blocked_on` set, if another process must go first.
-bool operation_finish_call(Engine *engine, Thread *thread);
-bool operation_finish_request(Engine *engine, Thread *thread, const LogRecord *done);
+bool operation_finish_call(Engine *engine, ThreadCursor *thread);
+bool operation_finish_request(Engine *engine, ThreadCursor *thread, const LogRecord *done);
 // Lets a blocked process go on without what it waits for.
-void operation_give_up(Engine *engine, Thread *thread, const LogRecord *record);
+void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 
 // matching.c
 void matching_start(Engine *engine);
 void matching_define(Engine *engine, Track *track, const LogRecord *record);
-void matching_send(Engine *engine, Thread *thread, const LogRecord *record);
-void matching_receive(Engine *engine, Thread *thread, const LogRecord *record);
-void matching_collective(Engine *engine, Thread *thread, const LogRecord *record);
+void matching_send(Engine *engine, ThreadCursor *thread, const LogRecord *record);
+void matching_receive(Engine *engine, ThreadCursor *thread, const LogRecord *record);
+void matching_collective(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 // Gives untold receives the earliest messages that fit. Call when all senders have gone as far as they can.
 void matching_choose(Engine *engine);
 // Takes back a receive whose message will never come, lest it get the next.
@@ -169,5 +169,5 @@ void matching_withdraw(Engine *engine, Operation *operation);
 // What clocks_release and clocks_acquire work on.
 typedef struct {
     Stamp *stamp;
-    Thread *owner; // of a lock
+    ThreadCursor *owner; // of a lock
 } SyncObject;

@@ -56,7 +56,7 @@ static uint32_t peer_group(const Communicator *comm) {
 }
 
 // False, and counted, if the record names nobody.
-static bool find_envelope(Engine *engine, Track *track, const LogRecord *record, Envelope *envelope) {
+static bool find_envelope(Engine *engine, Track *track, const LogRecord *record, MessageEnvelope *envelope) {
     const Communicator *comm = communicator_of(engine, track, record);
     if (!comm)
         return false;
@@ -68,11 +68,11 @@ static bool find_envelope(Engine *engine, Track *track, const LogRecord *record,
         return false;
     }
     const uint32_t own = comm->group << 31 | comm->rank, peer = peer_group(comm) << 31 | (uint32_t)record->peer;
-    *envelope = (Envelope){mix(mix(0, comm->key), is_send ? peer : own), is_send ? own : peer, record->tag};
+    *envelope = (MessageEnvelope){mix(mix(0, comm->key), is_send ? peer : own), is_send ? own : peer, record->tag};
     return true;
 }
 
-static uint64_t channel_key(const Envelope *envelope) {
+static uint64_t channel_key(const MessageEnvelope *envelope) {
     return mix(envelope->inbox, (uint64_t)envelope->sender << 32 | (uint32_t)envelope->tag);
 }
 
@@ -107,10 +107,10 @@ static void pair(Engine *engine, Operation *send, Operation *receive) {
     operation_fulfil(engine, send, posted);
 }
 
-void matching_send(Engine *engine, Thread *thread, const LogRecord *record) {
+void matching_send(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     const LogRecord request = thread->send_request;
     thread->send_request = (LogRecord){0};
-    Envelope envelope;
+    MessageEnvelope envelope;
     if (request.flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
         return;
     const uint64_t key = channel_key(&envelope);
@@ -133,8 +133,8 @@ void matching_send(Engine *engine, Thread *thread, const LogRecord *record) {
     append(engine, channel, send);
 }
 
-void matching_receive(Engine *engine, Thread *thread, const LogRecord *record) {
-    Envelope envelope;
+void matching_receive(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
+    MessageEnvelope envelope;
     if (record->flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
         return;
     const bool is_probe = record->kind == LOG_PROBE;
@@ -159,7 +159,7 @@ void matching_receive(Engine *engine, Thread *thread, const LogRecord *record) {
 }
 
 // No wildcard matches the tags that stand for other dependencies.
-static bool fits(const Envelope *wanted, const Envelope *sent) {
+static bool fits(const MessageEnvelope *wanted, const MessageEnvelope *sent) {
     return (wanted->sender == (uint32_t)LOG_ANY || wanted->sender == sent->sender) &&
            (wanted->tag == LOG_ANY ? sent->tag >= 0 : wanted->tag == sent->tag);
 }
@@ -270,7 +270,7 @@ static void end_meeting(Engine *engine, Meeting *meeting, uint64_t key) {
     pool_give(&engine->meetings, meeting);
 }
 
-void matching_collective(Engine *engine, Thread *thread, const LogRecord *record) {
+void matching_collective(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     Communicator *comm = communicator_of(engine, thread->track, record);
     if (!comm)
         return;

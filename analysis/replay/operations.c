@@ -1,11 +1,11 @@
 // The life of an operation: a call starts it, another process fulfils it, and a call or a request finishes it.
 #include "analysis/replay/engine.h"
 
-static uint64_t request_key(const Thread *thread, uint32_t request) {
+static uint64_t request_key(const ThreadCursor *thread, uint32_t request) {
     return mix(0, (uint64_t)thread->track->index << 32 | request);
 }
 
-Operation *operation_start_alone(Engine *engine, Thread *thread, OperationKind kind) {
+Operation *operation_start_alone(Engine *engine, ThreadCursor *thread, OperationKind kind) {
     Operation *operation = pool_take(&engine->operations);
     *operation = (Operation){.track = thread->track,
                              .stamp = clocks_stamp(engine, thread, STAMP_REMOTE),
@@ -14,7 +14,7 @@ Operation *operation_start_alone(Engine *engine, Thread *thread, OperationKind k
     return operation;
 }
 
-Operation *operation_start(Engine *engine, Thread *thread, OperationKind kind, uint32_t request) {
+Operation *operation_start(Engine *engine, ThreadCursor *thread, OperationKind kind, uint32_t request) {
     Operation *operation = operation_start_alone(engine, thread, kind);
     operation->is_abandoned = false;
     if (request) {
@@ -50,7 +50,7 @@ void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp) {
 }
 
 // Returns what is left of the list.
-static Operation *finish(Engine *engine, Thread *thread, Operation *operation, bool is_awaited) {
+static Operation *finish(Engine *engine, ThreadCursor *thread, Operation *operation, bool is_awaited) {
     while (operation && (operation->is_ready || !is_awaited)) {
         Operation *next = operation->next_in_request;
         if (is_awaited)
@@ -62,12 +62,12 @@ static Operation *finish(Engine *engine, Thread *thread, Operation *operation, b
     return operation;
 }
 
-bool operation_finish_call(Engine *engine, Thread *thread) {
+bool operation_finish_call(Engine *engine, ThreadCursor *thread) {
     thread->blocking = finish(engine, thread, thread->blocking, true);
     return !thread->blocking;
 }
 
-bool operation_finish_request(Engine *engine, Thread *thread, const LogRecord *done) {
+bool operation_finish_request(Engine *engine, ThreadCursor *thread, const LogRecord *done) {
     const uint64_t key = request_key(thread, done->id);
     Operation *first = map_get(&engine->request_map, key);
     if (!first)
@@ -77,7 +77,7 @@ bool operation_finish_request(Engine *engine, Thread *thread, const LogRecord *d
     return !rest;
 }
 
-void operation_give_up(Engine *engine, Thread *thread, const LogRecord *record) {
+void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     Operation *operation = thread->track->blocked_on;
     if (record->kind == LOG_DONE)
         map_set(&engine->request_map, request_key(thread, record->id), operation->next_in_request);

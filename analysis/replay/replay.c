@@ -22,17 +22,17 @@ static void start_track(Engine *engine, const ReplaySource *source, size_t index
     Track *track = &engine->tracks[index];
     *track = (Track){.process = process,
                      .index = index,
-                     .threads = ARENA_NEW(arena, Thread, process->thread_count),
+                     .threads = ARENA_NEW(arena, ThreadCursor, process->thread_count),
                      .end_s = (double)ticks * process->tick_s,
                      .open_scopes = ARENA_NEW(arena, uint16_t, scope_count),
                      .open_count = 1,
                      .depths = ARENA_NEW(arena, uint32_t, scope_count)};
     for (size_t i = 0; i < process->thread_count; i++)
-        track->threads[i] = (Thread){.track = track,
-                                     .location = (uint32_t)(first_location + i),
-                                     .state = i ? REPLAY_ABSENT : REPLAY_USEFUL,
-                                     .has_begun = i == 0,
-                                     .clocks = ARENA_NEW(arena, Clocks, scope_count)};
+        track->threads[i] = (ThreadCursor){.track = track,
+                                           .location = (uint32_t)(first_location + i),
+                                           .state = i ? REPLAY_ABSENT : REPLAY_USEFUL,
+                                           .has_begun = i == 0,
+                                           .clocks = ARENA_NEW(arena, Clocks, scope_count)};
     const size_t share = BUFFERED_EVENTS / engine->result.location_count;
     stream_open(&track->stream, source, first_location, process->thread_count,
                 CLAMP(share, SMALLEST_BUFFER, LARGEST_BUFFER), arena);
@@ -88,7 +88,7 @@ static void change_region(Engine *engine, Track *track, const LogRecord *record)
     track->open_count = kept;
 }
 
-static void change_state(Thread *thread, const LogRecord *record) {
+static void change_state(ThreadCursor *thread, const LogRecord *record) {
     const bool is_in_call = thread->state == REPLAY_IN_MPI || thread->state == REPLAY_IN_OPENMP;
     thread->call_s = is_in_call ? thread->at_s - thread->entered_s : 0;
     thread->unbooked_s = record->kind == LOG_THREAD_END ? 0 : thread->unbooked_s + thread->call_s;
@@ -105,7 +105,7 @@ static void change_state(Thread *thread, const LogRecord *record) {
     }
 }
 
-static void pass_time(Engine *engine, Thread *thread, const LogRecord *record) {
+static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     Track *track = thread->track;
     const ReplayProcess *process = track->process;
     if (record->ticks > process->window_begin) {
@@ -131,7 +131,7 @@ static void pass_time(Engine *engine, Thread *thread, const LogRecord *record) {
 }
 
 // False if the process cannot get past the event yet.
-static bool play(Engine *engine, Thread *thread, const LogRecord *record, bool is_retry) {
+static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, bool is_retry) {
     switch (record->kind) {
     case LOG_SEND:
         matching_send(engine, thread, record);
@@ -172,7 +172,7 @@ static bool play(Engine *engine, Thread *thread, const LogRecord *record, bool i
 
 // Up to the end of a batch, so that no process gets far ahead unnoticed.
 static void run_track(Engine *engine, Track *track) {
-    Stream *stream = &track->stream;
+    EventStream *stream = &track->stream;
     if (track->next_event == stream->count) {
         track->next_event = 0;
         if (!stream_next_batch(stream)) {
@@ -182,7 +182,7 @@ static void run_track(Engine *engine, Track *track) {
         }
     }
     for (; track->next_event < stream->count && !track->has_ended; track->next_event++) {
-        const Event *event = &stream->events[track->next_event];
+        const ReplayEvent *event = &stream->events[track->next_event];
         track->is_retrying = !play(engine, &track->threads[event->thread], &event->record, track->is_retrying);
         if (track->is_retrying)
             return;
@@ -213,7 +213,7 @@ static Track *unblock(Engine *engine) {
             earliest = track;
     }
     if (earliest) {
-        const Event *event = &earliest->stream.events[earliest->next_event];
+        const ReplayEvent *event = &earliest->stream.events[earliest->next_event];
         operation_give_up(engine, &earliest->threads[event->thread], &event->record);
     }
     return earliest;
@@ -227,11 +227,11 @@ static Track *next_track(Engine *engine) {
 }
 
 // Returns the thread on which the longest ideal chain ends.
-static const Thread *gather_scope(Engine *engine, size_t index) {
+static const ThreadCursor *gather_scope(Engine *engine, size_t index) {
     ReplayScope *scope = &engine->result.scopes[index];
     scope->length_s = ARENA_NEW(engine->result_arena, double, engine->track_count);
     scope->useful_s = ARENA_NEW(engine->result_arena, double, engine->result.location_count);
-    const Thread *last = NULL;
+    const ThreadCursor *last = NULL;
     for (size_t i = 0; i < engine->track_count; i++) {
         const Track *track = &engine->tracks[i];
         scope->length_s[i] = track->threads[0].clocks[index].elapsed_s;
@@ -250,7 +250,7 @@ static void gather(Engine *engine) {
     Arena *arena = engine->result_arena;
     result->scopes = ARENA_NEW(arena, ReplayScope, result->scope_count);
     result->path_s = ARENA_NEW(arena, double, engine->paths.place_count);
-    const Thread *last = gather_scope(engine, REPLAY_WHOLE);
+    const ThreadCursor *last = gather_scope(engine, REPLAY_WHOLE);
     if (last)
         path_sum(&engine->paths, last->path, result->path_s);
     for (size_t i = 1; i < result->scope_count; i++)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 // The thread's next record, or NULL at the end of its log.
-static const LogRecord *peek(Stream *stream, uint32_t index) {
+static const LogRecord *peek(EventStream *stream, uint32_t index) {
     StreamThread *thread = &stream->threads[index];
     if (thread->at == thread->count) {
         const ReplaySource *source = stream->source;
@@ -19,11 +19,11 @@ static const LogRecord *peek(Stream *stream, uint32_t index) {
     return record->kind != LOG_NOTHING && record->kind < LOG_KIND_COUNT ? record : NULL;
 }
 
-static uint64_t order_at(const Stream *stream, size_t place) {
+static uint64_t order_at(const EventStream *stream, size_t place) {
     return stream->threads[stream->heap[place]].order;
 }
 
-static void sift_down(Stream *stream, size_t place) {
+static void sift_down(EventStream *stream, size_t place) {
     for (size_t child = 2 * place + 1; child < stream->heap_count; place = child, child = 2 * place + 1) {
         child += child + 1 < stream->heap_count && order_at(stream, child + 1) < order_at(stream, child);
         if (order_at(stream, place) <= order_at(stream, child))
@@ -35,7 +35,7 @@ static void sift_down(Stream *stream, size_t place) {
 }
 
 // Looks at the next record of the earliest thread. In one tick, what may release goes before what may acquire.
-static void settle_top(Stream *stream) {
+static void settle_top(EventStream *stream) {
     while (stream->heap_count) {
         const uint32_t top = stream->heap[0];
         const LogRecord *record = peek(stream, top);
@@ -51,7 +51,7 @@ static void settle_top(Stream *stream) {
     }
 }
 
-static void rewind_stream(Stream *stream) {
+static void rewind_stream(EventStream *stream) {
     stream->position = stream->count = 0;
     stream->heap_count = stream->thread_count;
     for (uint32_t i = 0; i < stream->thread_count; i++) {
@@ -60,14 +60,14 @@ static void rewind_stream(Stream *stream) {
     }
 }
 
-static bool merge_batch(Stream *stream) {
+static bool merge_batch(EventStream *stream) {
     stream->position += stream->count;
     for (stream->count = 0; stream->count < stream->capacity;) {
         settle_top(stream);
         if (!stream->heap_count)
             break;
         StreamThread *thread = &stream->threads[stream->heap[0]];
-        stream->events[stream->count++] = (Event){thread->records[thread->at++], stream->heap[0]};
+        stream->events[stream->count++] = (ReplayEvent){thread->records[thread->at++], stream->heap[0]};
     }
     return stream->count > 0;
 }
@@ -96,7 +96,7 @@ typedef struct {
     bool is_wildcard;
 } Posting;
 
-static void scout_event(Stream *stream, size_t index, Map *pending, Pool *postings, Arena *arena) {
+static void scout_event(EventStream *stream, size_t index, Map *pending, Pool *postings, Arena *arena) {
     const LogRecord *record = &stream->events[index].record;
     if (!has_request(record) && record->kind != LOG_DONE)
         return;
@@ -124,15 +124,15 @@ static int compare_outcomes(const void *left, const void *right, const void *con
     return COMPARE(((const StreamOutcome *)left)->position, ((const StreamOutcome *)right)->position);
 }
 
-void stream_open(Stream *stream, const ReplaySource *source, size_t first_location, size_t thread_count,
+void stream_open(EventStream *stream, const ReplaySource *source, size_t first_location, size_t thread_count,
                  size_t capacity, Arena *arena) {
-    *stream = (Stream){.events = ARENA_NEW(arena, Event, capacity),
-                       .source = source,
-                       .first_location = first_location,
-                       .thread_count = thread_count,
-                       .capacity = capacity,
-                       .threads = ARENA_NEW(arena, StreamThread, thread_count),
-                       .heap = ARENA_NEW(arena, uint32_t, thread_count)};
+    *stream = (EventStream){.events = ARENA_NEW(arena, ReplayEvent, capacity),
+                            .source = source,
+                            .first_location = first_location,
+                            .thread_count = thread_count,
+                            .capacity = capacity,
+                            .threads = ARENA_NEW(arena, StreamThread, thread_count),
+                            .heap = ARENA_NEW(arena, uint32_t, thread_count)};
     for (size_t i = 0; i < thread_count; i++)
         stream->threads[i].records = ARENA_NEW(arena, LogRecord, capacity);
     Arena scratch = {0};
@@ -147,7 +147,7 @@ void stream_open(Stream *stream, const ReplaySource *source, size_t first_locati
     rewind_stream(stream);
 }
 
-static void apply_near_outcomes(Stream *stream) {
+static void apply_near_outcomes(EventStream *stream) {
     Map pending = {0};
     for (size_t i = 0; i < stream->count; i++) {
         LogRecord *record = &stream->events[i].record;
@@ -163,7 +163,7 @@ static void apply_near_outcomes(Stream *stream) {
     free(pending.slots);
 }
 
-bool stream_next_batch(Stream *stream) {
+bool stream_next_batch(EventStream *stream) {
     if (!merge_batch(stream))
         return false;
     if (stream->has_near_outcomes)

@@ -9,7 +9,7 @@
 typedef struct {
     LogRecord record;
     uint32_t thread;
-} Event;
+} ReplayEvent;
 
 typedef struct {
     LogRecord *records;
@@ -25,7 +25,7 @@ typedef struct {
 } StreamOutcome;
 
 typedef struct {
-    Event *events; // the batch
+    ReplayEvent *events; // the batch
     size_t count;
     uint64_t position; // of the batch's first event
     bool is_damaged;
@@ -38,10 +38,10 @@ typedef struct {
     bool has_near_outcomes;           // in the batch of their request
     LIST(StreamOutcome) far_outcomes; // in a later batch; by position
     size_t next_far_outcome;
-} Stream;
+} EventStream;
 
 // Reads all events once. `capacity` is that of the batch and of each thread's buffer.
-void stream_open(Stream *stream, const ReplaySource *source, size_t first_location, size_t thread_count,
+void stream_open(EventStream *stream, const ReplaySource *source, size_t first_location, size_t thread_count,
                  size_t capacity, Arena *arena);
 // False at the end. A cancelled LOG_RECEIVE or LOG_REQUEST has the flag LOG_CANCELLED.
-bool stream_next_batch(Stream *stream);
+bool stream_next_batch(EventStream *stream);

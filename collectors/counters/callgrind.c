@@ -1,13 +1,13 @@
 #include "collectors/counters/callgrind.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "store/dictionary/dictionary.h"
 
 const char *const callgrind_event_names[CALLGRIND_EVENT_COUNT] = {
     "SIM_INSTRUCTIONS",        "SIM_L1I_MISSES",     "SIM_LLI_MISSES",       "SIM_READS",
@@ -44,28 +44,18 @@ static const char mpi_initials[] =
     "Ip Ir Is Ke Lo Me Mp Mr Ne Op Pa Pc Pr Ps Pu Qu Ra Re Rg Rp Rs Sc Se Ss St Te To "
     "Ty Un Wa Wi Wt ";
 
-// Not the application, wherever they are called from: the loader, MPI and its helpers, and OpenMP's spinning.
-static const char *const runtime_objects[] = {
-    "ld-*.so*",       "ld64.so*",      "ld.so*",     "libdl[.-]*",   "vgpreload_*",       "libperfkin*", "libmpi[._]*",
-    "libmpich*",      "libmpifort*",   "libmpicxx*", "libopen-pal*", "libopen-rte*",      "libmca_*",    "mca_*.so",
-    "libpmi[.2x]*",   "libevent[_-]*", "libhwloc*",  "hwloc_*.so",   "libuc[mpstc][._]*", "libfabric*",  "libpsm*",
-    "libinfinipath*", "libibverbs*",   "librdmacm*", "libnl-*",      "libnuma.*",         "libudev.*",   "libcxi*",
-    "libgomp[.-]*",   "libomp[.-]*",   "libiomp5*",
-};
-// These work for whoever calls them. "???" is code without a file, such as the stubs between objects.
-static const char *const shared_objects[] = {"libc.so*", "libc-[0-9]*", "libpthread[.-]*", "librt[.-]*", "\\?\\?\\?"};
-
-typedef enum { OWNER_APPLICATION, OWNER_SHARED, OWNER_RUNTIME, OWNER_COUNT } Owner;
+typedef enum { CODE_APPLICATION, CODE_SHARED, CODE_RUNTIME, CODE_COUNT } CodeOwner;
 
 typedef struct {
     Arena arena;
+    const Dictionary *libraries;
     Names object_ids;
-    LIST(Owner) owners; // by object id
-    Owner owner;
+    LIST(CodeOwner) owners; // by object id
+    CodeOwner owner;
     size_t columns[CALLGRIND_EVENT_COUNT], column_count;
     bool next_is_call, is_whole, is_first_thread;
-    double counts[OWNER_COUNT][CALLGRIND_EVENT_COUNT];
-} Reader;
+    double counts[CODE_COUNT][CALLGRIND_EVENT_COUNT];
+} CallgrindReader;
 
 void callgrind_add_options(Words *command, bool uses_mpi) {
     for (size_t i = 0; i < COUNT_OF(options); i++)
@@ -77,33 +67,26 @@ void callgrind_add_options(Words *command, bool uses_mpi) {
     words_add(command, "--collect-atstart=yes"); // after the toggles, which turn it off
 }
 
-static bool matches(const char *name, const char *const *patterns, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        if (fnmatch(patterns[i], name, 0) == 0)
-            return true;
-    return false;
-}
-
-static Owner owner_of(const char *path) {
-    const char *name = files_base_name(path);
-    if (matches(name, runtime_objects, COUNT_OF(runtime_objects)))
-        return OWNER_RUNTIME;
-    return matches(name, shared_objects, COUNT_OF(shared_objects)) ? OWNER_SHARED : OWNER_APPLICATION;
+static CodeOwner code_owner(const CallgrindReader *reader, const char *path) {
+    const char *kind = dictionary_lookup(reader->libraries, files_base_name(path));
+    return !kind || text_equal(kind, "application") ? CODE_APPLICATION
+           : text_equal(kind, "shared")             ? CODE_SHARED
+                                                    : CODE_RUNTIME;
 }
 
 // An object is given as "(id) path" the first time, and as "(id)" from then on.
-static Owner read_object(Reader *reader, char *text) {
+static CodeOwner read_object(CallgrindReader *reader, char *text) {
     char *end = *text == '(' ? strchr(text, ')') : NULL;
     if (!end)
-        return owner_of(text);
+        return code_owner(reader, text);
     *end = '\0';
     const size_t id = names_add(&reader->object_ids, &reader->arena, text);
     if (id == reader->owners.count)
-        ARENA_PUSH(&reader->arena, &reader->owners, owner_of(text_trim(end + 1)));
+        ARENA_PUSH(&reader->arena, &reader->owners, code_owner(reader, text_trim(end + 1)));
     return reader->owners.items[id];
 }
 
-static bool read_events(Reader *reader, char *text, Error *error) {
+static bool read_events(CallgrindReader *reader, char *text, Error *error) {
     char *position = NULL;
     reader->column_count = 0;
     for (const char *name = strtok_r(text, " ", &position); name; name = strtok_r(NULL, " ", &position)) {
@@ -118,7 +101,7 @@ static bool read_events(Reader *reader, char *text, Error *error) {
 }
 
 // A position, then counts; those left out at the end are 0.
-static bool read_costs(Reader *reader, char *text, Error *error) {
+static bool read_costs(CallgrindReader *reader, char *text, Error *error) {
     text += strcspn(text, " ");
     for (size_t i = 0; *text; i++) {
         if (i == reader->column_count || !isdigit((unsigned char)text[1]))
@@ -128,7 +111,7 @@ static bool read_costs(Reader *reader, char *text, Error *error) {
     return true;
 }
 
-static bool read_line(Reader *reader, char *line, Error *error) {
+static bool read_line(CallgrindReader *reader, char *line, Error *error) {
     const bool is_call = reader->next_is_call; // its counts are the callee's, which has lines of its own
     reader->next_is_call = text_starts(line, "calls=");
     if (*line && strchr("0123456789+-*", *line))
@@ -147,10 +130,11 @@ static bool read_line(Reader *reader, char *line, Error *error) {
 }
 
 bool callgrind_read(FILE *file, double counts[CALLGRIND_EVENT_COUNT], Error *error) {
-    Reader reader = {.is_first_thread = true};
+    CallgrindReader reader = {.is_first_thread = true};
     char *line = NULL;
     size_t size = 0;
-    bool ok = true;
+    reader.libraries = dictionary_load("libraries", &reader.arena, error);
+    bool ok = reader.libraries != NULL;
     while (ok && getline(&line, &size, file) >= 0)
         ok = read_line(&reader, text_trim(line), error);
     free(line);
@@ -158,8 +142,8 @@ bool callgrind_read(FILE *file, double counts[CALLGRIND_EVENT_COUNT], Error *err
     if (!ok || !reader.is_whole)
         return ok && error_set(error, "it ends early");
     // A thread that ran none of the application's code is MPI's, and so is its use of libc.
-    const bool is_application = reader.is_first_thread || reader.counts[OWNER_APPLICATION][0] > 0;
+    const bool is_application = reader.is_first_thread || reader.counts[CODE_APPLICATION][0] > 0;
     for (size_t i = 0; is_application && i < CALLGRIND_EVENT_COUNT; i++)
-        counts[i] += reader.counts[OWNER_APPLICATION][i] + reader.counts[OWNER_SHARED][i];
+        counts[i] += reader.counts[CODE_APPLICATION][i] + reader.counts[CODE_SHARED][i];
     return true;
 }

@@ -5,23 +5,7 @@
 
 #include "base/text.h"
 #include "collectors/spool/counters.h"
-
-// PAPI has no presets for the newest processors, so the kernel's generic event stands in where there is one.
-static const char *const default_events[] = {
-    "PAPI_TOT_INS|perf::INSTRUCTIONS",
-    "PAPI_BR_INS|perf::BRANCHES",
-    "PAPI_BR_MSP|perf::BRANCH-MISSES",
-    "PAPI_LD_INS|perf::L1-DCACHE-LOADS",
-    "PAPI_SR_INS|perf::L1-DCACHE-STORES",
-    "PAPI_L1_DCM|perf::L1-DCACHE-LOAD-MISSES",
-    "PAPI_L1_ICM|perf::L1-ICACHE-LOAD-MISSES",
-    "PAPI_L2_TCM|PAPI_L2_DCM",
-    "PAPI_L3_TCM|perf::CACHE-MISSES",
-    "PAPI_TLB_DM|perf::DTLB-LOAD-MISSES",
-    "PAPI_TLB_IM|perf::ITLB-LOAD-MISSES",
-    "PAPI_RES_STL|perf::STALLED-CYCLES-BACKEND",
-    "PAPI_DP_OPS|PAPI_FP_OPS",
-};
+#include "store/dictionary/dictionary.h"
 
 static void add_once(Words *events, const char *event) {
     for (size_t i = 0; i < events->count; i++)
@@ -31,17 +15,25 @@ static void add_once(Words *events, const char *event) {
 }
 
 // An event that is named is wanted even where the set has it, and must not be counted twice.
-static void add_default(Words *events) {
-    const size_t named_count = events->count;
-    for (size_t i = 0; i < COUNT_OF(default_events); i++) {
-        const size_t length = strcspn(default_events[i], "|");
-        bool is_named = false;
-        for (size_t k = 0; k < named_count; k++)
-            is_named |= text_equal_nocase(events->items[k], default_events[i] + length + 1) ||
-                        (strlen(events->items[k]) == length && text_starts_nocase(default_events[i], events->items[k]));
-        if (!is_named)
-            words_add(events, default_events[i]);
+static bool add_default(Words *events, Error *error) {
+    Arena arena = {0};
+    const Dictionary *set = dictionary_load("default-events", &arena, error);
+    bool ok = set != NULL;
+    const DictionaryRule *rule = NULL;
+    for (size_t i = 0; ok && (rule = dictionary_rule(set, i)); i++) {
+        ok = (events_check_name(rule->value, error) && events_check_name(rule->pattern, error)) ||
+             error_context(error, "%s, line %zu", rule->file, rule->line);
+        const char *start = arena_format(&arena, "%s|", rule->value);
+        bool is_there = false;
+        for (size_t k = 0; k < events->count; k++)
+            is_there |= text_equal_nocase(events->items[k], rule->value) ||
+                        text_equal_nocase(events->items[k], rule->pattern) ||
+                        text_starts_nocase(events->items[k], start);
+        if (!is_there)
+            words_format(events, "%s%s", start, rule->pattern);
     }
+    arena_free(&arena);
+    return ok;
 }
 
 bool events_check_name(const char *name, Error *error) {
@@ -72,8 +64,7 @@ bool events_parse(const char *list, Words *events, Error *error) {
             ok = error_usage(error, "--counters takes at most %d events", COUNTING_EVENT_LIMIT);
     }
     free(copy);
-    if (wants_default)
-        add_default(events);
+    ok = ok && (!wants_default || add_default(events, error));
     return ok && (events->count ||
                   error_usage(error, "--counters needs `all`, `default`, concept groups, event names or `sim`"));
 }

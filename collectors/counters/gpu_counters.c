@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
 #include "collectors/counters/events.h"
 #include "collectors/import/gpu/ncu.h"
 #include "collectors/record/measurement.h"
+#include "store/jobs/listing.h"
 
 #define LOG_PREFIX "ncu."
 #define OPTIONS_VARIABLE "PERFKIN_NCU_OPTIONS"
@@ -70,12 +72,7 @@ static bool plan(Recording *recording, Error *error) {
     Words options = {0};
     const bool ok = add_own_options(&options, error);
     words_free(&options);
-    char *ncu = files_find_program("ncu");
-    if (measurement_has_tool(recording, ncu))
-        ARENA_PUSH(recording->arena, &recording->passes,
-                   (Pass){&gpu_counters_measurement, arena_text(recording->arena, ncu ? ncu : ""),
-                          "counting under Nsight Compute", .is_unsampled = true, .is_silent = true, .is_slow = true});
-    free(ncu);
+    measurement_add_tool_pass(recording, &gpu_counters_measurement, "ncu", "counting under Nsight Compute");
     return ok;
 }
 
@@ -84,11 +81,8 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
     for (size_t i = 0; i < COUNT_OF(metrics); i++)
         buffer_format(&joined, "%s%s", i ? "," : "", metrics[i]);
     const char *list = buffer_into_arena(&joined, recording->arena);
-    const char *const words[] = {"/bin/sh",   "-c",  launch_script,   "perfkin", pass->plan,           "--csv",
-                                 "--page",    "raw", "--print-units", "base",    "--target-processes", "all",
-                                 "--metrics", list};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words_add(&pass->wrapper, words[i]);
+    SPAWN_ADD(&pass->wrapper, "/bin/sh", "-c", launch_script, "perfkin", pass->plan, "--csv", "--page", "raw",
+              "--print-units", "base", "--target-processes", "all", "--metrics", list);
     return add_own_options(&pass->wrapper, error);
 }
 
@@ -115,18 +109,16 @@ static bool read_log(Ncu *ncu, const char *path, Error *error) {
     return ok;
 }
 
-static bool read_pass(const Pass *pass, Ncu *ncu, Error *error) {
+static bool read_pass(const Pass *pass, Ncu *ncu, Arena *arena, Error *error) {
     if (!pass->has_run)
         return error_set(error, "the program did not succeed in the timing pass");
-    Words names = {0};
-    bool ok = files_list(pass->directory, &names, error);
-    for (size_t i = 0; ok && i < names.count; i++)
-        if (text_starts(names.items[i], LOG_PREFIX))
-            ok = read_log(ncu, arena_format(&ncu->profile.arena, "%s/%s", pass->directory, names.items[i]), error);
-    words_free(&names);
-    if (ok && pass->status != 0)
+    const Listing logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
+    for (size_t i = 0; i < logs.count; i++)
+        if (!read_log(ncu, logs.items[i], error))
+            return false;
+    if (pass->status != 0)
         return error_set(error, "under ncu the program ended with status %d", pass->status);
-    return ok && (ncu->launches.count || error_set(error, "ncu saw no kernel; check that the program uses the GPU"));
+    return ncu->launches.count || error_set(error, "ncu saw no kernel; check that the program uses the GPU");
 }
 
 // A sink of its own, since the user's --app and --set are not for the machine.
@@ -143,14 +135,11 @@ static void read_gpu_counters(const Recording *recording, Run *run, Sink *sink) 
     (void)run;
     if (!is_wanted(recording))
         return;
-    const Pass *pass = NULL;
-    for (size_t i = 0; i < recording->passes.count; i++)
-        if (recording->passes.items[i].owner == &gpu_counters_measurement)
-            pass = &recording->passes.items[i];
+    const Pass *pass = measurement_pass(recording, &gpu_counters_measurement);
     Ncu ncu;
     ncu_begin(&ncu);
     Error error = {.message = "ncu is not on PATH; load the CUDA toolkit's module, or install Nsight Compute"};
-    if (pass && read_pass(pass, &ncu, &error)) {
+    if (pass && read_pass(pass, &ncu, recording->arena, &error)) {
         ncu_finish(&ncu);
         gpu_profile_attach(&ncu.profile, sink);
         if (getenv(OPTIONS_VARIABLE))

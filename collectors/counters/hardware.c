@@ -10,7 +10,7 @@
 #include "collectors/counters/region_counts.h"
 #include "collectors/counters/tally.h"
 #include "collectors/counters/useful.h"
-#include "collectors/record/measurement.h"
+#include "collectors/record/readers/readers.h"
 #include "store/dictionary/launcher_rules.h"
 
 // About 40 ms. Below that, start-up is much of what is counted.
@@ -27,27 +27,27 @@ typedef struct {
 typedef struct {
     const char *reason;
     EventList names;
-} Failure;
+} EventFailure;
 
 typedef struct {
     Sink *sink;
     Arena *arena;
-    LIST(Failure) failures;
+    LIST(EventFailure) failures;
     size_t location_count, stored_count, software_count;
     double fewest_cycles;
     EventList estimated, node_wide, one_kind;
     RegionCounts regions;
     bool has_useful;
-} Outcome;
+} CounterOutcome;
 
 extern const Measurement hardware_measurement;
 
-static void add_failure(Outcome *outcome, const char *name, const char *reason) {
+static void add_failure(CounterOutcome *outcome, const char *name, const char *reason) {
     size_t at = 0;
     while (at < outcome->failures.count && !text_equal(outcome->failures.items[at].reason, reason))
         at++;
     if (at == outcome->failures.count)
-        ARENA_PUSH(outcome->arena, &outcome->failures, (Failure){reason});
+        ARENA_PUSH(outcome->arena, &outcome->failures, (EventFailure){reason});
     EventList *names = &outcome->failures.items[at].names;
     if (!names->count || !text_equal(names->items[names->count - 1], name))
         ARENA_PUSH(outcome->arena, names, name);
@@ -57,12 +57,12 @@ static const char *name_some(const EventList *names, Arena *arena) {
     return phrase_of_names(names->items, names->count, NAMES_IN_NOTE, arena);
 }
 
-static const char *describe_failure(const Failure *failure, Arena *arena) {
+static const char *describe_failure(const EventFailure *failure, Arena *arena) {
     return arena_format(arena, "Could not count %s: %s.", name_some(&failure->names, arena), failure->reason);
 }
 
 // Adds what the planner left out to the failures.
-static Schedule read_schedule(const Recording *recording, Outcome *outcome) {
+static Schedule read_schedule(const Recording *recording, CounterOutcome *outcome) {
     Schedule schedule;
     planner_read(recording->answer, recording->arena, &schedule);
     for (size_t i = 0; i < schedule.left_out.count; i++)
@@ -132,7 +132,7 @@ static bool plan(Recording *recording, Error *error) {
     if (!recording->answer || !wanted_list(recording))
         return check_options(recording, error);
     Arena *arena = recording->arena;
-    Outcome outcome = {.arena = arena};
+    CounterOutcome outcome = {.arena = arena};
     const Schedule schedule = read_schedule(recording, &outcome);
     size_t count = 0;
     for (size_t i = 0; i < schedule.passes.count; i++) {
@@ -164,19 +164,15 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
 }
 
 // Such a count is no part of a fingerprint. It takes no counter of its own, so it is always in the first pass.
-static void store_metric(Outcome *outcome, const Tally *tally) {
+static void store_metric(CounterOutcome *outcome, const Tally *tally) {
     const bool is_time = tally->state == COUNTING_SOFTWARE && strcasestr(tally->name, "CLOCK");
     const Metric metric = {tally->name, is_time ? "s" : "", AGGREGATE_SUM, ORIGIN_MEASURED};
-    double *values = ARENA_NEW(outcome->arena, double, outcome->location_count);
-    for (size_t i = 0; i < outcome->location_count; i++)
-        values[i] = NAN;
-    for (size_t i = 0; i < tally->shares.count; i++)
-        if (tally->shares.items[i].location < outcome->location_count)
-            values[tally->shares.items[i].location] = tally->shares.items[i].count * (is_time ? 1e-9 : 1);
-    sink_values(outcome->sink, sink_metric(outcome->sink, &metric), NODE_WHOLE_RUN, values);
+    for (const TallyShare *share = tally->shares.items; share < tally->shares.items + tally->shares.count; share++)
+        if (share->location < outcome->location_count)
+            readers_add(outcome->sink, &metric, share->location, share->count * (is_time ? 1e-9 : 1));
 }
 
-static void note_caveats(Outcome *outcome, const Tally *tally) {
+static void note_caveats(CounterOutcome *outcome, const Tally *tally) {
     if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_ESTIMATED))
         ARENA_PUSH(outcome->arena, &outcome->estimated, tally->name);
     if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_NODE_WIDE))
@@ -185,7 +181,7 @@ static void note_caveats(Outcome *outcome, const Tally *tally) {
         ARENA_PUSH(outcome->arena, &outcome->one_kind, tally->name);
 }
 
-static void store_pass(Outcome *outcome, const PassPlan *plan, const Tally *tallies, int rank_count) {
+static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Tally *tallies, int rank_count) {
     const Tally *cycles = &tallies[COUNTING_CYCLES_LINE];
     const char **names = ARENA_NEW(outcome->arena, const char *, plan->events.count + 1);
     double *counts = ARENA_NEW(outcome->arena, double, plan->events.count + 1);
@@ -223,7 +219,7 @@ static void store_pass(Outcome *outcome, const PassPlan *plan, const Tally *tall
     outcome->fewest_cycles = fmin(outcome->fewest_cycles, counts[0]);
 }
 
-static void read_pass(Outcome *outcome, const Pass *pass, bool is_first) {
+static void read_pass(CounterOutcome *outcome, const Pass *pass, bool is_first) {
     const PassPlan *plan = pass->plan;
     const char *reason = "the program was killed, left through _exit, or is static or set-user-id";
     const Tally *tallies = NULL;
@@ -245,23 +241,7 @@ static void read_pass(Outcome *outcome, const Pass *pass, bool is_first) {
     }
 }
 
-// The notes name a few events for each reason, and the dataset all.
-static void store_failures(const Outcome *outcome) {
-    EventList events = {0}, reasons = {0};
-    for (size_t i = 0; i < outcome->failures.count; i++) {
-        const Failure *failure = &outcome->failures.items[i];
-        sink_note(outcome->sink, "counters", "%s", describe_failure(failure, outcome->arena));
-        for (size_t k = 0; k < failure->names.count; k++) {
-            ARENA_PUSH(outcome->arena, &events, failure->names.items[k]);
-            ARENA_PUSH(outcome->arena, &reasons, failure->reason);
-        }
-    }
-    const DataColumn columns[] = {{"event", .texts = events.items}, {"reason", .texts = reasons.items}};
-    if (events.count)
-        sink_dataset(outcome->sink, "uncounted", &(Dataset){columns, COUNT_OF(columns), events.count});
-}
-
-static void describe_method(const Recording *recording, const Outcome *outcome) {
+static void describe_method(const Recording *recording, const CounterOutcome *outcome) {
     Sink *sink = outcome->sink;
     const bool is_multiplexed = options_given(recording->options, "multiplex");
     const bool excludes_mpi = options_given(recording->options, "exclude-mpi");
@@ -291,13 +271,15 @@ static void read_passes(const Recording *recording, Run *run, Sink *sink) {
     (void)run;
     if (!wanted_list(recording))
         return;
-    Outcome outcome = {.sink = sink, .arena = recording->arena, .fewest_cycles = INFINITY};
+    CounterOutcome outcome = {.sink = sink, .arena = recording->arena, .fewest_cycles = INFINITY};
     outcome.location_count = recording->passes.items[0].spool.location_count;
     for (size_t i = 0; i < recording->passes.count; i++)
         if (recording->passes.items[i].owner == &hardware_measurement)
             read_pass(&outcome, &recording->passes.items[i], i == 0);
     read_schedule(recording, &outcome);
-    store_failures(&outcome);
+    readers_flush(sink);
+    for (size_t i = 0; i < outcome.failures.count; i++)
+        sink_note(sink, "counters", "%s", describe_failure(&outcome.failures.items[i], outcome.arena));
     region_counts_store(&outcome.regions, sink);
     if (outcome.software_count && !outcome.stored_count)
         sink_note(sink, "counters",

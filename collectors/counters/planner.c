@@ -21,13 +21,13 @@ typedef struct {
     bool is_named, is_settled;
     size_t order, family, rank; // its place in the list, its event without the unit mask, and its place among those
     double position;
-} Candidate;
+} PlannedEvent;
 
 typedef struct {
     Arena *arena;
     Schedule *schedule;
     const char *options; // of each request
-    LIST(Candidate) waiting;
+    LIST(PlannedEvent) waiting;
     size_t full_size; // of the last pass that nothing more fitted into
 } Planner;
 
@@ -36,11 +36,11 @@ static void leave_out(Planner *planner, const char *name, const char *reason) {
 }
 
 static void add_named(Planner *planner, const char *name) {
-    ARENA_PUSH(planner->arena, &planner->waiting, (Candidate){arena_text(planner->arena, name), .is_named = true});
+    ARENA_PUSH(planner->arena, &planner->waiting, (PlannedEvent){arena_text(planner->arena, name), .is_named = true});
 }
 
 static int compare_positions(const void *left, const void *right) {
-    const Candidate *a = left, *b = right;
+    const PlannedEvent *a = left, *b = right;
     return a->position != b->position ? COMPARE(a->position, b->position) : COMPARE(a->order, b->order);
 }
 
@@ -51,7 +51,7 @@ static const char *family_of(const char *event, Arena *arena) {
 
 // The unit masks of one event often share a register, as off-core responses do. Left side by side they would end up in
 // passes of their own, so each event's masks are spread evenly over the list.
-static void spread_families(Candidate *candidates, size_t count, Arena *arena) {
+static void spread_families(PlannedEvent *candidates, size_t count, Arena *arena) {
     Names families = {0};
     size_t *sizes = ARENA_NEW(arena, size_t, count);
     for (size_t i = 0; i < count; i++) {
@@ -114,7 +114,7 @@ static void add_members(Planner *planner, const Words *listed, const bool *is_ch
             is_new(&seen, strsep(&rest, "|"), arena);
     for (size_t i = 0; i < listed->count; i++)
         if (is_chosen[i] && is_new(&seen, listed->items[i], arena))
-            ARENA_PUSH(arena, &planner->waiting, (Candidate){arena_text(arena, listed->items[i])});
+            ARENA_PUSH(arena, &planner->waiting, (PlannedEvent){arena_text(arena, listed->items[i])});
     if (planner->waiting.count)
         spread_families(planner->waiting.items + named_count, planner->waiting.count - named_count, arena);
 }
@@ -158,9 +158,10 @@ typedef struct {
     EventList events;
     Words counted; // without those that take no counter: software events, and named ones that fail
     Names refused; // the families that did not fit, since the last event that did
-} Draft;
+} PassDraft;
 
-static void settle(Planner *planner, Draft *draft, Candidate *candidate, const AnswerLine *line, const char *cycles) {
+static void settle(Planner *planner, PassDraft *draft, PlannedEvent *candidate, const AnswerLine *line,
+                   const char *cycles) {
     if (line->state == COUNTING_DEFERRED) {
         names_add(&draft->refused, planner->arena, family_of(candidate->name, planner->arena));
         return;
@@ -178,7 +179,7 @@ static void settle(Planner *planner, Draft *draft, Candidate *candidate, const A
 }
 
 // False if the survey died, which one bad event can cause.
-static bool offer(Planner *planner, Draft *draft, Candidate *candidates, size_t count) {
+static bool offer(Planner *planner, PassDraft *draft, PlannedEvent *candidates, size_t count) {
     Words request = {0};
     words_add_all(&request, &draft->counted);
     const size_t first_line = COUNTING_FIRST_EVENT_LINE + request.count;
@@ -192,7 +193,7 @@ static bool offer(Planner *planner, Draft *draft, Candidate *candidates, size_t 
     return ok;
 }
 
-static void offer_with_care(Planner *planner, Draft *draft, Candidate *candidates, size_t count) {
+static void offer_with_care(Planner *planner, PassDraft *draft, PlannedEvent *candidates, size_t count) {
     if (offer(planner, draft, candidates, count))
         return;
     for (size_t i = 0; i < count; i++) {
@@ -205,7 +206,7 @@ static void offer_with_care(Planner *planner, Draft *draft, Candidate *candidate
 
 // Trying every event for every pass would take minutes. Even so the first pass meets all named events, since those
 // that take no counter belong there.
-static bool is_full(const Planner *planner, const Draft *draft, const Candidate *next) {
+static bool is_full(const Planner *planner, const PassDraft *draft, const PlannedEvent *next) {
     if (!planner->schedule->passes.count && next->is_named)
         return false;
     const bool has_full_size = planner->full_size && draft->counted.count >= planner->full_size;
@@ -214,7 +215,7 @@ static bool is_full(const Planner *planner, const Draft *draft, const Candidate 
 
 // First fit. What did not fit is first in line for the next pass.
 static void plan_pass(Planner *planner) {
-    Draft draft = {0};
+    PassDraft draft = {0};
     const size_t count = planner->waiting.count;
     size_t at = 0, kept = 0;
     while (at < count && !is_full(planner, &draft, &planner->waiting.items[at])) {

@@ -1,12 +1,12 @@
 // `record --counters sim`: runs the program once more under valgrind. That pass gives counts, and never times.
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/files.h"
-#include "base/text.h"
+#include "base/process/spawn.h"
 #include "collectors/counters/callgrind.h"
 #include "collectors/counters/events.h"
 #include "collectors/record/measurement.h"
+#include "store/jobs/listing.h"
 
 #define PROFILE_PREFIX "callgrind."
 #define LOG_PREFIX "valgrind."
@@ -23,21 +23,14 @@ extern const Measurement simulation_measurement;
 
 static bool plan(Recording *recording, Error *error) {
     (void)error;
-    const bool is_wanted = events_is_simulation(options_text(recording->options, "counters"));
-    char *valgrind = is_wanted ? files_find_program("valgrind") : NULL;
-    if (is_wanted && measurement_has_tool(recording, valgrind))
-        ARENA_PUSH(recording->arena, &recording->passes,
-                   (Pass){&simulation_measurement, arena_text(recording->arena, valgrind ? valgrind : ""),
-                          "simulating caches and branches", .is_unsampled = true, .is_silent = true, .is_slow = true});
-    free(valgrind);
+    if (events_is_simulation(options_text(recording->options, "counters")))
+        measurement_add_tool_pass(recording, &simulation_measurement, "valgrind", "simulating caches and branches");
     return true;
 }
 
 static bool prepare(const Recording *recording, Pass *pass, Error *error) {
     (void)error;
-    const char *const start[] = {"/bin/sh", "-c", launch_script, "perfkin", pass->plan};
-    for (size_t i = 0; i < COUNT_OF(start); i++)
-        words_add(&pass->wrapper, start[i]);
+    SPAWN_ADD(&pass->wrapper, "/bin/sh", "-c", launch_script, "perfkin", pass->plan);
     callgrind_add_options(&pass->wrapper, recording->passes.items[0].spool.uses_mpi);
     const char *const directory = "%q{" SPOOL_DIRECTORY_VARIABLE "}", *const process = "%q{PERFKIN_SIMULATED}.%p";
     words_format(&pass->wrapper, "--callgrind-out-file=%s/" PROFILE_PREFIX "%s", directory, process);
@@ -67,7 +60,7 @@ static bool check_log(const char *path, Error *error) {
     return true;
 }
 
-static bool read_profile(const char *path, double *counts, size_t *profile_count, Error *error) {
+static bool read_profile(const char *path, double *counts, Error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
         return error_errno(error, "cannot open %s", path);
@@ -76,37 +69,30 @@ static bool read_profile(const char *path, double *counts, size_t *profile_count
     const bool ok =
         is_empty || callgrind_read(file, counts, error) || error_context(error, "%s", files_base_name(path));
     fclose(file);
-    *profile_count += !is_empty;
     return ok;
 }
 
 static bool read_pass(const Pass *pass, Arena *arena, double *counts, Error *error) {
     if (!pass->has_run)
         return error_set(error, "the program did not succeed in the timing pass");
-    Words names = {0};
-    size_t profile_count = 0;
-    bool ok = files_list(pass->directory, &names, error);
-    for (size_t i = 0; ok && pass->status != 0 && i < names.count; i++)
-        if (text_starts(names.items[i], LOG_PREFIX))
-            ok = check_log(arena_format(arena, "%s/%s", pass->directory, names.items[i]), error);
-    if (ok && pass->status != 0)
-        ok = error_set(error, "under valgrind the program ended with status %d", pass->status);
-    for (size_t i = 0; ok && i < names.count; i++)
-        if (text_starts(names.items[i], PROFILE_PREFIX))
-            ok = read_profile(arena_format(arena, "%s/%s", pass->directory, names.items[i]), counts, &profile_count,
-                              error);
-    words_free(&names);
-    return ok && ((profile_count && counts[0] > 0) || error_set(error, "valgrind left no counts"));
+    const Listing logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
+    for (size_t i = 0; pass->status != 0 && i < logs.count; i++)
+        if (!check_log(logs.items[i], error))
+            return false;
+    if (pass->status != 0)
+        return error_set(error, "under valgrind the program ended with status %d", pass->status);
+    const Listing profiles = listing_of(pass->directory, PROFILE_PREFIX "*", arena);
+    for (size_t i = 0; i < profiles.count; i++)
+        if (!read_profile(profiles.items[i], counts, error))
+            return false;
+    return counts[0] > 0 || error_set(error, "valgrind left no counts");
 }
 
 static void read_simulation(const Recording *recording, Run *run, Sink *sink) {
     (void)run;
     if (!events_is_simulation(options_text(recording->options, "counters")))
         return;
-    const Pass *pass = NULL;
-    for (size_t i = 0; i < recording->passes.count; i++)
-        if (recording->passes.items[i].owner == &simulation_measurement)
-            pass = &recording->passes.items[i];
+    const Pass *pass = measurement_pass(recording, &simulation_measurement);
     double counts[CALLGRIND_EVENT_COUNT] = {0};
     Error error = {.message = "valgrind is not on PATH; install it or load its module"};
     if (!pass || !read_pass(pass, recording->arena, counts, &error)) {

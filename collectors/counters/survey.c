@@ -4,16 +4,15 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "collectors/counters/events.h"
-#include "collectors/machine/capture.h"
 
 static char *run_survey(const char *request, Arena *arena) {
     char *program = files_companion("perfkin-survey");
     if (!program)
         return NULL;
     const char *directory = arena_slice(arena, program, (size_t)(files_base_name(program) - program));
-    const char *const words[] = {program, directory, request, NULL};
-    char *text = capture_output(words, NULL, arena);
+    char *text = spawn_output(SPAWN_WORDS(program, directory, request), arena);
     free(program);
     return text;
 }
@@ -25,6 +24,13 @@ bool survey_events_with(const char *options, const Words *events, Arena *arena, 
 
 bool survey_events(const Words *events, Arena *arena, Answer *answer) {
     return survey_events_with("", events, arena, answer);
+}
+
+bool survey_default_events(Arena *arena, Answer *answer) {
+    Words events = {0};
+    const bool ok = events_parse("default", &events, &(Error){0}) && survey_events(&events, arena, answer);
+    words_free(&events);
+    return ok;
 }
 
 void survey_list(Arena *arena, Words *events) {

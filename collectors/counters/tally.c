@@ -9,25 +9,25 @@ typedef struct {
     const Process *process;
     const char *answer; // "" if it has none
     bool has_begun, is_program, is_tallied;
-} Member;
+} TreeProcess;
 
 // A process is known by its host and pid, since an exec leaves two files for it.
 typedef struct {
     Names keys;
-    LIST(Member) members;
+    LIST(TreeProcess) members;
     Arena *arena;
-} Family;
+} ProcessTree;
 
-static const char *key_of(const Family *family, const Process *process, int pid) {
+static const char *key_of(const ProcessTree *family, const Process *process, int pid) {
     return arena_format(family->arena, "%d %.*s", pid, (int)sizeof process->header->host, process->header->host);
 }
 
-static void add_member(Family *family, const Process *process, bool is_program) {
+static void add_member(ProcessTree *family, const Process *process, bool is_program) {
     const Section *section = spool_section(process, COUNTING_SPOOL_ANSWER, SPOOL_NO_THREAD);
     const size_t index = names_add(&family->keys, family->arena, key_of(family, process, process->header->pid));
     if (index == family->members.count)
-        ARENA_PUSH(family->arena, &family->members, (Member){process, ""});
-    Member *member = &family->members.items[index];
+        ARENA_PUSH(family->arena, &family->members, (TreeProcess){process, ""});
+    TreeProcess *member = &family->members.items[index];
     member->has_begun |= spool_section(process, COUNTING_SPOOL_BEGUN, SPOOL_NO_THREAD) != NULL;
     member->is_program |= is_program;
     if (is_program && !process->is_replaced)
@@ -38,8 +38,8 @@ static void add_member(Family *family, const Process *process, bool is_program) 
 
 // Counts include those of children. So a process is covered by its oldest counting ancestor within the program;
 // and failing that by itself, or if it was forked by the nearest that counted.
-static Member *counter_of(const Family *family, Member *member) {
-    Member *found = NULL;
+static TreeProcess *counter_of(const ProcessTree *family, TreeProcess *member) {
+    TreeProcess *found = NULL;
     for (size_t depth = 0; member && depth < family->members.count; depth++) {
         if (member->has_begun && (!found || member->is_program))
             found = member;
@@ -70,7 +70,7 @@ static void add_line(Tally *tally, const AnswerLine *line, size_t location, Aren
 }
 
 const Tally *tally_spool(const Spool *spool, size_t event_count, Arena *arena) {
-    Family family = {.arena = arena};
+    ProcessTree family = {.arena = arena};
     for (size_t i = 0; i < spool->processes.count; i++)
         add_member(&family, &spool->processes.items[i], true);
     const size_t program_count = family.members.count;
@@ -78,7 +78,7 @@ const Tally *tally_spool(const Spool *spool, size_t event_count, Arena *arena) {
         add_member(&family, &spool->bystanders.items[i], false);
     Tally *tallies = NULL;
     for (size_t i = 0; i < program_count; i++) {
-        Member *counter = counter_of(&family, &family.members.items[i]);
+        TreeProcess *counter = counter_of(&family, &family.members.items[i]);
         Answer answer;
         if (!counter) // a shell
             continue;

@@ -6,11 +6,10 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "collectors/counters/events.h"
 #include "collectors/counters/survey.h"
-#include "collectors/jobs/spawn.h"
 #include "collectors/record/launchers/launcher_installed.h"
 
 enum { SHORTEST_SERIES_RANKS = 4, LONGEST_SERIES_RANKS = 8, FLAME_RANKS = 12, SPLITS_RANKS = 6, FEWEST_EVENTS = 4 };
@@ -36,14 +35,14 @@ typedef struct {
     const Example *example;
     const char *counters; // NULL for none
     int ranks, threads;   // no ranks without MPI
-} Step;
+} DemoStep;
 
 typedef struct {
     Demo *demo;
     Arena arena;
     const char *examples, *launcher;
-    LIST(Step) steps;
-} Plan;
+    LIST(DemoStep) steps;
+} DemoPlan;
 
 static int usable_cores(void) {
     cpu_set_t set;
@@ -67,11 +66,11 @@ static void prepare_environment(void) {
         setenv(settings[i][0], settings[i][1], 0);
 }
 
-static const char *path_of(Plan *plan, const Example *example) {
+static const char *path_of(DemoPlan *plan, const Example *example) {
     return arena_format(&plan->arena, "%s/%s", plan->examples, example->name);
 }
 
-static bool is_built(Plan *plan, const Example *example, const char *need) {
+static bool is_built(DemoPlan *plan, const Example *example, const char *need) {
     if (files_exists(path_of(plan, example)))
         return true;
     words_format(&plan->demo->omissions, "skipped %s: it was not built; `make examples` needs %s for it", example->name,
@@ -79,37 +78,29 @@ static bool is_built(Plan *plan, const Example *example, const char *need) {
     return false;
 }
 
-// Runs and frees the command. Returns whether it succeeded, and what it printed.
-static bool succeeds(Plan *plan, Words *command, char **printed) {
+static bool succeeds(DemoPlan *plan, char *const *words, char **printed) {
     Buffer output = {0};
     Error error = {0};
-    int status = 0;
-    const bool has_run = spawn_capture(command, false, &output, &status, &error);
+    const int status = spawn_run(words, &(Spawn){0}, &output, &error);
     buffer_add(&output, error.message);
     *printed = text_trim(buffer_into_arena(&output, &plan->arena));
-    words_free(command);
-    return has_run && status == 0;
+    return status == 0;
 }
 
-static bool is_local(Plan *plan, const char *launcher) {
+static bool is_local(DemoPlan *plan, const char *launcher) {
     const LauncherKinds kinds = launcher_rules_kinds(launcher_rules(), launcher, &plan->arena);
     return kinds.count && kinds.items[0]->traits & LAUNCHER_LOCAL;
 }
 
 // The launcher of another MPI starts two worlds of one rank and reports success.
-static bool starts_two_ranks(Plan *plan, const char *name) {
-    char *launcher = files_find_program(name), *printed = NULL;
-    if (!launcher)
-        return false;
-    const char *const words[] = {launcher, "-n", "2", path_of(plan, &stencil), "8", "1"};
-    Words command = {0};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words_add(&command, words[i]);
-    free(launcher);
-    return succeeds(plan, &command, &printed) && strstr(printed, "on 2 ranks");
+static bool starts_two_ranks(DemoPlan *plan, const char *name) {
+    const char *launcher = spawn_find(name, &plan->arena);
+    char *printed = NULL;
+    return launcher && succeeds(plan, SPAWN_WORDS(launcher, "-n", "2", path_of(plan, &stencil), "8", "1"), &printed) &&
+           strstr(printed, "on 2 ranks");
 }
 
-static const char *find_launcher(Plan *plan) {
+static const char *find_launcher(DemoPlan *plan) {
     Words names = {0};
     launcher_rules_names(launcher_rules(), &names);
     const char *found = NULL;
@@ -125,14 +116,9 @@ static const char *find_launcher(Plan *plan) {
 }
 
 // Some virtual machines count only cycles and instructions, which make no fingerprint.
-static bool has_hardware_counters(Plan *plan) {
-    Words events = {0};
-    Error ignored;
-    Answer answer = {0};
-    const bool is_surveyed =
-        events_parse("default", &events, &ignored) && survey_events(&events, &plan->arena, &answer);
-    words_free(&events);
-    if (!is_surveyed || answer.items[COUNTING_CYCLES_LINE].state == COUNTING_FAILED)
+static bool has_hardware_counters(DemoPlan *plan) {
+    Answer answer;
+    if (!survey_default_events(&plan->arena, &answer) || answer.items[COUNTING_CYCLES_LINE].state == COUNTING_FAILED)
         return false;
     size_t working = 0;
     for (size_t i = COUNTING_FIRST_EVENT_LINE; i < answer.count; i++)
@@ -140,12 +126,10 @@ static bool has_hardware_counters(Plan *plan) {
     return working >= FEWEST_EVENTS;
 }
 
-static const char *choose_counters(Plan *plan) {
+static const char *choose_counters(DemoPlan *plan) {
     if (has_hardware_counters(plan))
         return "default";
-    char *valgrind = files_find_program("valgrind");
-    const bool can_simulate = valgrind != NULL;
-    free(valgrind);
+    const bool can_simulate = spawn_exists("valgrind");
     if (!can_simulate)
         words_add(&plan->demo->omissions, "skipped the fingerprints: this host has neither hardware counters "
                                           "(`perfkin doctor` says why) nor valgrind to simulate them");
@@ -153,24 +137,24 @@ static const char *choose_counters(Plan *plan) {
 }
 
 // Open MPI's ranks give way when they outnumber the cores. MPICH's spin, so that each collective takes a time slice.
-static bool gives_way(Plan *plan) {
+static bool gives_way(DemoPlan *plan) {
     const LauncherKind *kind = launcher_identify(plan->launcher, &plan->arena);
     return kind && kind->traits & LAUNCHER_YIELDS;
 }
 
-static void plan_domains(Plan *plan, int cores) {
+static void plan_domains(DemoPlan *plan, int cores) {
     if (is_built(plan, &flame, "an mpicc"))
-        ARENA_PUSH(&plan->arena, &plan->steps, (Step){&flame, NULL, FLAME_RANKS, 1});
+        ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){&flame, NULL, FLAME_RANKS, 1});
     if (!is_built(plan, &splits, "an mpicc"))
         return;
     const bool is_slow = cores < SPLITS_RANKS && !gives_way(plan);
     if (is_slow)
         words_add(&plan->demo->omissions,
                   "splits runs only 20 times, since this MPI is slow with more ranks than cores");
-    ARENA_PUSH(&plan->arena, &plan->steps, (Step){is_slow ? &few_splits : &splits, NULL, SPLITS_RANKS, 1});
+    ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){is_slow ? &few_splits : &splits, NULL, SPLITS_RANKS, 1});
 }
 
-static void plan_steps(Plan *plan) {
+static void plan_steps(DemoPlan *plan) {
     const int cores = usable_cores();
     const char *counters = choose_counters(plan);
     for (const Example *example = fingerprinted; example < fingerprinted + COUNT_OF(fingerprinted); example++) {
@@ -178,25 +162,25 @@ static void plan_steps(Plan *plan) {
             continue;
         // One thread, since a runtime's waiting would be counted too.
         if (counters)
-            ARENA_PUSH(&plan->arena, &plan->steps, (Step){example, counters, 0, 1});
-        ARENA_PUSH(&plan->arena, &plan->steps, (Step){example, NULL, 0, MIN_OF(cores, 2)});
+            ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){example, counters, 0, 1});
+        ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){example, NULL, 0, MIN_OF(cores, 2)});
     }
     if (!is_built(plan, &stencil, "an mpicc") || !(plan->launcher = find_launcher(plan)))
         return;
     if (is_built(plan, &primes, "an mpicc with OpenMP"))
-        ARENA_PUSH(&plan->arena, &plan->steps, (Step){&primes, NULL, 2, cores >= 4 ? 2 : 1});
+        ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){&primes, NULL, 2, cores >= 4 ? 2 : 1});
     if (is_built(plan, &faults, "an mpicc"))
-        ARENA_PUSH(&plan->arena, &plan->steps, (Step){&faults, NULL, 2, 1});
+        ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){&faults, NULL, 2, 1});
     if (cores < SHORTEST_SERIES_RANKS)
         words_format(&plan->demo->omissions,
                      "the series has up to %d ranks on %d core%s, so much of its waiting is for a core",
                      SHORTEST_SERIES_RANKS, cores, text_plural((size_t)cores));
     for (int ranks = 1; ranks <= CLAMP(cores, SHORTEST_SERIES_RANKS, LONGEST_SERIES_RANKS); ranks *= 2)
-        ARENA_PUSH(&plan->arena, &plan->steps, (Step){&stencil, NULL, ranks, 1});
+        ARENA_PUSH(&plan->arena, &plan->steps, (DemoStep){&stencil, NULL, ranks, 1});
     plan_domains(plan, cores);
 }
 
-static Words command_of(Plan *plan, const Step *step, bool is_simulated) {
+static Words command_of(DemoPlan *plan, const DemoStep *step, bool is_simulated) {
     const Example *example = step->example;
     const char *arguments = plan->demo->is_quick ? example->quick : is_simulated ? example->simulated : example->native;
     Words command = {0};
@@ -209,11 +193,8 @@ static Words command_of(Plan *plan, const Step *step, bool is_simulated) {
     if (step->counters)
         words_format(&command, "--counters=%s", step->counters);
     words_add(&command, "--");
-    if (step->ranks) {
-        words_add(&command, plan->launcher);
-        words_add(&command, "-n");
-        words_format(&command, "%d", step->ranks);
-    }
+    if (step->ranks)
+        SPAWN_ADD(&command, plan->launcher, "-n", arena_format(&plan->arena, "%d", step->ranks));
     words_add(&command, path_of(plan, example));
     Error ignored;
     words_split(&command, arguments, &ignored);
@@ -225,8 +206,8 @@ static const char *last_line_of(const char *text) {
     return end ? end + 1 : text;
 }
 
-static void take_step(Plan *plan, size_t index) {
-    const Step *step = &plan->steps.items[index];
+static void take_step(DemoPlan *plan, size_t index) {
+    const DemoStep *step = &plan->steps.items[index];
     Demo *demo = plan->demo;
     Arena *arena = &plan->arena;
     const bool is_simulated = step->counters && text_equal(step->counters, "sim");
@@ -239,35 +220,34 @@ static void take_step(Plan *plan, size_t index) {
     setenv("OMP_NUM_THREADS", arena_format(arena, "%d", step->threads), 1);
     Words command = command_of(plan, step, is_simulated);
     char *printed = NULL;
-    if (succeeds(plan, &command, &printed)) {
-        demo->recorded++;
-        return;
-    }
-    words_format(&demo->omissions, "failed to measure %s %s: %s", step->example->name, how, last_line_of(printed));
-    demo->failed++;
+    const bool ok = succeeds(plan, command.items, &printed);
+    if (!ok)
+        words_format(&demo->omissions, "failed to measure %s %s: %s", step->example->name, how, last_line_of(printed));
+    demo->recorded += ok;
+    demo->failed += !ok;
+    words_free(&command);
 }
 
 // The examples' runs find these ceilings by the host's name.
-static void measure_machine(Plan *plan) {
+static void measure_machine(DemoPlan *plan) {
     Demo *demo = plan->demo;
     demo->announce(demo->context, "measuring this machine's ceilings, roughly");
     Words command = {0};
     spawn_add_perfkin(&command, demo->store_directory);
-    words_add(&command, "machine");
-    words_add(&command, "--measure");
-    words_add(&command, "--quick");
+    SPAWN_ADD(&command, "machine", "--measure", "--quick");
     char *printed = NULL;
-    if (!succeeds(plan, &command, &printed)) {
+    if (!succeeds(plan, command.items, &printed)) {
         words_format(&demo->omissions, "failed to measure the machine's ceilings: %s", last_line_of(printed));
         demo->failed++;
     }
+    words_free(&command);
 }
 
 bool demo_measure(Demo *demo, Error *error) {
     char *examples = files_companion("examples");
     if (!examples)
         return error_set(error, "the example programs were not built; run `make examples` in perfkin's sources");
-    Plan plan = {.demo = demo, .examples = examples};
+    DemoPlan plan = {.demo = demo, .examples = examples};
     prepare_environment();
     plan_steps(&plan);
     measure_machine(&plan);

@@ -7,18 +7,16 @@
 
 #include "base/files.h"
 #include "base/number.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
-#include "collectors/jobs/spawn.h"
 
 bool job_launch(const char *store_directory, const Words *arguments, int64_t *id, Error *error) {
     Words command = {0};
     spawn_add_perfkin(&command, store_directory);
-    words_add(&command, "supervise");
-    words_add(&command, "--");
+    SPAWN_ADD(&command, "supervise", "--");
     words_add_all(&command, arguments);
     Buffer output = {0};
-    int status = 0;
-    bool ok = spawn_capture(&command, true, &output, &status, error);
+    bool ok = spawn_run(command.items, &(Spawn){.is_detached = true}, &output, error) >= 0;
     // The supervisor's last line is the job's id, or why there is no job. The loader may have warned before it.
     char *text = buffer_take(&output);
     const char *trimmed = text_trim(text), *newline = strrchr(trimmed, '\n'), *line = newline ? newline + 1 : trimmed;

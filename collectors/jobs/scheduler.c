@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/files.h"
+#include "base/process/spawn.h"
 
 static const struct {
     const char *submit, *job_variable;
@@ -16,11 +16,8 @@ bool scheduler_is_in_allocation(void) {
 }
 
 bool scheduler_is_login_node(void) {
-    bool has_scheduler = false;
-    for (size_t i = 0; i < COUNT_OF(schedulers); i++) {
-        char *program = files_find_program(schedulers[i].submit);
-        has_scheduler |= program != NULL;
-        free(program);
-    }
-    return has_scheduler && !scheduler_is_in_allocation();
+    for (size_t i = 0; i < COUNT_OF(schedulers); i++)
+        if (spawn_exists(schedulers[i].submit))
+            return !scheduler_is_in_allocation();
+    return false;
 }

@@ -1,10 +1,10 @@
 #include "collectors/jobs/slurm.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/slurm_script.h"
 #include "store/jobs/jobs_slurm.h"
@@ -63,8 +63,7 @@ static const char *as_pattern(const char *path, Arena *arena) {
 // Submits the parts that are as large as `like`, or with NULL the whole job.
 static bool submit_size(const SlurmRequest *request, const SlurmPart *like, Job *job, Arena *arena, Error *error) {
     Words command = {0};
-    words_add(&command, "sbatch");
-    words_add(&command, "--parsable");
+    SPAWN_ADD(&command, "sbatch", "--parsable");
     words_format(&command, "--output=%s", as_pattern(jobs_file(job, "log", arena), arena));
     words_add(&command, "--open-mode=append");
     // Given a choice of clusters, sbatch might send each size to another.
@@ -116,12 +115,10 @@ static bool write_answer(Job *job, Arena *arena, Error *error) {
 }
 
 static bool submit(const SlurmRequest *request, const Options *settings, Job *job, Arena *arena, Error *error) {
-    char *sbatch = files_find_program("sbatch");
-    if (!sbatch)
+    if (!spawn_exists("sbatch"))
         return error_set(
             error,
             "sbatch is not on PATH; load Slurm's module, or use --print for the script, or --background to run here");
-    free(sbatch);
     if (!jobs_create(request->store_directory, arena, job, error))
         return false;
     jobs_claim(job, arena);

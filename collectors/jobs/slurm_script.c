@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "base/process/spawn.h"
 #include "collectors/jobs/slurm_options.h"
-#include "collectors/jobs/spawn.h"
 
 // The warning comes this long before the time limit, or a quarter of a shorter limit.
 enum { WARNING_S = 60, WARNING_SHARE = 4 };

@@ -1,3 +1,15 @@
+// The supervisor is the one writer of its job's status, or of its task's; everybody else reads it or asks.
+//
+//   1. The starter creates the job's directory, script and log, and forks. A job without a status is not listed.
+//   2. The supervisor leaves the session, blocks its signals, writes "running" with its own pid, and closes the pipe on
+//      which the starter waits. So whoever can see the job can signal it, and no signal is lost: they are only ever
+//      taken by sigtimedwait. If that write fails, the starter removes the directory.
+//   3. It starts the command as a subreaper, waits for it, and replaces the status with how it ended.
+//
+// To cancel is to send SIGTERM on the same host, and to create the file `cancel`, which is looked for every 2 s; for a
+// Slurm job, the file and scancel. The command's end may come first, and then it stands.
+// If the supervisor is killed, the command gets SIGTERM from the kernel. The status still says "running", and readers
+// conclude "lost" from the dead pid (store/jobs/jobs.c), after reading it again in case the end was just written.
 #include "collectors/jobs/supervisor.h"
 
 #include <errno.h>
@@ -14,9 +26,9 @@
 
 #include "base/files.h"
 #include "base/number.h"
+#include "base/process/spawn.h"
 #include "base/task.h"
 #include "collectors/jobs/launch.h"
-#include "collectors/jobs/spawn.h"
 #include "store/jobs/jobs_process.h"
 #include "store/jobs/jobs_slurm.h"
 
@@ -126,8 +138,7 @@ static void run(Supervisor *supervisor) {
     else
         unsetenv(JOB_PART_VARIABLE);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    supervisor->child =
-        spawn_program(&supervisor->command, &(Spawn){supervisor->log, .ends_with_parent = true}, &error);
+    supervisor->child = spawn_start(supervisor->command.items, &(Spawn){0}, supervisor->log, &error);
     job->state = JOB_FAILED;
     if (supervisor->child > 0) {
         const bool is_cancelled = watch(supervisor);

@@ -27,9 +27,9 @@ typedef struct {
     const char *name;
     LIST(const char *) values;
     bool is_used;
-} Axis;
+} SweepAxis;
 
-typedef LIST(Axis) Axes;
+typedef LIST(SweepAxis) SweepAxes;
 
 static size_t name_length(const char *text) {
     size_t length = 0;
@@ -86,7 +86,7 @@ void sweep_fill_command(Words *out, const Words *command, const SweepPoint *poin
     }
 }
 
-static Axis *axis_named(const Axes *axes, const char *name) {
+static SweepAxis *axis_named(const SweepAxes *axes, const char *name) {
     for (size_t i = 0; i < axes->count; i++)
         if (text_equal(axes->items[i].name, name))
             return &axes->items[i];
@@ -98,7 +98,7 @@ static int worker_count(const char *text) {
     return text && number_parse_integer(text, &count) && count > 0 && count <= WORKER_LIMIT ? (int)count : 0;
 }
 
-static bool add_value(Axis *axis, char *value, Arena *arena, Error *error) {
+static bool add_value(SweepAxis *axis, char *value, Arena *arena, Error *error) {
     const bool is_count = axis->kind == AXIS_RANKS || axis->kind == AXIS_THREADS;
     const int count = is_count ? worker_count(text_trim(arena_text(arena, value))) : 0;
     if (is_count && !count)
@@ -117,7 +117,7 @@ static bool add_value(Axis *axis, char *value, Arena *arena, Error *error) {
     return true;
 }
 
-static bool add_axis(Axes *axes, Axis axis, const char *list, Arena *arena, Error *error) {
+static bool add_axis(SweepAxes *axes, SweepAxis axis, const char *list, Arena *arena, Error *error) {
     if (axis_named(axes, axis.name))
         return error_usage(error, "%s is given twice; put all its values in one list", axis.name);
     Buffer value = {0};
@@ -144,7 +144,7 @@ static bool is_reserved(const char *name) {
     return run_is_field(name) && !text_equal(name, "problem") && !text_equal(name, "config");
 }
 
-static bool add_parameters(Axes *axes, const Options *options, AxisKind kind, Arena *arena, Error *error) {
+static bool add_parameters(SweepAxes *axes, const Options *options, AxisKind kind, Arena *arena, Error *error) {
     const char *option = kind == AXIS_PAIRED ? "paired" : "vary", *text = NULL;
     for (size_t i = 0; (text = options_item(options, option, i)); i++) {
         const size_t length = name_length(text);
@@ -156,24 +156,24 @@ static bool add_parameters(Axes *axes, const Options *options, AxisKind kind, Ar
             return error_usage(error, "give the %s with --%s, not with --%s", name, name, option);
         if (is_reserved(name))
             return error_usage(error, "every run has its own '%s'; give the parameter another name", name);
-        if (!add_axis(axes, (Axis){kind, .name = name}, text + length + 1, arena, error))
+        if (!add_axis(axes, (SweepAxis){kind, .name = name}, text + length + 1, arena, error))
             return false;
     }
     return true;
 }
 
-static bool read_axes(const Options *options, Arena *arena, Axes *axes, Error *error) {
+static bool read_axes(const Options *options, Arena *arena, SweepAxes *axes, Error *error) {
     const char *ranks = options_text(options, "ranks"), *threads = options_text(options, "threads");
-    if ((ranks && !add_axis(axes, (Axis){AXIS_RANKS, .name = "ranks"}, ranks, arena, error)) ||
+    if ((ranks && !add_axis(axes, (SweepAxis){AXIS_RANKS, .name = "ranks"}, ranks, arena, error)) ||
         !add_parameters(axes, options, AXIS_PAIRED, arena, error) ||
-        (threads && !add_axis(axes, (Axis){AXIS_THREADS, "threads", .is_used = true}, threads, arena, error)) ||
+        (threads && !add_axis(axes, (SweepAxis){AXIS_THREADS, "threads", .is_used = true}, threads, arena, error)) ||
         !add_parameters(axes, options, AXIS_VARIED, arena, error))
         return false;
     if (!axes->count)
         return error_usage(error, "sweep needs --ranks, --threads or --vary, as in: "
                                   "perfkin sweep --ranks 1,2,4 -- mpirun -n {ranks} ./app");
     for (size_t i = 0; i < axes->count; i++) {
-        const Axis *axis = &axes->items[i];
+        const SweepAxis *axis = &axes->items[i];
         if (axis->kind == AXIS_PAIRED && !ranks)
             return error_usage(error, "--paired goes in step with --ranks; give that too, or use --vary");
         if (axis->kind == AXIS_PAIRED && axis->values.count != axes->items[0].values.count)
@@ -183,7 +183,7 @@ static bool read_axes(const Options *options, Arena *arena, Axes *axes, Error *e
     return true;
 }
 
-static bool refuse_placeholder(const Axes *axes, const char *name, Error *error) {
+static bool refuse_placeholder(const SweepAxes *axes, const char *name, Error *error) {
     if (text_equal(name, "ranks") || text_equal(name, "threads"))
         return error_usage(error, "the command has {%s}, but no --%s gives its values", name, name);
     for (size_t i = 0; i < axes->count; i++)
@@ -193,14 +193,14 @@ static bool refuse_placeholder(const Axes *axes, const char *name, Error *error)
                        name, name, name);
 }
 
-static bool check_placeholders(const Axes *axes, const Words *command, Arena *arena, Error *error) {
+static bool check_placeholders(const SweepAxes *axes, const Words *command, Arena *arena, Error *error) {
     for (size_t i = 0; i < command->count; i++) {
         for (const char *at = command->items[i]; *at; at += MAX_OF(escape_length(at), (size_t)1)) {
             const size_t length = placeholder_length(command->items[i], at);
             if (!length)
                 continue;
             const char *name = arena_slice(arena, at + 1, length - 2);
-            Axis *axis = axis_named(axes, name);
+            SweepAxis *axis = axis_named(axes, name);
             if (!axis)
                 return refuse_placeholder(axes, name, error);
             axis->is_used = true;
@@ -242,13 +242,13 @@ bool sweep_is_weak(const Options *options) {
 }
 
 // The ranks change fastest, so that a sweep which is cut short has whole scaling curves.
-static SweepPoint point_at(const Axes *axes, const Options *options, size_t index, Arena *arena) {
+static SweepPoint point_at(const SweepAxes *axes, const Options *options, size_t index, Arena *arena) {
     const double repeats = options_number(options, "repeat");
     SweepPoint point = {.repeats = isnan(repeats) ? 1 : (int)repeats};
     Buffer label = {0}, problem = {0}, curve = {0};
     size_t rest = index;
     for (size_t i = 0; i < axes->count; i++) {
-        const Axis *axis = &axes->items[i];
+        const SweepAxis *axis = &axes->items[i];
         const char *value = axis->values.items[(axis->kind == AXIS_PAIRED ? index : rest) % axis->values.count];
         rest /= axis->kind == AXIS_PAIRED ? 1 : axis->values.count;
         ARENA_PUSH(arena, &point.values, (Attribute){axis->name, value});
@@ -273,7 +273,7 @@ static SweepPoint point_at(const Axes *axes, const Options *options, size_t inde
 }
 
 bool sweep_points(const Options *options, Arena *arena, SweepPoints *points, Error *error) {
-    Axes axes = {0};
+    SweepAxes axes = {0};
     *points = (SweepPoints){0};
     if (options_find(options, "vary")) {
         if (!options->operands.count)

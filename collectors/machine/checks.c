@@ -14,8 +14,8 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "base/number.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
-#include "collectors/machine/capture.h"
 #include "collectors/machine/counter_checks.h"
 #include "collectors/machine/energy_check.h"
 #include "collectors/machine/store_checks.h"
@@ -34,8 +34,8 @@ static Diagnosis check_probe(const Host *host) {
     const char *name = files_base_name(path);
     const char *preload = arena_format(host->arena, "LD_PRELOAD=%s", strchr(path, ' ') ? name : path);
     const char *search = arena_format(host->arena, "LD_LIBRARY_PATH=%.*s", (int)(name - path), path);
-    const char *maps = capture_output((const char *[]){"/usr/bin/env", preload, "/bin/cat", "/proc/self/maps", NULL},
-                                      search, host->arena);
+    const char *maps =
+        spawn_output(SPAWN_WORDS("/usr/bin/env", preload, search, "/bin/cat", "/proc/self/maps"), host->arena);
     if (maps && strstr(maps, arena_format(host->arena, " %s\n", path)))
         return (Diagnosis){VERDICT_OK, arena_format(host->arena, "%s loads", path)};
     return (Diagnosis){VERDICT_BROKEN, arena_format(host->arena, "%s cannot be preloaded", path),
@@ -52,11 +52,10 @@ static Diagnosis check_mpi(const Host *host) {
     Buffer list = {0};
     Names kinds = {0};
     for (size_t i = 0; i < launchers.count; i++) {
-        char *path = files_find_program(launchers.items[i]);
+        const char *path = spawn_find(launchers.items[i], host->arena);
         if (!path)
             continue;
         const LauncherKind *kind = launcher_identify(path, host->arena);
-        free(path);
         const size_t known = kinds.count;
         if (names_add(&kinds, host->arena, kind ? kind->title : "unknown kind") < known)
             continue;
@@ -151,15 +150,11 @@ static Diagnosis check_terminal(const Host *host) {
     const char *name = getenv("TERM");
     if (!name || !*name || text_equal(name, "dumb"))
         return (Diagnosis){VERDICT_LIMITED, name && *name ? "TERM is dumb" : "TERM is not set", set_term};
-    char *tput = files_find_program("tput"), *answer = NULL;
-    const bool can_ask = tput != NULL;
-    if (can_ask)
-        answer = capture_output((const char *[]){tput, "colors", NULL}, NULL, host->arena);
-    free(tput);
-    int64_t colours = 0;
-    if (!can_ask)
+    if (!spawn_exists("tput"))
         return (Diagnosis){VERDICT_OK,
                            arena_format(host->arena, "TERM is %s; without tput its colours are unknown", name)};
+    char *answer = spawn_output(SPAWN_WORDS("tput", "colors"), host->arena);
+    int64_t colours = 0;
     if (!answer || !number_parse_integer(text_trim(answer), &colours))
         return (Diagnosis){VERDICT_LIMITED, arena_format(host->arena, "this host has no terminfo entry for %s", name),
                            set_term};

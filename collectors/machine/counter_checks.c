@@ -2,16 +2,14 @@
 
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
-#include "collectors/counters/events.h"
 #include "collectors/counters/survey.h"
-#include "collectors/machine/capture.h"
 
 // 0, or the errno of the kernel's refusal.
 static int try_event(unsigned type, unsigned config) {
@@ -76,12 +74,8 @@ Diagnosis counter_checks_papi(const Host *host) {
 
 Diagnosis counter_checks_events(const Host *host) {
     static const char simulate[] = "`record --counters sim` gives a simulated fingerprint instead";
-    Words events = {0};
-    Error ignored = {0};
     Answer answer;
-    const bool is_surveyed = events_parse("default", &events, &ignored) && survey_events(&events, host->arena, &answer);
-    const size_t asked = events.count;
-    words_free(&events);
+    const bool is_surveyed = survey_default_events(host->arena, &answer);
     Buffer names = {0};
     size_t count = 0;
     for (size_t i = COUNTING_FIRST_EVENT_LINE; is_surveyed && i < answer.count; i++) {
@@ -94,17 +88,15 @@ Diagnosis counter_checks_events(const Host *host) {
     if (!count)
         return (Diagnosis){VERDICT_NO, "no hardware event adds, starts and counts", simulate};
     const char *way = answer.items[COUNTING_LIBRARY_LINE].state == COUNTING_FAILED ? " through perf_event_open" : "";
-    return (Diagnosis){VERDICT_OK,
-                       arena_format(host->arena, "%zu of %zu default events count%s:%s", count, asked, way, list)};
+    return (Diagnosis){VERDICT_OK, arena_format(host->arena, "%zu of %zu default events count%s:%s", count,
+                                                answer.count - COUNTING_FIRST_EVENT_LINE, way, list)};
 }
 
 Diagnosis counter_checks_valgrind(const Host *host) {
     static const char install[] = "install valgrind, or load its module";
-    char *path = files_find_program("valgrind");
-    if (!path)
+    if (!spawn_exists("valgrind"))
         return (Diagnosis){VERDICT_NO, "valgrind is not on PATH", install};
-    char *version = capture_output((const char *[]){path, "--tool=callgrind", "--version", NULL}, NULL, host->arena);
-    free(path);
+    char *version = spawn_output(SPAWN_WORDS("valgrind", "--tool=callgrind", "--version"), host->arena);
     if (!version)
         return (Diagnosis){VERDICT_NO, "valgrind cannot start callgrind", install};
     return (Diagnosis){VERDICT_OK,
@@ -114,11 +106,9 @@ Diagnosis counter_checks_valgrind(const Host *host) {
 Diagnosis counter_checks_ncu(const Host *host) {
     static const char install[] =
         "for `record --counters gpu`, load the CUDA toolkit's module or install Nsight Compute";
-    char *path = files_find_program("ncu");
-    if (!path)
+    if (!spawn_exists("ncu"))
         return (Diagnosis){VERDICT_NO, "ncu is not on PATH", install};
-    char *output = capture_output((const char *[]){path, "--version", NULL}, NULL, host->arena);
-    free(path);
+    char *output = spawn_output(SPAWN_WORDS("ncu", "--version"), host->arena);
     char *version = output && strstr(output, "Nsight Compute") ? strstr(output, "Version ") : NULL;
     if (!version)
         return (Diagnosis){VERDICT_NO, "the ncu on PATH does not answer as Nsight Compute does", install};

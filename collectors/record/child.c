@@ -2,6 +2,16 @@
 // The kernel does not say which it was, but a witness does: an idle process that stands where the command stands. What
 // is sent to the process group, the terminal or the whole job comes to it too. A second one, in a group of its own,
 // speaks for a command that has left ours.
+//
+//   1. `record` blocks all signals, so none is lost from here on, and starts the witnesses, which inherit that.
+//   2. It forks. The child waits for a byte, which is sent once the pass's status names it as the command. If `record`
+//      dies first, the child reads the end of the socket and exits, so no command runs that recovery cannot find.
+//   3. A request to stop that came before step 1 is sent on now. Each later signal is taken by sigwaitinfo, and sent on
+//      unless the witnesses have it too, or had it within ECHO_S, or the command itself sent it. A witness that is
+//      missing or silent counts as not having it: a signal may then come twice, but never not at all.
+//   4. Once the command has ended, pending signals only count as requests to stop, and the old mask is restored.
+//
+// If `record` is killed, the command runs on and the witnesses exit, as their sockets close.
 #include "collectors/record/child.h"
 
 #include <errno.h>
@@ -22,7 +32,7 @@
 #include "collectors/spool/spool.h"
 
 #define WITNESS_FILE "signal-witness"
-enum { POLL_US = 20000, WITNESS_PATIENCE_MS = 1000, WITNESS_COUNT = 2 };
+enum { WITNESS_PATIENCE_MS = 1000, WITNESS_COUNT = 2 };
 // timeout signals its child and then its group, and Slurm a job's processes and through them their children.
 static const double ECHO_S = 0.25;
 
@@ -224,17 +234,4 @@ bool child_run(const Words *command, const Words *typed, Pass *pass, Error *erro
         stop_witness(&witnesses[i]);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return !cause;
-}
-
-void child_run_aside(const Words *command, double limit_s) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        posix_spawn_file_actions_addopen(&actions, descriptor, "/dev/null", O_RDWR, 0);
-    pid_t pid;
-    const int cause = posix_spawnp(&pid, command->items[0], &actions, NULL, command->items, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    for (const double started = task_clock(); !cause && waitpid(pid, NULL, WNOHANG) == 0; usleep(POLL_US))
-        if (task_clock() - started > limit_s)
-            kill(pid, SIGKILL);
 }

@@ -12,5 +12,3 @@ int child_stop_signal(void);
 // Sets the pass's status, elapsed time and has_run. False if the command could not be started.
 // `typed` is the command as the user gave it.
 bool child_run(const Words *command, const Words *typed, Pass *pass, Error *error);
-// Runs a command of perfkin's own, with no input or output, and kills it at the limit.
-void child_run_aside(const Words *command, double limit_s);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
 #include "collectors/record/node/node.h"
 #include "collectors/spool/gpu.h"
@@ -194,11 +195,10 @@ static const char *find_copy(const Manifest *plan, const char *program, Arena *a
     for (size_t i = 0; i + 1 < copies.count; i += 2)
         copy = text_equal(copies.items[i], program) ? arena_text(arena, copies.items[i + 1]) : copy;
     words_free(&copies);
-    char *found = copy ? files_find_program(program) : NULL;
+    const char *found = copy ? spawn_find(program, arena) : NULL;
     struct stat here, there;
     const bool is_same = copy && stat(found ? found : program, &here) == 0 && stat(copy, &there) == 0 &&
                          here.st_size == there.st_size && here.st_mtime == there.st_mtime;
-    free(found);
     return is_same ? NULL : copy;
 }
 
@@ -218,11 +218,9 @@ int exec_explain(const char *program, int cause, Error *error) {
 
 // Launchers also look in the working directory.
 static void add_program(Words *words, const char *program) {
-    char *found = files_find_program(program);
     const bool has_launcher = launcher_rank() >= 0;
-    const bool is_here = !found && has_launcher && !strchr(program, '/') && access(program, X_OK) == 0;
+    const bool is_here = !spawn_exists(program) && has_launcher && !strchr(program, '/') && access(program, X_OK) == 0;
     words_format(words, "%s%s", is_here ? "./" : "", program);
-    free(found);
 }
 
 int exec_program(const char *directory, const Words *command, Error *error) {
@@ -240,9 +238,7 @@ int exec_program(const char *directory, const Words *command, Error *error) {
     for (size_t i = 1; i < command->count; i++)
         words_add(&words, command->items[i]);
     // A wrapper would hide that the program is missing.
-    char *found = files_find_program(words.items[program_at]);
-    char **arguments = found ? words.items : words.items + program_at;
-    free(found);
+    char **arguments = spawn_exists(words.items[program_at]) ? words.items : words.items + program_at;
     execvp(arguments[0], arguments);
     const int status = exec_explain(arguments[0], errno, error);
     words_free(&words);

@@ -58,17 +58,15 @@ void job_runs_mark(const JobRuns *runs, int64_t job_id) {
     files_replace(mark_in(runs, path), "", 0, &(Error){0});
 }
 
-bool job_runs_list(const char *directory, Words *unstored) {
-    Words names = {0};
-    bool has_any = false;
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        has_any |= text_starts(names.items[i], "run-");
-        if (unstored && text_starts(names.items[i], "run-") && !strchr(names.items[i], '.'))
-            words_format(unstored, "%s/%s", directory, names.items[i]);
-    }
-    words_free(&names);
-    return has_any;
+static bool has_runs(const char *directory, Arena *arena) {
+    return listing_of(directory, "run-*", arena).count > 0;
+}
+
+void job_runs_list(const char *directory, Listing *unstored, Arena *arena) {
+    const Listing all = listing_of(directory, "run-*", arena);
+    for (size_t i = 0; i < all.count; i++)
+        if (!strchr(files_base_name(all.items[i]), '.'))
+            ARENA_PUSH(arena, unstored, all.items[i]);
 }
 
 // This user's other jobs with the same key, oldest first.
@@ -92,14 +90,14 @@ static bool is_running(const Job *job) {
 bool job_runs_find(JobRuns *runs, Error *error) {
     const JobList alike = list_alike(runs);
     // A task that Slurm has requeued goes on in its own job.
-    runs->directory = job_directory() && job_runs_list(job_directory(), NULL) ? job_directory() : NULL;
+    runs->directory = job_directory() && has_runs(job_directory(), runs->arena) ? job_directory() : NULL;
     for (size_t i = alike.count; i-- > 0;) {
         const Job *job = &alike.items[i];
         if (!runs->is_task && is_running(job))
             return error_set(
                 error, "job %" PRId64 " is still %s with this command; wait for it, or `perfkin cancel %" PRId64 "`",
                 job->id, jobs_state_name(job->state == JOB_UNKNOWN ? JOB_RUNNING : job->state), job->id);
-        if (!runs->directory && job_runs_list(job->path, NULL))
+        if (!runs->directory && has_runs(job->path, runs->arena))
             runs->directory = job->path;
     }
     return runs->directory ||
@@ -164,18 +162,16 @@ bool job_runs_begin(JobRuns *runs, const Words *arguments, bool is_resumable, Er
     return true;
 }
 
-void job_runs_tidy(const Job *job) {
-    if (job->is_foreground && !job_runs_list(job->path, NULL))
+void job_runs_tidy(const Job *job, Arena *arena) {
+    if (job->is_foreground && !has_runs(job->path, arena))
         files_remove_tree(job->path);
 }
 
 static void forget(const JobRuns *runs, const char *directory) {
-    Words names = {0};
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        if (text_starts(names.items[i], "run-") || text_equal(names.items[i], "survey"))
-            run_directory_clear(arena_format(runs->arena, "%s/%s", directory, names.items[i]), false);
-    words_free(&names);
+    const Listing all = listing_of(directory, "run-*", runs->arena);
+    for (size_t i = 0; i < all.count; i++)
+        run_directory_clear(all.items[i], false);
+    unlink(arena_format(runs->arena, "%s/survey", directory));
     unlink(mark_in(runs, directory));
     old_jobs_remove_if_empty(directory);
 }
@@ -185,20 +181,20 @@ void job_runs_forget_earlier(const JobRuns *runs) {
     for (size_t i = 0; i < alike.count; i++) {
         const Job *job = &alike.items[i];
         if (!jobs_may_be_active(job) && !text_equal(job->path, runs->directory) &&
-            !run_directory_is_waiting(runs->store_directory, job->path)) {
+            !run_directory_is_waiting(runs->store_directory, job->path, runs->arena)) {
             forget(runs, job->path);
-            job_runs_tidy(job);
+            job_runs_tidy(job, runs->arena);
         }
     }
 }
 
 void job_runs_end(JobRuns *runs, int status, bool was_stopped, bool forgets) {
-    if (forgets && runs->job.path && !run_directory_is_waiting(runs->store_directory, runs->directory)) {
+    if (forgets && runs->job.path && !run_directory_is_waiting(runs->store_directory, runs->directory, runs->arena)) {
         forget(runs, runs->directory);
         Job holder;
         if (!text_equal(runs->directory, runs->job.path) &&
             jobs_read(runs->store_directory, files_base_name(runs->directory), runs->arena, &holder, &(Error){0}))
-            job_runs_tidy(&holder);
+            job_runs_tidy(&holder, runs->arena);
     }
     if (!runs->is_own_job)
         return;
@@ -207,8 +203,8 @@ void job_runs_end(JobRuns *runs, int status, bool was_stopped, bool forgets) {
     job->exit_status = status;
     job->ended = time(NULL);
     jobs_write_status(job, &(Error){0}); // or it will show as lost
-    if (!run_directory_is_waiting(runs->store_directory, job->path))
-        job_runs_tidy(job);
+    if (!run_directory_is_waiting(runs->store_directory, job->path, runs->arena))
+        job_runs_tidy(job, runs->arena);
     job_report_to(NULL);
 }
 
@@ -221,7 +217,9 @@ bool job_runs_is_stored(const JobRuns *runs, size_t run) {
 }
 
 bool job_runs_has_pass(const JobRuns *runs, size_t run, size_t pass) {
-    return runs->directory && run_directory_has_pass(job_runs_path(runs, run), pass);
+    const Attempts attempts =
+        runs->directory ? run_directory_attempts(job_runs_path(runs, run), pass, runs->arena) : (Attempts){0};
+    return run_directory_success(&attempts) != NULL;
 }
 
 const char *job_runs_survey(const JobRuns *runs) {

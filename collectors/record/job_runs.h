@@ -7,6 +7,7 @@
 
 #include "base/options.h"
 #include "store/jobs/jobs.h"
+#include "store/jobs/listing.h"
 
 typedef struct {
     const char *store_directory;
@@ -31,14 +32,14 @@ void job_runs_end(JobRuns *runs, int status, bool was_stopped, bool forgets);
 // Drops what earlier jobs with the same key have kept, unless they may still be running.
 void job_runs_forget_earlier(const JobRuns *runs);
 // Removes a job that ran in the foreground, if it holds nothing.
-void job_runs_tidy(const Job *job);
+void job_runs_tidy(const Job *job, Arena *arena);
 
 // Runs are counted from 0 over the repeats of all points. Without a directory this is NULL, and nothing is done.
 const char *job_runs_path(const JobRuns *runs, size_t run);
 bool job_runs_is_stored(const JobRuns *runs, size_t run);
 bool job_runs_has_pass(const JobRuns *runs, size_t run, size_t pass);
-// The run directories that have not been stored, and whether there is any run at all.
-bool job_runs_list(const char *directory, Words *unstored);
+// Adds the run directories that have not been stored.
+void job_runs_list(const char *directory, Listing *unstored, Arena *arena);
 
 // The node's answer, from which the passes of all runs follow; NULL if there is none yet.
 const char *job_runs_survey(const JobRuns *runs);

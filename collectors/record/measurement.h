@@ -73,10 +73,10 @@ struct Measurement {
     void (*read)(const Recording *recording, Run *run, Sink *sink);
 };
 
-// Whether to plan the pass that needs a tool. The host that finishes a recording may lack what the job had.
-static inline bool measurement_has_tool(const Recording *recording, const char *path) {
-    return recording->planned_count ? recording->planned_count > recording->passes.count : path != NULL;
-}
+// Adds a slow pass under a tool from PATH, whose path is its `plan`; or none if the tool is missing.
+void measurement_add_tool_pass(Recording *recording, const Measurement *owner, const char *tool, const char *purpose);
+// The last that it owns, or NULL.
+const Pass *measurement_pass(const Recording *recording, const Measurement *owner);
 
 // Ends with NULL.
 extern const Measurement *const measurements[];

@@ -23,19 +23,13 @@ enum { PASS, PARENT, HOST, JOB, CLUSTER, APP, PROGRAM, COMMAND, DIRECTORY, FIELD
 enum { FILE_LIMIT = 16 << 20 };
 static const double QUIET_S = 30, LONG_QUIET_S = 600; // a living keeper writes more often than either
 
-// This user's entries of a directory whose names start with `prefix`.
-static void list(const char *directory, const char *prefix, Words *paths) {
-    Words names = {0};
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = memory_format("%s/%s", directory, names.items[i]);
-        struct stat status;
-        if (text_starts(names.items[i], prefix) && lstat(path, &status) == 0 && status.st_uid == geteuid() &&
-            !S_ISLNK(status.st_mode))
-            words_add(paths, path);
-        free(path);
-    }
-    words_free(&names);
+// Adds this user's entries of a directory.
+static void list(const char *directory, const char *glob, Listing *paths, Arena *arena) {
+    const Listing all = listing_of(directory, glob, arena);
+    struct stat status;
+    for (size_t i = 0; i < all.count; i++)
+        if (lstat(all.items[i], &status) == 0 && status.st_uid == geteuid() && !S_ISLNK(status.st_mode))
+            ARENA_PUSH(arena, paths, all.items[i]);
 }
 
 static bool is_locked(const char *path) {
@@ -61,9 +55,9 @@ static void convert_pass(const char *note, Arena *arena) {
 
 // Returns the new name of `spool`, if that is one of its runs' directories.
 static const char *convert_resumable(const char *directory, const char *spool, Arena *arena) {
-    Words files = {0};
+    Listing files = {0};
     const char *renamed = spool;
-    list(directory, "run-", &files);
+    list(directory, "run-*", &files, arena);
     for (size_t i = 0; i < files.count; i++)
         if (strstr(files_base_name(files.items[i]), ".pass-"))
             convert_pass(files.items[i], arena);
@@ -78,20 +72,18 @@ static const char *convert_resumable(const char *directory, const char *spool, A
         unlink(files.items[i]);
         renamed = spool && text_equal(name, files_base_name(spool)) ? run : renamed;
     }
-    words_free(&files);
     return renamed;
 }
 
 bool old_jobs_find(const char *store_directory, const char *key, const char *array, Arena *arena,
                    const char **directory, Error *error) {
-    Words paths = {0};
-    list(arena_format(arena, "%s/jobs/unfinished", store_directory), key, &paths);
+    Listing paths = {0};
+    list(arena_format(arena, "%s/jobs/unfinished", store_directory), arena_format(arena, "%s*", key), &paths, arena);
     const char *latest = NULL;
     for (size_t i = 0; i < paths.count; i++)
         if (array ? text_ends(paths.items[i], array)
                   : !latest || files_usage(paths.items[i]).changed >= files_usage(latest).changed)
-            latest = arena_text(arena, paths.items[i]);
-    words_free(&paths);
+            latest = paths.items[i];
     if (!latest)
         return true;
     if (!array && is_locked(arena_format(arena, "%s/lock", latest)))
@@ -156,9 +148,9 @@ static bool convert_ticket(const char *store_directory, const Words *ticket, Are
 // Returns whether any is left.
 static bool convert_tickets(const char *store_directory, Arena *arena) {
     const char *tickets = arena_format(arena, "%s/jobs/recording", store_directory);
-    Words paths = {0};
+    Listing paths = {0};
     bool has_more = false;
-    list(tickets, "", &paths);
+    list(tickets, "*", &paths, arena);
     for (size_t i = 0; i < paths.count; i++) {
         Buffer text = {0};
         Words ticket = {0};
@@ -172,17 +164,16 @@ static bool convert_tickets(const char *store_directory, Arena *arena) {
         words_free(&ticket);
         buffer_free(&text);
     }
-    words_free(&paths);
     rmdir(tickets);
     return has_more;
 }
 
-static void list_spools(const char *store_directory, bool of_jobs, Words *paths, Arena *arena) {
-    list(arena_format(arena, "%s/spool", store_directory), "perfkin-", paths);
+static void list_spools(const char *store_directory, bool of_jobs, Listing *paths, Arena *arena) {
+    list(arena_format(arena, "%s/spool", store_directory), "perfkin-*", paths, arena);
     const JobList jobs = of_jobs ? jobs_read_all(store_directory, arena) : (JobList){0};
     for (size_t i = 0; i < jobs.count; i++)
         if (!jobs_may_be_active(&jobs.items[i]))
-            list(jobs.items[i].path, "perfkin-", paths);
+            list(jobs.items[i].path, "perfkin-*", paths, arena);
 }
 
 // Attempts without a ticket are those of a `record` that was killed after the program's end, unless it is still
@@ -191,7 +182,7 @@ void old_jobs_link(const char *store_directory) {
     Arena arena = {0};
     const char *links = arena_format(&arena, "%s/" RUN_DIRECTORY_OPEN, store_directory);
     const bool is_first = !files_exists(links) && files_exists(parent_of(links, &arena));
-    Words spools = {0};
+    Listing spools = {0};
     const bool has_tickets = convert_tickets(store_directory, &arena);
     list_spools(store_directory, is_first, &spools, &arena);
     const bool may_link =
@@ -206,22 +197,18 @@ void old_jobs_link(const char *store_directory) {
     if (is_first && (may_link || !spools.count))
         run_directory_prepare(store_directory, &(Error){0});
     rmdir(arena_format(&arena, "%s/spool", store_directory));
-    words_free(&spools);
     arena_free(&arena);
 }
 
-void old_jobs_list(const char *store_directory, Words *waiting, Words *resumable) {
-    Arena arena = {0};
-    Words holders = {0};
-    list_spools(store_directory, true, waiting, &arena);
-    list(arena_format(&arena, "%s/jobs/unfinished", store_directory), "", &holders);
-    const bool has_tickets = files_exists(arena_format(&arena, "%s/jobs/recording", store_directory));
+void old_jobs_list(const char *store_directory, Listing *waiting, Listing *resumable, Arena *arena) {
+    Listing holders = {0};
+    list_spools(store_directory, true, waiting, arena);
+    list(arena_format(arena, "%s/jobs/unfinished", store_directory), "*", &holders, arena);
+    const bool has_tickets = files_exists(arena_format(arena, "%s/jobs/recording", store_directory));
     for (size_t i = 0; i < holders.count; i++) {
-        if (is_locked(arena_format(&arena, "%s/lock", holders.items[i])))
+        if (is_locked(arena_format(arena, "%s/lock", holders.items[i])))
             continue;
-        list(holders.items[i], "perfkin-", has_tickets ? waiting : resumable);
-        job_runs_list(holders.items[i], resumable);
+        list(holders.items[i], "perfkin-*", has_tickets ? waiting : resumable, arena);
+        job_runs_list(holders.items[i], resumable, arena);
     }
-    words_free(&holders);
-    arena_free(&arena);
 }

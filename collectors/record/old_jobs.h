@@ -7,7 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
-#include "base/words.h"
+#include "store/jobs/listing.h"
 
 // Links those whose `record` is dead into jobs/open.
 void old_jobs_link(const char *store_directory);
@@ -16,4 +16,4 @@ bool old_jobs_find(const char *store_directory, const char *key, const char *arr
                    const char **directory, Error *error);
 void old_jobs_remove_if_empty(const char *directory);
 // The attempts that have no run yet, and those that are kept for --resume.
-void old_jobs_list(const char *store_directory, Words *waiting, Words *resumable);
+void old_jobs_list(const char *store_directory, Listing *waiting, Listing *resumable, Arena *arena);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
@@ -15,9 +16,7 @@
 void pass_build_command(const PassSetting *setting, const Pass *pass, Words *command) {
     Words prefix = {0};
     char *self = files_own_program();
-    const char *words[] = {self, "exec", "--store", setting->store_directory, "--into", pass->directory, "--"};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words_add(&prefix, words[i]);
+    SPAWN_ADD(&prefix, self, "exec", "--store", setting->store_directory, "--into", pass->directory, "--");
     launcher_insert(setting->recording->command, setting->launch, &prefix, command);
     words_free(&prefix);
     free(self);
@@ -71,7 +70,7 @@ static void list_defaults(const PassSetting *setting, Words *defaults) {
 // Every host sees the store's file system, so only a program elsewhere may be missing. The copy keeps its name and
 // time.
 static bool copy_program(const char *program, const Pass *pass, Words *copies, Arena *arena, Error *error) {
-    char *found = files_find_program(program);
+    const char *found = spawn_find(program, arena);
     const char *path = found ? found : program;
     const char *directory = arena_format(arena, "%s/program-%zu", pass->directory, copies->count / 2);
     const char *copy = arena_format(arena, "%s/%s", directory, files_base_name(program));
@@ -82,11 +81,8 @@ static bool copy_program(const char *program, const Pass *pass, Words *copies, A
         (mkdir(directory, 0700) == 0 && node_file_copy(path, copy) &&
          utimensat(AT_FDCWD, copy, (struct timespec[]){own.st_atim, own.st_mtim}, 0) == 0) ||
         error_errno(error, "cannot copy %s into the store, from where the launcher's nodes are to run it", program);
-    if (is_needed) {
-        words_add(copies, program);
-        words_add(copies, copy);
-    }
-    free(found);
+    if (is_needed)
+        SPAWN_ADD(copies, program, copy);
     return ok;
 }
 

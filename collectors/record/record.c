@@ -76,12 +76,11 @@ void recorder_recall_passes(Recorder *recorder, Arena *arena) {
     for (size_t i = 0; i < recorder->recording.passes.count; i++) {
         Pass *pass = &recorder->recording.passes.items[i];
         const Attempts attempts = path && !pass->has_run ? run_directory_attempts(path, i, arena) : (Attempts){0};
-        for (size_t j = 0; j < attempts.count; j++) {
-            if (attempts.items[j].has_run && !attempts.items[j].status) {
-                pass->has_run = true;
-                pass->elapsed_s = attempts.items[j].elapsed_s;
-                pass->directory = attempts.items[j].directory;
-            }
+        const Pass *success = run_directory_success(&attempts);
+        if (success) {
+            pass->has_run = true;
+            pass->elapsed_s = success->elapsed_s;
+            pass->directory = success->directory;
         }
         recorder->finished_count += pass->has_run && !pass->status;
     }

@@ -8,6 +8,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
@@ -25,9 +26,9 @@ const char *recorder_command_line(const Recording *recording) {
 
 // Launchers also look in the working directory.
 static const char *locate(const char *program, Arena *arena) {
-    char *found = files_find_program(program), *real = realpath(found ? found : program, NULL);
+    const char *found = spawn_find(program, arena);
+    char *real = realpath(found ? found : program, NULL);
     const char *path = arena_text(arena, real ? real : program);
-    free(found);
     free(real);
     return path;
 }
@@ -74,9 +75,8 @@ static size_t pass_count_of(const Manifest *manifest) {
 bool record_has_ended(const char *path, Arena *arena) {
     const Manifest manifest = read_manifest(path, arena);
     for (size_t i = 0; i < pass_count_of(&manifest); i++) {
-        const Attempts attempts =
-            run_directory_has_pass(path, i) ? (Attempts){0} : run_directory_attempts(path, i, arena);
-        if (!run_directory_has_pass(path, i))
+        const Attempts attempts = run_directory_attempts(path, i, arena);
+        if (!run_directory_success(&attempts))
             return attempts.count && attempts.items[0].has_run;
     }
     return true;
@@ -98,16 +98,12 @@ static void infer_end(Pass *pass) {
 // One that succeeded, or else the newest.
 static bool load_pass(const Finishing *finishing, size_t index, Pass *pass, Error *error) {
     const Attempts attempts = run_directory_attempts(finishing->path, index, finishing->arena);
-    const Pass *chosen = NULL;
-    for (size_t i = 0; i < attempts.count; i++) {
-        const bool is_latest =
-            finishing->latest && text_equal(finishing->latest->directory, attempts.items[i].directory);
-        const Pass *attempt = is_latest ? finishing->latest : &attempts.items[i];
-        if (!chosen || (attempt->has_run && !attempt->status && (!chosen->has_run || chosen->status)))
-            chosen = attempt;
-    }
-    if (!chosen)
+    if (!attempts.count)
         return true;
+    for (size_t i = 0; finishing->latest && i < attempts.count; i++)
+        if (text_equal(finishing->latest->directory, attempts.items[i].directory))
+            attempts.items[i] = *finishing->latest;
+    const Pass *success = run_directory_success(&attempts), *chosen = success ? success : attempts.items;
     pass->directory = chosen->directory;
     pass->started = chosen->started;
     pass->has_run = chosen->has_run;
@@ -140,7 +136,6 @@ static bool load(Finishing *finishing, const Manifest *manifest, Options *option
                              .planned_count = pass_count_of(manifest)};
     bool ok = options_parse(options, words.items, words.count, false, error) && recorder_plan(recording, error);
     words_free(&words);
-    finishing->pass_count = recording->passes.count;
     finishing->finished_count = 0;
     for (size_t i = 0; ok && i < recording->passes.count; i++) {
         Pass *pass = &recording->passes.items[i];
@@ -228,6 +223,8 @@ static void write_run(Finishing *finishing, const Manifest *manifest, const Reco
     sink_end_run(sink);
 }
 
+// Streams the run into the sink, and changes no file. A pass that is still running counts as far as it has come.
+// False if the files changed meanwhile.
 static bool read_into(Finishing *finishing, Options *options, Recording *recording, Sink *sink, Error *error) {
     const Manifest manifest = read_manifest(finishing->path, finishing->arena);
     finishing->run = run_blank();
@@ -242,13 +239,6 @@ static bool read_into(Finishing *finishing, Options *options, Recording *recordi
         if (!spool_files_are_unchanged(&recording->passes.items[i].spool.files))
             return error_set(error, "the files in %s changed while they were read", finishing->path);
     return true;
-}
-
-bool record_read(Finishing *finishing, Sink *sink, Error *error) {
-    Options options = {.tables = {record_options, measurement_options}};
-    const bool ok = read_into(finishing, &options, &(Recording){0}, sink, error);
-    options_free(&options);
-    return ok;
 }
 
 // The attempts that failed are in the partial run. Those of other tasks may be running.

@@ -14,12 +14,9 @@ typedef struct {
     // Results.
     Run run;        // its UUID is NULL if there was nothing to make one of, or another process was first
     Words warnings; // the run has the same as notes
-    size_t pass_count, finished_count;
+    size_t finished_count;
 } Finishing;
 
-// Streams the run into the sink, and changes no file. A pass that is still running counts as far as it has come.
-// False if the files changed meanwhile.
-bool record_read(Finishing *finishing, Sink *sink, Error *error);
 // Publishes the run in the inbox, and only then removes the raw data that no --resume needs.
 bool record_finish(Finishing *finishing, Error *error);
 // Whether every pass of the run has ended, or one has failed.

@@ -7,6 +7,7 @@
 
 #include "base/files.h"
 #include "base/number.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
 #include "collectors/record/child.h"
 #include "collectors/record/exec.h"
@@ -82,12 +83,11 @@ bool record_find_programs(const Words *command, bool knows_path, int *status, Er
         const bool has_path = strchr(program, '/') != NULL;
         if ((!has_path && !knows_path) || (!is_first && launch.moves_search))
             continue;
-        char *found = files_find_program(program);
         // Launchers also look in the working directory.
-        ok = found || (program != command->items[0] && access(program, X_OK) == 0 && !files_is_directory(program));
+        ok = spawn_exists(program) ||
+             (program != command->items[0] && access(program, X_OK) == 0 && !files_is_directory(program));
         if (!ok)
             *status = exec_explain(program, has_path && files_exists(program) ? EACCES : ENOENT, error);
-        free(found);
     }
     arena_free(&arena);
     return ok;

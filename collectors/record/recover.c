@@ -1,3 +1,18 @@
+// Any command of the user's, on any host, may come here, and several at once; nothing is locked. For each link in
+// jobs/open (run_directory.c) it decides whether the recording is over:
+//
+//   its owner lives, or on this host its command or a rank does           no
+//   its owner is known to be dead, or its job has ended                   yes
+//   its job is on another host, and cannot be asked about                 yes if all passes have ended and all nodes
+//   have
+//                                                                         published; perhaps, after LONG_QUIET_S of
+//                                                                         silence
+//
+// Then it does what the owner would have: publish, clear the directory, unlink. Two that do so at once, or beside a
+// living owner, make runs of one UUID; one that reads while another clears sees that the files changed, and tries again
+// or finds the directory gone (record_finish.c). Where the end is not sure, as after a silence, an unfinished run is
+// stored as partial and its files stay, so that an owner that does live replaces it with the whole one.
+// The link goes last, so if this process dies the next starts again.
 #include "collectors/record/recover.h"
 
 #include <inttypes.h>
@@ -30,29 +45,26 @@ typedef struct {
     const char *owner;
     int64_t job_id;
     Job job; // its path is NULL if there is none
-} Open;
+} OpenRecording;
 
-typedef LIST(Open) Opens;
+typedef LIST(OpenRecording) OpenRecordings;
 
-static Opens list_open(const char *store_directory, Arena *arena) {
-    const char *links = arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory);
-    Words names = {0};
-    Opens opens = {0};
-    files_list(links, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        Open open = {arena_format(arena, "%s/%s", links, names.items[i])};
-        char *rest = names.items[i], *real = realpath(open.link, NULL);
+static OpenRecordings list_open(const char *store_directory, Arena *arena) {
+    const Listing links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
+    OpenRecordings opens = {0};
+    for (size_t i = 0; i < links.count; i++) {
+        OpenRecording open = {links.items[i]};
+        char *rest = arena_text(arena, files_base_name(open.link)), *real = realpath(open.link, NULL);
         const char *id = strsep(&rest, ".");
         struct stat status;
         if (strsep(&rest, ".") && rest && lstat(open.link, &status) == 0 && status.st_uid == geteuid()) {
             open.path = real && files_is_own_directory(real) ? arena_text(arena, real) : NULL;
-            open.owner = arena_text(arena, rest);
+            open.owner = rest;
             open.job_id = strtoll(id, NULL, 10);
             ARENA_PUSH(arena, &opens, open);
         }
         free(real);
     }
-    words_free(&names);
     return opens;
 }
 
@@ -68,7 +80,7 @@ static bool has_processes(const char *path, Arena *arena) {
     return false;
 }
 
-static Fate judge(const char *store_directory, Open *open, Arena *arena) {
+static Fate judge(const char *store_directory, OpenRecording *open, Arena *arena) {
     const OwnerState state = owner_state(open->owner);
     if (state == OWNER_ALIVE)
         return FATE_RUNNING;
@@ -86,7 +98,7 @@ static Fate judge(const char *store_directory, Open *open, Arena *arena) {
     return run_directory_quiet_seconds(open->path) > LONG_QUIET_S ? FATE_SILENT : FATE_RUNNING;
 }
 
-static bool recover(const char *store_directory, Open *open, Arena *arena, Error *error) {
+static bool recover(const char *store_directory, OpenRecording *open, Arena *arena, Error *error) {
     const Fate fate = judge(store_directory, open, arena);
     if (fate == FATE_RUNNING)
         return true;
@@ -107,7 +119,7 @@ static bool recover(const char *store_directory, Open *open, Arena *arena, Error
         job_add_run(open->job.path, NULL, finishing.run.uuid);
     unlink(open->link);
     if (open->job.path && !jobs_may_be_active(&open->job))
-        job_runs_tidy(&open->job);
+        job_runs_tidy(&open->job, arena);
     return true;
 }
 
@@ -117,7 +129,7 @@ bool recover_runs(const char *store_directory, Error *error) {
     if (access(store_directory, W_OK) != 0)
         return true;
     old_jobs_link(store_directory);
-    const Opens opens = list_open(store_directory, &arena);
+    const OpenRecordings opens = list_open(store_directory, &arena);
     for (size_t i = 0; i < opens.count && !task_cancelled(); i++) {
         Arena scratch = {0};
         ok &= recover(store_directory, &opens.items[i], &scratch, ok ? error : &(Error){0});
@@ -138,31 +150,31 @@ static void add_leftover(Leftovers *leftovers, LeftoverKind kind, int64_t job_id
     free(real);
 }
 
-static void add_unlinked(Leftovers *leftovers, LeftoverKind kind, int64_t job_id, Words *paths, Arena *arena) {
+static void add_unlinked(Leftovers *leftovers, LeftoverKind kind, int64_t job_id, Listing *paths, Arena *arena) {
     for (size_t i = 0; i < paths->count; i++)
         add_leftover(leftovers, kind, job_id, paths->items[i], arena);
-    words_free(paths);
+    paths->count = 0;
 }
 
 Leftovers recover_list(const char *store_directory, Arena *arena) {
     Leftovers leftovers = {0};
-    const Opens opens = list_open(store_directory, arena);
-    for (Open *open = opens.items; open < opens.items + opens.count; open++)
+    const OpenRecordings opens = list_open(store_directory, arena);
+    for (OpenRecording *open = opens.items; open < opens.items + opens.count; open++)
         if (open->path)
             add_leftover(&leftovers,
                          judge(store_directory, open, arena) == FATE_RUNNING ? LEFTOVER_RUNNING : LEFTOVER_WAITING,
                          open->job_id, open->path, arena);
     const JobList jobs = jobs_read_all(store_directory, arena);
-    Words paths = {0}, waiting = {0};
+    Listing paths = {0}, waiting = {0};
     for (const Job *job = jobs.items; job < jobs.items + jobs.count; job++) {
-        job_runs_list(job->path, &paths);
+        job_runs_list(job->path, &paths, arena);
         const bool is_running =
             job->state == JOB_UNKNOWN ? run_directory_quiet_seconds(job->path) < LONG_QUIET_S : jobs_may_be_active(job);
         add_unlinked(&leftovers, is_running ? LEFTOVER_RUNNING : LEFTOVER_RECLAIMABLE, job->id, &paths, arena);
     }
-    old_jobs_list(store_directory, &waiting, &paths);
+    old_jobs_list(store_directory, &waiting, &paths, arena);
     add_unlinked(&leftovers, LEFTOVER_WAITING, 0, &waiting, arena);
-    node_list_orphans(&paths);
+    node_list_orphans(&paths, arena);
     add_unlinked(&leftovers, LEFTOVER_RECLAIMABLE, 0, &paths, arena);
     return leftovers;
 }
@@ -178,7 +190,7 @@ double recover_reclaim(const char *store_directory) {
         run_directory_clear(leftover->path, false);
         bytes += leftover->bytes;
         if (jobs_read_stored(store_directory, leftover->job_id, &arena, &job))
-            job_runs_tidy(&job);
+            job_runs_tidy(&job, &arena);
     }
     arena_free(&arena);
     return bytes;

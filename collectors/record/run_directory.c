@@ -1,6 +1,21 @@
+// A recording goes through these steps. It may die between any two, and whoever then finds its link does the rest
+// (recover.c).
+//
+//   1. Make the directory and replace the manifest, then link it. Without a link nothing has run, so nothing is lost.
+//   2. For each pass, make an attempt's directory and write its status, first with the command's owner and then with
+//   its
+//      end. An attempt is never used again, since the program of a killed `record` may still be writing in it.
+//   3. Publish the run in the inbox. Its UUID follows from its attempts, so publishing it twice adds it once.
+//   4. If it is whole or cannot be resumed, remove the directory; where --resume must know that it is done, rename it
+//   to
+//      run-N.stored first, so that it is at no moment half empty under its old name. Otherwise add the UUID to
+//      `partial`, and remove the attempts that failed.
+//   5. Unlink.
+//
+// Tasks of an array share a directory, each with its own link and attempts, and each looks for the others' after noting
+// its own end. So at least one sees that all have ended, and step 3 makes it harmless if several do.
 #include "collectors/record/run_directory.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -14,6 +29,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/record/node/node.h"
+#include "store/jobs/listing.h"
 #include "store/jobs/owner.h"
 
 #define STORED_SUFFIX ".stored"
@@ -42,27 +58,19 @@ const char *run_directory_link(const char *store_directory, int64_t job_id, cons
 }
 
 // Those that lead to `path`, or with "/.." as the suffix into it.
-static Words find_links(const char *store_directory, const char *path, const char *suffix) {
-    Arena arena = {0};
-    const char *links = arena_format(&arena, "%s/" RUN_DIRECTORY_OPEN, store_directory);
-    Words names = {0}, matches = {0};
+static Listing find_links(const char *store_directory, const char *path, const char *suffix, Arena *arena) {
+    const Listing links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
+    Listing matches = {0};
     struct stat wanted, found;
-    if (stat(path, &wanted) == 0)
-        files_list(links, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        if (stat(arena_format(&arena, "%s/%s%s", links, names.items[i], suffix), &found) == 0 &&
-            found.st_ino == wanted.st_ino)
-            words_format(&matches, "%s/%s", links, names.items[i]);
-    words_free(&names);
-    arena_free(&arena);
+    const bool exists = stat(path, &wanted) == 0;
+    for (size_t i = 0; exists && i < links.count; i++)
+        if (stat(arena_format(arena, "%s%s", links.items[i], suffix), &found) == 0 && found.st_ino == wanted.st_ino)
+            ARENA_PUSH(arena, &matches, links.items[i]);
     return matches;
 }
 
-bool run_directory_is_waiting(const char *store_directory, const char *holder) {
-    Words links = find_links(store_directory, holder, "/..");
-    const bool is_waiting = links.count > 0;
-    words_free(&links);
-    return is_waiting;
+bool run_directory_is_waiting(const char *store_directory, const char *holder, Arena *arena) {
+    return find_links(store_directory, holder, "/..", arena).count > 0;
 }
 
 const char *run_directory_open(const char *store_directory, int64_t job_id, const char *path, const Buffer *manifest,
@@ -73,11 +81,10 @@ const char *run_directory_open(const char *store_directory, int64_t job_id, cons
                        error))
         return NULL;
     const char *link = run_directory_link(store_directory, job_id, owner_self()->text, path, arena, error);
-    Words links = link && !is_shared ? find_links(store_directory, path, "") : (Words){0};
+    const Listing links = link && !is_shared ? find_links(store_directory, path, "", arena) : (Listing){0};
     for (size_t i = 0; i < links.count; i++)
         if (!text_equal(links.items[i], link))
             unlink(links.items[i]);
-    words_free(&links);
     return link;
 }
 
@@ -137,26 +144,19 @@ static int compare_attempts(const void *left, const void *right, const void *con
 }
 
 Attempts run_directory_attempts(const char *path, size_t index, Arena *arena) {
-    const char *prefix = arena_format(arena, "%zu-", index);
+    const Listing paths = listing_of(path, index == NO_INDEX ? "[0-9]*" : arena_format(arena, "%zu-*", index), arena);
     Attempts attempts = {0};
-    Words names = {0};
-    files_list(path, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        if (index == NO_INDEX ? isdigit((unsigned char)names.items[i][0]) : text_starts(names.items[i], prefix))
-            ARENA_PUSH(arena, &attempts, read_attempt(arena_format(arena, "%s/%s", path, names.items[i]), arena));
-    words_free(&names);
+    for (size_t i = 0; i < paths.count; i++)
+        ARENA_PUSH(arena, &attempts, read_attempt(paths.items[i], arena));
     memory_sort(attempts.items, attempts.count, sizeof *attempts.items, compare_attempts, NULL);
     return attempts;
 }
 
-bool run_directory_has_pass(const char *path, size_t index) {
-    Arena arena = {0};
-    const Attempts attempts = run_directory_attempts(path, index, &arena);
-    bool has_succeeded = false;
-    for (size_t i = 0; i < attempts.count; i++)
-        has_succeeded |= attempts.items[i].has_run && !attempts.items[i].status;
-    arena_free(&arena);
-    return has_succeeded;
+const Pass *run_directory_success(const Attempts *attempts) {
+    for (size_t i = 0; i < attempts->count; i++)
+        if (attempts->items[i].has_run && !attempts->items[i].status)
+            return &attempts->items[i];
+    return NULL;
 }
 
 void run_directory_remove_attempt(const char *attempt) {
@@ -183,13 +183,10 @@ void run_directory_clear(const char *path, bool is_stored) {
     const char *stored = arena_format(&arena, "%s" STORED_SUFFIX, path);
     if (is_stored && rename(path, stored) != 0 && errno != ENOENT)
         files_replace(stored, "", 0, &(Error){0});
-    const char *place = is_stored && !files_exists(path) ? stored : path;
-    Words names = {0};
-    files_list(place, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        run_directory_remove_attempt(arena_format(&arena, "%s/%s", place, names.items[i]));
+    const Listing entries = listing_of(is_stored && !files_exists(path) ? stored : path, "*", &arena);
+    for (size_t i = 0; i < entries.count; i++)
+        run_directory_remove_attempt(entries.items[i]);
     files_remove_tree(path);
-    words_free(&names);
     arena_free(&arena);
 }
 

@@ -6,9 +6,7 @@
 //   jobs/ID/run-N.stored      what the directory becomes once its run is in the inbox; it is then emptied
 //   jobs/open/ID.N.OWNER      a link to the directory, while that process has yet to store or leave it
 //
-// The steps are: link, run the passes, publish the run, rename, unlink. A process may die between any two. Whoever then
-// finds its link does the rest (recover.h). A run's UUID follows from its attempts, so publishing it twice adds it
-// once.
+// run_directory.c has the order of the steps, and why a process may die between any two.
 #pragma once
 
 #include "collectors/record/measurement.h"
@@ -28,7 +26,7 @@ const char *run_directory_link(const char *store_directory, int64_t job_id, cons
                                Arena *arena, Error *error);
 bool run_directory_is_stored(const char *path);
 // Whether a run's directory inside that one has a link.
-bool run_directory_is_waiting(const char *store_directory, const char *holder);
+bool run_directory_is_waiting(const char *store_directory, const char *holder, Arena *arena);
 
 // Sets the pass's directory. Each attempt has its own, since the program of a killed `record` may still be writing.
 bool run_directory_add_attempt(const char *path, size_t index, Pass *pass, Arena *arena, Error *error);
@@ -37,8 +35,8 @@ bool run_directory_note_status(const Pass *pass, Error *error);
 // The attempts at a pass, or with NO_INDEX at any, the newest first. One whose end was never noted has not `has_run`.
 typedef LIST(Pass) Attempts;
 Attempts run_directory_attempts(const char *path, size_t index, Arena *arena);
-// Whether an attempt at the pass has succeeded.
-bool run_directory_has_pass(const char *path, size_t index);
+// The newest that has succeeded, or NULL.
+const Pass *run_directory_success(const Attempts *attempts);
 // Removes an attempt, and what this host has kept of it.
 void run_directory_remove_attempt(const char *attempt);
 

@@ -1,3 +1,14 @@
+// Taking the lock is one symlink call, which fails if the link exists. Its holder releases it by unlinking it.
+// Anybody else may remove it only if the holder is dead for certain (store/jobs/owner.c), and then in these steps:
+//
+//   1. Take the guard, a lock of the same kind whose name has a "+" more.
+//   2. Read the holder again, and unlink the lock if that is still a dead one.
+//   3. Release the guard, and try for the lock like anybody else.
+//
+// Two processes may find the same dead holder, and the slower must not remove the faster's lock. Between the reading
+// and the unlinking of step 2 the link cannot change: a dead holder releases nothing, and no other has the guard. A
+// process that dies with the guard leaves a lock with a dead holder, which is broken in the same way, up to GUARD_LIMIT
+// deep. A holder of another host, boot or container is never known here to be dead, so its lock is left alone.
 #include "store/db/link_lock.h"
 
 #include <errno.h>
@@ -28,8 +39,6 @@ static bool has_dead_holder(const char *path) {
     return link_lock_holder(path, &holder) && owner_state(holder.text) == OWNER_DEAD;
 }
 
-// Two processes may find the same dead holder, and the slower must not remove the faster's lock. So a lock is broken
-// only under a second one, whose holder may die in turn.
 static bool take(const char *path, int depth) {
     if (symlink(owner_self()->text, path) == 0)
         return true;

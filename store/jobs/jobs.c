@@ -15,6 +15,7 @@
 #include "store/db/access.h"
 #include "store/jobs/jobs_process.h"
 #include "store/jobs/jobs_slurm.h"
+#include "store/jobs/listing.h"
 #include "store/jobs/manifest.h"
 #include "store/jobs/owner.h"
 
@@ -105,42 +106,24 @@ static void describe_this_host(Job *job, Arena *arena) {
     job->pid_space = readlink("/proc/self/ns/pid", space, sizeof space - 1) > 0 ? arena_text(arena, space) : "";
 }
 
-static void assign(Job *job, const char *key, const char *value) {
-    if (text_equal(key, "state")) {
-        job->state = JOB_RUNNING;
-        while (job->state < JOB_UNKNOWN && !text_equal(value, state_names[job->state]))
-            job->state++;
-    }
-    for (size_t i = 0; i < COUNT_OF(fields); i++) {
-        void *field = (char *)job + fields[i].offset;
-        if (!text_equal(key, fields[i].key))
-            continue;
-        if (fields[i].is_number)
-            number_parse_integer(value, field);
-        else
-            *(const char **)field = value;
-    }
+static JobState state_named(const char *name) {
+    JobState state = JOB_RUNNING;
+    while (state < JOB_UNKNOWN && !text_equal(name, state_names[state]))
+        state++;
+    return *name ? state : JOB_LOST;
 }
 
 static bool read_status(const char *path, const char *name, int64_t id, Arena *arena, Job *job) {
-    *job = (Job){id,
-                 path,
-                 JOB_LOST,
-                 "",
-                 "",
-                 "",
-                 "",
-                 "",
-                 "",
-                 .exit_status = -1,
-                 .reason = "",
-                 .parts = "",
-                 .cluster = "",
-                 .slurm_id = "",
-                 .progress = ""};
-    const Manifest manifest = manifest_read(jobs_file(job, name, arena), arena);
-    for (size_t i = 0; i < manifest.count; i++)
-        assign(job, manifest.items[i].key, manifest.items[i].value);
+    const Manifest manifest = manifest_read(arena_format(arena, "%s/%s", path, name), arena);
+    *job = (Job){
+        id, path, state_named(manifest_get(&manifest, "state")), .exit_status = -1, .slurm_id = "", .progress = ""};
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        void *field = (char *)job + fields[i].offset;
+        if (fields[i].is_number)
+            number_parse_integer(manifest_get(&manifest, fields[i].key), field);
+        else
+            *(const char **)field = manifest_get(&manifest, fields[i].key);
+    }
     job->started = MAX_OF(job->started, 0); // a damaged time must not overflow a difference
     job->ended = MAX_OF(job->ended, 0);
     return manifest.count || files_usage(jobs_file(job, name, arena)).bytes;
@@ -206,16 +189,12 @@ static void read_details(Job *job, Arena *arena) {
 typedef LIST(int64_t) IdList;
 
 static IdList list_ids(const char *store_directory, Arena *arena) {
-    Words names = {0};
-    Error ignored;
+    const Listing paths = listing_of(arena_format(arena, "%s/jobs", store_directory), "[1-9]*", arena);
     IdList ids = {0};
-    files_list(arena_format(arena, "%s/jobs", store_directory), &names, &ignored);
-    for (size_t i = 0; i < names.count; i++) {
-        int64_t id = 0;
-        if (names.items[i][0] > '0' && number_parse_integer(names.items[i], &id) && id <= LARGEST_ID)
+    int64_t id = 0;
+    for (size_t i = 0; i < paths.count; i++)
+        if (number_parse_integer(files_base_name(paths.items[i]), &id) && id <= LARGEST_ID)
             ARENA_PUSH(arena, &ids, id);
-    }
-    words_free(&names);
     return ids;
 }
 

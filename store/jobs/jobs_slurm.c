@@ -59,11 +59,11 @@ typedef struct {
     const char *word, *why; // squeue's state and reason; "" before the first answer
     bool has_started;
     Job status;
-} Part;
+} SlurmTask;
 
 typedef struct {
     Job *job;
-    LIST(Part) parts;
+    LIST(SlurmTask) parts;
     int64_t asked, changed; // when squeue was last run, and last said something new
     bool is_cancelled;
 } Watch;
@@ -88,7 +88,7 @@ static bool is_ending(const char *word) {
 }
 
 // A task cannot tell why Slurm sent it SIGTERM: unless the user asked through perfkin, that is for squeue to say.
-static bool has_own_end(const Watch *watch, const Part *part) {
+static bool has_own_end(const Watch *watch, const SlurmTask *part) {
     return part->has_started && part->status.state != JOB_RUNNING &&
            (part->status.state != JOB_CANCELLED || watch->is_cancelled);
 }
@@ -96,7 +96,7 @@ static bool has_own_end(const Watch *watch, const Part *part) {
 // A site can have Slurm requeue a task that fails, so a failure is final only once squeue has had its say.
 static bool is_open(const Watch *watch) {
     for (size_t i = 0; i < watch->parts.count; i++) {
-        const Part *part = &watch->parts.items[i];
+        const SlurmTask *part = &watch->parts.items[i];
         const bool may_return = part->status.state == JOB_FAILED && !text_equal(part->word, UNREACHED);
         if (!is_ending(part->word) && (!has_own_end(watch, part) || may_return))
             return true;
@@ -106,7 +106,7 @@ static bool is_open(const Watch *watch) {
 
 static void read_parts(Watch *watch, Arena *arena) {
     for (size_t i = 0; i < watch->parts.count; i++) {
-        Part *part = &watch->parts.items[i];
+        SlurmTask *part = &watch->parts.items[i];
         if (!has_own_end(watch, part))
             part->has_started = jobs_read_part(watch->job, part->index, arena, &part->status);
     }
@@ -115,7 +115,7 @@ static void read_parts(Watch *watch, Arena *arena) {
 // `scontrol requeue` starts a task again even after its end.
 static void forget_earlier_ends(Watch *watch) {
     for (size_t i = 0; watch->asked && i < watch->parts.count; i++) {
-        Part *part = &watch->parts.items[i];
+        SlurmTask *part = &watch->parts.items[i];
         if (is_ending(part->word) && part->has_started && part->status.started > watch->asked)
             part->word = part->why = "";
     }
@@ -134,7 +134,7 @@ static Watch read_watch(Job *job, Arena *arena) {
     watch.asked = read_moment(cut(&lines, " "));
     watch.changed = read_moment(cut(&lines, "\n"));
     while (indices) {
-        Part part = {cut(&indices, ",")};
+        SlurmTask part = {cut(&indices, ",")};
         part.word = cut(&lines, "|");
         part.why = cut(&lines, "\n");
         ARENA_PUSH(arena, &watch.parts, part);
@@ -183,7 +183,7 @@ static const char *find_index(const Job *job, const char *id) {
 
 // A task may have several lines: one for each component, of which the first runs the script but any can hold it up,
 // and one for each cluster of a federation, of which all but one give it up.
-static void take_line(Part *said, const char *id, const char *word, const char *why) {
+static void take_line(SlurmTask *said, const char *id, const char *word, const char *why) {
     const bool has_script = !strchr(id, '+') || text_ends(id, "+0");
     if (has_script && (!said->word || text_equal(said->word, "REVOKED")))
         said->word = word;
@@ -193,7 +193,7 @@ static void take_line(Part *said, const char *id, const char *word, const char *
 
 // `answer` has lines such as "12|PENDING|Priority".
 static void take_answer(Watch *watch, const char *answer, const char *trouble, int64_t now, Arena *arena) {
-    Part *said = ARENA_NEW(arena, Part, watch->parts.count);
+    SlurmTask *said = ARENA_NEW(arena, SlurmTask, watch->parts.count);
     for (char *lines = arena_text(arena, answer); lines;) {
         char *line = strsep(&lines, "\n");
         const char *id = cut(&line, "|"), *word = cut(&line, "|");
@@ -203,7 +203,7 @@ static void take_answer(Watch *watch, const char *answer, const char *trouble, i
                 take_line(&said[i], id, word, line);
     }
     for (size_t i = 0; i < watch->parts.count; i++) {
-        Part *part = &watch->parts.items[i];
+        SlurmTask *part = &watch->parts.items[i];
         const char *word = said[i].word ? said[i].word : trouble ? UNREACHED : GONE;
         if (!said[i].word && is_ending(part->word))
             continue;
@@ -217,16 +217,16 @@ static void take_answer(Watch *watch, const char *answer, const char *trouble, i
 
 typedef struct {
     const char *question, *lines, *trouble;
-} Answer;
+} QueueAnswer;
 
 // Where `queue` cannot be written, as in another user's store, this keeps the questions apart.
 static _Thread_local struct {
     Arena arena;
-    LIST(Answer) answers;
+    LIST(QueueAnswer) answers;
     int64_t until;
 } kept;
 
-static const Answer *find_kept(const char *question) {
+static const QueueAnswer *find_kept(const char *question) {
     if (time(NULL) >= kept.until) {
         arena_free(&kept.arena);
         memset(&kept, 0, sizeof kept);
@@ -237,12 +237,12 @@ static const Answer *find_kept(const char *question) {
     return NULL;
 }
 
-static void keep(const Answer *answer) {
+static void keep(const QueueAnswer *answer) {
     Arena *arena = &kept.arena;
     if (kept.answers.count == 0)
         kept.until = time(NULL) + LONGEST_PAUSE_S / 2;
-    const Answer copy = {arena_text(arena, answer->question), arena_text(arena, answer->lines),
-                         answer->trouble ? arena_text(arena, answer->trouble) : NULL};
+    const QueueAnswer copy = {arena_text(arena, answer->question), arena_text(arena, answer->lines),
+                              answer->trouble ? arena_text(arena, answer->trouble) : NULL};
     ARENA_PUSH(arena, &kept.answers, copy);
 }
 
@@ -253,8 +253,8 @@ static void ask(Watch *const *watches, size_t count, Arena *arena) {
     for (size_t i = 0; i < count; i++)
         buffer_format(&text, "%s%s", i ? "," : "", watches[i]->job->slurm_id);
     const char *ids = buffer_into_arena(&text, arena);
-    Answer fresh = {arena_format(arena, "%s;%s", ids, cluster)};
-    const Answer *answer = find_kept(fresh.question);
+    QueueAnswer fresh = {arena_format(arena, "%s;%s", ids, cluster)};
+    const QueueAnswer *answer = find_kept(fresh.question);
     if (!answer) {
         Error error = {0};
         if (!slurm_client_list(cluster, ids, &text, arena, &error)) {
@@ -293,12 +293,12 @@ static void ask_clusters(Watch **watches, size_t count, Arena *arena) {
 }
 
 // Whether a task has started since squeue said that it waits. Otherwise its status is left from before a requeue.
-static bool has_overtaken(const Watch *watch, const Part *part) {
+static bool has_overtaken(const Watch *watch, const SlurmTask *part) {
     const int64_t delay = part->status.state == JOB_RUNNING ? SLURM_CLIENT_LIMIT_S : 0; // of the answer
     return part->has_started && (!*part->word || part->status.started > watch->asked - delay);
 }
 
-static JobState judge_part(const Watch *watch, const Part *part, const char **reason, Arena *arena) {
+static JobState judge_part(const Watch *watch, const SlurmTask *part, const char **reason, Arena *arena) {
     const Meaning *meaning = find_meaning(part->word);
     const bool has_stopped = part->has_started && part->status.state != JOB_RUNNING;
     const bool is_gone = text_equal(part->word, GONE);
@@ -327,7 +327,7 @@ static void conclude(const Watch *watch, Arena *arena) {
     size_t done = 0;
     int64_t started = 0, ended = 0;
     for (size_t i = 0; i < watch->parts.count; i++) {
-        const Part *part = &watch->parts.items[i];
+        const SlurmTask *part = &watch->parts.items[i];
         const char *reason = "";
         const JobState state = judge_part(watch, part, &reason, arena);
         done += state == JOB_DONE;

@@ -1,3 +1,11 @@
+// A process is named by its pid, its start time, and its place: a hash of host, boot and pid namespace. The name goes
+// into whatever it creates, in the one step that creates it, so nothing exists without an owner.
+//
+// Others remove or take over what a dead process owns, so "dead" must never be said wrongly, and once true it stays
+// true: a pid that is used again has another start time. It is said only in the same place, if the pid is gone, is a
+// zombie or has another start. A process that /proc hides counts as alive, and one of another place as unknown; only
+// its drafts are ever given up, after a month without a change. "Alive" may be stale at once, which only delays
+// cleaning.
 #include "store/jobs/owner.h"
 
 #include <dirent.h>

@@ -6,7 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/files.h"
 #include "base/process/spawn.h"
 #include "base/text.h"
 
@@ -33,15 +32,32 @@ static bool is_hidden(const char *program, const char *entry) {
     return false;
 }
 
+// The error is the command's own message, as one line.
+static bool refuse_with_output(const char *name, const Buffer *output, Error *error) {
+    char *text = memory_text(buffer_text(output)), *rest = NULL;
+    Buffer cause = {0};
+    for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+        if (text_starts(line, name) && text_starts(line + strlen(name), ": error: "))
+            line += strlen(name) + strlen(": error: ");
+        buffer_separate(&cause, "; ");
+        text_add_printable(&cause, text_trim(line));
+    }
+    error_raise(error, ERROR_FAILED, "%s: %s", name, cause.length ? buffer_text(&cause) : "failed without a message");
+    buffer_free(&cause);
+    free(text);
+    return false;
+}
+
 bool slurm_client_run(const Words *command, int limit_s, Buffer *output, Error *error) {
     LIST(char *) environment = {0};
     for (char **entry = environ; *entry; entry++)
         if (!is_hidden(command->items[0], *entry))
             LIST_PUSH(&environment, *entry);
     LIST_PUSH(&environment, NULL);
-    const bool ok = spawn_ask(command, environment.items, limit_s, output, error);
+    const int status =
+        spawn_run(command->items, &(Spawn){.is_detached = true, limit_s, environment.items}, output, error);
     free(environment.items);
-    return ok;
+    return status == 0 || (status > 0 && refuse_with_output(command->items[0], output, error));
 }
 
 const char *slurm_client_cluster(Arena *arena) {
@@ -70,10 +86,8 @@ static bool add_cluster(Words *command, const char *cluster, Arena *arena) {
 }
 
 bool slurm_client_list(const char *cluster, const char *ids, Buffer *lines, Arena *arena, Error *error) {
-    char *program = files_find_program("squeue");
-    if (!program)
+    if (!spawn_exists("squeue"))
         return error_set(error, "squeue is not on PATH");
-    free(program);
     Words command = {0};
     words_split(&command, "squeue --noheader --all --array --states=all --format=%i|%T|%r", error);
     const bool is_elsewhere = add_cluster(&command, cluster, arena);

@@ -98,7 +98,7 @@ int main(int count, char **arguments) {
         add_rank(&spool, rank, steps, &arena);
     }
     const double start_s = cpu_seconds();
-    const Log log = read_log(&(Reading){.pass = &(Pass){.directory = arguments[1]}, .spool = &spool, .arena = &arena});
+    const ReplayedRun log = read_log(&spool, &arena);
     const double replay_s = cpu_seconds() - start_s;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);

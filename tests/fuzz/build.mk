@@ -7,7 +7,7 @@ FUZZ_BUILD := build/fuzz
 FUZZ_SANITIZERS := -O1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize=pointer-overflow -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out tests/fuzz/libfuzzer% %/replay.c,$(wildcard tests/fuzz/*.c)))
 FUZZ_OBJECTS += $(BUILD)/obj/tests/fuzz/probe_kernel_files.o
-FUZZ_LINK = $(LINK) -Wl,--wrap=queue_submit,--wrap=invoke_form,--wrap=launch_open,--wrap=spawn_ask,--wrap=open64,--wrap=fopen64,--wrap=files_list
+FUZZ_LINK = $(LINK) -Wl,--wrap=queue_submit,--wrap=invoke_form,--wrap=launch_open,--wrap=spawn_run,--wrap=open64,--wrap=fopen64,--wrap=files_list
 SECONDS ?= 300
 CORPUS ?= $(FUZZ_BUILD)/corpus
 

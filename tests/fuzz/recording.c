@@ -4,6 +4,7 @@
 
 #include "analysis/replay/replay.h"
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "collectors/counters/answer.h"
 #include "collectors/counters/callgrind.h"
 #include "collectors/counters/planner.h"
@@ -133,13 +134,12 @@ void fuzz_leftovers(const FuzzInput *input) {
     owner_state(input->bytes);
 }
 
-bool ask_file(const Words *command, char *const *environment, int limit_s, Buffer *output,
-              Error *error) __asm__("__wrap_spawn_ask");
+int ask_file(char *const *words, const Spawn *how, Buffer *output, Error *error) __asm__("__wrap_spawn_run");
 
 // Through --wrap no program runs: the job's file `answer` is what squeue and scontrol say.
-bool ask_file(const Words *command, char *const *environment, int limit_s, Buffer *output, Error *error) {
-    (void)command, (void)environment, (void)limit_s;
-    return files_read("store/jobs/1/answer", EXPANDED_LIMIT, output, error);
+int ask_file(char *const *words, const Spawn *how, Buffer *output, Error *error) {
+    (void)words, (void)how;
+    return files_read("store/jobs/1/answer", EXPANDED_LIMIT, output, error) ? 0 : -1;
 }
 
 void fuzz_job_files(const FuzzInput *input) {

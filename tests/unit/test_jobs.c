@@ -8,7 +8,7 @@
 #include <utime.h>
 
 #include "base/files.h"
-#include "collectors/jobs/spawn.h"
+#include "base/process/spawn.h"
 #include "store/jobs/jobs_log.h"
 #include "views/view.h"
 
@@ -114,9 +114,8 @@ static void a_program_inherits_no_signals_or_descriptors(void **state) {
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         Words command = {0};
         Buffer output = {0};
-        int status = 0;
         assert_true(words_split(&command, cases[i].line, &scratch->error));
-        assert_true(spawn_capture(&command, true, &output, &status, &scratch->error));
+        const int status = spawn_run(command.items, &(Spawn){.is_detached = true}, &output, &scratch->error);
         assert_int_equal(WTERMSIG(status), cases[i].signal);
         assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
         words_free(&command);

@@ -11,9 +11,9 @@
 typedef struct {
     const Trace *trace;
     EventFile *file;
-} Feed;
+} TraceFeed;
 
-static void store_structure(const Trace *trace, Sink *sink) {
+static void store_locations(const Trace *trace, Sink *sink) {
     for (size_t i = 0; i < trace->locations.count; i++) {
         const TraceLocation *location = trace->locations.items[i];
         const char *kind = i < trace->thread_count                       ? "thread"
@@ -21,43 +21,16 @@ static void store_structure(const Trace *trace, Sink *sink) {
                                                                          : "device";
         sink_location(sink, &(Location){location->process->rank, location->thread, kind, location->process->host, -1});
     }
-    for (size_t i = 0; i < trace->nodes.count; i++) {
-        TraceRegion *region = trace->nodes.items[i]->region;
-        if (!region->stored)
-            region->stored = sink_region(sink, &region->region) + 1;
-        sink_new_node(sink, trace->nodes.items[i]->parent, region->stored - 1);
-    }
 }
 
-// Returns the total. As in a profile, only time and visits are kept where they are zero everywhere.
-static double store_metric(const Trace *trace, Sink *sink, const Metric *metric, size_t column) {
-    const size_t index = sink_metric(sink, metric);
-    double *row = ARENA_NEW(trace->arena, double, trace->locations.count), total = 0;
-    for (size_t i = 0; i < trace->nodes.count && sink_ok(sink); i++) {
-        double sum = 0;
-        memset(row, 0, trace->locations.count * sizeof *row);
-        for (const TraceCell *cell = trace->nodes.items[i]->cells; cell; cell = cell->next)
-            sum += row[cell->location] = cell->values[column] * (column == TRACE_TIME ? trace->tick_s : 1);
-        if (sum > 0 || column <= TRACE_VISITS)
-            sink_values(sink, index, i, row);
-        total += sum;
-    }
-    return total;
-}
-
-static void store_profile(const Trace *trace, Sink *sink) {
-    static const char *const builtin[][2] = {
-        {"time", "s"}, {"visits", ""}, {"bytes_sent", "bytes"}, {"bytes_received", "bytes"}};
-    for (size_t i = 0; i < TRACE_FIRST_COUNTER; i++)
-        store_metric(trace, sink, &(Metric){builtin[i][0], builtin[i][1], AGGREGATE_SUM, ORIGIN_MEASURED}, i);
+static void store_counters(const Trace *trace, Sink *sink) {
     const char **events = ARENA_NEW(trace->arena, const char *, trace->counters.count);
     double *counts = ARENA_NEW(trace->arena, double, trace->counters.count);
     size_t count = 0;
     for (size_t i = 0; i < trace->counters.count; i++) {
         const TraceMember *member = trace->counters.items[i];
         events[count] = member->metric.name;
-        counts[count] =
-            store_metric(trace, sink, &member->metric, TRACE_FIRST_COUNTER + i) / (double)trace->processes.count;
+        counts[count] = member->total / (double)trace->processes.count;
         count += member->is_hardware && member->is_read;
     }
     if (count)
@@ -65,7 +38,7 @@ static void store_profile(const Trace *trace, Sink *sink) {
 }
 
 static size_t feed_events(void *context, size_t index, uint64_t position, LogRecord *events, size_t capacity) {
-    const Feed *feed = context;
+    const TraceFeed *feed = context;
     const TraceLocation *location = feed->trace->locations.items[index];
     const size_t definitions = location->thread ? 0 : location->process->communicators.count;
     if (position < definitions) {
@@ -88,29 +61,26 @@ static void replay_trace(Trace *trace, EventFile *file) {
                                        marked->window_end ? marked->window_end : process->last_tick};
     }
     const ReplaySource source = {processes, trace->processes.count, trace->log.regions.count - 1, feed_events,
-                                 &(Feed){trace, file}};
+                                 &(TraceFeed){trace, file}};
     trace->log.replay = replay_run(&source, trace->arena);
 }
 
-static void store_replay(const Trace *trace, Sink *sink) {
+static void store_replay(Trace *trace, Sink *sink) {
     const Replay *replay = &trace->log.replay;
-    LogPlace *places = ARENA_NEW(trace->arena, LogPlace, trace->thread_count);
+    trace->log.threads = ARENA_NEW(trace->arena, ReplayThread, trace->thread_count);
     double *useful_s = ARENA_NEW(trace->arena, double, trace->locations.count);
     for (size_t i = 0, processes = 0; i < trace->locations.count; i++) {
         useful_s[i] = i < trace->thread_count ? replay->scopes[REPLAY_WHOLE].useful_s[i] : (double)NAN;
         processes += trace->locations.items[i]->thread == 0;
         if (i < trace->thread_count)
-            places[i] = (LogPlace){processes - 1, true};
+            trace->log.threads[i] = (ReplayThread){processes - 1, true};
     }
     sink_values(sink, sink_metric(sink, &(Metric){"useful", "s", AGGREGATE_SUM, ORIGIN_MEASURED}), NODE_WHOLE_RUN,
                 useful_s);
-    for (size_t i = 0; i < replay->scope_count; i++) {
-        const PopTimes times = read_log_times(replay, i, places);
-        if (times.of[POP_RUNTIME] > 0)
-            pop_times_write(sink, i ? trace->log.regions.items[i] : REGION_ALL, &times, NULL);
-    }
-    sink_figure(sink, &(Figure){REGION_ALL, POP_LOGGED_SHARE_FIGURE, 1, ORIGIN_MEASURED});
-    read_log_store(sink, &trace->log, places);
+    const PopTimes times = replay_times(&trace->log, REPLAY_WHOLE);
+    if (times.of[POP_RUNTIME] > 0)
+        pop_times_write(sink, REGION_ALL, &times, NULL);
+    replay_store(sink, &trace->log, 1);
     if (replay->unmatched_count)
         sink_note(sink, "pop", "Operations without a partner in the trace: %s. Any waiting in them counts as transfer.",
                   number_count((double)replay->unmatched_count).text);
@@ -141,13 +111,17 @@ static void store_notes(const Trace *trace, Sink *sink) {
                   trace->flush_s);
 }
 
-static bool store_run(Trace *trace, EventFile *file, Sink *sink) {
-    if (!trace->nodes.count)
+static bool store_run(Trace *trace, EventFile *file, const char *name) {
+    Sink *sink = trace->sink;
+    Run *run = sink_begin_run(sink, "otf2");
+    store_locations(trace, sink);
+    if (!otf2_walk_all(trace, file, name))
+        return false;
+    if (!trace->has_regions)
         return error_set(trace->error,
                          trace->samples
                              ? "it holds only call-stack samples; trace again without SCOREP_ENABLE_UNWINDING"
                              : "no region is entered in this trace; check that the measurement finished");
-    Run *run = sink_begin_run(sink, "otf2");
     run->app = trace->program ? trace->program : run->app;
     run->machine = trace->machine ? trace->machine : run->machine;
     run->status = trace->left_open ? RUN_PARTIAL : RUN_COMPLETE;
@@ -158,8 +132,7 @@ static bool store_run(Trace *trace, EventFile *file, Sink *sink) {
     }
     if (*trace->creator)
         sink_set(sink, "creator", trace->creator);
-    store_structure(trace, sink);
-    store_profile(trace, sink);
+    store_counters(trace, sink);
     otf2_traffic_store(trace, sink);
     store_notes(trace, sink);
     if (trace->uses_mpi || trace->processes.count == 1) {
@@ -175,10 +148,10 @@ static bool store_run(Trace *trace, EventFile *file, Sink *sink) {
 }
 
 bool otf2_read(const char *anchor, Input *input, Sink *sink, Error *error) {
-    Trace trace = {&input->arena, error};
+    Trace trace = {&input->arena, error, sink};
     EventFile *file = ARENA_NEW(trace.arena, EventFile, 1);
-    const bool ok = event_file_open(file, error) && otf2_trace_open(&trace, anchor) &&
-                    otf2_walk_all(&trace, file, input->name) && store_run(&trace, file, sink);
+    const bool ok =
+        event_file_open(file, error) && otf2_trace_open(&trace, anchor) && store_run(&trace, file, input->name);
     otf2_trace_close(&trace);
     event_file_close(file);
     return ok;

@@ -56,7 +56,7 @@ static OTF2_CallbackCode on_fork(EVENT, UNUSED OTF2_Paradigm model, UNUSED uint3
     Walk *walk = data;
     release(walk, time, object_of(OBJECT_FORK, where, 0), 0);
     otf2_walk_switch(walk, LOG_CALL_PARALLEL);
-    TraceNode *node = walk->frames.count ? walk->frames.items[walk->frames.count - 1].node : NULL;
+    const size_t node = walk->frames.count ? walk->frames.items[walk->frames.count - 1].node : NO_INDEX;
     if (walk->location->thread == 0 && !walk->teams.count &&
         (!walk->forks.count || walk->forks.items[walk->forks.count - 1].node != node))
         LIST_PUSH(&walk->forks, (WalkFork){walk->now, node});
@@ -69,7 +69,7 @@ static OTF2_CallbackCode on_join(EVENT, UNUSED OTF2_Paradigm model) {
     return OTF2_CALLBACK_SUCCESS;
 }
 
-static TraceNode *latest_fork(const Walk *walk) {
+static size_t latest_fork(const Walk *walk) {
     size_t low = 0;
     for (size_t high = walk->forks.count; low < high;) {
         const size_t middle = (low + high) / 2;
@@ -78,7 +78,7 @@ static TraceNode *latest_fork(const Walk *walk) {
         else
             high = middle;
     }
-    return low ? walk->forks.items[low - 1].node : NULL;
+    return low ? walk->forks.items[low - 1].node : NO_INDEX;
 }
 
 static OTF2_CallbackCode on_team_begin(EVENT, OTF2_CommRef team) {

@@ -15,7 +15,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 // NOLINTBEGIN(misc-unused-parameters)
 
-// Every call path of every location has room for each counter.
+// Every call path of the location being read has room for each counter.
 enum { COUNTER_LIMIT = 256 };
 enum { UNRANKED = INT32_MAX };
 

@@ -5,8 +5,8 @@
 #include <otf2/otf2.h>
 
 #include "analysis/replay/pool.h"
+#include "analysis/replay/results.h"
 #include "base/map.h"
-#include "collectors/record/log/read_log.h"
 #include "store/datasets/traffic.h"
 
 #if OTF2_VERSION_MAJOR >= 3
@@ -30,7 +30,6 @@ typedef enum {
     DEFINED_WINDOW,
     DEFINED_MEMBER,
     DEFINED_METRIC,
-    DEFINED_NODE, // by parent and region
     DEFINED_KINDS,
 } TraceKind;
 
@@ -55,7 +54,7 @@ typedef struct {
     Region region;
     OTF2_Paradigm paradigm;
     OTF2_RegionRole role;
-    size_t stored;     // its index in the sink, plus 1
+    size_t frame;      // the sink's, once it is classified
     size_t open_count; // its frames on the location being read
     bool is_classified;
     uint16_t call;
@@ -83,25 +82,13 @@ typedef struct {
     double scale;
     size_t index; // NO_INDEX if it does not accumulate
     bool is_read;
+    double total;
 } TraceMember;
 
 typedef struct {
     size_t count;
     TraceMember **members;
 } TraceMetric;
-
-// The values of a call path on one location.
-typedef struct TraceCell {
-    struct TraceCell *next;
-    size_t location;
-    double values[];
-} TraceCell;
-
-typedef struct {
-    size_t index, parent;
-    TraceRegion *region;
-    TraceCell *cells; // the latest first
-} TraceNode;
 
 // The messages of the whole run, or of one marked region.
 typedef struct {
@@ -114,6 +101,7 @@ typedef struct {
 typedef struct {
     Arena *arena;
     Error *error;
+    Sink *sink;
     OTF2_Reader *reader;
     const char *stem; // the anchor's path without its suffix
     const char *creator, *machine, *program;
@@ -122,13 +110,12 @@ typedef struct {
     LIST(TraceLocation *) locations; // threads by rank, then the others
     LIST(TraceProcess *) processes;  // those with threads
     size_t thread_count;
-    LIST(const TraceMember *) counters;
-    LIST(TraceNode *) nodes;
+    LIST(TraceMember *) counters;
     LIST(TraceTraffic) traffic; // by scope
     Map edges;                  // by scope and pair
     uint64_t traffic_serial;
-    Log log;
-    bool uses_mpi;
+    ReplayedRun log;
+    bool has_regions, uses_mpi;
     size_t other_metrics, samples, misnested, left_open, unfollowed;
     double flush_s;
 } Trace;

@@ -38,7 +38,7 @@ void otf2_traffic_count(Walk *walk, int receiver, uint64_t bytes) {
     add_to_part(walk, 0, receiver, bytes);
     const uint64_t serial = ++walk->trace->traffic_serial;
     for (size_t i = 0; i < walk->frames.count; i++) {
-        const uint32_t scope = walk->frames.items[i].node->region->scope;
+        const uint32_t scope = walk->frames.items[i].region->scope;
         if (!scope || part_of(walk->trace, scope)->serial == serial)
             continue;
         part_of(walk->trace, scope)->serial = serial;

@@ -22,7 +22,7 @@ static WalkFrame *top(const Walk *walk) {
 
 void otf2_walk_count(Walk *walk, size_t metric, double amount) {
     if (top(walk))
-        top(walk)->node->cells->values[metric] += amount;
+        walk->values.items[top(walk)->node * walk->metric_count + metric] += amount;
 }
 
 void otf2_walk_advance(Walk *walk, uint64_t time) {
@@ -65,7 +65,8 @@ void otf2_walk_complete(Walk *walk, LogRecord record) {
 // Only regions that are entered get a number, since every MPI function is defined.
 static void classify(Trace *trace, TraceRegion *region) {
     const char *name = region->region.name;
-    region->is_classified = true;
+    region->is_classified = trace->has_regions = true;
+    region->frame = sink_region(trace->sink, &region->region);
     region->call = otf2_threads_call(region);
     if (region->paradigm == OTF2_PARADIGM_MPI ||
         (region->paradigm == OTF2_PARADIGM_UNKNOWN && text_starts(name, "MPI_"))) {
@@ -79,26 +80,30 @@ static void classify(Trace *trace, TraceRegion *region) {
 }
 
 // A team's workers continue the call path of its master.
-static TraceNode *visit(Walk *walk, TraceRegion *region, OTF2_RegionRef id) {
-    Trace *trace = walk->trace;
-    const TraceNode *caller = top(walk) ? top(walk)->node : walk->teams.count ? walk->teams.items[0].caller : NULL;
-    const size_t parent = caller ? caller->index : NO_INDEX;
-    const uint64_t key = (uint64_t)parent << 32 | id;
-    TraceNode *node = otf2_trace_find(trace, DEFINED_NODE, key);
-    if (!node) {
-        node = arena_copy(trace->arena, &(TraceNode){trace->nodes.count, parent, region}, 1, sizeof *node);
-        otf2_trace_define(trace, DEFINED_NODE, key, node);
-        ARENA_PUSH(trace->arena, &trace->nodes, node);
-    }
-    if (!node->cells || node->cells->location != walk->index) {
-        TraceCell *cell =
-            arena_alloc(trace->arena, 1, sizeof *cell + (TRACE_FIRST_COUNTER + trace->counters.count) * sizeof(double));
-        cell->next = node->cells;
-        cell->location = walk->index;
-        node->cells = cell;
-    }
-    node->cells->values[TRACE_VISITS]++;
+static size_t visit(Walk *walk, const TraceRegion *region) {
+    const size_t parent = top(walk) ? top(walk)->node : walk->teams.count ? walk->teams.items[0].caller : NO_INDEX;
+    const size_t node = sink_node(walk->trace->sink, parent, region->frame);
+    while (walk->values.count < (node + 1) * walk->metric_count)
+        LIST_PUSH(&walk->values, 0);
+    if (walk->values.items[node * walk->metric_count + TRACE_VISITS]++ == 0)
+        LIST_PUSH(&walk->visited, node);
     return node;
+}
+
+// As in a profile, only time and visits are kept where they are zero everywhere.
+static void store_values(Walk *walk) {
+    const Trace *trace = walk->trace;
+    for (; walk->visited.count; walk->visited.count--) {
+        const size_t node = walk->visited.items[walk->visited.count - 1];
+        double *values = &walk->values.items[node * walk->metric_count];
+        values[TRACE_TIME] *= trace->tick_s;
+        for (size_t i = 0; i < walk->metric_count; values[i++] = 0) {
+            if (values[i] > 0 || i == TRACE_TIME)
+                sink_add(trace->sink, walk->metrics[i], node, walk->index, values[i]);
+            if (i >= TRACE_FIRST_COUNTER)
+                trace->counters.items[i - TRACE_FIRST_COUNTER]->total += values[i];
+        }
+    }
 }
 
 // No event says what these wait for.
@@ -117,7 +122,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id) {
         classify(walk->trace, region);
     otf2_walk_advance(walk, time);
     // What an MPI function calls is part of it.
-    WalkFrame frame = {visit(walk, region, id),
+    WalkFrame frame = {region, visit(walk, region),
                        otf2_walk_call(walk) <= LOG_LAST_MPI_CALL ? otf2_walk_call(walk) : region->call};
     if (frame.call == LOG_CALL_BARRIER || frame.call == LOG_CALL_IMPLICIT_BARRIER)
         frame.barrier = otf2_threads_barrier(walk);
@@ -136,7 +141,7 @@ static OTF2_CallbackCode on_enter(EVENT, OTF2_RegionRef id) {
 
 static void pop(Walk *walk) {
     const WalkFrame frame = walk->frames.items[--walk->frames.count];
-    TraceRegion *region = frame.node->region;
+    TraceRegion *region = frame.region;
     region->open_count--;
     if (frame.barrier)
         otf2_walk_complete(walk, (LogRecord){LOG_ACQUIRE, .object = frame.barrier});
@@ -155,7 +160,7 @@ static OTF2_CallbackCode on_leave(EVENT, OTF2_RegionRef id) {
     const TraceRegion *region = otf2_trace_find(walk->trace, DEFINED_REGION, id);
     otf2_walk_advance(walk, time);
     size_t depth = region && region->open_count ? walk->frames.count : 0;
-    while (depth && walk->frames.items[depth - 1].node->region != region)
+    while (depth && walk->frames.items[depth - 1].region != region)
         depth--;
     walk->trace->misnested += !depth || depth != walk->frames.count;
     while (depth && walk->frames.count >= depth)
@@ -285,10 +290,25 @@ static bool walk_location(Walk *walk, const OTF2_EvtReaderCallbacks *callbacks, 
         pop(walk);
     if (walk->call != LOG_CALL_IDLE)
         otf2_walk_log(walk, (LogRecord){LOG_THREAD_END, .ticks = walk->now});
+    store_values(walk);
     location->record_count = walk->file->count - location->first_record;
     free(walk->barriers.slots);
     walk->barriers = (Map){0};
     return ok && event_file_flush(walk->file, walk->trace->error);
+}
+
+static void add_metrics(Walk *walk) {
+    static const Metric built_in[TRACE_FIRST_COUNTER] = {{"time", "s", AGGREGATE_SUM, ORIGIN_MEASURED},
+                                                         {"visits", "", AGGREGATE_SUM, ORIGIN_MEASURED},
+                                                         {"bytes_sent", "bytes", AGGREGATE_SUM, ORIGIN_MEASURED},
+                                                         {"bytes_received", "bytes", AGGREGATE_SUM, ORIGIN_MEASURED}};
+    const Trace *trace = walk->trace;
+    walk->metric_count = TRACE_FIRST_COUNTER + trace->counters.count;
+    walk->metrics = ARENA_NEW(trace->arena, size_t, walk->metric_count);
+    for (size_t i = 0; i < walk->metric_count; i++)
+        walk->metrics[i] =
+            sink_metric(trace->sink, i < TRACE_FIRST_COUNTER ? &built_in[i]
+                                                             : &trace->counters.items[i - TRACE_FIRST_COUNTER]->metric);
 }
 
 bool otf2_walk_all(Trace *trace, EventFile *file, const char *name) {
@@ -310,11 +330,14 @@ bool otf2_walk_all(Trace *trace, EventFile *file, const char *name) {
     names_add(&trace->log.regions, trace->arena, "");
     names_add(&trace->log.mpi_calls, trace->arena, "unknown");
     Walk walk = {trace, file, .readings = ARENA_NEW(trace->arena, double, trace->counters.count)};
+    add_metrics(&walk);
     bool ok = true;
     for (; ok && walk.index < trace->locations.count; walk.index++)
         ok = walk_location(&walk, callbacks, name);
     forget_process(&walk);
     OTF2_EvtReaderCallbacks_Delete(callbacks);
+    free(walk.values.items);
+    free(walk.visited.items);
     free(walk.forks.items);
     free(walk.frames.items);
     free(walk.teams.items);

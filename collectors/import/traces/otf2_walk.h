@@ -1,4 +1,4 @@
-// One reading of each location's events, which adds up the call tree and writes the replay's records.
+// One reading of each location's events, which gives the sink the call tree and writes the replay's records.
 #pragma once
 
 #include "collectors/import/traces/event_file.h"
@@ -12,25 +12,27 @@
 #define ON_EVENT(record, callback) OTF2_EvtReaderCallbacks_Set##record##Callback(callbacks, callback)
 
 typedef struct {
-    TraceNode *node;
+    TraceRegion *region;
+    size_t node; // the sink's
     uint16_t call;
     uint64_t barrier; // its object, or 0
 } WalkFrame;
 
 typedef struct {
     OTF2_CommRef comm;
-    uint64_t master;   // the id of its location
-    TraceNode *caller; // where the master forked
+    uint64_t master; // the id of its location
+    size_t caller;   // where the master forked
 } WalkTeam;
 
 typedef struct {
     uint64_t ticks;
-    TraceNode *node;
+    size_t node;
 } WalkFork;
 
 typedef struct {
     Trace *trace;
     EventFile *file;
+    size_t *metrics, metric_count; // the sink's, from TRACE_TIME on
     // Of the process.
     Map posted;           // by request: the position of its record, plus 1
     LIST(WalkFork) forks; // each that the first thread made from another call path than the one before
@@ -45,6 +47,8 @@ typedef struct {
     LIST(LogRecord) completed; // these wait for the end of the call
     Map barriers;              // the teams that have passed an odd number
     double *readings;          // by counter; NaN before the first
+    LIST(double) values;       // by node and metric: the sink gets sums, not a value for each event
+    LIST(size_t) visited;      // the nodes that have any
 } Walk;
 
 bool otf2_walk_all(Trace *trace, EventFile *file, const char *name);

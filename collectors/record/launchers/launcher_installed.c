@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
-#include "collectors/machine/capture.h"
 
 typedef struct {
     const char *path, *text;
@@ -22,7 +22,7 @@ static const char *version_of(const char *path) {
     while (i < versions.count && !text_equal(versions.items[i].path, path))
         i++;
     if (i == versions.count) {
-        const char *printed = capture_output((const char *[]){path, "--version", NULL}, NULL, &versions_arena);
+        const char *printed = spawn_output(SPAWN_WORDS(path, "--version"), &versions_arena);
         ARENA_PUSH(&versions_arena, &versions, (Version){arena_text(&versions_arena, path), printed});
     }
     const char *text = versions.items[i].text;

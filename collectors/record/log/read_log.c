@@ -1,11 +1,12 @@
-// Feeds the replay from the log files.
 #include "collectors/record/log/read_log.h"
 
 #include <string.h>
 
 #include "collectors/record/log/read_log_file.h"
 #include "collectors/record/readers/marked.h"
+#include "collectors/record/readers/readers.h"
 #include "collectors/spool/log_buffer.h"
+#include "collectors/spool/mpi_function.h"
 
 enum { REGION_ID_LIMIT = 1024 * 1024 };
 
@@ -28,11 +29,9 @@ static size_t read_events(void *context, size_t location, uint64_t position, Log
 
 static const RegionIds *read_region_names(const Process *process, Names *regions, Arena *arena) {
     RegionIds *ids = ARENA_NEW(arena, RegionIds, 1);
-    for (size_t i = 0; i < process->sections.count; i++) {
-        const Section *section = &process->sections.items[i];
+    EACH_SECTION (section, process, LOG_SECTION_REGION_NAME, sizeof(LogRegionName) + 1) {
         const LogRegionName *region = section->bytes;
-        if (section->kind != LOG_SECTION_REGION_NAME || section->size <= sizeof *region ||
-            !memchr(region->name, '\0', section->size - sizeof *region) || region->id >= REGION_ID_LIMIT)
+        if (!memchr(region->name, '\0', section->size - sizeof *region) || region->id >= REGION_ID_LIMIT)
             continue;
         while (ids->count <= region->id)
             ARENA_PUSH(arena, ids, UINT32_MAX);
@@ -50,33 +49,24 @@ static ReplayProcess describe(const Process *process) {
                            .is_partial = !header->window_end && !header->has_ended};
 }
 
-Log read_log(const Reading *reading) {
-    const Spool *spool = reading->spool;
-    Arena *arena = reading->arena;
-    Log log = {0};
+ReplayedRun read_log(const Spool *spool, Arena *arena) {
+    ReplayedRun log = {.threads = ARENA_NEW(arena, ReplayThread, spool->location_count)};
     names_add(&log.regions, arena, "");
+    for (uint32_t function = 0; function < FUNCTION_COUNT; function++)
+        names_add(&log.mpi_calls, arena, readers_mpi_name(function));
     ReplayProcess *processes = ARENA_NEW(arena, ReplayProcess, spool->processes.count);
     ThreadLog *files = ARENA_NEW(arena, ThreadLog, spool->location_count);
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
         const RegionIds *ids = read_region_names(process, &log.regions, arena);
         processes[i] = describe(process);
-        for (size_t j = 0; j < process->threads.count; j++)
-            if (spool_is_worker(process, j))
-                files[process->first_location + j] = (ThreadLog){log_file_open(spool, process, j, arena), ids};
+        for (size_t j = 0, location = process->first_location; j < process->threads.count; j++, location++) {
+            log.threads[location] = (ReplayThread){i, spool_is_worker(process, j)};
+            if (log.threads[location].is_worker)
+                files[location] = (ThreadLog){log_file_open(spool, process, j, arena), ids};
+        }
     }
     const ReplaySource source = {processes, spool->processes.count, log.regions.count - 1, read_events, files};
     log.replay = replay_run(&source, arena);
     return log;
-}
-
-const LogPlace *read_log_places(const Reading *reading) {
-    const Spool *spool = reading->spool;
-    LogPlace *places = ARENA_NEW(reading->arena, LogPlace, spool->location_count);
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        const Process *process = &spool->processes.items[i];
-        for (size_t j = 0; j < process->threads.count; j++)
-            places[process->first_location + j] = (LogPlace){i, spool_is_worker(process, j)};
-    }
-    return places;
 }

@@ -4,16 +4,16 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/task.h"
-#include "collectors/record/child.h"
 #include "collectors/record/node/node.h"
 #include "collectors/record/node/node_file.h"
 #include "collectors/record/run_directory.h"
 
-enum { POLL_US = 20000 };
+enum { POLL_US = 20000, STEP_LIMIT_S = 60 };
 
 // How long keepers may all write nothing before they are taken for dead, and the longest that any may take.
-static const double PATIENCE_S = 3, SLURM_PATIENCE_S = 0.5, LIMIT_S = 600, STEP_LIMIT_S = 60;
+static const double PATIENCE_S = 3, SLURM_PATIENCE_S = 0.5, LIMIT_S = 600;
 
 static bool wait_for_nodes(const char *directory, double patience_s) {
     const double started = task_clock();
@@ -30,31 +30,13 @@ static bool wait_for_nodes(const char *directory, double patience_s) {
 // Slurm kills the keepers with a step that ends badly, but the job still has its nodes.
 static void fetch_through_slurm(const char *directory, const char *store_directory, const char *node_count) {
     char *self = files_own_program();
-    const char *words[] = {"srun",
-                           "--overlap",
-                           "--immediate=10",
-                           "--mpi=none",
-                           "--job-name=perfkin-gather",
-                           "--input=none",
-                           "--output=none",
-                           "--error=none",
-                           "--ntasks-per-node=1",
-                           "--nodes",
-                           node_count,
-                           "--ntasks",
-                           node_count,
-                           self,
-                           "exec",
-                           "--store",
-                           store_directory,
-                           "--into",
-                           directory,
-                           "--gather"};
-    Words command = {0};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        words_add(&command, words[i]);
-    child_run_aside(&command, STEP_LIMIT_S);
-    words_free(&command);
+    char *const *words =
+        SPAWN_WORDS("srun", "--overlap", "--immediate=10", "--mpi=none", "--job-name=perfkin-gather", "--input=none",
+                    "--output=none", "--error=none", "--ntasks-per-node=1", "--nodes", node_count, "--ntasks",
+                    node_count, self, "exec", "--store", store_directory, "--into", directory, "--gather");
+    Buffer output = {0};
+    spawn_run(words, &(Spawn){.is_detached = true, STEP_LIMIT_S}, &output, &(Error){0});
+    buffer_free(&output);
     free(self);
 }
 

@@ -1,6 +1,20 @@
-// The directory holds what collectors/spool/spool.h names, and a link to the node's file. Whoever joins, publishes or
-// removes it holds a lock on the directory itself. It is removed only when the store has all of it, or its pass is
-// gone.
+// The ranks of one pass on one host share a directory, whose name each works out by itself. It holds files/, where the
+// probe writes; ranks/, with an entry for each living rank; `target`, a link to the node's file in the store; and the
+// file that its keeper locks. Whoever joins, publishes or removes it holds flock on the directory itself, and checks
+// after getting that lock that the name still leads to it. The kernel drops both locks when their holder dies.
+//
+//   Joining     Under the lock a rank adds its entry, and the first one creates the node's file, which tells `record`
+//               to wait for this node. Whoever gets the keeper's lock starts the keeper, which inherits it.
+//   Running     The keeper replaces the node's file with snapshots, and drops the entries of ranks that were killed.
+//   Ending      With no entry left, checked under the lock, it publishes all and removes the directory. A rank that
+//   comes
+//               just before is counted; one that comes just after makes a new directory, and a second node's file.
+//               On other hosts than `record`'s a rank removes its own entry, and the last waits for the keeper's lock
+//               to go, since a batch system kills the keeper with it (collectors/probe/node.c).
+//   No keeper   If it was killed, `record` publishes in its place, as does the next keeper of this user's on the host.
+//
+// The directory is removed only when the store has all of it, or its pass is gone, and the node's file is only replaced
+// by rename. So a death at any point leaves a whole earlier file, and the directory to publish again.
 #include "collectors/record/node/node.h"
 
 #include <errno.h>
@@ -86,19 +100,13 @@ static int lock_directory(const char *path, Error *error) {
 }
 
 static bool has_living_rank(const char *path) {
-    char *ranks = memory_format("%s/" SPOOL_NODE_RANKS, path);
-    Words pids = {0};
-    files_list(ranks, &pids, &(Error){0});
+    Arena arena = {0};
+    const Listing ranks = listing_of(arena_format(&arena, "%s/" SPOOL_NODE_RANKS, path), "*", &arena);
     size_t dead = 0;
-    for (; dead < pids.count && owner_state(pids.items[dead]) != OWNER_ALIVE; dead++) {
-        char *entry = memory_format("%s/%s", ranks, pids.items[dead]);
-        unlink(entry);
-        free(entry);
-    }
-    const bool has_one = dead < pids.count;
-    words_free(&pids);
-    free(ranks);
-    return has_one;
+    while (dead < ranks.count && owner_state(files_base_name(ranks.items[dead])) != OWNER_ALIVE)
+        unlink(ranks.items[dead++]);
+    arena_free(&arena);
+    return dead < ranks.count;
 }
 
 // Into `target`, of PATH_MAX bytes. False if its pass is gone.
@@ -134,24 +142,12 @@ static bool is_own_name(const char *path) {
     return is_own && files_is_own_directory(path);
 }
 
-static Words list_own(const char *parent) {
-    Words names = {0}, paths = {0};
-    files_list(parent, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        char *path = memory_format("%s/%s", parent, names.items[i]);
-        if (text_starts(names.items[i], PREFIX) && is_own_name(path))
-            words_add(&paths, path);
-        free(path);
-    }
-    words_free(&names);
-    return paths;
-}
-
 void node_finish_abandoned(const char *parent) {
-    Words paths = list_own(parent_or_default(parent));
+    Arena arena = {0};
+    const Listing paths = listing_of(parent_or_default(parent), PREFIX "*", &arena);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
-        const int directory = lock_directory(path, &(Error){0});
+        const int directory = is_own_name(path) ? lock_directory(path, &(Error){0}) : -1;
         const int lock = directory < 0 ? -1 : take_keeping(directory);
         if (lock >= 0 && !has_living_rank(path))
             publish(path, directory, true);
@@ -160,20 +156,19 @@ void node_finish_abandoned(const char *parent) {
         if (directory >= 0)
             close(directory);
     }
-    words_free(&paths);
+    arena_free(&arena);
 }
 
-void node_list_orphans(Words *orphans) {
-    Words paths = list_own(parent_or_default(NULL));
+void node_list_orphans(Listing *orphans, Arena *arena) {
+    const Listing paths = listing_of(parent_or_default(NULL), PREFIX "*", arena);
     for (size_t i = 0; i < paths.count; i++) {
         char target[PATH_MAX];
-        const int directory = lock_directory(paths.items[i], &(Error){0});
+        const int directory = is_own_name(paths.items[i]) ? lock_directory(paths.items[i], &(Error){0}) : -1;
         if (directory >= 0 && !find_target(directory, target) && *target && !has_living_rank(paths.items[i]))
-            words_add(orphans, paths.items[i]);
+            ARENA_PUSH(arena, orphans, paths.items[i]);
         if (directory >= 0)
             close(directory);
     }
-    words_free(&paths);
 }
 
 static void watch_room(const char *path, NodeRoom *room) {
@@ -360,31 +355,33 @@ const char *node_local_files(const char *local, Arena *arena) {
 }
 
 // This host's directories that still hold a part of the pass.
-static Words list_local(const char *shared) {
-    Words files = node_files_of(shared), paths = {0};
+static Listing list_local(const char *shared, Arena *arena) {
+    const Listing files = listing_of(shared, "*" NODE_FILE_SUFFIX, arena);
+    Listing paths = {0};
     for (size_t i = 0; i < files.count; i++) {
         // The files of other hosts need not be opened.
         const NodeHeader header = text_starts(files_base_name(files.items[i]), node_name())
                                       ? node_file_header(files.items[i])
                                       : (NodeHeader){0};
         if (is_own_name(header.local))
-            words_add(&paths, header.local);
+            ARENA_PUSH(arena, &paths, arena_text(arena, header.local));
     }
-    words_free(&files);
     return paths;
 }
 
 bool node_has_ranks(const char *shared) {
-    Words paths = list_local(shared);
+    Arena arena = {0};
+    const Listing paths = list_local(shared, &arena);
     bool has_one = false;
     for (size_t i = 0; i < paths.count; i++)
         has_one |= has_living_rank(paths.items[i]);
-    words_free(&paths);
+    arena_free(&arena);
     return has_one;
 }
 
 static void end_local(const char *shared, bool publishes) {
-    Words paths = list_local(shared);
+    Arena arena = {0};
+    const Listing paths = list_local(shared, &arena);
     for (size_t i = 0; i < paths.count; i++) {
         const int directory = lock_directory(paths.items[i], &(Error){0});
         if (directory < 0)
@@ -395,7 +392,7 @@ static void end_local(const char *shared, bool publishes) {
             unlinkat(directory, SPOOL_NODE_KEEPER, 0);
         close(directory);
     }
-    words_free(&paths);
+    arena_free(&arena);
 }
 
 void node_finish(const char *shared) {

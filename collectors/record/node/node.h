@@ -2,8 +2,7 @@
 // `shared` is the pass's directory. `parent` is that of --spool, or NULL for the node's temporary space.
 #pragma once
 
-#include "base/arena.h"
-#include "base/words.h"
+#include "store/jobs/listing.h"
 
 // Makes this process one of the node's ranks. Returns the directory for the probe, for the caller to free; NULL if the
 // node has no safe place, which the run will say.
@@ -18,6 +17,6 @@ void node_discard(const char *shared);
 // The probe's directory inside a node's, if that is on this host and this user's; else NULL.
 const char *node_local_files(const char *local, Arena *arena);
 // Adds the directories in this host's temporary space whose pass is gone.
-void node_list_orphans(Words *orphans);
+void node_list_orphans(Listing *orphans, Arena *arena);
 // Valid until the next call.
 const char *node_name(void);

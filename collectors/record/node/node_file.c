@@ -15,6 +15,7 @@
 #include "collectors/spool/account.h"
 #include "collectors/spool/energy.h"
 #include "collectors/spool/spool.h"
+#include "store/jobs/listing.h"
 
 typedef struct {
     uint64_t size;
@@ -107,20 +108,6 @@ bool node_file_copy(const char *from, const char *to) {
     return ok;
 }
 
-static Words list_paths(const char *directory, const char *suffix) {
-    Words names = {0}, paths = {0};
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        if (text_ends(names.items[i], suffix))
-            words_format(&paths, "%s/%s", directory, names.items[i]);
-    words_free(&names);
-    return paths;
-}
-
-Words node_files_of(const char *directory) {
-    return list_paths(directory, NODE_FILE_SUFFIX);
-}
-
 NodeHeader node_file_header(const char *path) {
     NodeHeader header;
     if (spool_files_read(&(SpoolFile){.path = path, .size = sizeof header}, 0, &header, sizeof header) != sizeof header)
@@ -130,8 +117,9 @@ NodeHeader node_file_header(const char *path) {
 }
 
 bool node_files_pending(const char *directory, uint64_t *bytes) {
-    Words parts = list_paths(directory, NODE_FILE_SUFFIX ".part"), paths = node_files_of(directory);
     Arena arena = {0};
+    const Listing parts = listing_of(directory, "*" NODE_FILE_SUFFIX ".part", &arena);
+    const Listing paths = listing_of(directory, "*" NODE_FILE_SUFFIX, &arena);
     *bytes = 0;
     for (size_t i = 0; i < parts.count; i++)
         *bytes += files_usage(parts.items[i]).bytes;
@@ -141,8 +129,6 @@ bool node_files_pending(const char *directory, uint64_t *bytes) {
         is_pending = header.state == NODE_SNAPSHOT && !node_local_files(header.local, &arena);
     }
     arena_free(&arena);
-    words_free(&parts);
-    words_free(&paths);
     return is_pending;
 }
 

@@ -27,7 +27,5 @@ void node_file_complain(const char *directory, const char *host, const char *tro
 bool node_file_list(const char *path, SpoolFiles *files, Arena *arena);
 // Copies a file into the pass's directory, where it appears whole. False with errno.
 bool node_file_copy(const char *from, const char *to);
-// The paths of a pass's node files.
-Words node_files_of(const char *directory);
 // Whether some node has published only a snapshot. `bytes` changes while any is writing.
 bool node_files_pending(const char *directory, uint64_t *bytes);

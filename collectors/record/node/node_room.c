@@ -1,3 +1,11 @@
+// The keeper's part in giving way; collectors/spool/account.h has the states. It happens at most once for a directory.
+//
+//   1. The keeper or a process sets ACCOUNT_CRAMPED. Only the first compare-and-swap counts.
+//   2. The keeper, holding the directory's lock so that nobody publishes meanwhile, copies each log and each ended
+//      process's file to the store, where it appears by rename, and only then unlinks it. A death in between leaves two
+//      copies, and readers take the store's. A log that cannot be moved is dropped: its buffer says how long it was, so
+//      the reader sees that it is cut. Running processes keep their files, which they have mapped.
+//   3. It sets ACCOUNT_CLEARED. A process waits for that only while the keeper's lock is held, so never for a dead one.
 #include "collectors/record/node/node_room.h"
 
 #include <fcntl.h>
@@ -12,6 +20,7 @@
 #include "collectors/record/node/node.h"
 #include "collectors/record/node/node_file.h"
 #include "collectors/spool/spool.h"
+#include "store/jobs/listing.h"
 
 static NodeAccount *map_account(const char *files) {
     char *path = memory_format("%s/%s" ACCOUNT_SUFFIX, files, node_name());
@@ -49,19 +58,17 @@ void node_room_give_way(NodeRoom *room, const char *files, const char *shared) {
     struct stat status;
     const bool can_move = shared && stat(shared, &status) == 0 && status.st_dev != room->account->device &&
                           free_bytes(shared) / 4 > room->account->spent;
-    Words names = {0};
-    files_list(files, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        char *from = memory_format("%s/%s", files, names.items[i]),
-             *to = memory_format("%s/%s", shared ? shared : "", names.items[i]);
+    Arena arena = {0};
+    const Listing paths = listing_of(files, "*", &arena);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *from = paths.items[i];
         const bool is_log = text_ends(from, ".log");
         if ((is_log || (text_ends(from, SPOOL_SUFFIX) && has_ended(from))) &&
-            ((can_move && node_file_copy(from, to)) || is_log))
+            ((can_move && node_file_copy(from, arena_format(&arena, "%s/%s", shared, files_base_name(from)))) ||
+             is_log))
             unlink(from);
-        free(from);
-        free(to);
     }
-    words_free(&names);
+    arena_free(&arena);
     room->has_given_way = true;
     __atomic_store_n(&room->account->state, ACCOUNT_CLEARED, __ATOMIC_RELEASE);
 }

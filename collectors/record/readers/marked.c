@@ -82,8 +82,7 @@ static void add_paths(Summing *summing, MarkedPaths *paths, double *values, Aren
 
 MarkedSums marked_sums(const Spool *spool, size_t thread_limit, size_t width, MarkedValues *fill, Arena *arena) {
     Summing summing = {arena, width};
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        const Process *process = &spool->processes.items[i];
+    EACH_PROCESS (process, spool) {
         for (size_t thread = 0; thread < MIN_OF(process->threads.count, thread_limit); thread++) {
             Arena scratch = {0};
             MarkedPaths paths = marked_paths(process, thread, &scratch);

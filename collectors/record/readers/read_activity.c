@@ -22,11 +22,10 @@ static const MarkingActivity *activity_of(const Process *process, size_t thread,
 }
 
 typedef struct {
-    double *cpu_time, *on_cpu, *stability, *migrations; // by location
     double cpu_s, life_s, periods, home_periods;
-} Totals;
+} ActivityTotals;
 
-static void add_thread(Totals *totals, const Process *process, size_t thread) {
+static void add_thread(Sink *sink, ActivityTotals *totals, const Process *process, size_t thread) {
     size_t cpu_count = 0;
     const MarkingActivity *activity = activity_of(process, thread, &cpu_count);
     const double life_s = spool_thread_seconds(process, thread);
@@ -35,8 +34,8 @@ static void add_thread(Totals *totals, const Process *process, size_t thread) {
         return;
     const size_t location = process->first_location + thread;
     const double cpu_s = MIN_OF((double)activity->cpu_ns * 1e-9, life_s);
-    totals->cpu_time[location] = cpu_s;
-    totals->on_cpu[location] = cpu_s / life_s;
+    readers_add(sink, &(Metric){"cpu_time", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, location, cpu_s);
+    readers_add(sink, &(Metric){"on_cpu", "", AGGREGATE_MEAN, ORIGIN_MEASURED}, location, cpu_s / life_s);
     totals->cpu_s += cpu_s;
     totals->life_s += life_s;
     double periods = 0, home_periods = 0;
@@ -46,39 +45,29 @@ static void add_thread(Totals *totals, const Process *process, size_t thread) {
     }
     if (periods <= 0)
         return;
-    totals->stability[location] = home_periods / periods;
-    totals->migrations[location] = (double)activity->migrations;
+    readers_add(sink, &(Metric){"affinity_stability", "", AGGREGATE_MEAN, ORIGIN_SAMPLED}, location,
+                home_periods / periods);
+    readers_add(sink, &(Metric){"migrations", "", AGGREGATE_SUM, ORIGIN_SAMPLED}, location,
+                (double)activity->migrations);
     totals->periods += periods;
     totals->home_periods += home_periods;
 }
 
-static void store(const Reading *reading, const Metric *metric, const double *values) {
-    sink_values(reading->sink, sink_metric(reading->sink, metric), NODE_WHOLE_RUN, values);
-}
-
 void readers_activity(const Reading *reading) {
-    Totals totals = {readers_new_values(reading, NAN), readers_new_values(reading, NAN),
-                     readers_new_values(reading, NAN), readers_new_values(reading, NAN)};
-    for (size_t i = 0; i < reading->spool->processes.count; i++) {
-        const Process *process = &reading->spool->processes.items[i];
+    Sink *sink = reading->sink;
+    ActivityTotals totals = {0};
+    EACH_PROCESS (process, reading->spool)
         for (size_t thread = 0; thread < process->threads.count; thread++)
-            add_thread(&totals, process, thread);
-    }
+            add_thread(sink, &totals, process, thread);
     if (totals.life_s <= 0)
         return;
-    Sink *sink = reading->sink;
-    store(reading, &(Metric){"cpu_time", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, totals.cpu_time);
-    store(reading, &(Metric){"on_cpu", "", AGGREGATE_MEAN, ORIGIN_MEASURED}, totals.on_cpu);
     sink_figure(sink, &(Figure){REGION_ALL, "activity.on_cpu", totals.cpu_s / totals.life_s, ORIGIN_MEASURED});
     if (reading->run->wall_s > 0)
         sink_figure(sink, &(Figure){REGION_ALL, "activity.active_threads", totals.cpu_s / reading->run->wall_s,
                                     ORIGIN_MEASURED});
-    if (totals.periods <= 0)
-        return;
-    store(reading, &(Metric){"affinity_stability", "", AGGREGATE_MEAN, ORIGIN_SAMPLED}, totals.stability);
-    store(reading, &(Metric){"migrations", "", AGGREGATE_SUM, ORIGIN_SAMPLED}, totals.migrations);
-    sink_figure(sink, &(Figure){REGION_ALL, "activity.affinity_stability", totals.home_periods / totals.periods,
-                                ORIGIN_SAMPLED});
+    if (totals.periods > 0)
+        sink_figure(sink, &(Figure){REGION_ALL, "activity.affinity_stability", totals.home_periods / totals.periods,
+                                    ORIGIN_SAMPLED});
 }
 
 typedef struct {

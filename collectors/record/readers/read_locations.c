@@ -1,17 +1,5 @@
-#include <math.h>
-
 #include "collectors/record/readers/readers.h"
 #include "collectors/spool/gpu.h"
-
-typedef enum { USAGE_USER, USAGE_SYSTEM, USAGE_RSS, USAGE_FAULTS, USAGE_SWITCHES } UsageKind;
-
-static const Metric usage_metrics[] = {
-    [USAGE_USER] = {"cpu_user", "s", AGGREGATE_SUM, ORIGIN_MEASURED},
-    [USAGE_SYSTEM] = {"cpu_system", "s", AGGREGATE_SUM, ORIGIN_MEASURED},
-    [USAGE_RSS] = {"max_rss", "bytes", AGGREGATE_MAX, ORIGIN_MEASURED},
-    [USAGE_FAULTS] = {"page_faults", "", AGGREGATE_SUM, ORIGIN_MEASURED},
-    [USAGE_SWITCHES] = {"context_switches", "", AGGREGATE_SUM, ORIGIN_MEASURED},
-};
 
 double *readers_new_values(const Reading *reading, double value) {
     double *values = ARENA_NEW(reading->arena, double, reading->spool->location_count);
@@ -20,64 +8,45 @@ double *readers_new_values(const Reading *reading, double value) {
     return values;
 }
 
-static double usage_value(const SpoolUsage *usage, UsageKind kind) {
-    switch (kind) {
-    case USAGE_USER:
-        return (double)usage->user_us * 1e-6;
-    case USAGE_SYSTEM:
-        return (double)usage->system_us * 1e-6;
-    case USAGE_RSS:
-        return (double)usage->max_rss_kib * 1024;
-    case USAGE_FAULTS:
-        return (double)usage->page_faults;
-    default:
-        return (double)usage->context_switches;
-    }
-}
-
 // A process's usage is stored with its main thread.
-static void add_usage(const Reading *reading, UsageKind kind) {
-    double *values = readers_new_values(reading, NAN);
-    for (size_t i = 0; i < reading->spool->processes.count; i++) {
-        const Process *process = &reading->spool->processes.items[i];
-        if (!process->is_replaced)
-            values[process->first_location] = usage_value(&process->header->usage, kind);
-    }
-    sink_values(reading->sink, sink_metric(reading->sink, &usage_metrics[kind]), NODE_WHOLE_RUN, values);
-}
-
-// They are numbered after the threads of any rank, so that no two locations look alike.
-static void add_devices(const Reading *reading) {
-    for (size_t i = 0; i < reading->spool->processes.count; i++) {
-        const Process *process = &reading->spool->processes.items[i];
-        int number = reading->run->threads;
-        for (size_t j = 0; j < process->sections.count; j++)
-            if (process->sections.items[j].kind == GPU_SPOOL_DEVICE)
-                sink_location(reading->sink, &(Location){process->rank, number++, "device", process->header->host, -1});
-    }
+static void add_usage(Sink *sink, const SpoolUsage *usage, size_t location) {
+    const struct {
+        Metric metric;
+        double value;
+    } amounts[] = {
+        {{"cpu_user", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->user_us * 1e-6},
+        {{"cpu_system", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->system_us * 1e-6},
+        {{"max_rss", "bytes", AGGREGATE_MAX, ORIGIN_MEASURED}, (double)usage->max_rss_kib * 1024},
+        {{"page_faults", "", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->page_faults},
+        {{"context_switches", "", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->context_switches},
+    };
+    for (size_t i = 0; i < COUNT_OF(amounts); i++)
+        readers_add(sink, &amounts[i].metric, location, amounts[i].value);
 }
 
 void readers_locations(const Reading *reading) {
-    const Spool *spool = reading->spool;
-    double *wall = readers_new_values(reading, NAN);
-    int thread = 0; // the processes of one rank number their threads in sequence
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        const Process *process = &spool->processes.items[i];
-        if (i > 0 && process[-1].rank != process->rank)
-            thread = 0;
-        for (size_t j = 0; j < process->threads.count; j++) {
-            const SpoolProcess *header = process->header;
-            sink_location(reading->sink,
-                          &(Location){process->rank, thread++, "thread", header->host, header->only_cpu});
-            wall[process->first_location + j] = spool_thread_seconds(process, j);
+    static const Metric wall = {"wall", "s", AGGREGATE_MAX, ORIGIN_MEASURED};
+    Sink *sink = reading->sink;
+    int rank = -1, thread = 0; // the processes of one rank number their threads in sequence
+    EACH_PROCESS (process, reading->spool) {
+        const SpoolProcess *header = process->header;
+        thread = process->rank == rank ? thread : 0;
+        rank = process->rank;
+        for (size_t i = 0; i < process->threads.count; i++) {
+            const size_t location =
+                sink_location(sink, &(Location){rank, thread++, "thread", header->host, header->only_cpu});
+            readers_add(sink, &wall, location, spool_thread_seconds(process, i));
         }
+        if (!process->is_replaced)
+            add_usage(sink, &header->usage, process->first_location);
         reading->run->threads = MAX_OF(reading->run->threads, (int)process->threads.count);
     }
-    add_devices(reading);
-    const size_t metric = sink_metric(reading->sink, &(Metric){"wall", "s", AGGREGATE_MAX, ORIGIN_MEASURED});
-    sink_values(reading->sink, metric, NODE_WHOLE_RUN, wall);
-    for (size_t kind = 0; kind < COUNT_OF(usage_metrics); kind++)
-        add_usage(reading, (UsageKind)kind);
+    // Devices are numbered after the threads of any rank, so that no two locations look alike.
+    EACH_PROCESS (process, reading->spool) {
+        int number = reading->run->threads;
+        EACH_SECTION (device, process, GPU_SPOOL_DEVICE, 0)
+            sink_location(sink, &(Location){process->rank, number++, "device", process->header->host, -1});
+    }
 }
 
 size_t readers_rank_count(const Reading *reading) {

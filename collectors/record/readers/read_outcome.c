@@ -6,7 +6,7 @@
 #include "collectors/record/child.h"
 #include "collectors/record/launchers/launcher.h"
 #include "collectors/record/readers/readers.h"
-#include "collectors/record/readers/unseen.h"
+#include "collectors/record/readers/unmeasured.h"
 #include "collectors/spool/mpi_function.h"
 
 static const double NOTABLE_SHARE = 0.1;
@@ -15,7 +15,7 @@ typedef struct {
     size_t ended, cut_off, finalised, aborted;
     int world_size;
     double wall_s, sampled_s;
-} Census;
+} ProcessCensus;
 
 void readers_warn(const Reading *reading, const char *format, ...) {
     va_list arguments;
@@ -26,8 +26,8 @@ void readers_warn(const Reading *reading, const char *format, ...) {
     words_add(reading->warnings, text);
 }
 
-static Census take_census(const Process *processes, size_t count) {
-    Census census = {0};
+static ProcessCensus take_census(const Process *processes, size_t count) {
+    ProcessCensus census = {0};
     for (size_t i = 0; i < count; i++) {
         const Process *process = &processes[i];
         const SpoolProcess *header = process->header;
@@ -44,7 +44,7 @@ static Census take_census(const Process *processes, size_t count) {
 }
 
 // Why the run is partial, or NULL.
-static const char *shortfall(const Reading *reading, const Census *census) {
+static const char *shortfall(const Reading *reading, const ProcessCensus *census) {
     const Spool *spool = reading->spool;
     const int status = reading->pass->status;
     if (reading->pass->was_stopped)
@@ -60,10 +60,11 @@ static const char *shortfall(const Reading *reading, const Census *census) {
         return arena_format(reading->arena, "the program ended with exit status %d, without MPI_Finalize", status);
     if (status)
         return NULL;
-    if (unseen_program(reading->program))
+    if (unmeasured_program(reading->program))
         return "only the wall time is known";
-    if (unseen_processes(reading))
-        return unseen_processes(reading);
+    const char *unmeasured = unmeasured_processes(reading);
+    if (unmeasured)
+        return unmeasured;
     if (!spool->processes.count)
         return "the probe saw nothing. The program is static or set-user-id, or cannot write to the spool directory";
     if (spool->rank_count < reading->run->ranks)
@@ -73,7 +74,7 @@ static const char *shortfall(const Reading *reading, const Census *census) {
                                                       : NULL;
 }
 
-static void set_status(const Reading *reading, const Census *census) {
+static void set_status(const Reading *reading, const ProcessCensus *census) {
     const char *reason = shortfall(reading, census);
     const int status = reading->pass->status;
     reading->run->status = reason ? RUN_PARTIAL : status ? RUN_FAILED : RUN_COMPLETE;
@@ -118,13 +119,11 @@ static void note_failures(const Reading *reading) {
     Names texts = {0};
     for (size_t i = 0; i < reading->spool->files.troubles.count; i++)
         readers_warn(reading, "%s", reading->spool->files.troubles.items[i]);
-    for (size_t i = 0; i < reading->spool->processes.count; i++) {
-        const Process *process = &reading->spool->processes.items[i];
+    EACH_PROCESS (process, reading->spool) {
         if (process->header->is_full)
             names_add(&texts, reading->arena, "The spool ran out of room, so data is missing; see --spool.");
-        for (size_t j = 0; j < process->sections.count; j++)
-            if (process->sections.items[j].kind == SPOOL_FAILURE)
-                names_add(&texts, reading->arena, spool_text(&process->sections.items[j]));
+        EACH_SECTION (section, process, SPOOL_FAILURE, 0)
+            names_add(&texts, reading->arena, spool_text(section));
     }
     for (size_t i = 0; i < texts.count; i++)
         readers_warn(reading, "%s", texts.items[i]);
@@ -133,7 +132,7 @@ static void note_failures(const Reading *reading) {
 }
 
 // A program that cannot talk to its launcher starts a world of its own in each process.
-static void note_several_worlds(const Reading *reading, const Census *census) {
+static void note_several_worlds(const Reading *reading, const ProcessCensus *census) {
     const Spool *spool = reading->spool;
     bool has_later_rank = false;
     for (size_t i = 0; i < spool->processes.count; i++)
@@ -149,9 +148,9 @@ static void note_several_worlds(const Reading *reading, const Census *census) {
 }
 
 // True if what the probe saw is not the whole program.
-static bool note_unseen(const Reading *reading) {
-    const char *program = reading->spool->uses_mpi ? NULL : unseen_program(reading->program);
-    const char *mpi = program ? NULL : unseen_mpi(reading);
+static bool note_unmeasured(const Reading *reading) {
+    const char *program = reading->spool->uses_mpi ? NULL : unmeasured_program(reading->program);
+    const char *mpi = program ? NULL : unmeasured_mpi(reading);
     if (program)
         readers_warn(reading, "%s %s, so it ignores the probe. Only a plain, dynamically linked program is measured.",
                      files_base_name(reading->program), program);
@@ -160,13 +159,13 @@ static bool note_unseen(const Reading *reading) {
                      "%s, but its calls were not intercepted, so there are no efficiencies. Link MPI dynamically, and "
                      "load only one MPI library.",
                      mpi);
-    return program || mpi || (!reading->pass->status && unseen_processes(reading));
+    return program || mpi || (!reading->pass->status && unmeasured_processes(reading));
 }
 
 bool readers_outcome(const Reading *reading) {
     const Spool *spool = reading->spool;
-    const Census own = take_census(spool->processes.items, spool->processes.count);
-    const Census others = take_census(spool->bystanders.items, spool->bystanders.count);
+    const ProcessCensus own = take_census(spool->processes.items, spool->processes.count);
+    const ProcessCensus others = take_census(spool->bystanders.items, spool->bystanders.count);
     Run *run = reading->run;
     run->ranks = MAX_OF(spool->rank_count, own.world_size);
     set_status(reading, &own);
@@ -182,5 +181,5 @@ bool readers_outcome(const Reading *reading) {
     if (others.sampled_s > NOTABLE_SHARE * MAX_OF(own.sampled_s, 1))
         sink_note(reading->sink, "profile", "Scripts and helper processes used %s of CPU time, which is left out.",
                   number_seconds(others.sampled_s).text);
-    return !note_unseen(reading);
+    return !note_unmeasured(reading);
 }

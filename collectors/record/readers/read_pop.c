@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "collectors/record/log/read_log.h"
 #include "collectors/record/readers/read_openmp.h"
-#include "store/datasets/pop_times.h"
 
 // A loss below this share of the runtime says nothing about how a larger one divides.
 static const double NEGLIGIBLE = 1e-3;
@@ -13,9 +12,9 @@ static const double NEGLIGIBLE = 1e-3;
 // NULL if the efficiencies can be given.
 static const char *obstacle(const Reading *reading) {
     const Spool *spool = reading->spool;
-    const char *unseen_threads = read_openmp_obstacle(spool);
-    if (unseen_threads)
-        return unseen_threads;
+    const char *unmeasured_threads = read_openmp_obstacle(reading);
+    if (unmeasured_threads)
+        return unmeasured_threads;
     if (!spool->uses_mpi)
         return spool->processes.count > 1 ? "without MPI, the waiting of processes is not measured" : NULL;
     if (spool->has_several_worlds)
@@ -38,24 +37,23 @@ static bool add_chains(PopTimes *exact, const PopTimes *logged, bool is_cut) {
         const double share = logged_loss > 0 ? (logged->of[i] - logged->of[POP_USEFUL_MAX]) / logged_loss : 0;
         exact->of[i] = exact->of[POP_USEFUL_MAX] + share * loss;
     }
-    read_log_keep_in_order(exact);
+    replay_keep_in_order(exact);
     return true;
 }
 
-static PopTimes exact_times(const Reading *reading, const LogPlace *places) {
+static PopTimes exact_times(const Reading *reading, const ReplayedRun *log) {
+    static const Metric useful = {"useful", "s", AGGREGATE_SUM, ORIGIN_MEASURED};
     const Spool *spool = reading->spool;
     double *length_s = ARENA_NEW(reading->arena, double, spool->processes.count);
-    double *useful_s = readers_new_values(reading, NAN);
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        const Process *process = &spool->processes.items[i];
-        length_s[i] = spool_window_seconds(process);
-        for (size_t j = 0; j < process->threads.count; j++)
-            if (spool_is_worker(process, j))
-                useful_s[process->first_location + j] = spool_useful_seconds(process, j);
+    double *useful_s = ARENA_NEW(reading->arena, double, log->replay.location_count);
+    for (size_t i = 0; i < log->replay.location_count; i++) {
+        const Process *process = &spool->processes.items[log->threads[i].process];
+        length_s[log->threads[i].process] = spool_window_seconds(process);
+        useful_s[i] =
+            log->threads[i].is_worker ? spool_useful_seconds(process, i - process->first_location) : (double)NAN;
+        readers_add(reading->sink, &useful, i, useful_s[i]);
     }
-    const size_t metric = sink_metric(reading->sink, &(Metric){"useful", "s", AGGREGATE_SUM, ORIGIN_MEASURED});
-    sink_values(reading->sink, metric, NODE_WHOLE_RUN, useful_s);
-    return read_log_totals(places, spool->location_count - spool->device_count, length_s, useful_s, true);
+    return replay_totals(log, length_s, useful_s, true);
 }
 
 static double logged_share(const Spool *spool, const Replay *replay) {
@@ -67,7 +65,7 @@ static double logged_share(const Spool *spool, const Replay *replay) {
     return replay->is_cut && logged_s < window_s ? logged_s / window_s : 1;
 }
 
-static void note_caveats(Sink *sink, const Log *log, double share, bool is_split) {
+static void note_caveats(Sink *sink, const ReplayedRun *log, double share, bool is_split) {
     const Replay *replay = &log->replay;
     if (!is_split && share == 0)
         sink_note(sink, "pop", "Serialisation and transfer are unknown: no events were logged.");
@@ -99,24 +97,16 @@ void readers_pop(const Reading *reading) {
         sink_note(sink, "pop", "No efficiencies: %s.", reason);
         return;
     }
-    const Log log = read_log(reading);
+    const ReplayedRun log = read_log(spool, reading->arena);
     const Replay *replay = &log.replay;
     const double share = logged_share(spool, replay);
-    const LogPlace *places = read_log_places(reading);
-    const PopTimes logged = read_log_times(replay, REPLAY_WHOLE, places);
-    PopTimes whole = exact_times(reading, places);
+    const PopTimes logged = replay_times(&log, REPLAY_WHOLE);
+    PopTimes whole = exact_times(reading, &log);
     const bool is_split = add_chains(&whole, &logged, replay->is_cut);
     pop_times_write(sink, REGION_ALL, &whole, NULL);
-    sink_figure(sink, &(Figure){REGION_ALL, POP_LOGGED_SHARE_FIGURE, share, ORIGIN_MEASURED});
-    for (size_t i = 1; i < replay->scope_count; i++) {
-        const PopTimes times = read_log_times(replay, i, places);
-        if (times.of[POP_RUNTIME] > 0)
-            pop_times_write(sink, log.regions.items[i], &times, NULL);
-    }
-    if (share > 0)
-        read_log_store(sink, &log, places);
+    replay_store(sink, &log, share);
     note_caveats(sink, &log, share, is_split);
-    const size_t left_out = spool->location_count - spool->device_count - (size_t)whole.of[POP_WORKERS];
+    const size_t left_out = replay->location_count - (size_t)whole.of[POP_WORKERS];
     if (left_out)
         sink_note(sink, "pop", "Threads of libraries that hardly ran do not count as workers: %zu.", left_out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/record/measurement.h"
+#include "collectors/record/symbols/symbols.h"
 
 typedef struct {
     const Pass *pass;
@@ -14,6 +15,7 @@ typedef struct {
     const char *program;     // its path, where that was found
     const char *host;        // that of `record`
     size_t later_pass_count; // those that follow `pass` in memory
+    SymbolCache *symbols;
 } Reading;
 
 enum { READERS_FIELD_LIMIT = 256 }; // names that the ranks give their fields, together
@@ -29,6 +31,24 @@ void readers_all(Reading *reading);
 #include "collectors/record/readers/readers.def"
 #undef READER
 #undef EFFICIENCY_READER
+
+// Gives a location a value for the whole run. Locations without one are unknown, even in a sum, once readers_flush has
+// written them.
+void readers_add(Sink *sink, const Metric *metric, size_t location, double value);
+void readers_flush(Sink *sink);
+
+// What lies at an address of a process.
+typedef struct {
+    const char *library; // its path, or a name such as [vdso]; NULL for generated code
+    uint64_t offset;     // in the library
+    const Symbols *symbols;
+    Symbol *symbol; // NULL if it is in no known function
+} CodePlace;
+
+CodePlace readers_code_at(const Reading *reading, const Process *process, uint64_t address);
+// The region that a sample's time goes to. A function, with its full name and without its source, has the role
+// "function".
+Region readers_sampled_region(const Reading *reading, const CodePlace *place, uint64_t address);
 
 // A note for every page of the run, which `record` also says on standard error.
 void readers_warn(const Reading *reading, const char *format, ...) PRINTF_LIKE(2);

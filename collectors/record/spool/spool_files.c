@@ -10,32 +10,31 @@
 #include "collectors/record/node/node.h"
 #include "collectors/record/node/node_file.h"
 #include "collectors/spool/spool.h"
+#include "store/jobs/listing.h"
 
 enum { TROUBLE_LIMIT = 3 };
 
-static void add_directory(SpoolFiles *files, const char *directory, Words *node_paths, Arena *arena) {
-    Words names = {0};
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = arena_format(arena, "%s/%s", directory, names.items[i]);
-        struct stat status;
-        if (node_paths && text_ends(path, NODE_FILE_SUFFIX))
-            words_add(node_paths, path);
-        else if (!text_ends(path, ".part") && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+static void add_directory(SpoolFiles *files, const char *directory, Arena *arena) {
+    const Listing paths = listing_of(directory, "*", arena);
+    struct stat status;
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i];
+        if (!text_ends(path, NODE_FILE_SUFFIX) && !text_ends(path, ".part") && lstat(path, &status) == 0 &&
+            S_ISREG(status.st_mode))
             ARENA_PUSH(arena, &files->all,
                        (SpoolFile){files_base_name(path), path, 0, (uint64_t)status.st_size, status.st_ino});
     }
-    words_free(&names);
 }
 
-static void add_nodes(SpoolFiles *files, const Words *paths, Arena *arena) {
+static void add_nodes(SpoolFiles *files, const char *directory, Arena *arena) {
+    const Listing paths = listing_of(directory, "*" NODE_FILE_SUFFIX, arena);
     Phrase silent = {1};
-    for (size_t i = 0; i < paths->count; i++) {
-        const char *path = arena_text(arena, paths->items[i]), *name = files_base_name(path);
+    for (size_t i = 0; i < paths.count; i++) {
+        const char *path = paths.items[i], *name = files_base_name(path);
         const NodeHeader header = node_file_header(path);
         const char *local = header.state == NODE_WHOLE ? NULL : node_local_files(header.local, arena);
         if (local) {
-            add_directory(files, local, NULL, arena);
+            add_directory(files, local, arena);
             continue;
         }
         if (!node_file_list(path, files, arena))
@@ -62,10 +61,8 @@ static int compare_files(const void *left, const void *right, const void *contex
 // A process's file that was moved to the store is newer than its copy in a snapshot, and is listed before that.
 SpoolFiles spool_files_list(const char *directory, Arena *arena) {
     SpoolFiles files = {0};
-    Words node_paths = {0};
-    add_directory(&files, directory, &node_paths, arena);
-    add_nodes(&files, &node_paths, arena);
-    words_free(&node_paths);
+    add_directory(&files, directory, arena);
+    add_nodes(&files, directory, arena);
     memory_sort(files.all.items, files.all.count, sizeof *files.all.items, compare_files, NULL);
     files.by_name = ARENA_NEW(arena, size_t, files.all.count);
     size_t kept = 0;

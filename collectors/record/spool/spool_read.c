@@ -17,9 +17,9 @@ static const double HELPER_SHARE = 0.02;
 typedef LIST(Process) Processes;
 
 const Section *spool_section(const Process *process, uint32_t kind, int thread) {
-    for (size_t i = 0; i < process->sections.count; i++)
-        if (process->sections.items[i].kind == kind && process->sections.items[i].thread == thread)
-            return &process->sections.items[i];
+    EACH_SECTION (section, process, kind, 0)
+        if (section->thread == thread)
+            return section;
     return NULL;
 }
 
@@ -28,9 +28,9 @@ const char *spool_text(const Section *section) {
 }
 
 const SpoolMapping *spool_mapping(const Process *process, uint64_t address) {
-    for (size_t i = 0; i < process->sections.count; i++) {
-        const SpoolMapping *mapping = process->sections.items[i].bytes;
-        if (process->sections.items[i].kind == SPOOL_MAPPING && address >= mapping->start && address < mapping->end)
+    EACH_SECTION (section, process, SPOOL_MAPPING, 0) {
+        const SpoolMapping *mapping = section->bytes;
+        if (address >= mapping->start && address < mapping->end)
             return mapping;
     }
     return NULL;
@@ -44,6 +44,13 @@ double spool_runtime_seconds(const Process *process, size_t thread) {
     const SpoolThread *record = process->threads.items[thread];
     return spool_seconds(process, 0, record->runtime) +
            (record->entered ? spool_seconds(process, record->entered, process->end) : 0);
+}
+
+double spool_call_seconds(const Process *process, const Section *calls, size_t function) {
+    const SpoolThread *record = process->threads.items[calls->thread];
+    const bool is_unfinished = record->entered && record->mpi_function == function && !process->header->gap_begin;
+    return spool_seconds(process, 0, ((const SpoolCall *)calls->bytes)[function].ticks) +
+           (is_unfinished ? spool_seconds(process, record->entered, process->end) : 0);
 }
 
 double spool_thread_seconds(const Process *process, size_t thread) {
@@ -87,11 +94,21 @@ bool spool_is_worker(const Process *process, size_t thread) {
     return MAX_OF((double)record->cpu_ns * 1e-9, sampled_s) > HELPER_SHARE * spool_thread_seconds(process, thread);
 }
 
+SpoolSamples spool_samples(const Process *process, uint32_t kind, size_t thread, Arena *arena) {
+    SpoolSamples found = {0};
+    EACH_SECTION (section, process, kind, 0) {
+        const SpoolSample *samples = section->bytes;
+        for (size_t i = 0; section->thread == (int)thread && i < section->size / sizeof *samples; i++)
+            if (samples[i].periods)
+                ARENA_PUSH(arena, &found, samples[i]);
+    }
+    return found;
+}
+
 double spool_sampled_seconds(const Process *process, int thread) {
     double periods = 0;
-    for (size_t i = 0; i < process->sections.count; i++) {
-        const Section *section = &process->sections.items[i];
-        if (section->kind != SPOOL_SAMPLES || (thread != SPOOL_NO_THREAD && section->thread != thread))
+    EACH_SECTION (section, process, SPOOL_SAMPLES, 0) {
+        if (thread != SPOOL_NO_THREAD && section->thread != thread)
             continue;
         const SpoolSample *samples = section->bytes;
         for (size_t j = 0; j < section->size / sizeof *samples; j++)
@@ -216,9 +233,8 @@ static void sum_roots(const Processes *all, Spool *spool) {
 }
 
 static bool calls_mpi(const Process *process) {
-    for (size_t i = 0; i < process->sections.count; i++)
-        if (process->sections.items[i].kind == SPOOL_MPI_CALLS)
-            return true;
+    EACH_SECTION (section, process, SPOOL_MPI_CALLS, 0)
+        return true;
     return false;
 }
 
@@ -282,8 +298,8 @@ static void choose_processes(const Processes *all, Arena *arena, Spool *spool) {
             process->rank = (int)i;
         process->first_location = spool->location_count;
         spool->location_count += process->threads.count;
-        for (size_t j = 0; j < process->sections.count; j++)
-            spool->device_count += process->sections.items[j].kind == GPU_SPOOL_DEVICE;
+        EACH_SECTION (section, process, GPU_SPOOL_DEVICE, 0)
+            spool->device_count++;
     }
     spool->location_count += spool->device_count;
 }

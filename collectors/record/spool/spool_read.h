@@ -44,6 +44,17 @@ typedef struct {
     double root_cpu_s;
 } Spool;
 
+// Loops over a spool's processes, and over a process's sections of one kind that have at least that size.
+// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is declared
+#define EACH_PROCESS(process, spool)                                                                                   \
+    for (const Process *process = (spool)->processes.items;                                                            \
+         process && process < (spool)->processes.items + (spool)->processes.count; process++)
+#define EACH_SECTION(section, process, wanted, least)                                                                  \
+    for (const Section *section = (process)->sections.items;                                                           \
+         section < (process)->sections.items + (process)->sections.count; section++)                                   \
+        if (section->kind == (wanted) && section->size + 1 > (least))
+// NOLINTEND(bugprone-macro-parentheses)
+
 bool spool_read(const char *directory, Arena *arena, Spool *spool, Error *error);
 // The first section of that kind and thread, or NULL.
 const Section *spool_section(const Process *process, uint32_t kind, int thread);
@@ -53,11 +64,16 @@ const char *spool_text(const Section *section);
 const SpoolMapping *spool_mapping(const Process *process, uint64_t address);
 // 0 if `to` is the earlier.
 double spool_seconds(const Process *process, uint64_t from, uint64_t to);
+// The used entries of all a thread's tables of samples of that kind. An address may come more than once.
+typedef LIST(SpoolSample) SpoolSamples;
+SpoolSamples spool_samples(const Process *process, uint32_t kind, size_t thread, Arena *arena);
 // The CPU time that the samples of a thread stand for; SPOOL_NO_THREAD means all.
 double spool_sampled_seconds(const Process *process, int thread);
 // How long a thread lived, and how much of that it spent in MPI, OpenMP or waits, an unfinished call included.
 double spool_thread_seconds(const Process *process, size_t thread);
 double spool_runtime_seconds(const Process *process, size_t thread);
+// The time in one MPI function, from a section of kind SPOOL_MPI_CALLS; likewise.
+double spool_call_seconds(const Process *process, const Section *calls, size_t function);
 // The window runs from MPI_Init to MPI_Finalize, or for as long as the process. Pauses are not part of it.
 double spool_window_seconds(const Process *process);
 // The part of the window in which a thread existed and was neither in a runtime nor waiting.

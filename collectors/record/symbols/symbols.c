@@ -33,7 +33,16 @@ static void read_functions(Symbols *symbols) {
     memory_sort(symbols->functions.items, symbols->functions.count, sizeof(Symbol), compare_symbols, NULL);
 }
 
-Symbols *symbols_open(const char *path) {
+static void close_file(Symbols *symbols) {
+    if (!symbols)
+        return;
+    dwfl_end(symbols->session);
+    free(symbols->segments.items);
+    free(symbols->functions.items);
+    free(symbols);
+}
+
+static Symbols *open_file(const char *path) {
     static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
                                              .find_debuginfo = dwfl_build_id_find_debuginfo};
     Symbols *symbols = memory_alloc(1, sizeof *symbols);
@@ -44,7 +53,7 @@ Symbols *symbols_open(const char *path) {
                    ? dwfl_module_getelf(symbols->module, &bias)
                    : NULL;
     if (!elf) {
-        symbols_close(symbols);
+        close_file(symbols);
         return NULL;
     }
     GElf_Phdr segment;
@@ -57,16 +66,19 @@ Symbols *symbols_open(const char *path) {
     return symbols;
 }
 
-void symbols_close(Symbols *symbols) {
-    if (!symbols)
-        return;
-    dwfl_end(symbols->session);
-    free(symbols->segments.items);
-    free(symbols->functions.items);
-    free(symbols);
+const Symbols *symbols_of(SymbolCache *cache, const char *path, Arena *arena) {
+    const size_t index = names_add(&cache->paths, arena, path);
+    if (index == cache->files.count)
+        ARENA_PUSH(arena, &cache->files, open_file(path));
+    return cache->files.items[index];
 }
 
-static const Symbol *function_at(const Symbols *symbols, uint64_t address) {
+void symbols_close_all(SymbolCache *cache) {
+    for (size_t i = 0; i < cache->files.count; i++)
+        close_file(cache->files.items[i]);
+}
+
+static Symbol *function_at(const Symbols *symbols, uint64_t address) {
     size_t low = 0, high = symbols->functions.count;
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
@@ -75,11 +87,11 @@ static const Symbol *function_at(const Symbols *symbols, uint64_t address) {
         else
             high = middle;
     }
-    const Symbol *symbol = low ? &symbols->functions.items[low - 1] : NULL;
+    Symbol *symbol = low ? &symbols->functions.items[low - 1] : NULL;
     return symbol && address - symbol->start < symbol->size ? symbol : NULL;
 }
 
-const Symbol *symbols_find(const Symbols *symbols, uint64_t offset) {
+Symbol *symbols_find(const Symbols *symbols, uint64_t offset) {
     for (size_t i = 0; i < symbols->segments.count; i++) {
         const GElf_Phdr *segment = &symbols->segments.items[i];
         if (offset >= segment->p_offset && offset - segment->p_offset < segment->p_filesz)
@@ -102,16 +114,16 @@ const char *symbols_source(const Symbols *symbols, const Symbol *symbol, int *li
 
 #else
 
-Symbols *symbols_open(const char *path) {
-    (void)path;
+const Symbols *symbols_of(SymbolCache *cache, const char *path, Arena *arena) {
+    (void)cache, (void)path, (void)arena;
     return NULL;
 }
 
-void symbols_close(Symbols *symbols) {
-    (void)symbols;
+void symbols_close_all(SymbolCache *cache) {
+    (void)cache;
 }
 
-const Symbol *symbols_find(const Symbols *symbols, uint64_t offset) {
+Symbol *symbols_find(const Symbols *symbols, uint64_t offset) {
     (void)symbols, (void)offset;
     return NULL;
 }

@@ -1,16 +1,14 @@
-#include "collectors/record/readers/unseen.h"
+#include "collectors/record/readers/unmeasured.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "base/number.h"
-#include "collectors/record/symbols/symbols.h"
 #include "collectors/spool/kernel_files.h"
 #include "collectors/spool/markers.h"
 #include "collectors/spool/mpi_function.h"
 
-// The CPU time, and its share, that may go unseen where a program is known to have escaped the probe, and elsewhere.
+// The CPU time, and its share, that may go unmeasured where a program is known to have escaped the probe, and
+// elsewhere.
 static const double KNOWN_FLOOR_S = 0.02, KNOWN_SHARE = 0.02, UNKNOWN_FLOOR_S = 0.1, UNKNOWN_SHARE = 0.2;
 
 static const char *const causes[] = {
@@ -19,15 +17,14 @@ static const char *const causes[] = {
     [ACCOUNT_SET_USER_ID] = "is set-user-id",
 };
 
-const char *unseen_program(const char *program) {
+const char *unmeasured_program(const char *program) {
     return causes[kernel_files_preload_obstacle(program)];
 }
 
 static bool has_spawned(const Process *process) {
-    for (size_t i = 0; i < process->sections.count; i++) {
-        const SpoolCall *calls = process->sections.items[i].bytes;
-        if (process->sections.items[i].kind == SPOOL_MPI_CALLS &&
-            (calls[FUNCTION_Comm_spawn].calls || calls[FUNCTION_Comm_spawn_multiple].calls))
+    EACH_SECTION (section, process, SPOOL_MPI_CALLS, 0) {
+        const SpoolCall *calls = section->bytes;
+        if (calls[FUNCTION_Comm_spawn].calls || calls[FUNCTION_Comm_spawn_multiple].calls)
             return true;
     }
     return false;
@@ -43,7 +40,7 @@ static double cpu_of_unended(const Process *processes, size_t count) {
 
 // What the processes that `perfkin exec` became have waited for, less what the probe saw of it. A script may well run a
 // static helper for a moment, which is no loss.
-const char *unseen_processes(const Reading *reading) {
+const char *unmeasured_processes(const Reading *reading) {
     const Spool *spool = reading->spool;
     const NodeAccount *account = &spool->account;
     const char *cause = account->unmeasured_cause < COUNT_OF(causes) ? causes[account->unmeasured_cause] : NULL;
@@ -52,11 +49,11 @@ const char *unseen_processes(const Reading *reading) {
                           cpu_of_unended(spool->bystanders.items, spool->bystanders.count);
     const bool is_launched = spool->processes.count && spool->processes.items[0].header->launcher_rank >= 0;
     const double total_s = spool->running_root_count && !is_launched ? reading->pass->cpu_s : spool->root_cpu_s,
-                 unseen_s = total_s - seen_s;
+                 unmeasured_s = total_s - seen_s;
     const bool has_work = spool->uses_mpi || seen_s > KNOWN_FLOOR_S * (double)MAX_OF(spool->rank_count, 1);
-    // Beside MPI ranks, what goes unseen is mostly the launcher's daemons.
-    const bool is_much = unseen_s > MAX_OF(UNKNOWN_SHARE * total_s, UNKNOWN_FLOOR_S);
-    const bool is_some = !spool->uses_mpi && unseen_s > MAX_OF(KNOWN_SHARE * total_s, KNOWN_FLOOR_S);
+    // Beside MPI ranks, what goes unmeasured is mostly the launcher's daemons.
+    const bool is_much = unmeasured_s > MAX_OF(UNKNOWN_SHARE * total_s, UNKNOWN_FLOOR_S);
+    const bool is_some = !spool->uses_mpi && unmeasured_s > MAX_OF(KNOWN_SHARE * total_s, KNOWN_FLOOR_S);
     if (cause && (account->has_unmeasured_root || !has_work || is_some || is_much))
         return arena_format(reading->arena, "%s %s, so it was not measured%s", account->unmeasured_name, cause,
                             account->unmeasured_cause == ACCOUNT_PRELOAD_DROPPED
@@ -66,7 +63,7 @@ const char *unseen_processes(const Reading *reading) {
         return arena_format(
             reading->arena,
             "%s of the command's CPU time went to processes that the probe did not reach, such as static ones",
-            number_seconds(unseen_s).text);
+            number_seconds(unmeasured_s).text);
     if (account->dropped_count)
         return arena_format(reading->arena, "%" PRIu32 " processes found no room for their data; see --spool",
                             account->dropped_count);
@@ -77,22 +74,19 @@ const char *unseen_processes(const Reading *reading) {
 }
 
 // The stubs that serial builds link have no profiling names.
-static bool holds_mpi(const char *program) {
-    Symbols *symbols = symbols_open(program);
-    const bool holds = symbols && (symbols_define(symbols, "PMPI_Init") || symbols_define(symbols, "PMPI_Init_thread"));
-    symbols_close(symbols);
-    return holds;
+static bool holds_mpi(const Reading *reading) {
+    const Symbols *symbols = symbols_of(reading->symbols, reading->program, reading->arena);
+    return symbols && (symbols_define(symbols, "PMPI_Init") || symbols_define(symbols, "PMPI_Init_thread"));
 }
 
-const char *unseen_mpi(const Reading *reading) {
+const char *unmeasured_mpi(const Reading *reading) {
     const Spool *spool = reading->spool;
     if (spool->uses_mpi || !spool->processes.count)
         return NULL;
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        const Process *process = &spool->processes.items[i];
+    EACH_PROCESS (process, spool) {
         const char *library = spool_text(spool_section(process, MARKING_MPI_UNSEEN, SPOOL_NO_THREAD));
         if (library[0])
             return arena_format(reading->arena, "MPI (%s) was used", library);
     }
-    return holds_mpi(reading->program) ? "MPI is linked statically into the program" : NULL;
+    return holds_mpi(reading) ? "MPI is linked statically into the program" : NULL;
 }

@@ -1,0 +1,148 @@
+#include "analysis/replay/results.h"
+
+#include <stdlib.h>
+
+#include "store/datasets/replay.h"
+
+enum { LARGEST_WAITS = 20000 };
+
+PopTimes replay_totals(const ReplayedRun *run, const double *length_s, const double *useful_s, bool counts_absent) {
+    const ReplayThread *threads = run->threads;
+    const size_t count = run->replay.location_count;
+    double workers = 0, runtime = 0, sum = 0, most = 0, rank_most_sum = 0;
+    for (size_t i = 0; i < count;) {
+        const size_t process = threads[i].process;
+        double rank_workers = 0, rank_most = 0;
+        for (; i < count && threads[i].process == process; i++) {
+            if (!threads[i].is_worker || !(counts_absent || length_s[process] > 0))
+                continue;
+            rank_workers++;
+            sum += useful_s[i];
+            rank_most = MAX_OF(rank_most, useful_s[i]);
+        }
+        workers += rank_workers;
+        rank_most_sum += rank_workers * rank_most;
+        most = MAX_OF(most, rank_most);
+        runtime = MAX_OF(runtime, length_s[process]);
+    }
+    PopTimes times = pop_times_blank();
+    times.origin = ORIGIN_MEASURED;
+    if (workers > 0) {
+        times.of[POP_WORKERS] = workers;
+        times.of[POP_RUNTIME] = MAX_OF(runtime, most);
+        times.of[POP_USEFUL_MAX] = most;
+        times.of[POP_RANK_MAX_AVG] = MIN_OF(rank_most_sum / workers, most);
+        times.of[POP_USEFUL_AVG] = MIN_OF(sum / workers, times.of[POP_RANK_MAX_AVG]);
+    }
+    return times;
+}
+
+void replay_keep_in_order(PopTimes *times) {
+    for (size_t i = POP_PROCESS_PATH; i < POP_RUNTIME; i++)
+        times->of[i] = CLAMP(times->of[i], times->of[i - 1], times->of[POP_RUNTIME]);
+}
+
+PopTimes replay_times(const ReplayedRun *run, size_t scope_index) {
+    const ReplayScope *scope = &run->replay.scopes[scope_index];
+    PopTimes times = replay_totals(run, scope->length_s, scope->useful_s, false);
+    times.of[POP_PROCESS_PATH] = scope->chains.process_path;
+    times.of[POP_IDEAL] = scope->chains.ideal;
+    times.of[POP_OMP_IDEAL] = scope->chains.omp_ideal;
+    replay_keep_in_order(&times);
+    return times;
+}
+
+static const char *call_name(const ReplayedRun *run, uint16_t call) {
+#define CALL_NAME(id, name) name,
+    static const char *const other_names[] = {LOG_CALLS(CALL_NAME)};
+    if (call < run->mpi_calls.count)
+        return run->mpi_calls.items[call];
+    return call > LOG_LAST_MPI_CALL && call < LOG_CALL_END ? other_names[call - LOG_LAST_MPI_CALL - 1] : "unknown";
+}
+
+static int compare_places(const void *left, const void *right, const void *context) {
+    (void)context;
+    const ReplayWait *a = left, *b = right;
+    if (a->waiter != b->waiter)
+        return COMPARE(a->waiter, b->waiter);
+    return a->call != b->call ? COMPARE(a->call, b->call) : COMPARE(a->scope, b->scope);
+}
+
+static int compare_lengths(const void *left, const void *right, const void *context) {
+    (void)context;
+    return COMPARE(((const ReplayWait *)right)->wait_s, ((const ReplayWait *)left)->wait_s);
+}
+
+// Keeps the largest, and merges the causes of the rest. Returns how many are left.
+static size_t bound_waits(ReplayWait *waits, size_t count) {
+    memory_sort(waits, count, sizeof *waits, compare_lengths, NULL);
+    if (count <= LARGEST_WAITS)
+        return count;
+    memory_sort(waits + LARGEST_WAITS, count - LARGEST_WAITS, sizeof *waits, compare_places, NULL);
+    size_t kept = LARGEST_WAITS;
+    for (size_t i = LARGEST_WAITS; i < count; i++) {
+        if (kept > LARGEST_WAITS && compare_places(&waits[kept - 1], &waits[i], NULL) == 0) {
+            waits[kept - 1].wait_s += waits[i].wait_s;
+            waits[kept - 1].count += waits[i].count;
+        } else {
+            waits[kept] = waits[i];
+            waits[kept++].cause = REPLAY_NOBODY;
+        }
+    }
+    return kept;
+}
+
+static void store_waits(Sink *sink, const ReplayedRun *run) {
+    const size_t count = bound_waits(run->replay.waits.items, run->replay.waits.count);
+    WaitRow *rows = memory_alloc(count, sizeof *rows);
+    for (size_t i = 0; i < count; i++) {
+        const ReplayWait *wait = &run->replay.waits.items[i];
+        const size_t cause = wait->cause == REPLAY_NOBODY ? NO_INDEX : wait->cause;
+        const char *region = run->regions.items[wait->scope];
+        rows[i] = (WaitRow){wait->waiter, cause, call_name(run, wait->call), region, wait->wait_s, wait->count};
+    }
+    dataset_write(sink, &waits_dataset, rows, count);
+    free(rows);
+}
+
+static void store_path(Sink *sink, const ReplayedRun *run) {
+    const Replay *replay = &run->replay;
+    LIST(CriticalPathRow) rows = {0};
+    for (size_t i = 0; i < replay->location_count * replay->scope_count; i++)
+        if (replay->path_s[i] > 0)
+            LIST_PUSH(&rows, (CriticalPathRow){i / replay->scope_count, run->regions.items[i % replay->scope_count],
+                                               replay->path_s[i]});
+    dataset_write(sink, &critical_path_dataset, rows.items, rows.count);
+    free(rows.items);
+}
+
+// Nothing is known of the time after a log was cut, so that has no rows.
+static void store_timeline(Sink *sink, const ReplayedRun *run) {
+    const Replay *replay = &run->replay;
+    LIST(TimelineRow) rows = {0};
+    for (size_t cell = 0; cell < replay->location_count * replay->bin_count; cell++) {
+        const size_t location = cell / replay->bin_count, bin = cell % replay->bin_count;
+        const ReplayThread *thread = &run->threads[location];
+        const double start_s = (double)bin * replay->bin_s, end_s = (double)(bin + 1) * replay->bin_s;
+        const double *seconds = replay->bins[cell].seconds;
+        if (thread->is_worker && !(replay->is_cut && start_s >= replay->reached_s[thread->process]))
+            LIST_PUSH(&rows, (TimelineRow){location, start_s, end_s, seconds[REPLAY_USEFUL], seconds[REPLAY_IN_MPI],
+                                           seconds[REPLAY_IN_OPENMP]});
+    }
+    dataset_write(sink, &timeline_dataset, rows.items, rows.count);
+    free(rows.items);
+}
+
+void replay_store(Sink *sink, const ReplayedRun *run, double logged_share) {
+    sink_figure(sink, &(Figure){REGION_ALL, POP_LOGGED_SHARE_FIGURE, logged_share, ORIGIN_MEASURED});
+    for (size_t scope = REPLAY_WHOLE + 1; scope < run->replay.scope_count; scope++) {
+        const PopTimes times = replay_times(run, scope);
+        if (times.of[POP_RUNTIME] > 0)
+            pop_times_write(sink, run->regions.items[scope], &times, NULL);
+    }
+    if (logged_share > 0) {
+        store_waits(sink, run);
+        store_path(sink, run);
+        store_timeline(sink, run);
+    }
+}
