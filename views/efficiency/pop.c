@@ -257,18 +257,18 @@ typedef struct {
     double value, noise;
     MedianRange range;
     size_t repeats;
-} FactorRow;
+} PopExportRow;
 
 static void add_data(Build *build, const ScalingStudy *study) {
     static const Column columns[] = {
-        {"region", MEMBER(FactorRow, region)},
-        {"metric", MEMBER(FactorRow, metric)},
-        {"value", .format = FORMAT_REAL, MEMBER(FactorRow, value)},
-        {"repeats", .format = FORMAT_INTEGER, MEMBER(FactorRow, repeats)},
-        {"low", .format = FORMAT_REAL, MEMBER(FactorRow, range.low)},
-        {"high", .format = FORMAT_REAL, MEMBER(FactorRow, range.high)},
-        {"within_noise", .format = FORMAT_INTEGER, MEMBER(FactorRow, noise)},
-        {"reported_by", MEMBER(FactorRow, reporter)},
+        {"region", MEMBER(PopExportRow, region)},
+        {"metric", MEMBER(PopExportRow, metric)},
+        {"value", .format = FORMAT_REAL, MEMBER(PopExportRow, value)},
+        {"repeats", .format = FORMAT_INTEGER, MEMBER(PopExportRow, repeats)},
+        {"low", .format = FORMAT_REAL, MEMBER(PopExportRow, range.low)},
+        {"high", .format = FORMAT_REAL, MEMBER(PopExportRow, range.high)},
+        {"within_noise", .format = FORMAT_INTEGER, MEMBER(PopExportRow, noise)},
+        {"reported_by", MEMBER(PopExportRow, reporter)},
         {0},
     };
     Table *table = series_new_data(build->page, columns);
@@ -278,9 +278,9 @@ static void add_data(Build *build, const ScalingStudy *study) {
             if (pop_is_extra(factor) ? has_row(point->series, factor)
                                      : !pop_is_part(factor) || point->series->is_hybrid)
                 table_add(table, table->rows.count,
-                          &(FactorRow){point->run, study->choice.region, pop_definition(factor)->name, reporter,
-                                       point->factors.of[factor], noise_flag(point, factor), point->spreads[factor],
-                                       point->repeat_count});
+                          &(PopExportRow){point->run, study->choice.region, pop_definition(factor)->name, reporter,
+                                          point->factors.of[factor], noise_flag(point, factor), point->spreads[factor],
+                                          point->repeat_count});
         }
     }
 }

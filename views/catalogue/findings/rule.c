@@ -66,7 +66,8 @@ const Dictionary *rule_load_thresholds(Arena *arena, Error *error) {
 }
 
 double rule_threshold(const Inquiry *inquiry, const char *name) {
-    const char *text = dictionary_lookup(inquiry->thresholds, rule_text(inquiry, "%s.%s", inquiry->rule->name, name));
+    const char *text =
+        dictionary_lookup(inquiry->thresholds, arena_format(inquiry->aside->arena, "%s.%s", inquiry->rule->name, name));
     double value = NAN;
     assert(text);
     return number_parse(text, &value) ? value : (double)NAN;

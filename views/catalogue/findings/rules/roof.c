@@ -1,21 +1,21 @@
 // Kernels far below their roof.
 #include <math.h>
 
+#include "analysis/studies/hardware/kernels.h"
 #include "base/text.h"
 #include "views/catalogue/findings/rule.h"
 #include "views/profile_display.h"
-#include "analysis/studies/hardware/kernels.h"
 
-static const double FAR_BELOW = 0.2;
 enum { STATED_LIMIT = 3 };
 
-static double gain_of(const Kernel *kernel) {
-    return kernel->efficiency < FAR_BELOW ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0) : -1;
+static double gain_of(const Inquiry *inquiry, const Kernel *kernel) {
+    return kernel->efficiency < rule_threshold(inquiry, "efficiency")
+               ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0)
+               : -1;
 }
 
 static int compare_gains(const void *left, const void *right, const void *context) {
-    (void)context;
-    return COMPARE(gain_of(*(Kernel *const *)right), gain_of(*(Kernel *const *)left));
+    return COMPARE(gain_of(context, *(Kernel *const *)right), gain_of(context, *(Kernel *const *)left));
 }
 
 // Without a runtime there is no share to rank it by, so it is advice.
@@ -32,9 +32,10 @@ static void state(Inquiry *inquiry, const Kernel *kernel) {
         inquiry, "It does %s GFLOP/s at %s FLOP/byte, where %s allows %s.%s", number_real(kernel->rate / 1e9).text,
         number_real(kernel->intensity).text, kernel->roofs->label, number_real(kernel->attainable / 1e9).text,
         kernel->work.origin == ORIGIN_TYPED ? " The counts are as the program declared them." : "");
-    finding->formula = rule_text(inquiry, "It is stated for a roofline efficiency below %g.", FAR_BELOW);
+    finding->formula =
+        rule_text(inquiry, "It is stated for a roofline efficiency below %g.", rule_threshold(inquiry, "efficiency"));
     if (is_timed)
-        rule_bound(inquiry, finding, gain_of(kernel), is_whole ? POOL_ALL : POOL_COMPUTATION,
+        rule_bound(inquiry, finding, gain_of(inquiry, kernel), is_whole ? POOL_ALL : POOL_COMPUTATION,
                    "K x (1 - E)\n  K = %s: the kernel's elapsed time\n  E = %s: its rate / the attainable rate",
                    number_seconds(kernel->work.seconds).text, number_percent(kernel->efficiency).text);
     rule_show_run(inquiry, finding, "roofline");
@@ -42,15 +43,16 @@ static void state(Inquiry *inquiry, const Kernel *kernel) {
 
 static Verdict check(Inquiry *inquiry) {
     KernelList kernels;
-    if (!run_has(inquiry->run, WORK_ANY_KIND) || !kernels_read(inquiry->aside, inquiry->run, 1, &(KernelChoice){0}, &kernels))
+    if (!run_has(inquiry->run, WORK_ANY_KIND) ||
+        !kernels_read(inquiry->aside, inquiry->run, 1, &(KernelChoice){0}, &kernels))
         return VERDICT_LACKS_DATA;
-    memory_sort((void *)kernels.items, kernels.count, sizeof(Kernel *), compare_gains, NULL);
+    memory_sort((void *)kernels.items, kernels.count, sizeof(Kernel *), compare_gains, inquiry);
     bool is_placed = false;
     for (size_t i = 0; i < kernels.count; i++) {
         const Kernel *kernel = kernels.items[i];
         is_placed |= !isnan(kernel->efficiency);
-        if (i < STATED_LIMIT && gain_of(kernel) >= 0 &&
-            (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_of(kernel))))
+        if (i < STATED_LIMIT && gain_of(inquiry, kernel) >= 0 &&
+            (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_of(inquiry, kernel))))
             state(inquiry, kernel);
     }
     return is_placed ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
