@@ -94,6 +94,12 @@ class Files(FindingsCase):
         self.assertEqual([row["share"] for row in self.rows("losses") if row["band"] == "parallel"][-1], pop["parallel"])
         self.assertLessEqual({*self.page("scaling")["notes"], *self.page("losses")["notes"]}, set(self.page("findings")["notes"]))
 
+    def test_a_scope_takes_the_efficiency_that_pop_shows(self):
+        self.perfkin("import", FIXTURES / "import/talp/hybrid.json", FIXTURES / "import/talp/mpi.csv")
+        for run in self.rows("runs"):
+            shown = next(float(row["value"]) for row in self.rows("pop", run["id"]) if row["metric"] == "parallel")
+            self.assertEqual(len(self.rows("runs", run["id"], f"parallel={shown - 1e-6:f}..{shown + 1e-6:f}")), 1)
+
     def test_thresholds_can_be_changed_and_what_limits_scaling_is_never_fine(self):
         self.import_sweep_with_two_repeats()
         rules = self.write("config/perfkin/findings.rules", "0.9 transfer.gain small_messages.*\n")

@@ -33,7 +33,3 @@ void series_link_baseline(Link *link, const ScalePoint *point);
 bool series_link_cause(Link *link, const ScalePoint *point, PopFactor factor);
 // Opens the point's regions; false if it has none.
 bool series_link_regions(Link *link, const ScalePoint *point);
-
-// OLD
-typedef ScalePoint Point;
-typedef ScalingSeries Series;

@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/catalogue/findings/spending.h"
+#include "views/catalogue/findings/rule.h"
 
 #define RULE(name) extern const Rule name##_rule;
 #include "views/catalogue/findings/rules/registry.def"
@@ -71,7 +71,7 @@ static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
         if (fabs(rule_runtime(point, i) - median) < 0.999 * fabs(rule_runtime(point, chosen) - median))
             chosen = i;
     Run *run = arena_copy(inquiry->build->arena, &point->runs[chosen], 1, sizeof *run);
-    run->label = arena_text(inquiry->build->arena, point->run.label);
+    run->label = point->run.label;
     inquiry->series = series;
     inquiry->point = point;
     inquiry->run = run;
@@ -81,35 +81,25 @@ static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
     inquiry->blamed = NULL;
 }
 
-static void give_back(Inquiry *inquiry, size_t kept) {
-    while (inquiry->borrowed.count > kept)
-        page_free(inquiry->borrowed.items[--inquiry->borrowed.count]);
-}
-
 typedef struct {
     bool is_checked, lacks_data, has_found;
 } Coverage;
 
 static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *coverage) {
-    const size_t kept = inquiry->borrowed.count;
     Arena scratch = {0};
     inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
     turn_to(inquiry, series);
     inquiry->paths = path_times_read(inquiry->aside, inquiry->run);
-    inquiry->spending = spending_read(inquiry, inquiry->run);
-    const size_t shared = inquiry->borrowed.count;
     for (size_t i = 0; i < COUNT_OF(rules) && !task_cancelled(); i++) {
         const size_t before = inquiry->findings->found.count;
         inquiry->rule = rules[i];
-        const Verdict verdict = rules[i]->check(inquiry);
+        const RuleVerdict verdict = rules[i]->check(inquiry);
         coverage[i].is_checked |= verdict == VERDICT_CHECKED;
         coverage[i].lacks_data |= verdict == VERDICT_LACKS_DATA;
         coverage[i].has_found |=
             inquiry->findings->found.count > before || (inquiry->blamed && text_equal(inquiry->blamed, rules[i]->name));
-        give_back(inquiry, shared);
     }
     arena_free(&scratch);
-    give_back(inquiry, kept);
 }
 
 static void add_coverage(Findings *findings, const Coverage *coverage, Arena *arena) {

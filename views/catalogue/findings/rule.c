@@ -172,15 +172,3 @@ double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel) 
     const bool is_alone = parallel == POP_MPI_PARALLEL ? rule_threads(inquiry) == 1 : inquiry->run->ranks == 1;
     return isnan(part) && is_alone ? inquiry->factors->of[whole] : part;
 }
-
-Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count) {
-    Route route;
-    route_init(&route, view_named(view));
-    Page *page = page_new(&route);
-    route_free(&route);
-    ARENA_PUSH(inquiry->build->arena, &inquiry->borrowed, page);
-    Build *build = ARENA_NEW(&page->arena, Build, 1);
-    *build = view_start(inquiry->build->store, page, ARENA_NEW(&page->arena, Error, 1));
-    build->runs = (RunList){arena_copy(&page->arena, runs, count, sizeof *runs), count, count};
-    return build;
-}

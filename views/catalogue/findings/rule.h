@@ -1,14 +1,11 @@
-// A rule is one descriptor and one line in rules/registry.def. It looks at one series, through the analyses of the
-// other views, and states what stands out. man/metrics/findings.roff has each threshold and bound.
+// A rule is one descriptor and one line in rules/registry.def. It looks at one series, through the studies of the other
+// views, and states what stands out. Its thresholds are in findings.rules, and man/metrics/findings.roff has its bound.
 #pragma once
 
 #include "analysis/studies/profile/path_times.h"
 #include "store/dictionary/dictionary.h"
 #include "views/catalogue/findings/findings.h"
 #include "views/efficiency/series.h"
-
-// OLD
-#define RULE_EXPLAINED 0.7
 
 // Two gains overlap if they draw on the same part of the runtime.
 enum {
@@ -34,22 +31,20 @@ typedef struct {
     double own_runtime;
     const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
     const Dictionary *thresholds;
-    const PathTimes *paths;          // NULL if the run has no time by region
-    const struct Spending *spending; // OLD
-    LIST(Page *) borrowed;
+    const PathTimes *paths; // NULL if the run has no time by region
 } Inquiry;
 
 typedef enum {
     VERDICT_CHECKED,
     VERDICT_LACKS_DATA,
     VERDICT_BESIDE_THE_POINT, // such as late ranks, in a run of one rank
-} Verdict;
+} RuleVerdict;
 
 struct Rule {
     const char *name;  // in CSV
     const char *topic; // in the list of what was found fine; NULL to be left out
     const char *lack;  // what it takes, for the list of what was not checked; NULL likewise
-    Verdict (*check)(Inquiry *inquiry);
+    RuleVerdict (*check)(Inquiry *inquiry);
 };
 
 // The caller adds evidence, formula and route. The result is valid until the next finding is stated.
@@ -84,7 +79,3 @@ void rule_show_series(Inquiry *inquiry, Finding *finding, const char *view);
 void rule_show_region(Inquiry *inquiry, Finding *finding, size_t entry);
 // NULL is the value of a flag.
 void rule_show_option(Inquiry *inquiry, Finding *finding, const char *option, const char *value);
-
-// OLD: use `aside`. A build of another view with that view's default options, for calling its analysis. It lives until
-// the rule returns, so a finding must copy what it keeps. Its errors are its own: the rule just lacks its data.
-Build *rule_borrow(Inquiry *inquiry, const char *view, const Run *runs, size_t count);

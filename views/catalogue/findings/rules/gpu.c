@@ -4,7 +4,7 @@
 #include "base/number.h"
 #include "views/catalogue/findings/rule.h"
 
-static Verdict check(Inquiry *inquiry) {
+static RuleVerdict check(Inquiry *inquiry) {
     static const char *const causes[] = {"the work is uneven between the GPUs",
                                          "memory transfers are not hidden by kernels",
                                          "the host does not supply work fast enough"};

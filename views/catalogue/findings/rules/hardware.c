@@ -25,7 +25,7 @@ static void state(Inquiry *inquiry, const PlacementEffects *study, const Hardwar
     rule_show_run(inquiry, finding, "hardware");
 }
 
-static Verdict check(Inquiry *inquiry) {
+static RuleVerdict check(Inquiry *inquiry) {
     if (inquiry->run->ranks < STATISTICS_LEAST_FOR_OUTLIERS)
         return VERDICT_BESIDE_THE_POINT;
     PlacementEffects study;

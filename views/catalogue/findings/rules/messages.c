@@ -19,7 +19,7 @@ static const char *factor_words(const Inquiry *inquiry) {
     return has_path(inquiry) ? "MPI transfer efficiency" : "MPI communication efficiency";
 }
 
-static Verdict check_small_messages(Inquiry *inquiry) {
+static RuleVerdict check_small_messages(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     if (ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
@@ -51,7 +51,7 @@ static Verdict check_small_messages(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_transfer(Inquiry *inquiry) {
+static RuleVerdict check_transfer(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     const double efficiency = efficiency_of(inquiry), gain_s = inquiry->runtime * (1 - efficiency);
     if (ranks < 2)

@@ -10,7 +10,7 @@
 enum { NAMED_GROUPS = 3 };
 
 // The repeats of the series' last point that has counters; NULL if none has.
-static const Point *counted_point(const Series *series) {
+static const ScalePoint *counted_point(const ScalingSeries *series) {
     for (size_t i = series->count; i-- > 0;)
         if (run_has(&series->points[i].run, "counters"))
             return &series->points[i];
@@ -18,7 +18,7 @@ static const Point *counted_point(const Series *series) {
 }
 
 // With all runs of the parent; NULL without fingerprints.
-static FingerprintSet *load_with_parent(const Analysis *analysis, const Point *proxy, const char *parent) {
+static FingerprintSet *load_with_parent(const Analysis *analysis, const ScalePoint *proxy, const char *parent) {
     const RunList all = read_runs(analysis->store, analysis->arena);
     RunList runs = {0};
     for (size_t i = 0; i < proxy->repeat_count; i++)
@@ -67,8 +67,8 @@ static void state(Inquiry *inquiry, const GroupDifferenceList *groups, size_t po
     rule_show_option(inquiry, finding, "group", widest->group.path);
 }
 
-static Verdict check(Inquiry *inquiry) {
-    const Point *proxy = counted_point(inquiry->series);
+static RuleVerdict check(Inquiry *inquiry) {
+    const ScalePoint *proxy = counted_point(inquiry->series);
     const char *parent = read_attribute(inquiry->build->store, inquiry->build->arena,
                                         proxy ? proxy->run.id : inquiry->run->id, "parent");
     if (!parent || !*parent || text_equal(parent, inquiry->run->app))

@@ -49,7 +49,7 @@ static const Solo *find_solos(const Inquiry *inquiry, size_t location_count) {
     return solos;
 }
 
-static Verdict check_serial_rank(Inquiry *inquiry) {
+static RuleVerdict check_serial_rank(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     if (ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
@@ -127,7 +127,7 @@ static bool add_waits(Inquiry *inquiry, Buffer *out) {
     return true;
 }
 
-static Verdict check_late_ranks(Inquiry *inquiry) {
+static RuleVerdict check_late_ranks(Inquiry *inquiry) {
     const double balance = balance_of(inquiry), serialisation = serialisation_of(inquiry), gain_s = waiting_of(inquiry);
     if (inquiry->run->ranks < 2)
         return VERDICT_BESIDE_THE_POINT;

@@ -41,7 +41,7 @@ static void state(Inquiry *inquiry, const Kernel *kernel) {
     rule_show_run(inquiry, finding, "roofline");
 }
 
-static Verdict check(Inquiry *inquiry) {
+static RuleVerdict check(Inquiry *inquiry) {
     KernelList kernels;
     if (!run_has(inquiry->run, WORK_ANY_KIND) ||
         !kernels_read(inquiry->aside, inquiry->run, 1, &(KernelChoice){0}, &kernels))

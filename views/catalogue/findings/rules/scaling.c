@@ -110,7 +110,7 @@ static const char *rule_of(const Inquiry *inquiry, PopFactor factor) {
     return whole == POP_COMMUNICATION || whole == POP_TRANSFER ? "transfer" : "late_ranks";
 }
 
-static Verdict check(Inquiry *inquiry) {
+static RuleVerdict check(Inquiry *inquiry) {
     const ScalePoint *point = inquiry->point, *base = point->speedup.baseline;
     if (!base || base->workers >= point->workers)
         return VERDICT_LACKS_DATA;

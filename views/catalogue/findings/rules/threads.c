@@ -53,7 +53,7 @@ static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
     return entry;
 }
 
-static Verdict check_serial_thread(Inquiry *inquiry) {
+static RuleVerdict check_serial_thread(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
     const double threads = rule_threads(inquiry), serial_s = serial_seconds(inquiry), loss_s = loss_of(inquiry);
@@ -92,7 +92,7 @@ static bool is_lock(const ProfileEntry *entry) {
     return false;
 }
 
-static Verdict check_locks(Inquiry *inquiry) {
+static RuleVerdict check_locks(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
     if (!inquiry->paths || isnan(inquiry->runtime))
@@ -135,7 +135,7 @@ static const char *cause_of(const Inquiry *inquiry) {
                                           : "Threads have uneven work, and wait for the busiest.";
 }
 
-static Verdict check_uneven_threads(Inquiry *inquiry) {
+static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
     const double gain_s = loss_of(inquiry);
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;

@@ -38,7 +38,7 @@ static bool tells_of_trouble(const char *note) {
     return !tells_outcome(note) && !tells_of_sharing(note);
 }
 
-static Verdict check_unfinished(Inquiry *inquiry) {
+static RuleVerdict check_unfinished(Inquiry *inquiry) {
     const ScalePoint *last = NULL;
     size_t count = 0, all = 0;
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
@@ -62,7 +62,7 @@ static Verdict check_unfinished(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_shared_cores(Inquiry *inquiry) {
+static RuleVerdict check_shared_cores(Inquiry *inquiry) {
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
         const char *note = find_warning(inquiry, &point->run, tells_of_sharing);
         if (!note)
@@ -97,7 +97,7 @@ static double rank_off_cpu(const Inquiry *inquiry) {
 }
 
 // Marked regions hold their own time off the CPU, which is then what the samples leave of the program's time.
-static Verdict check_off_cpu(Inquiry *inquiry) {
+static RuleVerdict check_off_cpu(Inquiry *inquiry) {
     const PathTimes *paths = inquiry->paths;
     if (!paths || !text_equal(inquiry->run->source, "record") ||
         !(inquiry->own_runtime >= rule_threshold(inquiry, "seconds")) ||
@@ -124,7 +124,7 @@ static Verdict check_off_cpu(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_warning(Inquiry *inquiry) {
+static RuleVerdict check_warning(Inquiry *inquiry) {
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
         const char *note = find_warning(inquiry, &point->run, tells_of_trouble);
         if (note && !text_equal(point->run.source, "record")) {
@@ -141,7 +141,7 @@ static Verdict check_warning(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_too_short(Inquiry *inquiry) {
+static RuleVerdict check_too_short(Inquiry *inquiry) {
     if (!(inquiry->runtime > 0))
         return VERDICT_LACKS_DATA;
     if (inquiry->runtime >= rule_threshold(inquiry, "seconds") || inquiry->run->status != RUN_COMPLETE)
@@ -155,7 +155,7 @@ static Verdict check_too_short(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_noisy_repeats(Inquiry *inquiry) {
+static RuleVerdict check_noisy_repeats(Inquiry *inquiry) {
     const ScalePoint *worst = NULL;
     double widest = -1;
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
@@ -181,7 +181,7 @@ static Verdict check_noisy_repeats(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-static Verdict check_cut_log(Inquiry *inquiry) {
+static RuleVerdict check_cut_log(Inquiry *inquiry) {
     const ScalePoint *worst = NULL;
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++)
         if (point->logged_share > 0 && point->workers > 1 && (!worst || point->logged_share < worst->logged_share))
