@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/maths/dispersion.h"
+#include "analysis/maths/statistics.h"
 #include "base/text.h"
 #include "tests/unit/support.h"
 #include "views/view.h"
@@ -78,16 +78,16 @@ static void end(Scratch *scratch) {
 static void outliers_follow_the_stated_rule(void **state) {
     (void)state;
     // The median is 12 and the distances are 2 1 0 2 28, so the MAD is 2.
-    const Dispersion some = dispersion_of((double[]){10, 11, NAN, 12, 14, 40}, 6);
+    const Statistics some = statistics_of((double[]){10, 11, NAN, 12, 14, 40}, 6);
     assert_true(some.known == 5 && some.lowest == 0 && some.highest == 5);
     assert_near(some.mean, 17.4, 1e-12);
     assert_near(some.tolerance, 3.5 * 2 / 0.6745, 1e-12);
-    assert_true(dispersion_is_outlier(&some, 1) && !dispersion_is_outlier(&some, 22) &&
-                !dispersion_is_outlier(&some, NAN));
-    const Dispersion flat = dispersion_of((double[]){100, 100, 100, 104, 106}, 5);
-    assert_true(dispersion_is_outlier(&flat, 106) && !dispersion_is_outlier(&flat, 104));
-    const Dispersion few = dispersion_of((double[]){1, 1, 100}, 3);
-    assert_false(dispersion_is_outlier(&few, 100));
+    assert_true(statistics_is_outlier(&some, 1) && !statistics_is_outlier(&some, 22) &&
+                !statistics_is_outlier(&some, NAN));
+    const Statistics flat = statistics_of((double[]){100, 100, 100, 104, 106}, 5);
+    assert_true(statistics_is_outlier(&flat, 106) && !statistics_is_outlier(&flat, 104));
+    const Statistics few = statistics_of((double[]){1, 1, 100}, 3);
+    assert_false(statistics_is_outlier(&few, 100));
 }
 
 static void planted_outliers_are_found_whatever_their_size(void **state) {
@@ -98,9 +98,9 @@ static void planted_outliers_are_found_whatever_their_size(void **state) {
         const size_t count = 8 + random_below(&seed, 192), planted = random_below(&seed, count / 4);
         for (size_t i = 0; i < count; i++)
             values[i] = i < planted ? 2 * pow(1000, random_unit(&seed)) : 1 + 0.04 * random_unit(&seed);
-        const Dispersion dispersion = dispersion_of(values, count);
+        const Statistics dispersion = statistics_of(values, count);
         for (size_t i = 0; i < count; i++)
-            assert_int_equal(dispersion_is_outlier(&dispersion, values[i]), i < planted);
+            assert_int_equal(statistics_is_outlier(&dispersion, values[i]), i < planted);
     }
 }
 
