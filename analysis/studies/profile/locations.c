@@ -1,6 +1,5 @@
 #include "analysis/studies/profile/locations.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -33,10 +32,6 @@ Locations locations_by_rank(const Locations *locations, size_t *rank_of, Arena *
     }
     free(order);
     return (Locations){ranks, count};
-}
-
-size_t locations_index(const Locations *locations, double number) {
-    return number >= 0 && number < (double)locations->count && number == floor(number) ? (size_t)number : NO_INDEX;
 }
 
 void locations_add_name(const Locations *locations, size_t index, Buffer *out) {

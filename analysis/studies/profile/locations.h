@@ -15,8 +15,6 @@ typedef struct {
 Locations locations_read(const Analysis *analysis, const Run *run);
 // One for each rank, in rising order. `rank_of` gets, for each location, the index of its rank.
 Locations locations_by_rank(const Locations *locations, size_t *rank_of, Arena *arena);
-// A dataset's location number as an index; NO_INDEX if it is none of the run's.
-size_t locations_index(const Locations *locations, double number);
 
 // "rank 3", "rank 3 thread 1" or "rank 3 device 2".
 void locations_add_name(const Locations *locations, size_t index, Buffer *out);
