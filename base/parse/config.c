@@ -31,9 +31,7 @@ static bool set_option(char *line, ConfigCheck *check, Options *options, Error *
     if (!value)
         return error_set(error, "expected `name = value`");
     *value++ = '\0';
-    char *name = text_trim(line);
-    for (char *at = name; *at; at++)
-        *at = text_lower(*at);
+    const char *name = text_lower_all(text_trim(line));
     for (char *at = value; *at; at++)
         if (isblank((unsigned char)at[0]) && at[1] == '#' && (!at[2] || isspace((unsigned char)at[2])))
             at[1] = '\0';

@@ -6,7 +6,7 @@
 #include "base/number.h"
 #include "base/text.h"
 
-enum { NUMERAL_LIMIT = 400 };
+enum { NUMERAL_LIMIT = 4096 };
 
 // The length of the mark between groups of digits at `text`, or 0.
 static size_t group_mark(const char *text, char decimal) {
@@ -23,12 +23,9 @@ static size_t group_mark(const char *text, char decimal) {
 
 // Copies the whole part without its grouping: 1,234,567, or 12,34,567 as in India. NULL if it is neither.
 static const char *copy_whole_part(const char *text, char decimal, bool has_groups, char **out) {
-    const char *start = text;
     size_t length = strspn(text, TEXT_DIGITS), mark = 0, groups = 0;
     const bool may_be_grouped = has_groups && length >= 1 && length <= 3 && *text != '0';
     for (;; groups++) {
-        if (text + length - start > NUMERAL_LIMIT)
-            return NULL;
         *out = mempcpy(*out, text, length);
         text += length;
         if (!may_be_grouped || !(mark = group_mark(text, decimal)))
@@ -44,7 +41,7 @@ static const char *copy_whole_part(const char *text, char decimal, bool has_grou
 
 // Reads the number at the start of a text, and moves past it.
 static double take(const char **start, char decimal, bool has_groups) {
-    char plain[2 * NUMERAL_LIMIT + sizeof "-."], *out = plain;
+    char plain[NUMERAL_LIMIT + 1], *out = plain;
     const char *text = *start;
     if (*text == '-' || *text == '+') {
         *out++ = *text++;
@@ -52,15 +49,13 @@ static double take(const char **start, char decimal, bool has_groups) {
         *out++ = '-';
         text += strlen("\u2212");
     }
-    if (!(text = copy_whole_part(text, decimal, has_groups, &out)))
+    if (strlen(text) > NUMERAL_LIMIT || !(text = copy_whole_part(text, decimal, has_groups, &out)))
         return NAN;
     if (*text == decimal) {
         *out++ = '.';
         text++;
     }
     const size_t rest = strspn(text, TEXT_DIGITS "eE+-");
-    if (rest > NUMERAL_LIMIT)
-        return NAN;
     *(char *)mempcpy(out, text, rest) = '\0';
     double value = NAN;
     if (!number_parse(plain, &value))

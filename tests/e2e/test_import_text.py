@@ -1,4 +1,4 @@
-"""What all importers share: encodings, and knowing a file that the store has already."""
+"""What importers share: encodings, rules, and knowing a file that the store has already."""
 import gzip
 import sqlite3
 from contextlib import closing
@@ -43,3 +43,12 @@ class Repeats(Case):
                 self.perfkin("import", FIXTURES / name.removeprefix("tests/fixtures/"), status=None)
                 before, count = count, len(self.rows("runs"))
                 self.assertEqual(count, before)
+
+
+class Rules(Case):
+    def test_a_user_says_which_gpu_counters_are_counts(self):
+        table = self.write("counters.csv", "Dispatch_Id,Kernel_Name,Counter_Name,Counter_Value\n1,k,NEW_BLOCK,5\n1,k,SQ_WAVES,7\n")
+        self.write(".config/perfkin/rocprof.rules", "count NEW_*\nignored SQ_WAVES\n")
+        self.perfkin("import", table)
+        self.assertEqual([float(row["value"]) for row in self.rows("regions", "--metric", "NEW_BLOCK")], [5])
+        self.assertNotIn("SQ_WAVES", self.text("summary"))

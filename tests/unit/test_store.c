@@ -230,9 +230,31 @@ static void a_resumed_run_replaces_the_partial_one(void **state) {
     assert_string_equal(select_labels(scratch, ""), "whole");
 }
 
+static void added_values_join_and_a_total_yields_to_its_parts(void **state) {
+    Scratch *scratch = *state;
+    Sink *sink = scratch->sink;
+    sink_begin_run(sink, "test");
+    const size_t time = sink_metric(sink, &(Metric){"time", "s"}), send = sink_region(sink, &(Region){"send", "mpi"});
+    const size_t outer = sink_node(sink, NO_INDEX, send), inner = sink_node(sink, outer, send);
+    assert_string_equal(sink_outline(sink)->nodes.items[inner].paradigm, "mpi");
+    sink_add(sink, time, outer, NO_INDEX, 100);
+    sink_add(sink, time, outer, sink_thread(sink, 1, 0), 3);
+    sink_add(sink, time, outer, sink_thread(sink, 0, 0), 0.3);
+    sink_add(sink, time, outer, sink_thread(sink, 0, 0), -0.301);
+    sink_add(sink, time, inner, NO_INDEX, 2);
+    sink_add(sink, time, inner, NO_INDEX, 5);
+    sink_end_run(sink);
+    scratch_adopt(scratch);
+    double values[2];
+    assert_true(read_values(scratch->store, 1, time, outer, values, 2) && values[0] == 0 && values[1] == 3);
+    assert_false(read_values(scratch->store, 1, time, inner, values, 2));
+    assert_near(read_summary(scratch->store, 1, time, inner).total, 7, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         scratch_test(random_arrays_come_back_bit_for_bit),
+        scratch_test(added_values_join_and_a_total_yields_to_its_parts),
         scratch_test(counters_figures_and_datasets_come_back),
         scratch_test(the_same_content_is_adopted_once),
         scratch_test(a_published_run_is_adopted_from_the_inbox),

@@ -4,7 +4,8 @@
 
 #include "base/parse/sheet.h"
 #include "base/text.h"
-#include "collectors/import/efficiency/talp_text.h"
+#include "collectors/import/efficiency/pasted.h"
+#include "collectors/import/efficiency/talp_report.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
 
@@ -21,8 +22,8 @@ static bool is_header(const SheetRow *header, const SheetRow *next, const void *
 }
 
 static Sniff sniff(const Input *input) {
-    const bool is_talp =
-        input_is_text(input) && (is_json(input) || sheet_sniff(input, is_header, NULL) || talp_text_sniff(input));
+    const bool is_talp = input_is_text(input) && (is_json(input) || sheet_sniff(input, is_header, NULL) ||
+                                                  pasted_mentions(input, (const char *const[]){TALP_HEADING, NULL}));
     return is_talp ? SNIFF_YES : SNIFF_NO;
 }
 
@@ -116,20 +117,16 @@ static bool read_rows(Sheet *sheet, TalpReport *report, Sink *sink, Error *error
     return sheet_check(sheet, error);
 }
 
-static bool read_csv(Input *input, TalpReport *report, Sink *sink, Error *error) {
-    Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_header, NULL, "name, elapsedTime and parallelEfficiency", error) &&
-                    read_rows(&sheet, report, sink, error);
-    sheet_close(&sheet);
-    return ok;
-}
-
 static bool read_talp(Input *input, Sink *sink, const Options *options, Error *error) {
     if (is_json(input))
         return JSON_READER(read_json)(input, sink, options, error);
     TalpReport report = {.arena = &input->arena};
-    const bool ok = sheet_sniff(input, is_header, NULL) ? read_csv(input, &report, sink, error)
-                                                        : talp_text_read(input, &report, sink, error);
+    if (!sheet_sniff(input, is_header, NULL))
+        return talp_text_read(input, &report, sink, error) && talp_report_store(&report, sink, error);
+    Sheet sheet;
+    const bool ok = sheet_open(&sheet, input, is_header, NULL, "name, elapsedTime and parallelEfficiency", error) &&
+                    read_rows(&sheet, &report, sink, error);
+    sheet_close(&sheet);
     return ok && talp_report_store(&report, sink, error);
 }
 

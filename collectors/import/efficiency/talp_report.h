@@ -2,7 +2,10 @@
 #pragma once
 
 #include "base/names.h"
+#include "base/parse/input.h"
 #include "store/sink.h"
+
+#define TALP_HEADING "# Monitoring Region POP Metrics #"
 
 // Times are in nanoseconds. Those from TALP_USEFUL to TALP_GPU_RUNTIME are sums over the CPUs.
 typedef enum {
@@ -64,3 +67,6 @@ bool talp_report_is_whole(const char *name);
 bool talp_report_add(TalpReport *report, const char *name, const TalpRegion *region, Sink *sink, Error *error);
 // Stores the run, if it has a region, and empties the report.
 bool talp_report_store(TalpReport *report, Sink *sink, Error *error);
+
+// In talp_text.c: the summary that TALP prints on standard error, among a job's other output.
+bool talp_text_read(Input *input, TalpReport *report, Sink *sink, Error *error);

@@ -1,5 +1,3 @@
-#include "collectors/import/efficiency/talp_text.h"
-
 #include <math.h>
 #include <string.h>
 
@@ -8,8 +6,7 @@
 #include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
-
-#define HEADING "# Monitoring Region POP Metrics #"
+#include "collectors/import/efficiency/talp_report.h"
 
 // Labels repeat, so each counts only under its own section.
 static const struct {
@@ -41,10 +38,6 @@ typedef struct {
     TalpField section; // TALP_PARALLEL, or the OpenMP or GPU row that heads it
     TalpRegion region;
 } TalpBlock;
-
-bool talp_text_sniff(const Input *input) {
-    return pasted_mentions(input, (const char *const[]){HEADING, NULL});
-}
 
 // A program that sets its locale makes TALP print decimal commas, and a zero time makes it print nan.
 static bool parse_value(char *text, TalpField field, double *value) {
@@ -113,7 +106,7 @@ bool talp_text_read(Input *input, TalpReport *report, Sink *sink, Error *error) 
         if (!text)
             continue;
         const char *writer = writer_of(line, text);
-        const bool is_start = strstr(text, HEADING), is_own = block.writer && text_equal(writer, block.writer);
+        const bool is_start = strstr(text, TALP_HEADING), is_own = block.writer && text_equal(writer, block.writer);
         if (is_own && strstr(text, "No data"))
             block.section = TALP_ELAPSED;
         if ((is_start || (is_own && text_starts(text, "####"))) && !end_block(&block, input, report, sink, error))

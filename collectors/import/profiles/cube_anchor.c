@@ -7,6 +7,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "base/map.h"
+#include "base/mix.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -56,13 +58,6 @@ typedef struct {
 } OpenElement;
 
 typedef struct {
-    int64_t id;
-    size_t index;
-} Numbered;
-
-typedef LIST(Numbered) NumberedList;
-
-typedef struct {
     XML_Parser parser;
     CubeAnchor *anchor;
     Arena *arena;
@@ -72,7 +67,7 @@ typedef struct {
     size_t system_depth;
     size_t unreported; // bytes since expat last found something: it holds an unfinished tag whole
     Buffer text;
-    NumberedList region_ids, location_ids;
+    LIST(int64_t) region_ids, location_ids;
 } CubeXml;
 
 static void fail(CubeXml *reader, const char *problem) {
@@ -123,7 +118,7 @@ static size_t open_region(CubeXml *reader, const char **attributes) {
     int64_t line = 0;
     if (!number_parse_integer(attribute(attributes, "begin"), &line))
         line = 0;
-    LIST_PUSH(&reader->region_ids, (Numbered){id_of(reader, attributes, "id"), anchor->regions.count});
+    LIST_PUSH(&reader->region_ids, id_of(reader, attributes, "id"));
     ARENA_PUSH(
         reader->arena, &anchor->regions,
         (Region){"", NULL, "", arena_text(reader->arena, attribute(attributes, "mod")), (int)CLAMP(line, 0, INT_MAX)});
@@ -143,7 +138,7 @@ static size_t open_node(CubeXml *reader, const OpenElement *parent, const char *
 
 static size_t open_location(CubeXml *reader, const OpenElement *process, const char **attributes) {
     CubeAnchor *anchor = reader->anchor;
-    LIST_PUSH(&reader->location_ids, (Numbered){id_of(reader, attributes, "Id"), anchor->locations.count});
+    LIST_PUSH(&reader->location_ids, id_of(reader, attributes, "Id"));
     ARENA_PUSH(reader->arena, &anchor->locations, (Location){process->rank, 0, "thread", process->host, -1});
     limit(reader, anchor->locations.count, SINK_LOCATION_LIMIT, "locations");
     return anchor->locations.count - 1;
@@ -309,44 +304,36 @@ static bool parse_member(CubeXml *reader, const TarMember *member) {
     return ok && parse(reader, NULL, 0, true);
 }
 
-static int compare_ids(const void *left, const void *right) {
-    return COMPARE(((const Numbered *)left)->id, ((const Numbered *)right)->id);
-}
-
-static bool resolve_regions(CubeXml *reader, const TarMember *member) {
-    const NumberedList *ids = &reader->region_ids;
+static bool resolve_regions(CubeXml *reader, const TarMember *member, Map *by_id) {
     CubeAnchor *anchor = reader->anchor;
-    if (ids->count == 0 || anchor->nodes.count == 0)
+    if (anchor->regions.count == 0 || anchor->nodes.count == 0)
         return error_set(reader->error, "anchor.xml has no call tree; check that the measurement recorded something");
-    qsort(ids->items, ids->count, sizeof *ids->items, compare_ids);
-    for (size_t i = 1; i < ids->count; i++)
-        if (ids->items[i].id == ids->items[i - 1].id)
-            return tar_damaged(member, "gives two regions one id", reader->error);
+    for (size_t i = 0; i < anchor->regions.count; i++)
+        map_set(by_id, mix(0, (uint64_t)reader->region_ids.items[i]), &anchor->regions.items[i]);
+    if (by_id->count < anchor->regions.count)
+        return tar_damaged(member, "gives two regions one id", reader->error);
     for (Node *node = anchor->nodes.items; node < anchor->nodes.items + anchor->nodes.count; node++) {
-        const Numbered *found =
-            bsearch(&(Numbered){(int64_t)node->region}, ids->items, ids->count, sizeof *ids->items, compare_ids);
+        const Region *found = map_get(by_id, mix(0, node->region));
         if (!found)
             return tar_damaged(member, "calls a region that it does not define", reader->error);
-        node->region = found->index;
+        node->region = (size_t)(found - anchor->regions.items);
     }
     return true;
 }
 
 // Column k of a row is the location whose Id is k, wherever that stands in the document.
 static bool order_locations(CubeXml *reader, const TarMember *member) {
-    const NumberedList *ids = &reader->location_ids;
-    if (ids->count == 0)
-        return tar_damaged(member, "has no locations", reader->error);
-    qsort(ids->items, ids->count, sizeof *ids->items, compare_ids);
-    Location *ordered = ARENA_NEW(reader->arena, Location, ids->count);
-    for (size_t i = 0; i < ids->count; i++) {
-        if (ids->items[i].id != (int64_t)i)
+    const size_t count = reader->location_ids.count;
+    Location *ordered = ARENA_NEW(reader->arena, Location, count);
+    for (size_t i = 0; i < count; i++) {
+        const size_t id = (size_t)reader->location_ids.items[i];
+        if (id >= count || ordered[id].kind)
             return tar_damaged(member, "does not number its locations 0, 1, 2, ...", reader->error);
-        ordered[i] = reader->anchor->locations.items[ids->items[i].index];
+        ordered[id] = reader->anchor->locations.items[i];
     }
     reader->anchor->locations.items = ordered;
-    reader->anchor->locations.capacity = ids->count;
-    return true;
+    reader->anchor->locations.capacity = count;
+    return count > 0 || tar_damaged(member, "has no locations", reader->error);
 }
 
 bool cube_anchor_read(CubeAnchor *anchor, const TarMember *member, Arena *arena, Error *error) {
@@ -359,10 +346,12 @@ bool cube_anchor_read(CubeAnchor *anchor, const TarMember *member, Arena *arena,
     XML_SetElementHandler(reader.parser, open_element, close_element);
     XML_SetCharacterDataHandler(reader.parser, add_text);
     XML_SetStartDoctypeDeclHandler(reader.parser, refuse_doctype);
+    Map regions = {0};
     const bool ok =
-        parse_member(&reader, member) && resolve_regions(&reader, member) && order_locations(&reader, member);
+        parse_member(&reader, member) && resolve_regions(&reader, member, &regions) && order_locations(&reader, member);
     XML_ParserFree(reader.parser);
     buffer_free(&reader.text);
+    free(regions.slots);
     free(reader.open.items);
     free(reader.region_ids.items);
     free(reader.location_ids.items);
