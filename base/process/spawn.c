@@ -108,13 +108,13 @@ static bool drain(int descriptor, pid_t child, const Spawn *how, Buffer *output)
     const double deadline = task_clock() + how->limit_s;
     char chunk[4096];
     for (bool was_cancelled = false;;) {
-        const bool is_cancelled = !how->is_detached && task_cancelled();
+        const bool is_cancelled = (!how->is_detached || how->is_cancellable) && task_cancelled();
         if (how->limit_s && (is_cancelled || task_clock() >= deadline || output->length > OUTPUT_LIMIT))
             return false;
         if (is_cancelled && !was_cancelled)
             kill(child, SIGTERM);
         was_cancelled = is_cancelled;
-        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, POLL_MS) <= 0)
+        if (poll(&(struct pollfd){descriptor, POLLIN}, 1, how->is_cancellable ? POLL_MS / 10 : POLL_MS) <= 0)
             continue;
         const ssize_t got = TEMP_FAILURE_RETRY(read(descriptor, chunk, sizeof chunk));
         if (got <= 0)

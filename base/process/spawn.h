@@ -22,6 +22,7 @@ typedef struct {
     bool is_detached;
     int limit_s;              // after which spawn_run kills it; 0 for never
     char *const *environment; // NULL for the caller's
+    bool is_cancellable;      // though detached: it only asks, and someone may be waiting for it to stop
 } Spawn;
 
 // The first word is looked for on PATH. Its output and errors go to the descriptor. Returns -1 on failure.

@@ -6,6 +6,7 @@
 #include <time.h>
 
 #include "base/files.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "store/jobs/slurm_client.h"
 
@@ -264,6 +265,8 @@ static void ask(Watch *const *watches, size_t count, Arena *arena) {
         fresh.lines = buffer_into_arena(&text, arena);
         answer = &fresh;
     }
+    if (answer->trouble && task_cancelled()) // which says nothing of Slurm, and must not be kept
+        return;
     bool is_saved = true;
     for (size_t i = 0; i < count; i++) {
         take_answer(watches[i], answer->lines, answer->trouble ? arena_text(arena, answer->trouble) : NULL, time(NULL),

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/process/spawn.h"
+#include "base/task.h"
 #include "base/text.h"
 
 enum { NAME_BYTES = 256, CLUSTER_PAUSE_S = 60 };
@@ -54,8 +55,12 @@ bool slurm_client_run(const Words *command, int limit_s, Buffer *output, Error *
         if (!is_hidden(command->items[0], *entry))
             LIST_PUSH(&environment, *entry);
     LIST_PUSH(&environment, NULL);
+    // Whether a submission or a cancellation has happened must be known, so only questions may be cut short.
+    // A submission that went through although it was cancelled still needs its cluster's name.
+    const bool asks =
+        text_equal(command->items[0], "squeue") || (text_equal(command->items[0], "scontrol") && !task_cancelled());
     const int status =
-        spawn_run(command->items, &(Spawn){.is_detached = true, limit_s, environment.items}, output, error);
+        spawn_run(command->items, &(Spawn){.is_detached = true, limit_s, environment.items, asks}, output, error);
     free(environment.items);
     return status == 0 || (status > 0 && refuse_with_output(command->items[0], output, error));
 }
@@ -64,7 +69,6 @@ const char *slurm_client_cluster(Arena *arena) {
     static _Thread_local char name[NAME_BYTES];
     static _Thread_local time_t asked;
     if (!*name && time(NULL) - asked > CLUSTER_PAUSE_S) {
-        asked = time(NULL);
         Buffer output = {0};
         const Words command = {(char *[]){"scontrol", "show", "config", NULL}, 3};
         const char *line = slurm_client_run(&command, SLURM_CLIENT_LIMIT_S, &output, &(Error){0})
@@ -72,6 +76,7 @@ const char *slurm_client_cluster(Arena *arena) {
                                : NULL;
         if (!line || sscanf(line, " ClusterName = %255s", name) != 1)
             *name = '\0';
+        asked = task_cancelled() ? 0 : time(NULL);
         buffer_free(&output);
     }
     return arena_text(arena, name);

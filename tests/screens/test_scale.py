@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from bench.made import add_recorded, write_ranks
-from harness import Case, import_fixtures, view_names
+from harness import Case, import_fixtures, view_names, wait_until
 from pty_session import Session
 
 CONTROL_C = b"\x03"
@@ -100,3 +100,18 @@ class OnATerminal(Case):
             session.send(b"Q")
             self.assertIsNone(session.see(b"never"))
             self.assertEqual(session.process.wait(), 0)
+
+    def test_a_sort_cancels_a_poll_that_squeue_does_not_answer(self):
+        self.write("bin/squeue", f"#!/bin/sh\ntouch {self.directory}/asked\nexec sleep 60\n").chmod(0o755)
+        self.env["PATH"] = f"{self.directory}/bin:{self.env['PATH']}"
+        with Session(env=self.env) as session:
+            session.first_screen()
+            self.write("job/slurm_id", "12\n")
+            self.write("job/status", "state=queued\nbackend=slurm\nparts=0\ncommand=record --slurm -- true\n")
+            (self.store / "jobs").mkdir(exist_ok=True)
+            (self.directory / "job").rename(self.store / "jobs/1")
+            wait_until((self.directory / "asked").exists, "the poll")
+            session.send(b">")
+            session.see(b"--sort")
+            # Had the poll run to its limit, it would have noted that Slurm does not answer.
+            self.assertFalse((self.store / "jobs/1/queue").exists())
