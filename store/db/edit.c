@@ -146,6 +146,6 @@ bool edit_export(Store *store, const RunList *runs, const char *path, Error *err
     sql_end(sql);
     sql_detach(sql, "exported");
     if (sql->error.kind == ERROR_FAILED && sql->system_error)
-        error_raise(&sql->error, ERROR_FAILED, "%s; check the free space and your quota", strerror(sql->system_error));
+        error_raise(&sql->error, ERROR_FAILED, "%s; %s", strerror(sql->system_error), sql_room_remedy(sql));
     return store_check(store, error) && files_sync(path, error);
 }

@@ -26,6 +26,12 @@ static const char *busy_remedy(const Sql *sql, Arena *arena) {
                         link_lock_describe(&holder, arena));
 }
 
+// Without "try again", which after a recording reads as "run the job again".
+const char *sql_room_remedy(const Sql *sql) {
+    return sql->system_error == EFBIG ? "check the limit on file size, `ulimit -f`"
+                                      : "check the free space and your quota";
+}
+
 static const char *remedy(const Sql *sql, Arena *arena) {
     if (sql->system_error == EACCES || sql->system_error == EROFS)
         return "check its permissions, or choose another store with --store DIR";
@@ -37,7 +43,7 @@ static const char *remedy(const Sql *sql, Arena *arena) {
     case SQLITE_FULL:
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
-        return "check the free space and your quota, then try again";
+        return sql_room_remedy(sql);
     case SQLITE_READONLY:
         return "check its permissions, or choose another store with --store DIR";
     case SQLITE_CORRUPT:

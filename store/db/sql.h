@@ -30,6 +30,8 @@ void sql_detach(Sql *sql, const char *schema);
 bool sql_ok(const Sql *sql);
 // Hands over the failure, if any, and forgets it.
 bool sql_take_error(Sql *sql, Error *error);
+// What to do about a write that failed for want of room.
+const char *sql_room_remedy(const Sql *sql);
 
 // `text` must be a literal, since the prepared statement is remembered by its address.
 // `types` has a letter for each argument: i int64_t, z size_t (NO_INDEX is -1), n int (0 is NULL),

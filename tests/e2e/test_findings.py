@@ -248,6 +248,7 @@ class Faults(FindingsCase):
     @shows("cut_log")
     def test_a_small_log(self):
         self.check("cut_log", "covers only", "small", ranks=2, options=["--log-budget", "300K"])
+        self.assertIn("unless a warning names another cause", " ".join(self.text("findings", self.rows("runs")[-1]["id"]).split()))
 
     @shows("locks")
     def test_a_lock(self):

@@ -93,6 +93,10 @@ class Process(EveryCase):
                     self.assertEqual(self.newest("app", "status"), ("sh", "failed"))
                     self.perfkin("remove", "--yes", "app=sh")
 
+    def test_a_limit_on_file_size_is_not_taken_for_a_full_disk(self):
+        self.same("true", around=["bash", "-c", 'ulimit -f 16; exec "$@"', "bash"])
+        self.assertRegex(self.said, "not stored yet.*ulimit -f")
+
     def test_a_limit_on_file_size_still_kills_the_program(self):
         self.same("sh", "-c", "exec head -c 100000 /dev/zero >file", status=128 + signal.SIGXFSZ,
                   around=["bash", "-c", 'ulimit -c 0 -f 16; exec "$@"', "bash"])

@@ -124,7 +124,7 @@ class FullStore(Recovery):
 
     def test_the_run_waits_for_room(self):
         self.rows("runs")
-        self.assertIn("not stored yet", self.record_and_fill(0).stderr)
+        self.assertRegex(self.record_and_fill(0).stderr, "not stored yet.*your quota\n")
         self.assertIn("has yet to be stored", self.perfkin("runs").stderr)
         self.assertIn("run-1 of job 1", self.doctor("waiting"))
         (self.store / "filler").unlink()

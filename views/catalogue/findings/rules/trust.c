@@ -192,7 +192,8 @@ static RuleVerdict check_cut_log(Inquiry *inquiry) {
         rule_state(inquiry, FINDING_DOUBT,
                    "The event log covers only %s of the run%s, so who waited for whom is known only for that part.",
                    number_percent(worst->logged_share).text, where(inquiry, worst));
-    finding->evidence = "The totals are exact. Record a shorter run, or raise --log-budget.";
+    finding->evidence =
+        "The totals are exact. Record a shorter run or, unless a warning names another cause, raise --log-budget.";
     finding->formula = rule_text(inquiry, "It is stated where the figure " POP_LOGGED_SHARE_FIGURE " is below %g.",
                                  rule_threshold(inquiry, "share"));
     rule_show_runs(inquiry, finding, "pop", worst->runs, worst->repeat_count);
