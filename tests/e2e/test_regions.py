@@ -1,4 +1,6 @@
 """The views regions and summary. The expected numbers follow by arithmetic from cubex_builder.stencil."""
+import sys
+
 import cubex_builder as build
 from cubex_builder import Call, Metric
 from harness import FIXTURES, Case, import_fixtures
@@ -105,6 +107,12 @@ class Summary(Stencil):
             self.assertAlmostEqual(float(facts[key]), value, 12, key)
         self.assertEqual(self.page("summary", 1)["finding"], "stencil ran for 10.0 s on 4 ranks: parallel efficiency is "
                          "68.1%, and relax<double>(Grid&) takes 45.0% of the time.")
+
+    def test_a_thread_is_not_called_a_rank(self):
+        self.perfkin("record", "--", sys.executable, "-c", "import threading, time; threading.Timer(0.1, time.time).start()")
+        self.assertRegex(self.text("summary", 2), "per rank or thread +mean")
+        self.perfkin("record", "--", "true")
+        self.assertRegex(self.text("summary", 3), "per rank +mean")
 
     def test_it_works_for_every_importers_runs(self):
         for entry in import_fixtures():

@@ -88,12 +88,13 @@ static void record(const Overview *overview, const char *section, const Metric *
 }
 
 static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
-    static const Column columns[] = {{NAME_COLUMN("per rank")},
-                                     {NUMBER_COLUMN("mean", value)},
-                                     {NUMBER_COLUMN("minimum", minimum)},
-                                     {NUMBER_COLUMN("maximum", maximum)},
-                                     {ORIGIN_COLUMN},
-                                     {0}};
+    const bool has_threads = overview->run->threads > 1;
+    const Column columns[] = {{NAME_COLUMN(has_threads ? "per rank or thread" : "per rank")},
+                              {NUMBER_COLUMN("mean", value)},
+                              {NUMBER_COLUMN("minimum", minimum)},
+                              {NUMBER_COLUMN("maximum", maximum)},
+                              {ORIGIN_COLUMN},
+                              {0}};
     Arena *arena = overview->build->arena;
     SummarySection *section = new_section(overview, columns,
                                           "One value for each rank or thread, over the whole run. The mean and the "
@@ -105,10 +106,10 @@ static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
         // Many of Score-P's are declared but never counted.
         if (isnan(whole->total) || (!highest && whole->total == 0))
             continue;
-        const char *detail =
-            arena_format(arena, "%s: the %s over the ranks is %s%s", metric->name,
-                         run_aggregation_name(metric->aggregation), profile_text(metric, whole->total).text,
-                         highest ? arena_format(arena, "; rank %d has the most", highest->rank) : "");
+        const char *detail = arena_format(
+            arena, "%s: the %s over the %s is %s%s", metric->name, run_aggregation_name(metric->aggregation),
+            has_threads ? "ranks and threads" : "ranks", profile_text(metric, whole->total).text,
+            highest ? arena_format(arena, "; rank %d has the most", highest->rank) : "");
         add_row(section,
                 (SummaryRow){metric->name, detail, highest ? "ranks" : NULL, metric->name,
                              value_cell(metric, totals[i].mean, arena), value_cell(metric, whole->minimum, arena),
