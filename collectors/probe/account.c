@@ -67,7 +67,7 @@ static bool create(const char *directory, const char *path) {
 }
 
 bool account_open(const char *directory, const char *host) {
-    static char path[SPOOL_PATH_SIZE];
+    char path[SPOOL_PATH_SIZE];
     probe_join(path, directory, "/", host, ACCOUNT_SUFFIX, NULL);
     int file = open(path, O_RDWR | O_CLOEXEC);
     if (file < 0 && errno == ENOENT && create(directory, path))

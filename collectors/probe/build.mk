@@ -14,12 +14,11 @@ $(PROBE_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUN
 	$(call say,CC) $(COMPILE_PLAIN) $(PROBE_SANITIZER) -include collectors/probe/old_glibc.h \
 		-fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
-# Bound at load time, since a signal handler must not enter the dynamic linker. Before glibc 2.34 the two libraries
-# hold what is now in libc.
+# Bound at load time, since a signal handler must not enter the dynamic linker.
 $(LIBEXEC)/libperfkin-probe.so: $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
 	@mkdir -p $(@D)
 	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment $^ -o $@ \
-		-Wl,--no-as-needed -l:libdl.so.2 -l:libpthread.so.0
+		-Wl,--no-as-needed -pthread -ldl
 
 all: $(LIBEXEC)/libperfkin-probe.so
 

@@ -9,7 +9,7 @@
 #define SAMPLE_SIGNAL_BIT (UINT64_C(1) << (SAMPLE_SIGNAL - 1))
 enum { SPOOL_PATH_SIZE = 4096 + 256 };
 
-extern char spool_directory[], spool_shared_directory[];
+extern char *spool_directory, *spool_shared_directory;
 extern bool spool_is_shared; // the two are the same, and another host reads the files themselves
 
 // Whether this is the process that `perfkin exec` became.

@@ -1,5 +1,4 @@
 // Notes a program that is started beyond the probe's reach, so that the run can say what it lacks and why.
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -69,8 +68,8 @@ static __typeof__(&execvp) next_execvp;
 
 // Early, since a child of vfork or a signal handler must not enter the loader.
 __attribute__((constructor)) static void find_next(void) {
-    next_execve = (__typeof__(next_execve))dlsym(RTLD_NEXT, "execve");
-    next_execvp = (__typeof__(next_execvp))dlsym(RTLD_NEXT, "execvp");
+    next_execve = (__typeof__(next_execve))probe_next("execve", NULL);
+    next_execvp = (__typeof__(next_execvp))probe_next("execvp", NULL);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)

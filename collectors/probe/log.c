@@ -114,12 +114,16 @@ static bool write_packed(const ProbeThread *thread, LogBuffer *buffer) {
     return true;
 }
 
-static bool save(const ProbeThread *thread, LogBuffer *buffer) {
+// The packer's table takes the end of the buffer, so that packing needs no stack and no system call.
+enum { PACKED_ROOM = LOG_BUFFER_PACKED - LOG_PLACES * sizeof(LogRecord) };
+
+static bool pack(LogBuffer *buffer) {
     const uint32_t count = buffer->used;
-    const bool has_room = buffer->packed_end - buffer->written + count * LOG_PACKED_MOST < sizeof buffer->packed;
-    if (__atomic_load_n(&is_cut, __ATOMIC_RELAXED) || (!has_room && !write_packed(thread, buffer)))
+    const uint64_t held = buffer->packed_end - buffer->written;
+    if (__atomic_load_n(&is_cut, __ATOMIC_RELAXED) || held + count * LOG_PACKED_MOST >= PACKED_ROOM)
         return false;
-    const size_t size = log_pack(buffer->records, count, buffer->packed + (buffer->packed_end - buffer->written));
+    const size_t size =
+        log_pack_with((void *)(buffer->packed + PACKED_ROOM), buffer->records, count, buffer->packed + held);
     // In this order, being killed in between only ends the log a little earlier.
     __atomic_store_n(&buffer->used, 0, __ATOMIC_RELEASE);
     __atomic_store_n(&buffer->packed_end, buffer->packed_end + size, __ATOMIC_RELEASE);
@@ -158,7 +162,7 @@ static void make_room(void *context) {
         __sync_bool_compare_and_swap(&buffer_count, count, thread->index + 1);
     if (!buffer)
         log_buffers[thread->index] = open_buffer(thread);
-    else if (!save(thread, buffer))
+    else if (!write_packed(thread, buffer) || !pack(buffer))
         cut(buffer);
 }
 
@@ -166,7 +170,8 @@ LogRecord *log_make_room(const ProbeThread *thread) {
     LogBuffer *buffer = log_buffers[thread->index];
     if (!budget || (buffer && !buffer->capacity))
         return NULL;
-    probe_run_aside(make_room, (void *)thread);
+    if (!buffer || !pack(buffer))
+        probe_run_aside(make_room, (void *)thread);
     buffer = log_buffers[thread->index];
     return buffer->capacity ? buffer->records : NULL;
 }

@@ -1,5 +1,6 @@
 // Included before every file of the probe, so that it loads on glibc 2.28 wherever it was built. These functions got a
-// new version when they moved into libc.so; the first one is still there. tests/e2e/test_harmless.py checks the list.
+// new version when they moved into libc.so; the first one is still there. They are weak, since an old glibc has them in
+// libraries that the program may not load; see loader/next.c. tests/e2e/test_harmless.py checks the list.
 #pragma once
 
 #if defined(__x86_64__)
@@ -13,8 +14,7 @@
 #define OLD_GLIBC_DLADDR1 OLD_GLIBC
 #endif
 
-#define OLD_GLIBC_PIN(name) __asm__(".symver " #name ", " #name "@" OLD_GLIBC);
-OLD_GLIBC_PIN(dlclose)
+#define OLD_GLIBC_PIN(name) __asm__(".weak " #name "\n.symver " #name ", " #name "@" OLD_GLIBC);
 OLD_GLIBC_PIN(dlerror)
 OLD_GLIBC_PIN(dlopen)
 OLD_GLIBC_PIN(dlsym)
@@ -27,4 +27,4 @@ OLD_GLIBC_PIN(pthread_sigmask)
 OLD_GLIBC_PIN(pthread_spin_init)
 OLD_GLIBC_PIN(pthread_spin_lock)
 OLD_GLIBC_PIN(pthread_spin_unlock)
-__asm__(".symver dladdr1, dladdr1@" OLD_GLIBC_DLADDR1);
+__asm__(".weak dladdr1\n.symver dladdr1, dladdr1@" OLD_GLIBC_DLADDR1);

@@ -31,11 +31,12 @@ volatile bool probe_is_paused;
 PROBE_THREAD_LOCAL volatile bool probe_is_in_hook;
 
 // The modules that are on, and those of them that hook MPI calls.
-static const ProbeModule *on[MODULE_COUNT], *hooked[MODULE_COUNT];
+static PROBE_NEAR const ProbeModule *on[MODULE_COUNT], *hooked[MODULE_COUNT];
 static int on_count, hooked_count;
 // Copies, since the program may change its environment before it forks.
-char spool_directory[PATH_MAX], spool_shared_directory[PATH_MAX];
-static char host[HOST_NAME_MAX + 1];
+static char directories[2 * PATH_MAX];
+char *spool_directory, *spool_shared_directory;
+static PROBE_NEAR char host[HOST_NAME_MAX + 1];
 bool spool_is_shared;
 static pid_t root_pid;
 static SpoolRoot *root;
@@ -256,7 +257,8 @@ static bool open_directory(const char *wanted) {
     const char *shared = getenv(SPOOL_HOST_VARIABLE) ? getenv(SPOOL_SHARED_VARIABLE) : NULL;
     if (strlen(wanted) >= PATH_MAX || (shared && strlen(shared) >= PATH_MAX))
         return false;
-    probe_join(spool_shared_directory, shared ? shared : wanted, NULL);
+    spool_shared_directory = directories;
+    spool_directory = stpcpy(directories, shared ? shared : wanted) + 1;
     spool_is_shared = !shared || !node_is_this_host(host) || !account_open(wanted, host);
     probe_join(spool_directory, spool_is_shared ? spool_shared_directory : wanted, NULL);
     if (shared && node_is_this_host(host))

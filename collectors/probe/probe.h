@@ -15,12 +15,16 @@
 // Faster than the default model, and safe in a signal handler.
 #define PROBE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
+// For a small array or struct that every process touches: among the large ones it would cost a page fault of its own.
+#define PROBE_NEAR __attribute__((section(".data")))
+
 // The C library's function of that name, or that of the next library to wrap it. The first use is not safe in a
 // handler.
+void *probe_next(const char *name, const char *version);
 #define PROBE_NEXT(name)                                                                                               \
     __extension__({                                                                                                    \
         static __typeof__(&(name)) found;                                                                              \
-        found ? found : (found = (__typeof__(found))dlsym(RTLD_NEXT, #name));                                          \
+        found ? found : (found = (__typeof__(found))probe_next(#name, NULL));                                          \
     })
 
 enum { PROBE_THREAD_LIMIT = 4096 }; // alive at once

@@ -1,7 +1,6 @@
 // The sampler's signal is one that glibc keeps for cancelling threads. The program can neither catch, block nor wait
 // for it: sigfillset leaves it out, and sigaction and sigprocmask refuse it. glibc sends it only with tgkill, and a
 // timer's is told from that by its code. The kernel drops a timer's pending signal at exec.
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -22,7 +21,7 @@ typedef struct {
     uint64_t mask;
 } KernelAction;
 
-static KernelAction other; // glibc's, once it has one
+static PROBE_NEAR KernelAction other; // glibc's, once it has one
 static ProbeWork *take_sample;
 
 #ifdef __x86_64__

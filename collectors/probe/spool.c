@@ -29,7 +29,7 @@ typedef struct {
     size_t size;
 } Chunk;
 
-static Chunk chunks[CHUNK_LIMIT];
+static PROBE_NEAR Chunk chunks[CHUNK_LIMIT];
 static size_t chunk_count, used, file_size; // `used` is of the last chunk
 static Place place;
 static bool is_locked, is_worthy, is_rank, is_in_store, is_on_account;

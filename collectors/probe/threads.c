@@ -9,7 +9,7 @@ static PROBE_THREAD_LOCAL bool is_left_out;
 static ProbeThread threads[PROBE_THREAD_LIMIT];
 static int thread_count;
 static bool has_overflowed;
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static PROBE_NEAR pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t ending_key;
 
 static ProbeThread *free_place(void) {

@@ -68,8 +68,8 @@ static inline uint8_t *log_pack_remembered(LogRecord *recent, const LogRecord *r
 }
 
 // `out` needs room for 1 + count * LOG_PACKED_MOST bytes. Returns how many it took.
-static inline size_t log_pack(const LogRecord *records, size_t count, uint8_t *out) {
-    LogRecord recent[LOG_PLACES] = {{0}};
+static inline size_t log_pack_with(LogRecord recent[LOG_PLACES], const LogRecord *records, size_t count, uint8_t *out) {
+    memset(recent, 0, LOG_PLACES * sizeof *recent);
     uint64_t ticks = 0;
     uint8_t *at = out;
     *at++ = LOG_TOKEN_RESET;
@@ -87,6 +87,11 @@ static inline size_t log_pack(const LogRecord *records, size_t count, uint8_t *o
                                       elapsed << LOG_BRIEF_TICKS_SHIFT);
     }
     return (size_t)(at - out);
+}
+
+static inline size_t log_pack(const LogRecord *records, size_t count, uint8_t *out) {
+    LogRecord recent[LOG_PLACES];
+    return log_pack_with(recent, records, count, out);
 }
 
 static inline LogRecord log_unpack_one(LogTable *table, const uint8_t *at) {

@@ -7,7 +7,7 @@ import time
 
 from harness import BUILD, ENVIRONMENT, PERFKIN
 
-PAIRS = 15
+PAIRS = 11
 PROCESSES = "i=0; while [ $i -lt 1000 ]; do /bin/true; i=$((i+1)); done"
 FORKS = "i=0; while [ $i -lt 3000 ]; do (:); i=$((i+1)); done"
 

@@ -7,6 +7,10 @@ from differential import Differential
 from e2e import test_harmless, test_harmless_mpi, test_record_mpi, test_replay, test_waiting
 from harness import ROOT
 
+PLAIN = '#include <gnu/libc-version.h>\n#include "tests/programs/work.h"\nint main(void) { burn(0.1); puts(gnu_get_libc_version()); }'
+# Its constructor calls a wrapper before the probe's own have run.
+EARLY = '#include <unistd.h>\n__attribute__((constructor)) static void greet(void) { write(1, "early\\n", 6); }'
+
 
 class Conda:
     def setUp(self):
@@ -41,15 +45,25 @@ def classes_for(name, library):
 class OnOldGlibc:
     """As in a container: the program, its loader and its C library are those of glibc 2.28."""
 
-    def test_awkward_programs_start_and_are_sampled(self):
+    def build(self, source, *flags):
         sysroot = CACHE / "glibc228" / "x86_64-conda-linux-gnu" / "sysroot"
         lib = sysroot / "lib64"
+        subprocess.run(["cc", "-w", "-O1", "-D_GNU_SOURCE", f"-I{ROOT}", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{lib}",
+                        f"-Wl,--dynamic-linker={lib}/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{lib}:{CACHE}/glibc228/lib",
+                        source, "-o", self.directory / source.stem, *flags], check=True)
+        return self.directory / source.stem
+
+    def test_a_program_without_libdl_or_libpthread(self):
+        library = self.build(self.write("early.c", EARLY), "-shared", "-fPIC", "-nostartfiles")
+        source = self.write("plain.c", PLAIN)
+        for flags in [], ["-ldl"], ["-lpthread"], [library]:
+            with self.subTest(flags):
+                self.assertEqual(self.same(self.build(source, "-Wl,--no-as-needed", *flags)).out[-1], "2.28")
+                self.assertIn("main", self.totals("time"))
+
+    def test_awkward_programs_start_and_are_sampled(self):
         for name in "signals", "stacks", "processes":
-            program = self.directory / name
-            subprocess.run(["cc", "-w", "-O1", "-D_GNU_SOURCE", "-pthread", f"-I{ROOT}", f"--sysroot={sysroot}", f"-B{sysroot}/usr/lib64", f"-L{lib}",
-                            f"-Wl,--dynamic-linker={lib}/ld-linux-x86-64.so.2,--disable-new-dtags,-rpath,{lib}:{CACHE}/glibc228/lib",
-                            ROOT / "tests" / "harmless" / f"{name}.c", "-o", program, "-ldl", "-lrt"], check=True)
-            self.every_case(program)
+            self.every_case(self.build(ROOT / "tests" / "harmless" / f"{name}.c", "-pthread", "-ldl", "-lrt"))
         self.record(self.directory / "signals", "catch_all")
         self.assertIn("catch_all", self.totals("time"))
 

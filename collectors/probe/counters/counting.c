@@ -271,7 +271,7 @@ bool counting_read_work(CountingWork *work) {
 }
 
 size_t counting_line_count(void) {
-    return processor->set && !processor->request.is_multiplexed ? line_count : 0;
+    return line_count && processor->set && !processor->request.is_multiplexed ? line_count : 0;
 }
 
 void counting_read_lines(int64_t *counts) {

@@ -123,7 +123,7 @@ typedef struct {
     size_t object_count, first_new;
 } Census;
 
-static Census seen;
+static PROBE_NEAR Census seen;
 
 static int take_census(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;

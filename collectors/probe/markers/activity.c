@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "collectors/probe/account.h"
+#include "collectors/probe/core.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/series/series.h"
 
@@ -75,7 +76,7 @@ static void start_thread(ProbeThread *thread) {
     Activity *activity = &activities[thread->index];
     for (int count = activity_count; count <= thread->index; count = activity_count)
         __sync_bool_compare_and_swap(&activity_count, count, thread->index + 1);
-    if (!activity->record)
+    if (thread->index == 0 || !activity->record)
         activity->record =
             probe_spool_add(MARKING_ACTIVITY, thread, sizeof *activity->record + (size_t)cpu_count * sizeof(uint32_t));
     uint64_t nanoseconds; // a CPU clock goes on across exec
@@ -85,7 +86,8 @@ static void start_thread(ProbeThread *thread) {
     activity->offset_ns = activity->record->cpu_ns - nanoseconds;
     activity->last_cpu = -1;
     activity->sample_count = 0;
-    update_mask(thread);
+    if (spool_is_worth_keeping())
+        update_mask(thread);
     __atomic_store_n(&activity->is_alive, true, __ATOMIC_RELEASE);
 }
 

@@ -1,5 +1,4 @@
 // Hands the markers' functions to perfkin.h, which asks for each through confstr.
-#include <dlfcn.h>
 #include <string.h>
 
 #include "collectors/probe/gpu/injection.h"
@@ -65,6 +64,6 @@ size_t confstr(int name, char *answer, size_t size) {
         memcpy(answer, (const void *)&entry, size);
         return size;
     }
-    __typeof__(&confstr) next = (__typeof__(next))dlsym(RTLD_NEXT, "confstr");
+    __typeof__(&confstr) next = (__typeof__(next))probe_next("confstr", NULL);
     return next ? next(name, answer, size) : 0;
 }

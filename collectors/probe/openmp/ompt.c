@@ -40,7 +40,8 @@ static bool was_first; // the runtime started before the probe, and so may its t
 // Between mutex_acquire and mutex_acquired: the lock, and whether it is waited for.
 static PROBE_THREAD_LOCAL uint64_t wanted_lock;
 static PROBE_THREAD_LOCAL bool is_waiting;
-static uint64_t waited_since[WAITED_LOCKS]; // by a lock's first waiter
+static PROBE_THREAD_LOCAL Task outermost_task; // the implicit one, which is too frequent for malloc
+static uint64_t waited_since[WAITED_LOCKS];    // by a lock's first waiter
 
 static ProbeThread *measured_thread(void) {
     return wait_outside_mpi(was_first ? probe_thread() : probe_current_thread);
@@ -72,7 +73,8 @@ static void on_implicit_task(int endpoint, OmptData *parallel, OmptData *data, u
     (void)flags;
     ProbeThread *thread = measured_thread();
     if (endpoint == SCOPE_BEGIN) {
-        data->pointer = thread && parallel && parallel->pointer ? malloc(sizeof(Task)) : NULL;
+        const bool is_member = thread && parallel && parallel->pointer;
+        data->pointer = !is_member ? NULL : team_task()->team_depth ? malloc(sizeof(Task)) : &outermost_task;
         if (data->pointer)
             team_member_begin(thread, parallel->pointer, data->pointer, index, size);
         return;
@@ -84,7 +86,8 @@ static void on_implicit_task(int endpoint, OmptData *parallel, OmptData *data, u
     if (!thread->in_runtime)
         team_barrier_arrive(thread, CONSTRUCT_IMPLICIT_BARRIER, task->seed.place);
     team_member_end(task);
-    free(task);
+    if (task != &outermost_task)
+        free(task);
     data->pointer = NULL;
 }
 

@@ -94,7 +94,8 @@ void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned num
     wait_region = team->orders.place;
     wait_visit(thread, CONSTRUCT_PARALLEL, team->orders.place);
     wait_switch(thread, NULL);
-    wait_acquire(thread, team->orders.object + TEAM_FORK, 0);
+    if (thread != team->forker)
+        wait_acquire(thread, team->orders.object + TEAM_FORK, 0);
 }
 
 void team_member_end(Task *task) {

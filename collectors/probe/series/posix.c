@@ -1,7 +1,6 @@
 // Stands in for the C library's functions that write to a descriptor or change what it is. C++ and Fortran streams
 // end in these. They get their names from asm labels, which the headers' large-file and fortify macros cannot touch.
 #include <aio.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <sys/uio.h>
@@ -31,7 +30,7 @@ static uint64_t at_most(int source, uint64_t size) {
     PROBE_EXPORT type wrapper_##name parameters __asm__(#name);                                                        \
     static __typeof__(&wrapper_##name) next_##name;
 
-#define FIND(name) (next_##name = (__typeof__(next_##name))dlsym(RTLD_NEXT, #name))
+#define FIND(name) (next_##name = (__typeof__(next_##name))probe_next(#name, NULL))
 
 #define NEED(name)                                                                                                     \
     if (__builtin_expect(!next_##name, 0) && !FIND(name)) {                                                            \
@@ -98,6 +97,5 @@ QUEUES(aio_write64, struct aiocb64)
 __attribute__((constructor)) static void find_all(void) {
     const int saved_errno = errno;
 #include "collectors/probe/series/posix.def"
-    dlerror(); // an older C library lacks some, which the program must not hear of
     errno = saved_errno;
 }

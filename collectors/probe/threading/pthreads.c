@@ -1,5 +1,4 @@
 // Wraps the functions with which POSIX threads start and wait for each other.
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -41,11 +40,6 @@ uint32_t contention_counts[CONTENTION_COUNTS];
 static unsigned barrier_rounds[1 << BUCKET_BITS]; // by a hash of the address
 static bool is_resolved;
 
-static void *find_next(const char *name, const char *version) {
-    void *symbol = version ? dlvsym(RTLD_NEXT, name, version) : NULL;
-    return symbol ? symbol : dlsym(RTLD_NEXT, name);
-}
-
 // False if dlsym has called an allocator that takes a lock. There is no second thread before this has succeeded.
 __attribute__((cold)) static bool resolve(void) {
     static PROBE_THREAD_LOCAL volatile bool is_resolving;
@@ -53,9 +47,8 @@ __attribute__((cold)) static bool resolve(void) {
         return false;
     const int saved_errno = errno;
     is_resolving = true;
-#define RESOLVE(name, version) next.name = (__typeof__(next.name))find_next("pthread_" #name, version);
+#define RESOLVE(name, version) next.name = (__typeof__(next.name))probe_next("pthread_" #name, version);
     WRAPPED(RESOLVE)
-    dlerror();
     if (!next.cond_clockwait)
         redirect_withdraw("pthread_cond_clockwait");
     is_resolving = false;

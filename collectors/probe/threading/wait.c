@@ -81,14 +81,6 @@ SpoolConstruct *wait_switch_at(ProbeThread *thread, SpoolConstruct *next, uint64
     return previous;
 }
 
-void wait_release(ProbeThread *thread, uint64_t object, unsigned flags) {
-    log_add(thread, (LogRecord){.kind = LOG_RELEASE, .flags = (uint8_t)flags, .object = object});
-}
-
-void wait_acquire(ProbeThread *thread, uint64_t object, unsigned flags) {
-    log_add(thread, (LogRecord){.kind = LOG_ACQUIRE, .flags = (uint8_t)flags, .object = object});
-}
-
 void wait_moment(ProbeThread *thread) {
     log_timed(thread, LOG_MOMENT, probe_ticks());
 }

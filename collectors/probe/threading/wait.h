@@ -1,7 +1,7 @@
 // Moves a thread between useful work and the constructs of OpenMP and POSIX threads, for the profile and for the log.
 #pragma once
 
-#include "analysis/replay/log_format.h"
+#include "collectors/probe/log.h"
 #include "collectors/probe/probe.h"
 #include "collectors/spool/threading.h"
 
@@ -55,8 +55,14 @@ static inline SpoolConstruct *wait_switch(ProbeThread *thread, SpoolConstruct *n
 extern PROBE_THREAD_LOCAL uintptr_t wait_region;
 
 // Dependencies for the replay, dated by the thread's latest wait_switch or wait_moment. Flags are log_format.h's.
-void wait_release(ProbeThread *thread, uint64_t object, unsigned flags);
-void wait_acquire(ProbeThread *thread, uint64_t object, unsigned flags);
+static inline void wait_release(ProbeThread *thread, uint64_t object, unsigned flags) {
+    log_add(thread, (LogRecord){.kind = LOG_RELEASE, .flags = (uint8_t)flags, .object = object});
+}
+
+static inline void wait_acquire(ProbeThread *thread, uint64_t object, unsigned flags) {
+    log_add(thread, (LogRecord){.kind = LOG_ACQUIRE, .flags = (uint8_t)flags, .object = object});
+}
+
 void wait_moment(ProbeThread *thread);
 
 void wait_note(OpenmpFact fact);
