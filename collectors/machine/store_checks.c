@@ -11,7 +11,7 @@
 #include "collectors/record/recover.h"
 #include "store/db/access.h"
 #include "store/db/health.h"
-#include "store/db/locking.h"
+#include "store/db/locks/locking.h"
 
 enum { NAMED_RUNS = 8 };
 

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "store/db/link_lock.h"
+#include "store/db/locks/link_lock.h"
 
 enum { OPEN_MODE = FILES_SHARED_MODE & ~S_ISVTX, GROUP_BITS = S_ISGID | S_ISVTX | S_IRWXG };
 

@@ -10,12 +10,12 @@
 #include "base/files.h"
 #include "store/db/access.h"
 #include "store/db/backup.h"
-#include "store/db/link_lock.h"
-#include "store/db/locking.h"
+#include "store/db/locks/link_lock.h"
+#include "store/db/locks/locking.h"
+#include "store/db/locks/vfs.h"
 #include "store/db/private.h"
 #include "store/db/schema.h"
 #include "store/db/snapshot.h"
-#include "store/db/vfs.h"
 
 // It appears whole, so an empty store.db is always one that has lost its content.
 static bool create(Store *store, Error *error) {

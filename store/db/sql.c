@@ -8,8 +8,8 @@
 #include "base/buffer.h"
 #include "base/files.h"
 #include "base/task.h"
-#include "store/db/link_lock.h"
-#include "store/db/vfs.h"
+#include "store/db/locks/link_lock.h"
+#include "store/db/locks/vfs.h"
 
 enum { BUSY_LIMIT_MS = 60000, BUSY_STEP_MS = 10, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 

@@ -1,5 +1,5 @@
 #include "store/db/access.h"
-#include "store/db/locking.h"
+#include "store/db/locks/locking.h"
 #include "tui/cli/command.h"
 
 static bool change_access(const Invocation *invocation, Error *error) {

@@ -1,4 +1,4 @@
-#include "store/db/mount_locks.h"
+#include "store/db/locks/mount_locks.h"
 
 #include <mntent.h>
 #include <stdio.h>

@@ -1,4 +1,4 @@
-#include "store/db/locking.h"
+#include "store/db/locks/locking.h"
 
 #include <errno.h>
 #include <math.h>
@@ -12,8 +12,8 @@
 #include "base/task.h"
 #include "base/text.h"
 #include "store/db/access.h"
-#include "store/db/link_lock.h"
-#include "store/db/mount_locks.h"
+#include "store/db/locks/link_lock.h"
+#include "store/db/locks/mount_locks.h"
 
 // A writer looks for the link lock just before it opens its journal, so the journal is there within the grace.
 enum { GRACE_S = 1, WRITER_LIMIT_S = 60, POLL_US = 50000, REASON_LIMIT = 1024 };

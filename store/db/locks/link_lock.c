@@ -9,7 +9,7 @@
 // and the unlinking of step 2 the link cannot change: a dead holder releases nothing, and no other has the guard. A
 // process that dies with the guard leaves a lock with a dead holder, which is broken in the same way, up to GUARD_LIMIT
 // deep. A holder of another host, boot or container is never known here to be dead, so its lock is left alone.
-#include "store/db/link_lock.h"
+#include "store/db/locks/link_lock.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "store/db/vfs.h"
+#include "store/db/locks/vfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
-#include "store/db/link_lock.h"
+#include "store/db/locks/link_lock.h"
 
 // It follows the system layer's own record of an open file.
 typedef struct {
