@@ -129,7 +129,8 @@ static bool enter_job(JobRuns *runs) {
            text_equal(runs->job.path, job_directory());
 }
 
-// The first task lends its job's directory to the others.
+// The first task to make the link lends its job's directory to the others. No link is ever removed, since it may be one
+// that another task has just made; one whose job is gone is passed over.
 static bool join_array(JobRuns *runs, Error *error) {
     const bool is_one_job = !runs->is_own_job && !strchr(runs->job.slurm_id, '_');
     const char *id = getenv("SLURM_ARRAY_JOB_ID");
@@ -140,8 +141,8 @@ static bool join_array(JobRuns *runs, Error *error) {
     if (runs->directory || is_one_job)
         return true;
     const char *link = arena_format(runs->arena, "%s/jobs/%s-%s", runs->store_directory, array, runs->key);
-    if (!files_exists(link))
-        unlink(link);
+    while (files_exists(link) && !files_is_directory(link))
+        link = arena_format(runs->arena, "%s+", link);
     char first[32] = "";
     if ((symlink(files_base_name(runs->job.path), link) != 0 && errno != EEXIST) ||
         readlink(link, first, sizeof first - 1) < 0)
