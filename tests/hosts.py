@@ -64,8 +64,8 @@ exec env -i PATH="$PATH" HOME="$HOME" UCX_TLS=tcp,self TMPDIR={shlex.quote(str(s
         return found
 
     def kill(self, name, only=None):
-        """Sends SIGKILL to what the test started on that host, the keeper first."""
-        for pid, program in sorted(self.processes(name).items(), key=lambda item: item[1] != "perfkin-keeper"):
+        """Sends SIGKILL to what the test started on that host, the daemon first."""
+        for pid, program in sorted(self.processes(name).items(), key=lambda item: item[1] != "perfkin-daemon"):
             if only in (None, program):
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)

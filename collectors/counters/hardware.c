@@ -5,10 +5,10 @@
 #include "base/number.h"
 #include "base/phrase.h"
 #include "base/text.h"
+#include "collectors/counters/event_totals.h"
 #include "collectors/counters/events.h"
 #include "collectors/counters/planner.h"
 #include "collectors/counters/region_counts.h"
-#include "collectors/counters/tally.h"
 #include "collectors/counters/useful.h"
 #include "collectors/record/readers/readers.h"
 #include "store/dictionary/launcher_rules.h"
@@ -164,50 +164,50 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
 }
 
 // Such a count is no part of a fingerprint. It takes no counter of its own, so it is always in the first pass.
-static void store_metric(CounterOutcome *outcome, const Tally *tally) {
-    const bool is_time = tally->state == COUNTING_SOFTWARE && strcasestr(tally->name, "CLOCK");
-    const Metric metric = {tally->name, is_time ? "s" : "", AGGREGATE_SUM, ORIGIN_MEASURED};
-    for (const TallyShare *share = tally->shares.items; share < tally->shares.items + tally->shares.count; share++)
+static void store_metric(CounterOutcome *outcome, const EventTotal *event) {
+    const bool is_time = event->state == COUNTING_SOFTWARE && strcasestr(event->name, "CLOCK");
+    const Metric metric = {event->name, is_time ? "s" : "", AGGREGATE_SUM, ORIGIN_MEASURED};
+    for (const ProcessCount *share = event->shares.items; share < event->shares.items + event->shares.count; share++)
         if (share->location < outcome->location_count)
             readers_add(outcome->sink, &metric, share->location, share->count * (is_time ? 1e-9 : 1));
 }
 
-static void note_caveats(CounterOutcome *outcome, const Tally *tally) {
-    if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_ESTIMATED))
-        ARENA_PUSH(outcome->arena, &outcome->estimated, tally->name);
-    if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_NODE_WIDE))
-        ARENA_PUSH(outcome->arena, &outcome->node_wide, tally->name);
-    if (tally->state == COUNTING_HARDWARE && strstr(tally->reason, COUNTING_ONE_KIND))
-        ARENA_PUSH(outcome->arena, &outcome->one_kind, tally->name);
+static void note_caveats(CounterOutcome *outcome, const EventTotal *event) {
+    if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ESTIMATED))
+        ARENA_PUSH(outcome->arena, &outcome->estimated, event->name);
+    if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_NODE_WIDE))
+        ARENA_PUSH(outcome->arena, &outcome->node_wide, event->name);
+    if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ONE_KIND))
+        ARENA_PUSH(outcome->arena, &outcome->one_kind, event->name);
 }
 
-static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Tally *tallies, int rank_count) {
-    const Tally *cycles = &tallies[COUNTING_CYCLES_LINE];
+static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const EventTotal *totals, int rank_count) {
+    const EventTotal *cycles = &totals[COUNTING_CYCLES_LINE];
     const char **names = ARENA_NEW(outcome->arena, const char *, plan->events.count + 1);
     double *counts = ARENA_NEW(outcome->arena, double, plan->events.count + 1);
     size_t count = 1, known_count = 0;
     names[0] = cycles->name;
     counts[0] = cycles->total / rank_count;
     for (size_t i = 0; i < plan->events.count; i++) {
-        const Tally *tally = &tallies[COUNTING_FIRST_EVENT_LINE + i];
+        const EventTotal *event = &totals[COUNTING_FIRST_EVENT_LINE + i];
         const bool is_optional = events_is_optional(plan->events.items[i]),
-                   has_failed = tally->state == COUNTING_FAILED;
-        if (tally->state == COUNTING_SOFTWARE) {
-            store_metric(outcome, tally);
+                   has_failed = event->state == COUNTING_FAILED;
+        if (event->state == COUNTING_SOFTWARE) {
+            store_metric(outcome, event);
             outcome->software_count++;
         } else if (has_failed && is_optional && cycles->state == COUNTING_FAILED) {
-            add_failure(outcome, default_name, tally->reason);
+            add_failure(outcome, default_name, event->reason);
         } else if (has_failed) {
-            add_failure(outcome, tally->name, tally->reason);
-        } else if (text_equal(tally->name, cycles->name)) {
-            store_metric(outcome, tally);
+            add_failure(outcome, event->name, event->reason);
+        } else if (text_equal(event->name, cycles->name)) {
+            store_metric(outcome, event);
             continue;
         }
-        if (tally->state == COUNTING_HARDWARE || (has_failed && !is_optional)) {
-            names[count] = tally->name;
-            counts[count++] = tally->total / rank_count;
+        if (event->state == COUNTING_HARDWARE || (has_failed && !is_optional)) {
+            names[count] = event->name;
+            counts[count++] = event->total / rank_count;
             known_count += !has_failed;
-            note_caveats(outcome, tally);
+            note_caveats(outcome, event);
         }
     }
     if (!known_count)
@@ -222,20 +222,20 @@ static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Tall
 static void read_pass(CounterOutcome *outcome, const Pass *pass, bool is_first) {
     const PassPlan *plan = pass->plan;
     const char *reason = "the program was killed, left through _exit, or is static or set-user-id";
-    const Tally *tallies = NULL;
+    const EventTotal *totals = NULL;
     if (!pass->has_run)
         reason = "their pass did not run, since an earlier one failed or was stopped";
     else if (pass->status != 0 && !is_first)
         reason = arena_format(outcome->arena, "the program ended with status %d in their pass", pass->status);
     else
-        tallies = tally_spool(&pass->spool, plan->events.count, outcome->arena);
-    if (tallies) {
-        store_pass(outcome, plan, tallies, MAX_OF(pass->spool.rank_count, 1));
-        region_counts_add(&outcome->regions, &pass->spool, tallies, plan->events.count, outcome->arena);
+        totals = event_totals_of(&pass->spool, plan->events.count, outcome->arena);
+    if (totals) {
+        store_pass(outcome, plan, totals, MAX_OF(pass->spool.rank_count, 1));
+        region_counts_add(&outcome->regions, &pass->spool, totals, plan->events.count, outcome->arena);
     }
-    if (tallies && !outcome->has_useful)
+    if (totals && !outcome->has_useful)
         outcome->has_useful = useful_store(pass, outcome->sink);
-    for (size_t i = 0; !tallies && i < plan->events.count; i++) {
+    for (size_t i = 0; !totals && i < plan->events.count; i++) {
         const char *event = plan->events.items[i];
         add_failure(outcome, arena_slice(outcome->arena, event, strcspn(event, "|")), reason);
     }

@@ -69,7 +69,7 @@ static void spread_families(PlannedEvent *candidates, size_t count, Arena *arena
 // Why a set has no members.
 static const char *explain_emptiness(const char *set, Arena *arena) {
     Answer answer;
-    if (survey_events(&(Words){0}, arena, &answer) && answer.items[COUNTING_CYCLES_LINE].state == COUNTING_FAILED)
+    if (survey_events("", &(Words){0}, arena, &answer) && answer.items[COUNTING_CYCLES_LINE].state == COUNTING_FAILED)
         return answer.items[COUNTING_CYCLES_LINE].reason;
     if (text_equal(set, EVENTS_ROOFLINE))
         return "work.rules knows none of the node's events as FLOPs; declare them with perfkin_work";
@@ -186,7 +186,7 @@ static bool offer(Planner *planner, PassDraft *draft, PlannedEvent *candidates, 
     for (size_t i = 0; i < count; i++)
         words_add(&request, candidates[i].name);
     Answer answer;
-    const bool ok = survey_events_with(planner->options, &request, planner->arena, &answer);
+    const bool ok = survey_events(planner->options, &request, planner->arena, &answer);
     for (size_t i = 0; ok && i < count; i++)
         settle(planner, draft, &candidates[i], &answer.items[first_line + i], answer.items[COUNTING_CYCLES_LINE].name);
     words_free(&request);

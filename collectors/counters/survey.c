@@ -17,18 +17,14 @@ static char *run_survey(const char *request, Arena *arena) {
     return text;
 }
 
-bool survey_events_with(const char *options, const Words *events, Arena *arena, Answer *answer) {
+bool survey_events(const char *options, const Words *events, Arena *arena, Answer *answer) {
     const char *text = run_survey(arena_format(arena, "%s%s", options, events_request(events, arena)), arena);
     return text && answer_parse(text, events->count, arena, answer);
 }
 
-bool survey_events(const Words *events, Arena *arena, Answer *answer) {
-    return survey_events_with("", events, arena, answer);
-}
-
 bool survey_default_events(Arena *arena, Answer *answer) {
     Words events = {0};
-    const bool ok = events_parse("default", &events, &(Error){0}) && survey_events(&events, arena, answer);
+    const bool ok = events_parse("default", &events, &(Error){0}) && survey_events("", &events, arena, answer);
     words_free(&events);
     return ok;
 }

@@ -1,20 +1,4 @@
-// Adds up the answers of a pass's processes.
-#pragma once
-
-#include "collectors/counters/answer.h"
-#include "collectors/record/spool/spool_read.h"
-
-typedef struct {
-    size_t location; // the main thread of the process that counted
-    double count;
-} TallyShare;
-
-typedef struct {
-    CountingState state; // failed, with a NaN total, unless every process counted the event
-    const char *name, *reason;
-    double total;
-    LIST(TallyShare) shares;
-} Tally;
-
-// One for each line of an answer; NULL unless all of the program's processes were counted.
-const Tally *tally_spool(const Spool *spool, size_t event_count, Arena *arena);
+// OLD
+#include "collectors/counters/event_totals.h"
+typedef EventTotal Tally;
+#define tally_spool event_totals_of

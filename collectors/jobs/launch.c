@@ -29,6 +29,24 @@ bool job_launch(const char *store_directory, const Words *arguments, int64_t *id
     return ok;
 }
 
+void job_add_arguments(const char *subcommand, const Options *options, Words *arguments) {
+    words_add(arguments, subcommand);
+    options_to_words(options, arguments);
+    words_add(arguments, "--");
+    words_add_all(arguments, &options->operands);
+}
+
+void job_add_rerun_arguments(const char *subcommand, const Options *options, Words *arguments) {
+    static const char *const dropped[] = {"store", "background", "wait"};
+    Options kept = {0};
+    options_copy(&kept, options);
+    for (size_t i = 0; i < COUNT_OF(dropped); i++)
+        if (options_find(&kept, dropped[i]))
+            options_set(&kept, dropped[i], NULL, &(Error){0});
+    job_add_arguments(subcommand, &kept, arguments);
+    options_free(&kept);
+}
+
 const char *job_directory(void) {
     const char *directory = getenv(JOB_VARIABLE);
     return directory && *directory ? directory : NULL;

@@ -1,7 +1,7 @@
 // Starting a background job, and what the command inside one tells those who watch it.
 #pragma once
 
-#include "base/words.h"
+#include "base/options.h"
 
 #define JOB_VARIABLE "PERFKIN_JOB"
 #define JOB_PART_VARIABLE "PERFKIN_JOB_PART" // the index of a Slurm job's task
@@ -11,6 +11,11 @@
 // signals it blocks or ignores; it returns once the job is listed, and leaves no child behind.
 // A job that is cancelled gets SIGTERM, and then 30 s to publish what it has.
 bool job_launch(const char *store_directory, const Words *arguments, int64_t *id, Error *error);
+
+// Adds the arguments that give a subcommand these options and operands.
+void job_add_arguments(const char *subcommand, const Options *options, Words *arguments);
+// The same for doing a job again, which leaves out where and how it was started.
+void job_add_rerun_arguments(const char *subcommand, const Options *options, Words *arguments);
 
 // jobs/ID of the job that this process runs in; NULL outside a job.
 const char *job_directory(void);

@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/process/spawn.h"
+#include "collectors/jobs/launch.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/slurm_script.h"
 #include "store/jobs/jobs_slurm.h"
@@ -12,25 +13,6 @@
 
 // sbatch retries for two minutes when the controller is busy.
 enum { SBATCH_LIMIT_S = 180 };
-
-// What to run for the same job again.
-static bool describe(const SlurmRequest *request, Job *job, Arena *arena, Error *error) {
-    static const char *const dropped[] = {"store", "background", "wait"};
-    Options options = {0};
-    options_copy(&options, request->options);
-    for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        if (options_find(&options, dropped[i]))
-            options_set(&options, dropped[i], NULL, error);
-    Words arguments = {0};
-    words_add(&arguments, request->arguments->items[0]);
-    options_to_words(&options, &arguments);
-    words_add(&arguments, "--");
-    words_add_all(&arguments, &options.operands);
-    const bool ok = jobs_describe(job, &arguments, arena, error);
-    words_free(&arguments);
-    options_free(&options);
-    return ok;
-}
 
 // sbatch answers "12", or "12;name" if a cluster was named. A site's filter may print lines of its own around that.
 static bool add_id(Job *job, char *output, Arena *arena) {
@@ -102,16 +84,12 @@ static bool submit_all(const SlurmRequest *request, Job *job, Arena *arena, Erro
     return true;
 }
 
-static bool write_file(const Job *job, const char *name, const char *text, Arena *arena, Error *error) {
-    return files_replace(jobs_file(job, name, arena), text, strlen(text), error);
-}
-
 // The cluster comes first, since the numbers mean nothing without it.
 static bool write_answer(Job *job, Arena *arena, Error *error) {
     if (!*job->cluster)
         job->cluster = slurm_client_cluster(arena);
     return jobs_write_status(job, error) &&
-           write_file(job, "slurm_id", arena_format(arena, "%s\n", job->slurm_id), arena, error);
+           jobs_write_text(job, "slurm_id", arena_format(arena, "%s\n", job->slurm_id), arena, error);
 }
 
 static bool submit(const SlurmRequest *request, const Options *settings, Job *job, Arena *arena, Error *error) {
@@ -129,8 +107,8 @@ static bool submit(const SlurmRequest *request, const Options *settings, Job *jo
         buffer_format(&text, "%s%d", i ? "," : "", request->parts[i].index);
     job->parts = text.length ? buffer_into_arena(&text, arena) : "0";
     slurm_script_write(&text, request, settings, job);
-    if (write_file(job, "script", buffer_into_arena(&text, arena), arena, error) &&
-        write_file(job, "log", "", arena, error) && jobs_write_status(job, error) &&
+    if (jobs_write_text(job, "script", buffer_into_arena(&text, arena), arena, error) &&
+        jobs_write_text(job, "log", "", arena, error) && jobs_write_status(job, error) &&
         submit_all(request, job, arena, error) && write_answer(job, arena, error))
         return true;
     if (*job->slurm_id)
@@ -143,7 +121,10 @@ bool slurm_submit(const SlurmRequest *request, Buffer *printed, int64_t *id, Err
     Arena arena = {0};
     Options settings;
     Job job = {.state = JOB_QUEUED, .started = time(NULL), .exit_status = -1, .slurm_id = ""};
-    bool ok = slurm_settings(request->options, &settings, error) && describe(request, &job, &arena, error);
+    Words rerun = {0};
+    job_add_rerun_arguments(request->arguments->items[0], request->options, &rerun);
+    bool ok = slurm_settings(request->options, &settings, error) && jobs_describe(&job, &rerun, &arena, error);
+    words_free(&rerun);
     if (ok && options_given(&settings, "print"))
         slurm_script_write(printed, request, &settings, &job);
     else if (ok)

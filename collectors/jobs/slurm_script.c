@@ -104,17 +104,10 @@ static void write_setup(Buffer *out, const SlurmRequest *request, const Options 
     buffer_format(out, "cd %s || exit\n\n", job->directory);
 }
 
-static void write_words(Buffer *out, const Words *words, size_t first) {
-    for (size_t i = first; i < words->count; i++) {
-        buffer_add(out, i > first ? " " : "");
-        words_quote(out, words->items[i]);
-    }
-}
-
 static void write_perfkin(Buffer *out, const SlurmRequest *request) {
     Words perfkin = {0};
     spawn_add_perfkin(&perfkin, request->store_directory);
-    write_words(out, &perfkin, 0);
+    words_join(out, &perfkin);
     words_free(&perfkin);
 }
 
@@ -129,7 +122,7 @@ static void write_measurement(Buffer *out, const SlurmRequest *request, int64_t 
     if (slurm_script_is_array(request))
         buffer_format(out, " %s \"$SLURM_ARRAY_TASK_ID\"", request->index_option);
     buffer_add_char(out, ' ');
-    write_words(out, request->arguments, 1);
+    words_join(out, &(Words){request->arguments->items + 1, request->arguments->count - 1});
     buffer_add_char(out, '\n');
 }
 
@@ -167,7 +160,7 @@ static void write_scorep(Buffer *out, const SlurmRequest *request) {
         if (part.cpus_per_task)
             buffer_format(out, "OMP_NUM_THREADS=%d ", part.cpus_per_task);
         buffer_format(out, "profile %d ", part.index);
-        write_words(out, part.command ? part.command : &request->options->operands, 0);
+        words_join(out, part.command ? part.command : &request->options->operands);
         buffer_add(out, "; publish");
         write_import_options(out, part.options ? part.options : request->options);
         buffer_add(out, is_array ? " ;;\n" : "\n");

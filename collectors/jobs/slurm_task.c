@@ -38,8 +38,8 @@ static bool list_job(const char *store_directory, const char *slurm_id, const Wo
     words_free(&rerun);
     jobs_claim(job, arena);
     job->backend = "slurm";
-    return ok && files_replace(jobs_file(job, "slurm_id", arena), slurm_id, strlen(slurm_id), error) &&
-           link_log(job, arena, error) && jobs_write_status(job, error);
+    return ok && jobs_write_text(job, "slurm_id", slurm_id, arena, error) && link_log(job, arena, error) &&
+           jobs_write_status(job, error);
 }
 
 bool slurm_task_run(const char *store_directory, const char *id, const Words *arguments, int *status, Error *error) {

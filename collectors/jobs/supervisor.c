@@ -202,7 +202,7 @@ static bool prepare(Supervisor *supervisor, const Words *arguments, Error *error
         arena_format(supervisor->arena, "#!/bin/bash\n# perfkin job %" PRId64 "\ncd %s || exit\nexec %s\n", job->id,
                      job->directory, buffer_text(&text));
     buffer_free(&text);
-    if (!files_replace(jobs_file(job, "script", supervisor->arena), script, strlen(script), error))
+    if (!jobs_write_text(job, "script", script, supervisor->arena, error))
         return false;
     const char *log = jobs_file(job, "log", supervisor->arena);
     supervisor->log = files_create(log, O_WRONLY | O_APPEND);
@@ -265,26 +265,15 @@ void supervisor_run_part(const char *store_directory, const Job *job, const char
     arena_free(&arena);
 }
 
-static bool cancel_in_slurm(const Job *job, Error *error) {
-    Arena arena = {0};
-    // The file stops running tasks even where scancel cannot, and scancel works on a full disk.
-    files_replace(jobs_file(job, "cancel", &arena), "", 0, &(Error){0});
-    const bool ok =
-        jobs_slurm_cancel(job, &arena, error) || error_context(error, "cannot cancel job %" PRId64, job->id);
-    arena_free(&arena);
-    return ok;
-}
-
+// The file stops running tasks even where scancel cannot. Where scancel or the signal works, a full disk is no failure.
 bool supervisor_cancel(const Job *job, Error *error) {
-    if (jobs_is_slurm(job))
-        return cancel_in_slurm(job, error);
-    if (job->state == JOB_RUNNING && kill((pid_t)job->pid, SIGTERM) != 0 && errno != ESRCH)
+    const bool is_signalled = !jobs_is_slurm(job) && job->state == JOB_RUNNING;
+    if (is_signalled && kill((pid_t)job->pid, SIGTERM) != 0 && errno != ESRCH)
         return error_errno(error, "cannot cancel job %" PRId64, job->id);
     Arena arena = {0};
-    // Where the signal has arrived, a full disk is no failure.
-    Error ignored;
-    const bool is_signalled = job->state == JOB_RUNNING;
-    const bool ok = files_replace(jobs_file(job, "cancel", &arena), "", 0, is_signalled ? &ignored : error);
+    bool ok = jobs_write_text(job, "cancel", "", &arena, is_signalled || jobs_is_slurm(job) ? &(Error){0} : error);
+    if (jobs_is_slurm(job))
+        ok = jobs_slurm_cancel(job, &arena, error) || error_context(error, "cannot cancel job %" PRId64, job->id);
     arena_free(&arena);
     return ok || is_signalled;
 }

@@ -77,20 +77,7 @@ static bool check_part(const Sweep *sweep, Error *error) {
 }
 
 void sweep_add_arguments(const Sweep *sweep, const Options *options, Words *arguments) {
-    words_add(arguments, sweep->is_sweep ? "sweep" : "record");
-    options_to_words(options, arguments);
-    words_add(arguments, "--");
-    words_add_all(arguments, &options->operands);
-}
-
-static void list_arguments(Sweep *sweep) {
-    static const char *const dropped[] = {"background", "wait", "store"};
-    Options options;
-    options_copy(&options, &sweep->options);
-    for (size_t i = 0; i < COUNT_OF(dropped); i++)
-        options_set(&options, dropped[i], NULL, &(Error){0});
-    sweep_add_arguments(sweep, &options, &sweep->arguments);
-    options_free(&options);
+    job_add_arguments(sweep->is_sweep ? "sweep" : "record", options, arguments);
 }
 
 bool sweep_open(Sweep *sweep, Error *error) {
@@ -99,7 +86,7 @@ bool sweep_open(Sweep *sweep, Error *error) {
     sweep->is_sweep = options_find(options, "vary") != NULL;
     sweep->repeat_count = (size_t)options_number(options, "repeat");
     sweep->runs = job_runs_for(sweep->store_directory, options, &sweep->arena);
-    list_arguments(sweep);
+    job_add_rerun_arguments(sweep->is_sweep ? "sweep" : "record", options, &sweep->arguments);
     if (!prepare_points(sweep, error) || !check_part(sweep, error))
         return false;
     if (!options_given(options, "resume"))

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/phrase.h"
 #include "base/text.h"
 #include "collectors/jobs/launch.h"
 #include "collectors/record/child.h"
@@ -42,8 +43,7 @@ static bool run_points(Sweep *sweep, int *status, Error *error) {
     if (sweep->is_resumed)
         say(sweep, arena_format(&sweep->arena, "resuming: %zu of %zu runs are done",
                                 run_count - sweep_count_missing(sweep), run_count));
-    Buffer failed = {0};
-    size_t failed_count = 0;
+    Phrase failed = {NAMED_FAILURE_LIMIT};
     for (size_t i = 0; i < sweep->points.count && !child_stop_signal(); i++) {
         RecordRequest request = sweep_request(sweep, i);
         request.input_start = input_start;
@@ -54,19 +54,17 @@ static bool run_points(Sweep *sweep, int *status, Error *error) {
         if (trouble.kind != ERROR_NONE)
             say(sweep, arena_format(&sweep->arena, "%s: %s", request.title, trouble.message));
         *status = *status ? *status : own;
-        if (failed_count++ < NAMED_FAILURE_LIMIT)
-            buffer_format(&failed, "%s%s", failed.length ? "; " : "", sweep->points.items[i].label);
+        phrase_add(&failed, "%s", sweep->points.items[i].label);
     }
-    const char *names = buffer_into_arena(&failed, &sweep->arena);
+    const char *names = phrase_end(&failed, &sweep->arena);
     const size_t missing = sweep_count_missing(sweep);
     if (missing && child_stop_signal()) {
         *status = CHILD_SIGNALLED + child_stop_signal();
         return error_set(error, "stopped with %zu of %zu runs missing; add --resume to run them", missing, run_count);
     }
-    if (failed_count)
-        return error_set(error, "%zu of %zu points failed (%s%s); add --resume to try %s again", failed_count,
-                         sweep->points.count, names, failed_count > NAMED_FAILURE_LIMIT ? "; ..." : "",
-                         failed_count == 1 ? "it" : "them");
+    if (failed.count)
+        return error_set(error, "%zu of %zu points failed (%s); add --resume to try %s again", failed.count,
+                         sweep->points.count, names, failed.count == 1 ? "it" : "them");
     say(sweep,
         arena_format(&sweep->arena,
                      "measured %zu point%s; `perfkin pop` compares them, and `perfkin findings` says what to fix first",

@@ -23,11 +23,8 @@ static int try_event(unsigned type, unsigned config) {
 }
 
 Diagnosis counter_checks_permission(const Host *host) {
-    Buffer file = {0};
-    Error ignored = {0};
-    if (!files_read("/proc/sys/kernel/perf_event_paranoid", 64, &file, &ignored))
-        buffer_add(&file, "unknown");
-    const char *level = text_trim(buffer_into_arena(&file, host->arena));
+    const char *text = text_trim(files_text("/proc/sys/kernel/perf_event_paranoid", 64, host->arena));
+    const char *level = *text ? text : "unknown";
     const int cause = try_event(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK);
     if (!cause)
         return (Diagnosis){VERDICT_OK,
@@ -50,7 +47,7 @@ Diagnosis counter_checks_pmu(const Host *host) {
 
 Diagnosis counter_checks_papi(const Host *host) {
     Answer answer;
-    if (!survey_events(&(Words){0}, host->arena, &answer))
+    if (!survey_events("", &(Words){0}, host->arena, &answer))
         return (Diagnosis){VERDICT_NO, "perfkin-survey, which tries PAPI, is missing or crashed",
                            "load the PAPI that perfkin was built with, or install perfkin again"};
     const AnswerLine *library = &answer.items[COUNTING_LIBRARY_LINE];

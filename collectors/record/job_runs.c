@@ -18,7 +18,7 @@
 #include "store/jobs/owner.h"
 
 enum { SURVEY_LIMIT = 16 << 20 };
-// A job on another host whose files have changed this lately is taken to be running. Its keepers write more often.
+// A job on another host whose files have changed this lately is taken to be running. Its daemons write more often.
 static const double LIVELY_S = 60;
 
 // These say where and how a recording runs, not what it measures.
@@ -112,8 +112,7 @@ static bool create_job(JobRuns *runs, const Words *arguments, Error *error) {
         !jobs_create(runs->store_directory, runs->arena, job, error))
         return false;
     jobs_claim(job, runs->arena);
-    runs->is_own_job =
-        jobs_write_status(job, error) && files_replace(jobs_file(job, "log", runs->arena), log, strlen(log), error);
+    runs->is_own_job = jobs_write_status(job, error) && jobs_write_text(job, "log", log, runs->arena, error);
     if (runs->is_own_job)
         job_report_to(job->path);
     else

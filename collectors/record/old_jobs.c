@@ -21,7 +21,7 @@
 // A ticket's texts, each ended by NUL, and empty if unknown. The user's KEY=VALUE follow.
 enum { PASS, PARENT, HOST, JOB, CLUSTER, APP, PROGRAM, COMMAND, DIRECTORY, FIELD_COUNT };
 enum { FILE_LIMIT = 16 << 20 };
-static const double QUIET_S = 30, LONG_QUIET_S = 600; // a living keeper writes more often than either
+static const double QUIET_S = 30, LONG_QUIET_S = 600; // a living daemon writes more often than either
 
 // Adds this user's entries of a directory.
 static void list(const char *directory, const char *glob, Listing *paths, Arena *arena) {

@@ -33,7 +33,7 @@
 #include "collectors/record/run_directory.h"
 #include "store/jobs/owner.h"
 
-// Where nothing else can tell, a recording is taken for dead after this long a silence. Its keepers write far more
+// Where nothing else can tell, a recording is taken for dead after this long a silence. Its daemons write far more
 // often.
 static const double LONG_QUIET_S = 600;
 
@@ -107,7 +107,7 @@ static bool recover(const char *store_directory, OpenRecording *open, Arena *are
     if (open->path) {
         task_progress("finishing a recording", NAN);
         const Attempts attempts = run_directory_attempts(open->path, NO_INDEX, arena);
-        // Ranks on other hosts are known to live only by their keepers' snapshots.
+        // Ranks on other hosts are known to live only by their daemons' snapshots.
         for (size_t i = 0; i < attempts.count; i++)
             finishing.is_only_silent |= !gather_left_nodes(attempts.items[i].directory) && !attempts.items[i].has_run;
     }

@@ -1,8 +1,8 @@
-// A node's account: one small file in the spool directory, which all its processes and its keeper map. It holds the
+// A node's account: one small file in the spool directory, which all its processes and its daemon map. It holds the
 // one bound on what perfkin writes there, and what is known of the processes that leave no file of their own.
 //
 // Giving way: whoever finds the disk nearly full moves `state` from ACCOUNT_ROOMY to ACCOUNT_CRAMPED. From then on no
-// log grows, and new spool files go to the store. The keeper moves what it can off the disk, and sets ACCOUNT_CLEARED,
+// log grows, and new spool files go to the store. The daemon moves what it can off the disk, and sets ACCOUNT_CLEARED,
 // for which a process that is about to write waits.
 #pragma once
 

@@ -1,4 +1,4 @@
-// A node's energy meter: one small file that the keeper and every rank map. Any of them may bring it up to date,
+// A node's energy meter: one small file that the daemon and every rank map. Any of them may bring it up to date,
 // without a lock, so the node's energy is counted once however many read it. collectors/record/node/powercap.c makes
 // it.
 #pragma once

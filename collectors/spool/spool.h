@@ -15,9 +15,9 @@
 #define SPOOL_HOST_VARIABLE "PERFKIN_SPOOL_HOST"     // set if the spool directory is that one host's
 #define SPOOL_REMOTE_VARIABLE "PERFKIN_SPOOL_REMOTE" // and if `record` runs on another
 // Beside a host's spool directory: one entry for each living rank, named as its root process; and the file that its
-// keeper locks.
+// daemon locks.
 #define SPOOL_NODE_RANKS "ranks"
-#define SPOOL_NODE_KEEPER "keeper"
+#define SPOOL_NODE_KEEPER "daemon"
 #define SPOOL_PROBE_FILE "libperfkin-probe.so"
 #define SPOOL_ROOT_VARIABLE                                                                                            \
     "PERFKIN_ROOT_PROCESS" // the owner's name (store/jobs/owner.h) of the process that `perfkin exec` was

@@ -81,6 +81,10 @@ char *jobs_read_text(const Job *job, const char *name, Arena *arena) {
     return files_text(jobs_file(job, name, arena), FILE_LIMIT, arena);
 }
 
+bool jobs_write_text(const Job *job, const char *name, const char *text, Arena *arena, Error *error) {
+    return files_replace(jobs_file(job, name, arena), text, strlen(text), error);
+}
+
 bool jobs_is_slurm(const Job *job) {
     return text_equal(job->backend, "slurm");
 }

@@ -86,6 +86,7 @@ bool jobs_read_part(const Job *job, const char *part, Arena *arena, Job *status)
 bool jobs_read_stored(const char *store_directory, int64_t id, Arena *arena, Job *job);
 // Empty if it cannot be read.
 char *jobs_read_text(const Job *job, const char *name, Arena *arena);
+bool jobs_write_text(const Job *job, const char *name, const char *text, Arena *arena, Error *error);
 bool jobs_is_slurm(const Job *job);
 // Sets `command` and `directory`, the latter to the current one.
 bool jobs_describe(Job *job, const Words *arguments, Arena *arena, Error *error);

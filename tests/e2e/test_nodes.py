@@ -192,10 +192,10 @@ class Srun(SlurmCase, Recording):
     def test_a_step_that_slurm_kills_keeps_its_log(self):
         self.assertGreater(self.srun("mpich", "kill", "--kill-on-bad-exit", status=1), 0)
 
-    def test_a_further_step_stands_in_for_a_killed_keeper(self):
+    def test_a_further_step_stands_in_for_a_killed_daemon(self):
         job = self.start("-u", "-n", "1", PROGRAMS / "work", "wait")
         program = int(job.stdout.readline())
-        lock = next(self.directory.resolve().glob("local/*/keeper"))
+        lock = next(self.directory.resolve().glob("local/*/daemon"))
         for process in Path("/proc").glob("[0-9]*"):
             with suppress(OSError):
                 if any(os.readlink(descriptor) == str(lock) for descriptor in (process / "fd").iterdir()):
@@ -242,7 +242,7 @@ class OneHost(Recording):
         show = ("exec", "--into", shared, "--", "sh", "-c", 'echo "$PERFKIN_SPOOL"')
         spool, other = Path(self.text(*show).strip()).parent, self.directory / "other"
         self.assertEqual(spool.parent, self.directory.resolve() / "local")
-        wait_until(lambda: not spool.exists(), "the keeper to clean up")
+        wait_until(lambda: not spool.exists(), "the daemon to clean up")
         other.mkdir(0o700)
         spool.symlink_to(other)
         self.assertEqual(self.text(*show), f"{shared}\n")
@@ -256,7 +256,7 @@ class OneHost(Recording):
             self.assertEqual(self.text(*show), f"{shared}\n")
         self.assertEqual([*other.iterdir(), *spool.iterdir()], [])
 
-    def test_the_program_inherits_nothing_from_the_keeper(self):
+    def test_the_program_inherits_nothing_from_the_daemon(self):
         look = ["sh", "-c", "grep -E '^(Sig[BI]|ShdPnd|Cpus_allowed:)' /proc/self/status; ls /proc/self/fd; "
                             "read c </proc/$$/task/$$/children; echo $c"]
         direct = self.text("exec", "--", *look)

@@ -89,7 +89,7 @@ class Kills(Recovery):
         record = self.start(SCRIPTED, self.script)
         wait_until(lambda: list(self.store.glob("jobs/*/run-*/*/*.node")), "the job")
         record.send_signal(signal.SIGSTOP)
-        wait_until(lambda: not list((self.directory / "local").iterdir()), "the keeper to publish")
+        wait_until(lambda: not list((self.directory / "local").iterdir()), "the daemon to publish")
         record.kill()
         record.wait()
         commands = [subprocess.Popen([PERFKIN, "runs"], env=self.env, stdout=subprocess.DEVNULL) for _ in range(4)]

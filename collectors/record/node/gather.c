@@ -12,7 +12,7 @@
 
 enum { POLL_US = 20000, STEP_LIMIT_S = 60 };
 
-// How long keepers may all write nothing before they are taken for dead, and the longest that any may take.
+// How long daemons may all write nothing before they are taken for dead, and the longest that any may take.
 static const double PATIENCE_S = 3, SLURM_PATIENCE_S = 0.5, LIMIT_S = 600;
 
 static bool wait_for_nodes(const char *directory, double patience_s) {
@@ -27,7 +27,7 @@ static bool wait_for_nodes(const char *directory, double patience_s) {
     return true;
 }
 
-// Slurm kills the keepers with a step that ends badly, but the job still has its nodes.
+// Slurm kills the daemons with a step that ends badly, but the job still has its nodes.
 static void fetch_through_slurm(const char *directory, const char *store_directory, const char *node_count) {
     char *self = files_own_program();
     char *const *words =

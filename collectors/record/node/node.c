@@ -1,17 +1,17 @@
 // The ranks of one pass on one host share a directory, whose name each works out by itself. It holds files/, where the
 // probe writes; ranks/, with an entry for each living rank; `target`, a link to the node's file in the store; and the
-// file that its keeper locks. Whoever joins, publishes or removes it holds flock on the directory itself, and checks
+// file that its daemon locks. Whoever joins, publishes or removes it holds flock on the directory itself, and checks
 // after getting that lock that the name still leads to it. The kernel drops both locks when their holder dies.
 //
 //   Joining     Under the lock a rank adds its entry, and the first one creates the node's file, which tells `record`
-//               to wait for this node. Whoever gets the keeper's lock starts the keeper, which inherits it.
-//   Running     The keeper replaces the node's file with snapshots, and drops the entries of ranks that were killed.
+//               to wait for this node. Whoever gets the daemon's lock starts the daemon, which inherits it.
+//   Running     The daemon replaces the node's file with snapshots, and drops the entries of ranks that were killed.
 //   Ending      With no entry left, checked under the lock, it publishes all and removes the directory. A rank that
 //   comes
 //               just before is counted; one that comes just after makes a new directory, and a second node's file.
-//               On other hosts than `record`'s a rank removes its own entry, and the last waits for the keeper's lock
-//               to go, since a batch system kills the keeper with it (collectors/probe/node.c).
-//   No keeper   If it was killed, `record` publishes in its place, as does the next keeper of this user's on the host.
+//               On other hosts than `record`'s a rank removes its own entry, and the last waits for the daemon's lock
+//               to go, since a batch system kills the daemon with it (collectors/probe/node.c).
+//   No daemon   If it was killed, `record` publishes in its place, as does the next daemon of this user's on the host.
 //
 // The directory is removed only when the store has all of it, or its pass is gone, and the node's file is only replaced
 // by rename. So a death at any point leaves a whole earlier file, and the directory to publish again.
@@ -126,8 +126,8 @@ static bool publish(const char *path, int directory, bool is_final) {
     return is_spare;
 }
 
-// The keeper's lock, or -1 if a keeper has it.
-static int take_keeping(int directory) {
+// The daemon's lock, or -1 if a daemon has it.
+static int take_daemon_lock(int directory) {
     const int lock = openat(directory, SPOOL_NODE_KEEPER, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0)
         return lock;
@@ -148,7 +148,7 @@ void node_finish_abandoned(const char *parent) {
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         const int directory = is_own_name(path) ? lock_directory(path, &(Error){0}) : -1;
-        const int lock = directory < 0 ? -1 : take_keeping(directory);
+        const int lock = directory < 0 ? -1 : take_daemon_lock(directory);
         if (lock >= 0 && !has_living_rank(path))
             publish(path, directory, true);
         if (lock >= 0)
@@ -183,7 +183,7 @@ static void watch_room(const char *path, NodeRoom *room) {
     free(files);
 }
 
-// The store may have room again later. Meanwhile the last rank need not wait, and a new one gets a keeper of its own.
+// The store may have room again later. Meanwhile the last rank need not wait, and a new one gets a daemon of its own.
 static void retry(const char *path, int lock) {
     struct stat status;
     flock(lock, LOCK_UN);
@@ -199,7 +199,7 @@ static void retry(const char *path, int lock) {
     }
 }
 
-static void keep(const char *path, int lock, Meter *meter) {
+static void run_daemon(const char *path, int lock, Meter *meter) {
     const double started = task_clock();
     double snapshot_at = started + FIRST_SNAPSHOT_S;
     NodeRoom room = {0};
@@ -237,11 +237,11 @@ static void leave_rank(int lock) {
     cpu_set_t cpus;
     memset(&cpus, 0xff, sizeof cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
-    prctl(PR_SET_NAME, "perfkin-keeper");
+    prctl(PR_SET_NAME, "perfkin-daemon");
 }
 
 // As a grandchild, since the program must find neither a child nor a SIGCHLD that it does not know.
-static void start_keeper(const char *path, const char *parent, int lock) {
+static void start_daemon(const char *path, const char *parent, int lock) {
     sigset_t all, before, child;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
@@ -252,7 +252,7 @@ static void start_keeper(const char *path, const char *parent, int lock) {
             leave_rank(lock);
             node_finish_abandoned(parent);
             char *meter_path = memory_format("%s/" METER_FILE, path);
-            keep(path, lock, meter_map(AT_FDCWD, meter_path));
+            run_daemon(path, lock, meter_map(AT_FDCWD, meter_path));
             free(meter_path);
         }
         _exit(0);
@@ -301,14 +301,14 @@ static bool try_join(const char *path, const char *parent, const char *shared, E
     if (file < 0 && errno != ENOENT)
         error_raise_errno(error, "cannot write in %s", path);
     const bool ok = file >= 0 && close(file) == 0 && announce(directory, path, shared, error);
-    const int lock = take_keeping(directory);
+    const int lock = take_daemon_lock(directory);
     if (ok && lock >= 0)
         powercap_create_meter(directory, node_name());
     if (!ok && fstatat(directory, TARGET, &(struct stat){0}, AT_SYMLINK_NOFOLLOW) != 0)
         files_remove_tree(path);
     close(directory);
     if (ok && lock >= 0)
-        start_keeper(path, parent, lock);
+        start_daemon(path, parent, lock);
     if (lock >= 0)
         close(lock);
     free(entry);

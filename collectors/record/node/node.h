@@ -1,4 +1,4 @@
-// A pass's spool on one node: a private directory on local disk, and the keeper process that publishes and removes it.
+// A pass's spool on one node: a private directory on local disk, and the daemon process that publishes and removes it.
 // `shared` is the pass's directory. `parent` is that of --spool, or NULL for the node's temporary space.
 #pragma once
 
@@ -11,7 +11,7 @@ char *node_join(const char *shared, const char *parent);
 bool node_has_ranks(const char *shared);
 // Publishes this host's spool now. It is removed if the store has taken all of it, and else stays for node_discard.
 void node_finish(const char *shared);
-// The same for the spools of this user's that have neither a rank nor a keeper.
+// The same for the spools of this user's that have neither a rank nor a daemon.
 void node_finish_abandoned(const char *parent);
 void node_discard(const char *shared);
 // The probe's directory inside a node's, if that is on this host and this user's; else NULL.

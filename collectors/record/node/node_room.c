@@ -1,11 +1,11 @@
-// The keeper's part in giving way; collectors/spool/account.h has the states. It happens at most once for a directory.
+// The daemon's part in giving way; collectors/spool/account.h has the states. It happens at most once for a directory.
 //
-//   1. The keeper or a process sets ACCOUNT_CRAMPED. Only the first compare-and-swap counts.
-//   2. The keeper, holding the directory's lock so that nobody publishes meanwhile, copies each log and each ended
+//   1. The daemon or a process sets ACCOUNT_CRAMPED. Only the first compare-and-swap counts.
+//   2. The daemon, holding the directory's lock so that nobody publishes meanwhile, copies each log and each ended
 //      process's file to the store, where it appears by rename, and only then unlinks it. A death in between leaves two
 //      copies, and readers take the store's. A log that cannot be moved is dropped: its buffer says how long it was, so
 //      the reader sees that it is cut. Running processes keep their files, which they have mapped.
-//   3. It sets ACCOUNT_CLEARED. A process waits for that only while the keeper's lock is held, so never for a dead one.
+//   3. It sets ACCOUNT_CLEARED. A process waits for that only while the daemon's lock is held, so never for a dead one.
 #include "collectors/record/node/node_room.h"
 
 #include <fcntl.h>

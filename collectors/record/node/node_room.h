@@ -1,4 +1,4 @@
-// The keeper's part in giving way to the job's own files; collectors/spool/account.h has the protocol.
+// The daemon's part in giving way to the job's own files; collectors/spool/account.h has the protocol.
 #pragma once
 
 #include <stdbool.h>

@@ -8,17 +8,15 @@
 #include "base/files.h"
 #include "base/names.h"
 #include "base/text.h"
+#include "store/jobs/listing.h"
 
 // AMD's zones have this name too. Those of intel-rapl-mmio repeat the packages.
 #define ZONE_PREFIX "intel-rapl:"
 
-static const char *file_of(const char *zone, const char *name, Arena *arena) {
-    return arena_format(arena, POWERCAP_DIRECTORY "/%s/%s", zone, name);
-}
-
 static PowercapState add_zone(Meter *meter, const char *entry, MeterPart part, Arena *arena, Error *error) {
     MeterZone zone = {.part = part};
-    const char *counter = file_of(entry, "energy_uj", arena), *range = file_of(entry, "max_energy_range_uj", arena);
+    const char *counter = arena_format(arena, "%s/energy_uj", entry);
+    const char *range = arena_format(arena, "%s/max_energy_range_uj", entry);
     snprintf(zone.path, sizeof zone.path, "%s", counter);
     errno = 0;
     if (!meter_read_number(zone.path, &zone.first_uj)) {
@@ -42,17 +40,13 @@ static PowercapState add_zone(Meter *meter, const char *entry, MeterPart part, A
 // The zones core and uncore are parts of a package, and psys contains the packages.
 PowercapState powercap_start(Meter *meter, Error *error) {
     Arena arena = {0};
-    Words entries = {0};
+    const Listing entries = listing_of(POWERCAP_DIRECTORY, ZONE_PREFIX "*", &arena);
     Names packages = {0};
     PowercapState state = POWERCAP_READABLE;
     *meter = (Meter){.started_ns = meter_clock()};
     meter->latest_ns = meter->started_ns;
-    files_list(POWERCAP_DIRECTORY, &entries, &(Error){0});
     for (size_t i = 0; i < entries.count && state == POWERCAP_READABLE; i++) {
-        Buffer file = {0};
-        if (text_starts(entries.items[i], ZONE_PREFIX))
-            files_read(file_of(entries.items[i], "name", &arena), 4096, &file, &(Error){0});
-        const char *name = text_trim(buffer_into_arena(&file, &arena));
+        const char *name = text_trim(files_text(arena_format(&arena, "%s/name", entries.items[i]), 4096, &arena));
         const size_t known = packages.count;
         if (text_equal(name, "dram"))
             state = add_zone(meter, entries.items[i], METER_DRAM, &arena, error);
@@ -63,7 +57,6 @@ PowercapState powercap_start(Meter *meter, Error *error) {
         error_raise(error, ERROR_FAILED, POWERCAP_DIRECTORY " has no processor package");
         state = POWERCAP_ABSENT;
     }
-    words_free(&entries);
     arena_free(&arena);
     return state;
 }

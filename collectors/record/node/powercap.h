@@ -1,4 +1,4 @@
-// The kernel's powercap files, and the keeper's side of a node's energy meter (collectors/spool/energy.h).
+// The kernel's powercap files, and the daemon's side of a node's energy meter (collectors/spool/energy.h).
 #pragma once
 
 #include "base/error.h"

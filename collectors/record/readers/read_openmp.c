@@ -1,10 +1,9 @@
 // The constructs of OpenMP and POSIX threads as regions, and what could not be seen of them.
-#include "collectors/record/readers/read_openmp.h"
-
 #include <string.h>
 
 #include "base/files.h"
 #include "base/text.h"
+#include "collectors/record/readers/readers.h"
 #include "collectors/record/symbols/demangle.h"
 #include "collectors/spool/threading.h"
 
@@ -117,7 +116,7 @@ static OpenmpStatus status_of(const Reading *reading) {
     return (OpenmpStatus){has_fact(spool, OPENMP_LOADED) ? "not used" : NULL};
 }
 
-const char *read_openmp_obstacle(const Reading *reading) {
+const char *readers_openmp_obstacle(const Reading *reading) {
     return status_of(reading).obstacle;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/number.h"
 #include "collectors/record/log/read_log.h"
-#include "collectors/record/readers/read_openmp.h"
+#include "collectors/record/readers/readers.h"
 
 // A loss below this share of the runtime says nothing about how a larger one divides.
 static const double NEGLIGIBLE = 1e-3;
@@ -12,7 +12,7 @@ static const double NEGLIGIBLE = 1e-3;
 // NULL if the efficiencies can be given.
 static const char *obstacle(const Reading *reading) {
     const Spool *spool = reading->spool;
-    const char *unmeasured_threads = read_openmp_obstacle(reading);
+    const char *unmeasured_threads = readers_openmp_obstacle(reading);
     if (unmeasured_threads)
         return unmeasured_threads;
     if (!spool->uses_mpi)

@@ -52,6 +52,8 @@ Region readers_sampled_region(const Reading *reading, const CodePlace *place, ui
 
 // A note for every page of the run, which `record` also says on standard error.
 void readers_warn(const Reading *reading, const char *format, ...) PRINTF_LIKE(2);
+// Why the waiting of OpenMP's threads is unknown, as a clause; NULL if it is known or there were none.
+const char *readers_openmp_obstacle(const Reading *reading);
 // The size of MPI_COMM_WORLD; 0 unless there is just one, of an MPI whose handles are known.
 int readers_world_size(const Reading *reading);
 // Of an MpiFunctionId.

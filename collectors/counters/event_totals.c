@@ -1,4 +1,4 @@
-#include "collectors/counters/tally.h"
+#include "collectors/counters/event_totals.h"
 
 #include <math.h>
 
@@ -8,7 +8,7 @@
 typedef struct {
     const Process *process;
     const char *answer; // "" if it has none
-    bool has_begun, is_program, is_tallied;
+    bool has_begun, is_program, is_added;
 } TreeProcess;
 
 // A process is known by its host and pid, since an exec leaves two files for it.
@@ -50,33 +50,33 @@ static TreeProcess *counter_of(const ProcessTree *family, TreeProcess *member) {
     return found;
 }
 
-static void add_line(Tally *tally, const AnswerLine *line, size_t location, Arena *arena) {
-    if (!tally->name)
-        *tally = (Tally){line->state, line->name, line->reason};
-    else if (tally->state == COUNTING_FAILED)
+static void add_line(EventTotal *event, const AnswerLine *line, size_t location, Arena *arena) {
+    if (!event->name)
+        *event = (EventTotal){line->state, line->name, line->reason};
+    else if (event->state == COUNTING_FAILED)
         return;
     const char *reason = line->state == COUNTING_FAILED ? line->reason : NULL;
     if (line->state == COUNTING_DEFERRED)
         reason =
             "the node that ran the program had too few free counters; it is unlike the one that planned the passes";
-    else if (!reason && !text_equal(tally->name, line->name))
+    else if (!reason && !text_equal(event->name, line->name))
         reason = "the ranks ran on processors with different events";
     if (!reason && line->state != COUNTING_FAILED && line->reason[0]) // a caveat on one rank holds for the sum
-        tally->reason = line->reason;
-    tally->total += line->count;
-    ARENA_PUSH(arena, &tally->shares, (TallyShare){location, line->count});
+        event->reason = line->reason;
+    event->total += line->count;
+    ARENA_PUSH(arena, &event->shares, (ProcessCount){location, line->count});
     if (reason)
-        *tally = (Tally){COUNTING_FAILED, tally->name, reason, NAN};
+        *event = (EventTotal){COUNTING_FAILED, event->name, reason, NAN};
 }
 
-const Tally *tally_spool(const Spool *spool, size_t event_count, Arena *arena) {
+const EventTotal *event_totals_of(const Spool *spool, size_t event_count, Arena *arena) {
     ProcessTree family = {.arena = arena};
     for (size_t i = 0; i < spool->processes.count; i++)
         add_member(&family, &spool->processes.items[i], true);
     const size_t program_count = family.members.count;
     for (size_t i = 0; i < spool->bystanders.count; i++)
         add_member(&family, &spool->bystanders.items[i], false);
-    Tally *tallies = NULL;
+    EventTotal *totals = NULL;
     for (size_t i = 0; i < program_count; i++) {
         TreeProcess *counter = counter_of(&family, &family.members.items[i]);
         Answer answer;
@@ -84,10 +84,10 @@ const Tally *tally_spool(const Spool *spool, size_t event_count, Arena *arena) {
             continue;
         if (!answer_parse(counter->answer, event_count, arena, &answer))
             return NULL;
-        tallies = tallies ? tallies : ARENA_NEW(arena, Tally, answer.count);
-        for (size_t line = 0; !counter->is_tallied && line < answer.count; line++)
-            add_line(&tallies[line], &answer.items[line], family.members.items[i].process->first_location, arena);
-        counter->is_tallied = true;
+        totals = totals ? totals : ARENA_NEW(arena, EventTotal, answer.count);
+        for (size_t line = 0; !counter->is_added && line < answer.count; line++)
+            add_line(&totals[line], &answer.items[line], family.members.items[i].process->first_location, arena);
+        counter->is_added = true;
     }
-    return tallies;
+    return totals;
 }
