@@ -14,7 +14,7 @@ static const char activity[] = "looking for a better placement";
 typedef struct {
     size_t first, end;
     double centre[NETWORK_DIMENSION_LIMIT];
-} Part;
+} RankStretch;
 
 typedef struct {
     const Network *network;
@@ -24,7 +24,7 @@ typedef struct {
     Arena arena;
     uint32_t *ranks, *places;
     size_t *part_of; // by rank
-    LIST(Part) parts;
+    LIST(RankStretch) parts;
     size_t dimension; // that places are being sorted by
     uint64_t seed;
 } Mapper;
@@ -51,7 +51,7 @@ static int compare_places(const void *left, const void *right, const void *conte
     return COMPARE(a, b);
 }
 
-static void sort_along_longest_side(Mapper *mapper, const Part *part) {
+static void sort_along_longest_side(Mapper *mapper, const RankStretch *part) {
     size_t longest = 0;
     for (size_t d = 0; d < mapper->network->dimension_count; d++) {
         size_t low = SIZE_MAX, high = 0;
@@ -76,7 +76,7 @@ static size_t border_between(const Mapper *mapper, size_t a, size_t b) {
 }
 
 // The highest border that is nearest the middle; 0 if all the places are on one vertex.
-static size_t choose_border(Mapper *mapper, const Part *part) {
+static size_t choose_border(Mapper *mapper, const RankStretch *part) {
     if (mapper->network->dimension_count)
         sort_along_longest_side(mapper, part);
     size_t best = 0, highest = 0, best_smaller = 0;
@@ -92,8 +92,8 @@ static size_t choose_border(Mapper *mapper, const Part *part) {
     return best;
 }
 
-static Part part_between(const Mapper *mapper, size_t first, size_t end) {
-    Part part = {first, end};
+static RankStretch part_between(const Mapper *mapper, size_t first, size_t end) {
+    RankStretch part = {first, end};
     for (size_t d = 0; d < mapper->network->dimension_count; d++) {
         for (size_t i = first; i < end; i++)
             part.centre[d] += (double)network_coordinate(mapper->network, vertex_at(mapper, i), d);
@@ -102,14 +102,14 @@ static Part part_between(const Mapper *mapper, size_t first, size_t end) {
     return part;
 }
 
-static double distance_along(const Mapper *mapper, const Part *a, const Part *b) {
+static double distance_along(const Mapper *mapper, const RankStretch *a, const RankStretch *b) {
     const size_t d = mapper->dimension;
     const double direct = fabs(a->centre[d] - b->centre[d]);
     return mapper->network->wraps[d] ? fmin(direct, (double)mapper->network->sizes[d] - direct) : direct;
 }
 
 // On a grid, peers in other parts draw a rank to the half that is nearer to them. In a tree neither half is.
-static void find_pulls(const Mapper *mapper, size_t index, const Part *halves, double *pulls) {
+static void find_pulls(const Mapper *mapper, size_t index, const RankStretch *halves, double *pulls) {
     const BisectionGraph *graph = &mapper->graph;
     const double apart = fmax(distance_along(mapper, &halves[0], &halves[1]), 1);
     for (size_t i = halves[0].first; i < halves[1].end && mapper->network->dimension_count; i++) {
@@ -117,7 +117,7 @@ static void find_pulls(const Mapper *mapper, size_t index, const Part *halves, d
         pulls[rank] = 0;
         for (size_t j = graph->starts[rank]; j < graph->starts[rank + 1]; j++) {
             const size_t other = mapper->part_of[graph->peers[j].rank];
-            const Part *part = &mapper->parts.items[other];
+            const RankStretch *part = &mapper->parts.items[other];
             if (other != index)
                 pulls[rank] += graph->peers[j].bytes / apart *
                                (distance_along(mapper, &halves[1], part) - distance_along(mapper, &halves[0], part));
@@ -132,11 +132,11 @@ static void halve_all(Mapper *mapper) {
     const size_t affordable = CUT_BUDGET / (mapper->graph.starts[mapper->count] + 1);
     ARENA_PUSH(&mapper->arena, &mapper->parts, part_between(mapper, 0, mapper->count));
     for (size_t index = 0; index < mapper->parts.count && task_progress(activity, fmin(done / work, 0.9)); index++) {
-        const Part part = mapper->parts.items[index];
+        const RankStretch part = mapper->parts.items[index];
         const size_t border = choose_border(mapper, &part);
         if (!border)
             continue;
-        const Part halves[] = {part_between(mapper, part.first, border), part_between(mapper, border, part.end)};
+        const RankStretch halves[] = {part_between(mapper, part.first, border), part_between(mapper, border, part.end)};
         find_pulls(mapper, index, halves, pulls);
         bisection_cut(bisection, mapper->ranks + part.first, part.end - part.first, border - part.first, pulls,
                       CLAMP(affordable, 1U, (size_t)TRIES_MOST));

@@ -1,8 +1,23 @@
 #include "analysis/maths/network.h"
 
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/task.h"
 
 enum { FLOWS_BETWEEN_REPORTS = 4096 };
+
+size_t network_parse_numbers(const char *text, const char *separators, size_t *numbers) {
+    for (size_t count = 0; count < NETWORK_DIMENSION_LIMIT && isdigit((unsigned char)*text);) {
+        char *end = NULL;
+        numbers[count++] = strtoul(text, &end, 10);
+        if (!*end || !strchr(separators, *end))
+            return *end ? 0 : count;
+        text = end + 1;
+    }
+    return 0;
+}
 
 Network network_grid(const size_t *sizes, const bool *wraps, size_t dimension_count, Arena *arena) {
     Network network = {.vertex_count = 1, .dimension_count = dimension_count};

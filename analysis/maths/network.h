@@ -24,6 +24,9 @@ typedef struct {
 
 typedef LIST(NetworkFlow) NetworkFlows;
 
+// A shape such as 4x4x8, or coordinates, of up to NETWORK_DIMENSION_LIMIT numbers. Returns their count; 0 for other
+// text.
+size_t network_parse_numbers(const char *text, const char *separators, size_t *numbers);
 // A ring of two has one cable, so it does not wrap.
 Network network_grid(const size_t *sizes, const bool *wraps, size_t dimension_count, Arena *arena);
 // False if the parents form a cycle.

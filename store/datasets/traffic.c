@@ -110,10 +110,15 @@ static void add_messages(Store *store, Arena *arena, int64_t run, TrafficEdges *
     arena_free(&scratch);
 }
 
+// One without rows knows that nothing was sent.
+static bool has_dataset(Store *store, Arena *arena, int64_t run, const DatasetKind *kind) {
+    return read_dataset_row_count(store, run, kind->name) || read_dataset(store, arena, run, kind->name).column_count;
+}
+
 static void read_whole(Store *store, Arena *arena, int64_t run, TrafficEdges *edges) {
     const DatasetKind *bytes = &traffic_bytes_dataset, *messages = &traffic_messages_dataset;
-    const bool has_bytes = read_dataset_row_count(store, run, bytes->name) > 0;
-    const bool has_messages = read_dataset_row_count(store, run, messages->name) > 0;
+    const bool has_bytes = has_dataset(store, arena, run, bytes),
+               has_messages = has_dataset(store, arena, run, messages);
     DATASET_READ(store, arena, run, has_bytes ? bytes : messages, edges);
     if (!has_bytes || !has_messages)
         for (size_t i = 0; i < edges->count; i++)
@@ -133,7 +138,7 @@ static void read_marked(Store *store, Arena *arena, int64_t run, size_t part, Tr
     arena_free(&scratch);
 }
 
-static const double *read_sizes(Store *store, Arena *arena, int64_t run, size_t part) {
+static double *read_sizes(Store *store, Arena *arena, int64_t run, size_t part) {
     LIST(TrafficBin) bins;
     DATASET_READ(store, arena, run, &traffic_sizes_dataset, &bins);
     double *sizes = NULL;

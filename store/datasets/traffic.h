@@ -44,7 +44,7 @@ typedef struct {
 typedef struct {
     const char *region;      // REGION_ALL for the whole run
     TrafficEdges edges;      // as read: ordered by src, then dst, and each pair once
-    const double *sizes;     // the messages in each of TRAFFIC_BINS bins, or NULL
+    double *sizes;           // the messages in each of TRAFFIC_BINS bins, or NULL
     TrafficTotal collective; // what the ranks gave to collective operations, which is in no edge
     // Set when reading.
     int ranks;         // 0 if the run has no traffic, or no such region

@@ -8,7 +8,7 @@
 static int64_t add_run(Scratch *scratch) {
     TrafficEdge whole[] = {{1, 2, 30, 3}, {0, 1, 10, 1}, {0, 1, 5, 1}, {0, 7, 1, 1}, {2, 0, 0, 0}};
     TrafficEdge halo[] = {{1, 2, 20, 2}};
-    const double sizes[TRAFFIC_BINS] = {[4] = 2};
+    double sizes[TRAFFIC_BINS] = {[4] = 2};
     Traffic parts[] = {{REGION_ALL, {whole, COUNT_OF(whole)}, NULL, {64, 8}}, {"halo", {halo, 1}, sizes, {NAN, NAN}}};
     RankPlace *places = placement_blank(3, &scratch->arena);
     places[0].host = places[1].host = "a";

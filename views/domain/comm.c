@@ -26,7 +26,7 @@ const char *comm_amount_words(const TrafficEdge *edge, Arena *arena) {
                         has_both ? messages : "");
 }
 
-bool comm_link(const Comm *comm, Link *link) {
+bool comm_link(const CommPage *comm, Link *link) {
     if (link->key != KEY_REGION)
         return selection_link(&comm->selection, link, NULL, 0);
     size_t next = 0;
@@ -42,7 +42,7 @@ bool comm_link(const Comm *comm, Link *link) {
     return true;
 }
 
-static bool read_traffic(Build *build, Comm *comm) {
+static bool read_traffic(Build *build, CommPage *comm) {
     const Run *run = &build->runs.items[0];
     const char *region = options_text(build->options, "region");
     comm->regions = traffic_regions(build->store, build->arena, run->id);
@@ -58,7 +58,7 @@ static bool read_traffic(Build *build, Comm *comm) {
                        buffer_into_arena(&names, build->arena));
 }
 
-static bool choose_amount(Build *build, Comm *comm) {
+static bool choose_amount(Build *build, CommPage *comm) {
     const TrafficTotal sent = comm->traffic.sent;
     const bool is_known[COMM_AMOUNTS] = {!isnan(sent.bytes), !isnan(sent.calls), !isnan(sent.bytes + sent.calls)};
     comm->amount = is_known[COMM_BYTES] ? COMM_BYTES : COMM_MESSAGES;
@@ -73,7 +73,7 @@ static bool choose_amount(Build *build, Comm *comm) {
                      is_known[COMM_BYTES] ? "message counts" : "bytes", build->runs.items[0].label);
 }
 
-static bool choose_window(Build *build, Comm *comm) {
+static bool choose_window(Build *build, CommPage *comm) {
     const int ranks = comm->traffic.ranks;
     const double src = fmax(options_number(build->options, "src"), 0);
     const double dst = fmax(options_number(build->options, "dst"), 0);
@@ -86,7 +86,7 @@ static bool choose_window(Build *build, Comm *comm) {
     return true;
 }
 
-static void state_finding(Build *build, const Comm *comm) {
+static void state_finding(Build *build, const CommPage *comm) {
     const Traffic *traffic = &comm->traffic;
     const Pattern *pattern = &comm->pattern;
     const char *sent = comm_amount_words(&(TrafficEdge){0, 0, traffic->sent.bytes, traffic->sent.calls}, build->arena);
@@ -106,7 +106,7 @@ static void state_finding(Build *build, const Comm *comm) {
     page_context(build->page, "%s, %s", build->runs.items[0].label, sent);
 }
 
-static void name_page(Build *build, const Comm *comm) {
+static void name_page(Build *build, const CommPage *comm) {
     const CommWindow *window = &comm->window;
     Buffer title = {0};
     if (!text_equal(comm->traffic.region, REGION_ALL))
@@ -121,7 +121,7 @@ static void name_page(Build *build, const Comm *comm) {
 }
 
 static bool build_comm(Build *build) {
-    Comm *comm = ARENA_NEW(build->arena, Comm, 1);
+    CommPage *comm = ARENA_NEW(build->arena, CommPage, 1);
     if (!read_traffic(build, comm) || !choose_amount(build, comm) || !choose_window(build, comm) ||
         !selection_read(build, (size_t)comm->traffic.ranks, &comm->selection))
         return false;

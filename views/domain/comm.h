@@ -19,17 +19,17 @@ typedef struct {
     Selection selection;
     CommAmount amount;
     CommWindow window;
-} Comm;
+} CommPage;
 
 // The edge's bytes, messages or mean size. NaN if that is unknown.
 double comm_amount(const TrafficEdge *edge, CommAmount amount);
 // "1.50 MiB in 12 messages", or the half that is known.
 const char *comm_amount_words(const TrafficEdge *edge, Arena *arena);
 // Answers the keys that need no cell under the cursor. False for any other.
-bool comm_link(const Comm *comm, Link *link);
+bool comm_link(const CommPage *comm, Link *link);
 
-void comm_add_matrix(Page *page, const Comm *comm);
+void comm_add_matrix(Page *page, const CommPage *comm);
 // The window's edges, as the page's CSV and JSON.
-void comm_add_edges(Page *page, const Comm *comm);
-void comm_add_totals(Build *build, const Comm *comm);
-void comm_add_sizes(Page *page, const Comm *comm);
+void comm_add_edges(Page *page, const CommPage *comm);
+void comm_add_totals(Build *build, const CommPage *comm);
+void comm_add_sizes(Page *page, const CommPage *comm);

@@ -9,7 +9,7 @@ static void do_nothing(Pane *pane) {
 static void export_edges(const Pane *pane, Export *export) {
     static const char *const names[] = {"src", "dst", "bytes", "messages"};
     static const bool is_text[COUNT_OF(names)] = {false};
-    const Comm *comm = pane->block->context;
+    const CommPage *comm = pane->block->context;
     const TrafficEdges *edges = &comm->traffic.edges;
     const CommWindow window = comm->window;
     export_header(export, names, is_text, COUNT_OF(names));
@@ -21,7 +21,7 @@ static void export_edges(const Pane *pane, Export *export) {
     }
 }
 
-void comm_add_edges(Page *page, const Comm *comm) {
+void comm_add_edges(Page *page, const CommPage *comm) {
     static const Widget widget = {.open = do_nothing, .layout = do_nothing, .export = export_edges};
     Block *block = page_add_block(page, &widget, NULL);
     block->context = comm;

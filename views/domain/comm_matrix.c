@@ -11,7 +11,7 @@ enum { LEAST_SPAN = 8, NUMBERED_SIDE = 10 };
 static const int sides[] = {4, 8, 10, 11, 13, 15, 16, 22, 26, 32, 43, 52, 64};
 
 typedef struct {
-    const Comm *comm;
+    const CommPage *comm;
     int bin, side;      // ranks in a cell each way, and cells each way
     TrafficEdge *cells; // by row; src counts the pairs that talk
 } BinnedMatrix;
@@ -38,7 +38,7 @@ static void fill(const void *context, size_t row, size_t first_column, size_t co
         values[i] = value_of(context, cell_at(context, (Spot){row, first_column + i}));
 }
 
-static BinnedMatrix *bin_edges(const Comm *comm, int bin, Arena *arena) {
+static BinnedMatrix *bin_edges(const CommPage *comm, int bin, Arena *arena) {
     const CommWindow window = comm->window;
     const TrafficEdges *edges = &comm->traffic.edges;
     BinnedMatrix *grid = ARENA_NEW(arena, BinnedMatrix, 1);
@@ -122,7 +122,7 @@ static void explain(const void *context, Spot spot, Buffer *out) {
 
 // ---- Keys
 
-static void set_window(const Comm *comm, CommWindow window, Link *link) {
+static void set_window(const CommPage *comm, CommWindow window, Link *link) {
     const int ranks = comm->traffic.ranks;
     const bool is_whole = window.span >= ranks;
     link_set(link, "src", is_whole ? NULL : number_fixed(CLAMP(window.src, 0, ranks - window.span), 0).text);
@@ -148,7 +148,7 @@ static void zoom(const BinnedMatrix *grid, Spot spot, int span, Link *link) {
 
 static void follow(const void *context, Spot spot, Link *link) {
     const BinnedMatrix *grid = context;
-    const Comm *comm = grid->comm;
+    const CommPage *comm = grid->comm;
     const RankRange senders = range_of(grid, comm->window.src, spot.row);
     const int span = comm->window.span;
     if (selection_link_range(&comm->selection, link, (size_t)senders.first, (size_t)senders.end) ||
@@ -203,7 +203,7 @@ static const char *const *label_ranks(const BinnedMatrix *grid, int origin, Aren
 
 static Matrix *add_grid(Page *page, const BinnedMatrix *grid) {
     static const char *const legends[COMM_AMOUNTS] = {"bytes up to", "messages up to", "mean size up to"};
-    const Comm *comm = grid->comm;
+    const CommPage *comm = grid->comm;
     Matrix *matrix = matrix_new(page);
     uint64_t *keys = ARENA_NEW(&page->arena, uint64_t, (size_t)grid->side);
     for (size_t i = 0; i < (size_t)grid->side; i++)
@@ -234,7 +234,7 @@ static int round_bin(int bin) {
     return (bin + unit - 1) / unit * unit;
 }
 
-void comm_add_matrix(Page *page, const Comm *comm) {
+void comm_add_matrix(Page *page, const CommPage *comm) {
     Matrix **sizes = ARENA_NEW(&page->arena, Matrix *, COUNT_OF(sides));
     size_t count = 0;
     for (size_t i = 0, last = 0; i < COUNT_OF(sides); i++) {

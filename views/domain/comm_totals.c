@@ -12,7 +12,7 @@ static void follow(const void *context, Spot spot, Link *link) {
         buffer_add(&link->message, "This key works in the matrix; g goes there.");
 }
 
-static Table *add_table(Page *page, const Comm *comm, const Column *columns) {
+static Table *add_table(Page *page, const CommPage *comm, const Column *columns) {
     Table *table = table_new(page, columns);
     table->is_fixed = true;
     table->block->context = comm;
@@ -36,7 +36,7 @@ static void add_total(Table *table, const Traffic *traffic, const char *name, Tr
     table_add(table, hash_of_text(name), &(TrafficRow){name, total, share});
 }
 
-void comm_add_totals(Build *build, const Comm *comm) {
+void comm_add_totals(Build *build, const CommPage *comm) {
     static const Column columns[] = {{"traffic", NULL, FORMAT_TEXT, COLUMN_LABEL, MEMBER(TrafficRow, name)},
                                      {"bytes", NULL, FORMAT_BYTES, MEMBER(TrafficRow, total.bytes)},
                                      {"messages", NULL, FORMAT_COUNT, MEMBER(TrafficRow, total.calls)},
@@ -64,7 +64,7 @@ static const char *power_words(size_t exponent, Arena *arena) {
     return arena_format(arena, "%d %s", 1 << exponent % 10, units[exponent / 10]);
 }
 
-void comm_add_sizes(Page *page, const Comm *comm) {
+void comm_add_sizes(Page *page, const CommPage *comm) {
     const double *sizes = messages_sizes(&comm->traffic, &page->arena);
     double total = 0, most = 0;
     size_t first = TRAFFIC_BINS, end = 0;

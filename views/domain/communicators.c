@@ -3,17 +3,19 @@
 #include <stdlib.h>
 
 #include "base/hash.h"
+#include "base/phrase.h"
 #include "base/text.h"
 #include "views/domain/communicators.h"
 #include "views/widgets/table.h"
 
 enum { MAP_LIMIT = 4, NAMED_LIMIT = 3, LISTED_RANKS = 6 };
 
-static bool is_shown(const FamiliesPage *shown, const Family *family) {
+static bool is_shown(const FamiliesPage *shown, const CommFamily *family) {
     return !shown->chosen || shown->chosen == family;
 }
 
-void communicators_link(const FamiliesPage *shown, const Family *family, const CommunicatorGroup *group, Link *link) {
+void communicators_link(const FamiliesPage *shown, const CommFamily *family, const CommunicatorGroup *group,
+                        Link *link) {
     LIST(size_t) ranks = {0};
     for (size_t i = 0; group && i < group->members.count; i++)
         LIST_PUSH(&ranks, (size_t)group->members.items[i].rank);
@@ -26,7 +28,7 @@ void communicators_link(const FamiliesPage *shown, const Family *family, const C
 }
 
 static void link_family(const void *context, Spot spot, Link *link) {
-    const Family *family = &((const FamiliesPage *)context)->families.all.items[spot.row];
+    const CommFamily *family = &((const FamiliesPage *)context)->families.all.items[spot.row];
     communicators_link(context, family, family->count == 1 ? family->groups : NULL, link);
 }
 
@@ -35,13 +37,13 @@ static void link_operation(const void *context, Spot spot, Link *link) {
 }
 
 static void link_group(const void *context, Spot spot, Link *link) {
-    const Family *family = ((const FamiliesPage *)context)->chosen;
+    const CommFamily *family = ((const FamiliesPage *)context)->chosen;
     communicators_link(context, family, &family->groups[spot.row], link);
 }
 
 static void describe_family(const void *context, Spot spot, Buffer *out) {
     const Families *families = &((const FamiliesPage *)context)->families;
-    const Family *family = &families->all.items[spot.row];
+    const CommFamily *family = &families->all.items[spot.row];
     const CommunicatorGroup *group = family->groups;
     buffer_format(out, "family %zu is from %s", family->number, group->maker);
     if (group->parent_family != NO_INDEX)
@@ -69,7 +71,7 @@ static Table *add_table(Build *build, const FamiliesPage *shown, const char *tit
     return table;
 }
 
-static const char *sizes_of(const Family *family, Arena *arena) {
+static const char *sizes_of(const CommFamily *family, Arena *arena) {
     return family->smallest == family->largest ? arena_format(arena, "%zu", family->largest)
                                                : arena_format(arena, "%zu-%zu", family->smallest, family->largest);
 }
@@ -84,7 +86,7 @@ static bool holds_selection(const Selection *selection, const CommunicatorGroup 
 static Cell selected_groups(const void *item, const Column *column, Arena *arena) {
     (void)arena;
     const Selection *selection = column->context;
-    const Family *family = item;
+    const CommFamily *family = item;
     double count = selection->count ? 0 : (double)NAN;
     for (size_t i = 0; selection->count && i < family->count; i++)
         count += holds_selection(selection, &family->groups[i]);
@@ -93,24 +95,24 @@ static Cell selected_groups(const void *item, const Column *column, Arena *arena
 
 // The seconds at the column's offset, over those that its context points to.
 GETTER(share, char, cell_number(column_double(item, column, arena).number / *(const double *)column->context))
-GETTER(family_maker, Family, cell_text(item->groups->maker))
-GETTER(family_size, Family, (Cell){(double)item->largest, sizes_of(item, arena)})
+GETTER(family_maker, CommFamily, cell_text(item->groups->maker))
+GETTER(family_size, CommFamily, (Cell){(double)item->largest, sizes_of(item, arena)})
 
 static void add_families(Build *build, const FamiliesPage *shown) {
     const Families *families = &shown->families;
     const Column columns[] = {
-        {"family", "", FORMAT_INTEGER, COLUMN_ASCENDING, MEMBER(Family, number)},
-        {"name", "family", FORMAT_TEXT, COLUMN_LABEL, MEMBER(Family, name)},
+        {"family", "", FORMAT_INTEGER, COLUMN_ASCENDING, MEMBER(CommFamily, number)},
+        {"name", "family", FORMAT_TEXT, COLUMN_LABEL, MEMBER(CommFamily, name)},
         {"made_by", "made by", .get = family_maker},
-        {"groups", NULL, FORMAT_INTEGER, MEMBER(Family, count)},
+        {"groups", NULL, FORMAT_INTEGER, MEMBER(CommFamily, count)},
         {"size", NULL, FORMAT_INTEGER, .get = family_size},
-        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL, MEMBER(Family, made)},
-        {"time_s", "time s", FORMAT_SECONDS, MEMBER(Family, time_s)},
-        {"share", "%", FORMAT_PERCENT, 0, share, offsetof(Family, time_s), &families->time_s},
+        {"made", NULL, FORMAT_COUNT, COLUMN_OPTIONAL, MEMBER(CommFamily, made)},
+        {"time_s", "time s", FORMAT_SECONDS, MEMBER(CommFamily, time_s)},
+        {"share", "%", FORMAT_PERCENT, 0, share, offsetof(CommFamily, time_s), &families->time_s},
         {"selected", SELECTION_MARK_TEXT "groups", FORMAT_INTEGER, COLUMN_OPTIONAL, selected_groups,
          .context = &shown->selection},
-        {"calls", NULL, FORMAT_COUNT, COLUMN_SPARE, MEMBER(Family, calls)},
-        {"bar", "", FORMAT_METER, COLUMN_SPARE, share, offsetof(Family, time_s), &families->time_s},
+        {"calls", NULL, FORMAT_COUNT, COLUMN_SPARE, MEMBER(CommFamily, calls)},
+        {"bar", "", FORMAT_METER, COLUMN_SPARE, share, offsetof(CommFamily, time_s), &families->time_s},
         {0},
     };
     Table *table = add_table(build, shown, NULL, columns, link_family);
@@ -131,7 +133,7 @@ static const char *listed_ranks(const CommunicatorGroup *group, Arena *arena) {
 
 // A group, one of its operations, or one of its members.
 typedef struct {
-    Family family;
+    CommFamily family;
     CommunicatorGroup group;
     Cell label;
     CommunicatorOperation operation;
@@ -141,7 +143,7 @@ typedef struct {
 GETTER(group_ranks, CommunicatorRow, cell_text(listed_ranks(&item->group, arena)))
 
 static void add_groups(Build *build, const FamiliesPage *shown) {
-    const Family *family = shown->chosen;
+    const CommFamily *family = shown->chosen;
     const Column columns[] = {
         {"group", NULL, FORMAT_TEXT, COLUMN_LABEL, MEMBER(CommunicatorRow, label)},
         {"ranks", .get = group_ranks},
@@ -178,7 +180,7 @@ static void add_operations(Build *build, FamiliesPage *shown) {
         {0},
     };
     Table *table = add_table(build, shown, "Time in each operation", columns, link_operation);
-    for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
+    for (const CommFamily *family = families->all.items; family < families->all.items + families->all.count; family++) {
         CommunicatorRow row = {.label = cell_text(arena_format(build->arena, "%zu %s", family->number, family->name))};
         for (size_t i = 0; is_shown(shown, family) && i < family->operations.count; i++) {
             row.operation = family->operations.items[i];
@@ -189,7 +191,7 @@ static void add_operations(Build *build, FamiliesPage *shown) {
 }
 
 // A group without operations has a row too.
-static void add_data_rows(Table *table, const Family *family, size_t index, bool lists_members) {
+static void add_data_rows(Table *table, const CommFamily *family, size_t index, bool lists_members) {
     const CommunicatorGroup *group = &family->groups[index];
     CommunicatorRow row = {
         *family, *group, cell_text(arena_text(table->arena, families_group_label(index).text)), {NULL, NAN, NAN, NAN}};
@@ -224,26 +226,26 @@ static void add_data(Build *build, const FamiliesPage *shown) {
     Table *table = table_new_data(build->page, shared);
     for (const Column *column = lists_members ? of_members : of_operations; column->name; column++)
         table_add_column(table, column);
-    for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++)
+    for (const CommFamily *family = families->all.items; family < families->all.items + families->all.count; family++)
         for (size_t group = 0; is_shown(shown, family) && group < family->count; group++)
             add_data_rows(table, family, group, lists_members);
 }
 
 static int compare_times(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE((*(const Family *const *)right)->time_s, (*(const Family *const *)left)->time_s);
+    return COMPARE((*(const CommFamily *const *)right)->time_s, (*(const CommFamily *const *)left)->time_s);
 }
 
 static int compare_numbers(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE((*(const Family *const *)left)->number, (*(const Family *const *)right)->number);
+    return COMPARE((*(const CommFamily *const *)left)->number, (*(const CommFamily *const *)right)->number);
 }
 
-static void add_shape(const Family *family, Buffer *out, Arena *arena) {
-    buffer_format(out, "%zu group%s of %s", family->count, text_plural(family->count), sizes_of(family, arena));
+static const char *shape_of(const CommFamily *family, Arena *arena) {
+    return arena_format(arena, "%zu group%s of %s", family->count, text_plural(family->count), sizes_of(family, arena));
 }
 
-static void add_cost(const Families *families, const Family *family, Buffer *out, Arena *arena) {
+static void add_cost(const Families *families, const CommFamily *family, Buffer *out, Arena *arena) {
     const char *words = families_words(families, family, arena);
     if (family->time_s > 0)
         buffer_format(out, "; %s of the time on communicators is in %s, led by %s",
@@ -255,7 +257,7 @@ static void add_cost(const Families *families, const Family *family, Buffer *out
 // The maps are those of the dividing families that took longest.
 static void show_all(Build *build, FamiliesPage *shown) {
     const Families *families = &shown->families;
-    LIST(const Family *) dividing = {0};
+    LIST(const CommFamily *) dividing = {0};
     for (size_t i = 0; i < families->all.count; i++)
         if (families->all.items[i].divides)
             ARENA_PUSH(build->arena, &dividing, &families->all.items[i]);
@@ -265,17 +267,14 @@ static void show_all(Build *build, FamiliesPage *shown) {
                       dividing.count == 1 ? "y divides" : "ies divide");
     else
         buffer_add(&finding, "No communicator divides the ranks");
-    for (size_t i = 0; dividing.count <= NAMED_LIMIT && i < dividing.count; i++) {
-        buffer_format(&finding, "%s%s (",
-                      !i                       ? ": "
-                      : i + 1 < dividing.count ? ", "
-                                               : " and ",
-                      families_words(families, dividing.items[i], build->arena));
-        add_shape(dividing.items[i], &finding, build->arena);
-        buffer_add(&finding, ")");
-    }
+    Phrase named = {NAMED_LIMIT};
+    for (size_t i = 0; dividing.count <= NAMED_LIMIT && i < dividing.count; i++)
+        phrase_add(&named, "%s (%s)", families_words(families, dividing.items[i], build->arena),
+                   shape_of(dividing.items[i], build->arena));
+    if (named.count)
+        buffer_format(&finding, ": %s", phrase_end(&named, build->arena));
     memory_sort((void *)dividing.items, dividing.count, sizeof *dividing.items, compare_times, NULL);
-    const Family *longest = dividing.count ? dividing.items[0] : &families->all.items[0];
+    const CommFamily *longest = dividing.count ? dividing.items[0] : &families->all.items[0];
     for (size_t i = 0; !dividing.count && i < families->all.count; i++)
         longest = families->all.items[i].time_s > longest->time_s ? &families->all.items[i] : longest;
     add_cost(families, longest, &finding, build->arena);
@@ -294,10 +293,9 @@ static void show_all(Build *build, FamiliesPage *shown) {
 }
 
 static void show_one(Build *build, FamiliesPage *shown) {
-    const Family *family = shown->chosen;
+    const CommFamily *family = shown->chosen;
     Buffer finding = {0};
-    buffer_format(&finding, "Family %zu has ", family->number);
-    add_shape(family, &finding, build->arena);
+    buffer_format(&finding, "Family %zu has %s", family->number, shape_of(family, build->arena));
     if (family->groups->parent_family != NO_INDEX || family->divides)
         buffer_format(&finding, ", made by %s %s", family->groups->maker,
                       family->made > 1 ? arena_format(build->arena, "%s times", number_count(family->made).text)
@@ -312,7 +310,7 @@ static void show_one(Build *build, FamiliesPage *shown) {
 static bool choose(Build *build, FamiliesPage *shown) {
     const Families *families = &shown->families;
     const char *wanted = options_text(build->options, "family");
-    for (const Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
+    for (const CommFamily *family = families->all.items; family < families->all.items + families->all.count; family++) {
         const char *number = arena_format(build->arena, "%zu", family->number);
         page_add_step(build->page, "family", number);
         if (wanted && !shown->chosen && (text_equal(wanted, number) || text_equal_nocase(wanted, family->name)))

@@ -12,14 +12,14 @@ typedef struct {
 // The slices of a solid grid lie one below the other.
 typedef struct {
     const FamiliesPage *shown;
-    const Family *family;
+    const CommFamily *family;
     size_t width, height;
     MemberPlace *places;
     Style manner;
 } FamilyMap;
 
 static void add_tile(FamilyMap *map, MemberPlace place) {
-    const Layout *layout = &map->shown->families.layout;
+    const RankLayout *layout = &map->shown->families.layout;
     const int across = layout->order[0], down = layout->order[1], deep = layout->order[2];
     const LayoutTile *tile = place.tile;
     for (int k = tile->first[deep]; k < tile->end[deep]; k++)
@@ -29,7 +29,7 @@ static void add_tile(FamilyMap *map, MemberPlace place) {
 }
 
 static void place_ranks(FamilyMap *map, Arena *arena) {
-    const Layout *layout = &map->shown->families.layout;
+    const RankLayout *layout = &map->shown->families.layout;
     Arena scratch = {0};
     MemberPlace *by_rank = ARENA_NEW(&scratch, MemberPlace, layout->rank_count);
     for (const CommunicatorGroup *group = map->family->groups; group < map->family->groups + map->family->count;
@@ -75,7 +75,7 @@ static void describe_place(const void *context, Spot spot, Buffer *out) {
 
 static const char *row_label(const FamilyMap *map, const MemberPlace *first, Arena *arena) {
     const size_t row = (size_t)(first - map->places) / map->width;
-    const Layout *layout = &map->shown->families.layout;
+    const RankLayout *layout = &map->shown->families.layout;
     if (!layout->is_known)
         return arena_format(arena, "rank %zu", row * map->width);
     const int down = layout->order[1], deep = layout->order[2];
@@ -118,8 +118,8 @@ static Cell place_cell(const void *item, const Column *column, Arena *arena) {
 
 GETTER(label_cell, MemberPlace, cell_text(row_label(column->context, item, arena)))
 
-void communicators_add_map(Build *build, const FamiliesPage *shown, const Family *family) {
-    const Layout *layout = &shown->families.layout;
+void communicators_add_map(Build *build, const FamiliesPage *shown, const CommFamily *family) {
+    const RankLayout *layout = &shown->families.layout;
     if ((double)layout->sizes[0] * layout->sizes[1] * layout->sizes[2] > PLACE_LIMIT) {
         page_note(build->page, "A grid of more than %d places is not drawn.", PLACE_LIMIT);
         return;

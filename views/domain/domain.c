@@ -35,7 +35,7 @@ static MapPanel slice(const Domain *domain, int layer, Arena *arena) {
     const size_t count = domain->panels.count;
     if (count && domain->panels.items[count - 1].layer == layer)
         return domain->map->panels.items[count - 1];
-    const Layout *layout = &domain->layout;
+    const RankLayout *layout = &domain->layout;
     LIST(MapTile) tiles = {0};
     for (const LayoutTile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++) {
         const MapArea area = {tile->first[domain->across], tile->end[domain->across], tile->first[domain->down],
@@ -47,7 +47,7 @@ static MapPanel slice(const Domain *domain, int layer, Arena *arena) {
 }
 
 static void add_panel(Build *build, Domain *domain, DomainPanel panel, const MapScale *scale) {
-    const Layout *layout = &domain->layout;
+    const RankLayout *layout = &domain->layout;
     const MapPanel layer = slice(domain, panel.layer, build->arena);
     Buffer title = {0};
     if (domain->versus.values || (!domain->is_strip && domain->panels.count == 0))
@@ -103,7 +103,7 @@ static void add_panels(Build *build, Domain *domain) {
 }
 
 static bool choose_axes(Build *build, Domain *domain) {
-    const Layout *layout = &domain->layout;
+    const RankLayout *layout = &domain->layout;
     const bool is_named = !options_is(build->options, "axis", "auto");
     domain->depth = is_named ? options_text(build->options, "axis")[0] - 'x' : layout->order[2];
     domain->across = layout->order[layout->order[0] == domain->depth];
@@ -116,7 +116,7 @@ static bool choose_axes(Build *build, Domain *domain) {
 }
 
 // "x4-7,y0-3"
-static bool read_zoom(Build *build, const Layout *layout, int *first, int *end) {
+static bool read_zoom(Build *build, const RankLayout *layout, int *first, int *end) {
     const char *option = options_text(build->options, "zoom");
     char *rest = NULL;
     for (char *part = strtok_r(arena_text(build->arena, option ? option : ""), ",", &rest); part;
@@ -139,7 +139,7 @@ static bool read_zoom(Build *build, const Layout *layout, int *first, int *end) 
 }
 
 static bool add_map(Build *build, Domain *domain) {
-    const Layout *layout = &domain->layout;
+    const RankLayout *layout = &domain->layout;
     int first[LAYOUT_AXES] = {0}, end[LAYOUT_AXES];
     memcpy(end, layout->sizes, sizeof end);
     if (!choose_axes(build, domain) || !read_zoom(build, layout, first, end))

@@ -17,7 +17,7 @@ typedef struct {
 } DomainPanel;
 
 typedef struct {
-    Layout layout;
+    RankLayout layout;
     ValueSource source;
     Selection selection;
     RankValues values, versus; // `versus` has no values unless it was asked for

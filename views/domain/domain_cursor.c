@@ -19,10 +19,13 @@ static RankList ranks_at(const Domain *domain, Spot spot) {
 
 static void describe_rank(const Domain *domain, const DomainPanel *panel, const double *values, size_t rank,
                           Buffer *out) {
-    const Location *home = domain->source.homes[rank];
+    const Locations *locations = &domain->source.locations;
+    size_t first = 0;
+    while (first < locations->count && (size_t)locations->items[first].rank != rank)
+        first++;
     domain_add_rank(domain, rank, out);
-    if (home && *home->host)
-        buffer_format(out, " on %s", home->host);
+    if (first < locations->count && *locations->items[first].host)
+        buffer_format(out, " on %s", locations->items[first].host);
     buffer_format(out, ": %s", profile_text(&panel->values->metric, values[rank]).text);
     const RankValues *other = panel->values == &domain->values ? &domain->versus : &domain->values;
     if (other->values)
@@ -153,7 +156,7 @@ enum { AT = 1, EDGES = AT + LAYOUT_AXES, STEP = EDGES + 2 * LAYOUT_AXES, METRIC,
 enum { VERSUS = SELECTED + 1, VERSUS_VALUE, COLUMNS };
 
 static void fill_row(const Domain *domain, const LayoutTile *tile, Cell *cells) {
-    const Layout *layout = &domain->layout;
+    const RankLayout *layout = &domain->layout;
     const RankValues *values = &domain->values;
     for (size_t i = 0; i < COLUMNS; i++)
         cells[i] = (Cell){NAN};

@@ -1,6 +1,5 @@
 #include "analysis/studies/communication/run_network.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,18 +12,6 @@
 #include "store/datasets/placement.h"
 #include "store/datasets/traffic.h"
 
-// Returns the count, or 0 for other text.
-static size_t parse_numbers(const char *text, const char *separators, size_t *numbers) {
-    for (size_t count = 0; count < NETWORK_DIMENSION_LIMIT && isdigit((unsigned char)*text);) {
-        char *end = NULL;
-        numbers[count++] = strtoul(text, &end, 10);
-        if (!*end || !strchr(separators, *end))
-            return *end ? 0 : count;
-        text = end + 1;
-    }
-    return 0;
-}
-
 static size_t find_vertex(const RunNetwork *net, const char *name) {
     size_t alias = names_find(&net->aliases, name), numbers[NETWORK_DIMENSION_LIMIT], vertex = 0;
     if (alias == NO_INDEX && strchr(name, '.')) {
@@ -34,7 +21,7 @@ static size_t find_vertex(const RunNetwork *net, const char *name) {
     }
     if (alias < net->alias_vertices.count)
         return net->alias_vertices.items[alias];
-    const size_t count = parse_numbers(name, ":", numbers);
+    const size_t count = network_parse_numbers(name, ":", numbers);
     for (size_t d = 0; d < count; d++) {
         if (numbers[d] >= net->network.sizes[d])
             return NO_INDEX;
@@ -118,7 +105,7 @@ static bool read_hosts(const Analysis *analysis, RunNetwork *net, const Names *k
 static bool read_grid(const Analysis *analysis, RunNetwork *net, const char *shape, bool is_torus) {
     size_t sizes[NETWORK_DIMENSION_LIMIT];
     bool wraps[NETWORK_DIMENSION_LIMIT];
-    const size_t count = parse_numbers(shape, "xX", sizes);
+    const size_t count = network_parse_numbers(shape, "xX", sizes);
     double product = count > 0;
     for (size_t d = 0; d < count; d++) {
         product *= (double)sizes[d];

@@ -23,7 +23,7 @@ double families_group_seconds(const CommunicatorGroup *group) {
     return seconds;
 }
 
-const char *families_words(const Families *families, const Family *family, Arena *arena) {
+const char *families_words(const Families *families, const CommFamily *family, Arena *arena) {
     size_t namesakes = 0;
     for (size_t i = 0; i < families->all.count; i++)
         namesakes += text_equal(families->all.items[i].name, family->name);
@@ -34,8 +34,9 @@ const char *families_words(const Families *families, const Family *family, Arena
 
 static void add_group(Families *families, const CommunicatorGroup *group, Arena *arena) {
     if (group->family == families->all.count)
-        ARENA_PUSH(arena, &families->all, (Family){group->family, .groups = group, .smallest = SIZE_MAX, .made = NAN});
-    Family *family = &families->all.items[group->family];
+        ARENA_PUSH(arena, &families->all,
+                   (CommFamily){group->family, .groups = group, .smallest = SIZE_MAX, .made = NAN});
+    CommFamily *family = &families->all.items[group->family];
     family->count++;
     family->smallest = MIN_OF(family->smallest, group->members.count);
     family->largest = MAX_OF(family->largest, group->members.count);
@@ -53,7 +54,7 @@ static int compare_operations(const void *left, const void *right, const void *c
 }
 
 // Whether its groups are the rows, or the columns, of all ranks written in rows of `width`.
-static bool is_lines(const Family *family, size_t rank_count, size_t width, bool are_rows) {
+static bool is_lines(const CommFamily *family, size_t rank_count, size_t width, bool are_rows) {
     const size_t size = are_rows ? width : rank_count / width;
     if (family->smallest != size || family->largest != size || family->count * size != rank_count)
         return false;
@@ -90,7 +91,7 @@ static void imply_layout(Families *families, Arena *arena) {
 }
 
 // A bit for each axis along which the group is a whole line or plane of the grid; 0 for any other shape.
-static unsigned spanned_axes(const Layout *layout, const CommunicatorGroup *group) {
+static unsigned spanned_axes(const RankLayout *layout, const CommunicatorGroup *group) {
     const LayoutTile *first = group->members.count ? layout_tile(layout, (size_t)group->members.items[0].rank) : NULL;
     unsigned axes = 0;
     for (size_t i = 0; i < group->members.count; i++) {
@@ -106,7 +107,7 @@ static unsigned spanned_axes(const Layout *layout, const CommunicatorGroup *grou
     return size == group->members.count ? axes : 0;
 }
 
-static const char *shape_name(const Layout *layout, const Family *family) {
+static const char *shape_name(const RankLayout *layout, const CommFamily *family) {
     static const char *const solid_names[] = {
         NULL, "lines along x", "lines along y", "x-y planes", "lines along z", "x-z planes", "y-z planes", NULL};
     const unsigned axes = spanned_axes(layout, &family->groups[0]);
@@ -120,7 +121,7 @@ static const char *shape_name(const Layout *layout, const Family *family) {
     return axes == 1u << layout->order[0] ? "rows" : "columns";
 }
 
-static void name_family(const Layout *layout, Family *family) {
+static void name_family(const RankLayout *layout, CommFamily *family) {
     const char *maker = family->groups[0].maker;
     const char *given = text_equal(maker, COMMUNICATORS_WORLD)   ? "world"
                         : text_equal(maker, COMMUNICATORS_SELF)  ? "self"
@@ -148,7 +149,7 @@ bool families_read(const Analysis *analysis, const Run *run, const char *grid, F
         add_group(families, &groups.items[i], analysis->arena);
     if (!families->layout.is_known)
         imply_layout(families, analysis->arena);
-    for (Family *family = families->all.items; family < families->all.items + families->all.count; family++) {
+    for (CommFamily *family = families->all.items; family < families->all.items + families->all.count; family++) {
         memory_sort(family->operations.items, family->operations.count, sizeof(CommunicatorOperation),
                     compare_operations, NULL);
         name_family(&families->layout, family);

@@ -15,18 +15,18 @@ typedef struct {
     CommunicatorOperations operations; // over its groups, the longest first
     bool divides;                      // the program made it, and no group of it has all ranks
     bool has_shape;                    // its name is that of lines or planes of the grid
-} Family;
+} CommFamily;
 
 typedef struct {
-    LIST(Family) all;
-    Layout layout;
+    LIST(CommFamily) all;
+    RankLayout layout;
     double time_s;
 } Families;
 
 // `grid` is as for layout_read. Where no grid is known, two families that are the rows and columns of one give it.
 bool families_read(const Analysis *analysis, const Run *run, const char *grid, Families *families);
 // "the rows", or "family 3" if its name does not tell it from the others.
-const char *families_words(const Families *families, const Family *family, Arena *arena);
+const char *families_words(const Families *families, const CommFamily *family, Arena *arena);
 // "A" to "Z", then "AA".
 NumberText families_group_label(size_t group);
 double families_group_seconds(const CommunicatorGroup *group);

@@ -11,16 +11,16 @@ enum { FEWEST_SCATTERED = 3, SCATTER_SAMPLE = 200, FEWEST_TO_JUMP = 5 };
 // In widths of an average tile.
 static const double least_move = 0.75, same_distance = 0.25;
 
-static double middle_of(const Layout *layout, const LayoutTile *tile, int axis) {
+static double middle_of(const RankLayout *layout, const LayoutTile *tile, int axis) {
     const double *edges = layout->edges[axis];
     return layout->is_grid ? tile->first[axis] : edges[tile->first[axis]] / 2 + edges[tile->end[axis]] / 2;
 }
 
-static bool is_first_of_rank(const Layout *layout, size_t tile) {
+static bool is_first_of_rank(const RankLayout *layout, size_t tile) {
     return tile == 0 || layout->tiles[tile].rank != layout->tiles[tile - 1].rank;
 }
 
-HotSpot hot_spot_find(const Layout *layout, const double *values) {
+HotSpot hot_spot_find(const RankLayout *layout, const double *values) {
     double *placed = memory_alloc(layout->tile_count, sizeof *placed);
     for (size_t i = 0; i < layout->tile_count; i++)
         placed[i] = is_first_of_rank(layout, i) ? values[layout->tiles[i].rank] : (double)NAN;
@@ -48,7 +48,7 @@ HotSpot hot_spot_find(const Layout *layout, const double *values) {
     return spot;
 }
 
-static bool is_on_boundary(const Layout *layout, const LayoutTile *tile) {
+static bool is_on_boundary(const RankLayout *layout, const LayoutTile *tile) {
     for (int axis = 0; axis < LAYOUT_AXES; axis++)
         if (layout->sizes[axis] > 2 && (tile->first[axis] == 0 || tile->end[axis] == layout->sizes[axis]))
             return true;
@@ -73,7 +73,7 @@ static bool are_mostly_alone(const LayoutTile *const *tiles, size_t count) {
     return 2 * alone > tried;
 }
 
-HotShape hot_spot_shape(const Layout *layout, const double *values, const HotSpot *spot) {
+HotShape hot_spot_shape(const RankLayout *layout, const double *values, const HotSpot *spot) {
     if (spot->count < FEWEST_SCATTERED)
         return HOT_SHAPE_COMPACT;
     LIST(const LayoutTile *) hot = {0};
@@ -92,7 +92,7 @@ HotShape hot_spot_shape(const Layout *layout, const double *values, const HotSpo
     return shape;
 }
 
-static void measure_tiles(const Layout *layout, double *widths) {
+static void measure_tiles(const RankLayout *layout, double *widths) {
     for (int axis = 0; axis < LAYOUT_AXES; axis++) {
         const double *edges = layout->edges[axis];
         for (const LayoutTile *tile = layout->tiles; tile < layout->tiles + layout->tile_count; tile++)
@@ -100,7 +100,7 @@ static void measure_tiles(const Layout *layout, double *widths) {
     }
 }
 
-static double distance(const Layout *layout, const double *widths, const double *from, const double *to) {
+static double distance(const RankLayout *layout, const double *widths, const double *from, const double *to) {
     double length = 0;
     for (int axis = 0; axis < layout->axis_count; axis++)
         length = hypot(length, (to[axis] - from[axis]) / widths[axis]);
@@ -118,7 +118,8 @@ static void steady_centre(const HotPath *path, const size_t *rows, size_t index,
     }
 }
 
-HotPath hot_spot_follow(const Layout *layout, const double *series, size_t row_count, size_t rank_count, Arena *arena) {
+HotPath hot_spot_follow(const RankLayout *layout, const double *series, size_t row_count, size_t rank_count,
+                        Arena *arena) {
     HotSpot *spots = ARENA_NEW(arena, HotSpot, row_count);
     size_t *rows = ARENA_NEW(arena, size_t, row_count);
     HotPath path = {HOT_MOTION_UNKNOWN, spots};

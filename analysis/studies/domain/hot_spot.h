@@ -25,6 +25,7 @@ typedef struct {
 } HotPath;
 
 // `values` are by rank, for all the layout's ranks.
-HotSpot hot_spot_find(const Layout *layout, const double *values);
-HotShape hot_spot_shape(const Layout *layout, const double *values, const HotSpot *spot);
-HotPath hot_spot_follow(const Layout *layout, const double *series, size_t row_count, size_t rank_count, Arena *arena);
+HotSpot hot_spot_find(const RankLayout *layout, const double *values);
+HotShape hot_spot_shape(const RankLayout *layout, const double *values, const HotSpot *spot);
+HotPath hot_spot_follow(const RankLayout *layout, const double *series, size_t row_count, size_t rank_count,
+                        Arena *arena);

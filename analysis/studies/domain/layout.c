@@ -1,10 +1,9 @@
 #include "analysis/studies/domain/layout.h"
 
-#include <ctype.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "analysis/maths/network.h"
 #include "analysis/maths/statistics.h"
 #include "analysis/studies/communication/pattern.h"
 #include "base/text.h"
@@ -13,7 +12,7 @@
 // Neighbours work out a shared edge apart, so their results may differ by this share of the axis.
 static const double same_edge = 1e-9;
 
-static void cut_evenly(Layout *layout, Arena *arena) {
+static void cut_evenly(RankLayout *layout, Arena *arena) {
     layout->is_grid = true;
     for (int axis = 0; axis < LAYOUT_AXES; axis++) {
         layout->sizes[axis] = MAX_OF(layout->sizes[axis], 1);
@@ -24,7 +23,7 @@ static void cut_evenly(Layout *layout, Arena *arena) {
     }
 }
 
-static void fill_in_order(Layout *layout, bool is_last_fastest, Arena *arena) {
+static void fill_in_order(RankLayout *layout, bool is_last_fastest, Arena *arena) {
     cut_evenly(layout, arena);
     LayoutTile *tiles = ARENA_NEW(arena, LayoutTile, layout->rank_count);
     for (size_t rank = 0; rank < layout->rank_count; rank++) {
@@ -50,19 +49,14 @@ static const char *describe_grid(const int *sizes, int axis_count, const char *o
     return phrase;
 }
 
-static bool take_given(const Analysis *analysis, const Run *run, const char *grid, Layout *layout) {
-    double product = 1;
-    const char *text = grid;
-    for (bool wants_more = true; wants_more; text += wants_more) {
-        char *end = NULL;
-        const long size = isdigit((unsigned char)*text) ? strtol(text, &end, 10) : 0;
-        if (size < 1 || size > SINK_LOCATION_LIMIT || layout->axis_count == LAYOUT_AXES || !strchr("xX,", *end))
-            return error_usage(analysis->error, "--grid takes one to three sizes, such as 8x32, not '%.200s'", grid);
-        layout->sizes[layout->axis_count++] = (int)size;
-        product *= (double)size;
-        wants_more = *end != '\0';
-        text = end;
-    }
+static bool take_given(const Analysis *analysis, const Run *run, const char *grid, RankLayout *layout) {
+    size_t sizes[NETWORK_DIMENSION_LIMIT];
+    layout->axis_count = (int)network_parse_numbers(grid, "xX,", sizes);
+    double product = layout->axis_count >= 1 && layout->axis_count <= LAYOUT_AXES;
+    for (int axis = 0; axis < layout->axis_count && product > 0; axis++)
+        product *= layout->sizes[axis] = sizes[axis] <= SINK_LOCATION_LIMIT ? (int)sizes[axis] : 0;
+    if (product == 0)
+        return error_usage(analysis->error, "--grid takes one to three sizes, such as 8x32, not '%.200s'", grid);
     if (product != (double)layout->rank_count)
         return error_set(analysis->error, "--grid %.200s has %.0f places, but run %" PRId64 " has %zu rank%s", grid,
                          product, run->id, layout->rank_count, text_plural(layout->rank_count));
@@ -76,7 +70,7 @@ static int compare_tiles(const void *left, const void *right, const void *contex
     return COMPARE(((const LayoutTile *)left)->rank, ((const LayoutTile *)right)->rank);
 }
 
-static void keep_tiles(Layout *layout, LayoutTile *tiles, size_t count) {
+static void keep_tiles(RankLayout *layout, LayoutTile *tiles, size_t count) {
     memory_sort(tiles, count, sizeof *tiles, compare_tiles, NULL);
     layout->tiles = tiles;
     layout->tile_count = count;
@@ -84,7 +78,7 @@ static void keep_tiles(Layout *layout, LayoutTile *tiles, size_t count) {
 }
 
 // Of more than three axes, those of one rank are dropped, and the third takes in the rest.
-static bool take_grid(const Analysis *analysis, const Run *run, Layout *layout) {
+static bool take_grid(const Analysis *analysis, const Run *run, RankLayout *layout) {
     const DecompositionGrid grid = decomposition_read_grid(analysis->store, analysis->arena, run->id);
     int axis_of[DECOMPOSITION_GRID_AXES] = {0}, shape[DECOMPOSITION_GRID_AXES], kept = 0;
     double sizes[LAYOUT_AXES] = {1, 1, 1};
@@ -125,7 +119,8 @@ static int edge_before(const double *edges, int count, double position) {
     return low;
 }
 
-static void cut_at_boxes(Layout *layout, const DecompositionBoxes *boxes, int axis, LayoutTile *tiles, Arena *arena) {
+static void cut_at_boxes(RankLayout *layout, const DecompositionBoxes *boxes, int axis, LayoutTile *tiles,
+                         Arena *arena) {
     double *edges = ARENA_NEW(arena, double, 2 * boxes->count);
     for (size_t i = 0; i < boxes->count; i++) {
         edges[2 * i] = axis < boxes->axis_count ? boxes->items[i].low[axis] : 0;
@@ -145,7 +140,7 @@ static void cut_at_boxes(Layout *layout, const DecompositionBoxes *boxes, int ax
     }
 }
 
-static bool take_boxes(const Analysis *analysis, const Run *run, Layout *layout) {
+static bool take_boxes(const Analysis *analysis, const Run *run, RankLayout *layout) {
     const DecompositionBoxes boxes = decomposition_read_boxes(analysis->store, analysis->arena, run->id);
     if (boxes.count == 0 || boxes.count > SINK_LOCATION_LIMIT)
         return false;
@@ -161,7 +156,7 @@ static bool take_boxes(const Analysis *analysis, const Run *run, Layout *layout)
     return true;
 }
 
-static bool take_pattern(const Analysis *analysis, const Run *run, Layout *layout) {
+static bool take_pattern(const Analysis *analysis, const Run *run, RankLayout *layout) {
     Arena scratch = {0};
     const Traffic traffic = traffic_read(analysis->store, &scratch, run->id, NULL);
     const Pattern pattern = traffic.ranks ? pattern_find(&traffic.edges, traffic.ranks) : (Pattern){PATTERN_NONE};
@@ -176,7 +171,7 @@ static bool take_pattern(const Analysis *analysis, const Run *run, Layout *layou
     return true;
 }
 
-static void take_rows(const Analysis *analysis, Layout *layout) {
+static void take_rows(const Analysis *analysis, RankLayout *layout) {
     size_t width = 1;
     while (width * width < layout->rank_count)
         width *= 2;
@@ -189,7 +184,7 @@ static void take_rows(const Analysis *analysis, Layout *layout) {
 }
 
 // A grid reads like text, with consecutive ranks side by side. Axes of one interval go last.
-static void order_axes(Layout *layout) {
+static void order_axes(RankLayout *layout) {
     size_t keys[LAYOUT_AXES];
     for (int axis = 0; axis < LAYOUT_AXES; axis++) {
         size_t tile = 0;
@@ -204,9 +199,9 @@ static void order_axes(Layout *layout) {
     }
 }
 
-bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, Layout *layout) {
+bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, RankLayout *layout) {
     const size_t ranks = (size_t)CLAMP(run->ranks, 1, SINK_LOCATION_LIMIT);
-    *layout = (Layout){.is_known = true, .rank_count = MAX_OF(least_ranks, ranks)};
+    *layout = (RankLayout){.is_known = true, .rank_count = MAX_OF(least_ranks, ranks)};
     if (grid && !take_given(analysis, run, grid, layout))
         return false;
     if (!grid && !take_boxes(analysis, run, layout) && !take_grid(analysis, run, layout) &&
@@ -216,14 +211,15 @@ bool layout_read(const Analysis *analysis, const Run *run, const char *grid, siz
     return true;
 }
 
-Layout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena) {
-    Layout layout = {source, true, .axis_count = 2, .sizes = {(int)rows, (int)columns}, .rank_count = rows * columns};
+RankLayout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena) {
+    RankLayout layout = {source, true, .axis_count = 2, .sizes = {(int)rows, (int)columns},
+                         .rank_count = rows * columns};
     fill_in_order(&layout, true, arena);
     order_axes(&layout);
     return layout;
 }
 
-void layout_note_gaps(const Analysis *analysis, const Layout *layout) {
+void layout_note_gaps(const Analysis *analysis, const RankLayout *layout) {
     size_t placed = 0;
     for (size_t i = 0; i < layout->tile_count; i++)
         placed += i == 0 || layout->tiles[i].rank != layout->tiles[i - 1].rank;
@@ -236,7 +232,7 @@ void layout_note_gaps(const Analysis *analysis, const Layout *layout) {
                         layout->rank_count - placed, layout->rank_count);
 }
 
-const LayoutTile *layout_tile(const Layout *layout, size_t rank) {
+const LayoutTile *layout_tile(const RankLayout *layout, size_t rank) {
     size_t low = 0;
     for (size_t high = layout->tile_count; low < high;) {
         const size_t middle = low + (high - low) / 2;
@@ -252,7 +248,7 @@ char layout_axis_name(int axis) {
     return (char)('x' + axis);
 }
 
-void layout_add_span(const Layout *layout, int axis, int first, int end, Buffer *out) {
+void layout_add_span(const RankLayout *layout, int axis, int first, int end, Buffer *out) {
     if (!layout->is_grid)
         buffer_format(out, "%c %.3g to %.3g", layout_axis_name(axis), layout->edges[axis][first],
                       layout->edges[axis][end]);
@@ -262,7 +258,7 @@ void layout_add_span(const Layout *layout, int axis, int first, int end, Buffer 
         buffer_format(out, "%c %d", layout_axis_name(axis), first);
 }
 
-void layout_add_place(const Layout *layout, const LayoutTile *tile, Buffer *out) {
+void layout_add_place(const RankLayout *layout, const LayoutTile *tile, Buffer *out) {
     for (int axis = 0; axis < layout->axis_count; axis++) {
         buffer_add(out, axis ? ", " : "");
         layout_add_span(layout, axis, tile->first[axis], tile->end[axis], out);

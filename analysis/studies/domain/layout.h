@@ -23,20 +23,20 @@ typedef struct {
     const LayoutTile *tiles;          // by rising rank; a rank may have none, or several
     size_t tile_count;
     size_t rank_count; // the run's, or more if the tiles name more
-} Layout;
+} RankLayout;
 
 // From `grid`, such as "8x32" or NULL, else the run's boxes, its grid, or the stencil in its traffic, else rows of
 // ranks. `least_ranks` is how many ranks the caller knows of, or 0. It fails on a `grid` that does not fit.
-bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, Layout *layout);
+bool layout_read(const Analysis *analysis, const Run *run, const char *grid, size_t least_ranks, RankLayout *layout);
 // The ranks in their order, on a grid whose second axis runs fastest.
-Layout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena);
+RankLayout layout_of_matrix(size_t rows, size_t columns, const char *source, Arena *arena);
 // Notes an unknown layout, and ranks that have no place in it.
-void layout_note_gaps(const Analysis *analysis, const Layout *layout);
+void layout_note_gaps(const Analysis *analysis, const RankLayout *layout);
 // The rank's first tile, or NULL.
-const LayoutTile *layout_tile(const Layout *layout, size_t rank);
+const LayoutTile *layout_tile(const RankLayout *layout, size_t rank);
 // 'x', 'y' or 'z'.
 char layout_axis_name(int axis);
 // "x 3" or "x 4-7" on a grid, and "x 0.25 to 0.5" for boxes.
-void layout_add_span(const Layout *layout, int axis, int first, int end, Buffer *out);
+void layout_add_span(const RankLayout *layout, int axis, int first, int end, Buffer *out);
 // "x 3, y 1"
-void layout_add_place(const Layout *layout, const LayoutTile *tile, Buffer *out);
+void layout_add_place(const RankLayout *layout, const LayoutTile *tile, Buffer *out);

@@ -9,7 +9,7 @@
 typedef struct {
     const Analysis *analysis;
     const PlacementEffects *effects;
-    Layout layout; // without a source until then
+    RankLayout layout; // without a source until then
     NetworkFlows pairs;
 } Neighbourhood;
 
@@ -47,7 +47,7 @@ static int compare_places(const void *left, const void *right) {
 }
 
 // On the application's grid where it is known, and else in the order of the ranks.
-static NetworkFlows neighbours_in(const Layout *layout, size_t rank_count, Arena *arena) {
+static NetworkFlows neighbours_in(const RankLayout *layout, size_t rank_count, Arena *arena) {
     NetworkFlows pairs = {0};
     if (!layout->is_known || !layout->is_grid) {
         for (uint32_t rank = 1; rank < rank_count; rank++)

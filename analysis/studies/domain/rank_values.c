@@ -65,16 +65,11 @@ static bool choose_row(const Analysis *analysis, ValueSource *source, const char
                      steps->rows[last].first + steps->rows[last].count - 1);
 }
 
-static void count_ranks(const Analysis *analysis, ValueSource *source) {
+static void count_ranks(ValueSource *source) {
     size_t count = MAX_OF(source->rank_count, source->steps.rank_count);
     count = MAX_OF(count, (size_t)CLAMP(source->run->ranks, 0, SINK_LOCATION_LIMIT));
     for (size_t i = 0; i < source->locations.count; i++)
         count = MAX_OF(count, (size_t)CLAMP(source->locations.items[i].rank, 0, SINK_LOCATION_LIMIT - 1) + 1);
-    const Location **homes = ARENA_NEW(analysis->arena, const Location *, count);
-    for (size_t i = source->locations.count; i-- > 0;)
-        if ((size_t)source->locations.items[i].rank < count)
-            homes[source->locations.items[i].rank] = &source->locations.items[i];
-    source->homes = homes;
     source->rank_count = count;
 }
 
@@ -95,7 +90,7 @@ bool rank_values_open(const Analysis *analysis, const Run *run, RunPart part, si
             return false;
         source->part.is_inclusive = true;
     }
-    count_ranks(analysis, source);
+    count_ranks(source);
     list_names(analysis, source);
     return choose_row(analysis, source, part.step);
 }

@@ -13,8 +13,7 @@ typedef struct {
 typedef struct {
     const Run *run;
     size_t rank_count;
-    const Location *const *homes; // by rank: its first location, with its host and CPU; or NULL
-    Names names;                  // the metrics on offer, the most telling first
+    Names names; // the metrics on offer, the most telling first
     Steps steps;
     size_t row; // of the chosen step; NO_INDEX for the whole run
 

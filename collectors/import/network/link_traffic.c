@@ -13,7 +13,7 @@ static bool is_header(const SheetRow *header, const SheetRow *next, const void *
 }
 
 static Sniff sniff_links(const Input *input) {
-    return input_is_text(input) && sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
 static bool read_links(Input *input, Sink *sink, const Options *options, Error *error) {

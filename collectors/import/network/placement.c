@@ -25,7 +25,7 @@ static bool is_header(const SheetRow *header, const SheetRow *next, const void *
 }
 
 static Sniff sniff_placement(const Input *input) {
-    return input_is_text(input) && sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
 // -1 where it is missing.

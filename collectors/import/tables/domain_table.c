@@ -57,7 +57,7 @@ static bool has_places(const SheetRow *header, const SheetRow *next, const void 
 }
 
 static Sniff sniff_table(const Input *input) {
-    return input_is_text(input) && sheet_sniff(input, has_places, NULL) ? SNIFF_YES : SNIFF_NO;
+    return sheet_sniff(input, has_places, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
 // The axes are those that the first row fills in.

@@ -64,7 +64,6 @@ const char *readers_field_name(const Reading *reading, const Section *section) {
 
 void readers_fields(const Reading *reading) {
     Names names = {0};
-    LIST(double *) values = {0};
     for (size_t i = 0; i < reading->spool->processes.count; i++) {
         const Process *process = &reading->spool->processes.items[i];
         for (size_t j = 0; j < process->sections.count; j++) {
@@ -74,16 +73,11 @@ void readers_fields(const Reading *reading) {
                 continue;
             if (names.count == READERS_FIELD_LIMIT && names_find(&names, name) == NO_INDEX)
                 continue;
-            const size_t index = names_add(&names, reading->arena, name);
-            if (!values.items || index == values.count)
-                ARENA_PUSH(reading->arena, &values, readers_new_values(reading, NAN));
-            values.items[index][process->first_location] = field->whole;
+            names_add(&names, reading->arena, name);
+            const size_t metric = sink_metric(reading->sink, &(Metric){name, "", AGGREGATE_MEAN, ORIGIN_REPORTED});
+            sink_add(reading->sink, metric, NODE_WHOLE_RUN, process->first_location, field->whole);
         }
     }
-    for (size_t i = 0; i < values.count; i++)
-        sink_values(reading->sink,
-                    sink_metric(reading->sink, &(Metric){names.items[i], "", AGGREGATE_MEAN, ORIGIN_REPORTED}),
-                    NODE_WHOLE_RUN, values.items[i]);
     if (names.count == READERS_FIELD_LIMIT)
         readers_warn(reading, "A run keeps %d names of perfkin_field. Use the same on every rank.",
                      READERS_FIELD_LIMIT);

@@ -11,18 +11,13 @@ typedef struct {
     Arena *arena;
     Names regions;
     LIST(Traffic) parts;  // the whole run, then one for each region
-    LIST(double *) sizes; // by part
     LIST(size_t) targets; // the parts that the latest path counts for
     double foreign_messages;
 } TrafficParts;
 
 static void add_part(TrafficParts *gathering, const char *region) {
-    Traffic part = traffic_blank(region);
-    double *sizes = ARENA_NEW(gathering->arena, double, TRAFFIC_BINS);
-    part.sizes = sizes;
-    part.collective = (TrafficTotal){0, 0};
-    ARENA_PUSH(gathering->arena, &gathering->parts, part);
-    ARENA_PUSH(gathering->arena, &gathering->sizes, sizes);
+    ARENA_PUSH(gathering->arena, &gathering->parts,
+               (Traffic){region, .sizes = ARENA_NEW(gathering->arena, double, TRAFFIC_BINS)});
 }
 
 // A region within itself counts once.
@@ -65,7 +60,7 @@ static void add_sizes(TrafficParts *gathering, const MarkedPaths *paths, const T
     find_targets(gathering, paths, sizes->path);
     for (size_t i = 0; i < gathering->targets.count; i++)
         for (size_t bin = 0; bin < TRAFFIC_BINS; bin++)
-            gathering->sizes.items[gathering->targets.items[i]][bin] += (double)sizes->messages[bin];
+            gathering->parts.items[gathering->targets.items[i]].sizes[bin] += (double)sizes->messages[bin];
 }
 
 static void add_thread(TrafficParts *gathering, const Process *process, size_t thread) {

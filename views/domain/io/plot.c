@@ -32,32 +32,16 @@ static void choose_unit(IoPlot *drawing, const IoSumList *sums) {
     drawing->plot->y.low = 0;
 }
 
-static void add_levels(IoPlot *drawing, const IoSumList *sums) {
+// One level's part of each sum, or with NO_INDEX that of the selected ranks.
+static void add_part(IoPlot *drawing, const PlotSeries *look, size_t level) {
     const IoStudy *study = drawing->block.study;
-    const size_t count = study->level_count > 1 && study->choice.axis != IO_LEVEL ? study->level_count : 0;
-    for (size_t level = 0; level < MIN_OF(count, (size_t)MARKED_LEVELS); level++) {
-        const size_t series =
-            plot_add_series(drawing->plot, &(PlotSeries){arena_format(drawing->plot->arena, "level %zu", level),
-                                                         (char)('0' + level), look_series(level + 1)});
-        double before = 0;
-        for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-            const double value = before + sum->levels[level];
-            before = study->choice.axis == IO_CUMULATIVE ? value : 0;
-            if (value > 0)
-                add_point(drawing, series, sum, value);
-        }
-    }
-}
-
-static void add_selected(IoPlot *drawing, const IoSumList *sums) {
-    const IoStudy *study = drawing->block.study;
-    const size_t series =
-        plot_add_series(drawing->plot, &(PlotSeries){"selected ranks", SELECTION_MARK, SELECTION_STYLE});
+    const size_t series = plot_add_series(drawing->plot, look);
     double before = 0;
-    for (const IoSum *sum = sums->items; sum < sums->items + sums->count; sum++) {
-        const double value = before + sum->selected;
+    for (const IoSum *sum = study->sums.items; sum < study->sums.items + study->sums.count; sum++) {
+        const double value = before + (level == NO_INDEX ? sum->selected : sum->levels[level]);
         before = study->choice.axis == IO_CUMULATIVE ? value : 0;
-        if (study->choice.axis != IO_RANK || selection_has(drawing->block.selection, (size_t)sum->key))
+        if (level != NO_INDEX ? value > 0
+                              : study->choice.axis != IO_RANK || study->choice.is_selected[(size_t)sum->key])
             add_point(drawing, series, sum, value);
     }
 }
@@ -101,9 +85,13 @@ void io_add_plot(Page *page, const IoStudy *study, const Selection *selection) {
                   is_fit                                ? sum->error
                   : study->choice.axis == IO_CUMULATIVE ? sum->cumulative
                                                         : sum->bytes);
-    if (!is_fit)
-        add_levels(drawing, sums);
+    const size_t levels = !is_fit && study->level_count > 1 ? MIN_OF(study->level_count, (size_t)MARKED_LEVELS) : 0;
+    for (size_t level = 0; level < levels; level++)
+        add_part(
+            drawing,
+            &(PlotSeries){arena_format(&page->arena, "level %zu", level), (char)('0' + level), look_series(level + 1)},
+            level);
     if (!is_fit && selection->count && study->has_ranks)
-        add_selected(drawing, sums);
+        add_part(drawing, &(PlotSeries){"selected ranks", SELECTION_MARK, SELECTION_STYLE}, NO_INDEX);
     add_guide(drawing, sums);
 }
