@@ -64,13 +64,11 @@ static bool read_field(Store *store, Arena *arena, int64_t run, const DatasetKin
     const bool fits = data.column_count ? data.row_count == *count && (type == FIELD_TEXT ? !!texts : !!numbers)
                                         : field->may_be_absent;
     char *const members = (char *)*rows + (*count ? field->offset : 0);
-    for (size_t i = 0, end = fits ? *count : 0, size = kind->row_size; i < end; i++) {
-        void *member = members + i * size;
-        if (type == FIELD_TEXT)
-            *(const char **)member = texts ? texts[i] : "";
-        else
-            set_number(type, member, numbers ? numbers[i] : (double)NAN);
-    }
+    const size_t end = fits ? *count : 0, size = kind->row_size;
+    for (size_t i = 0; type == FIELD_TEXT && i < end; i++)
+        *(const char **)(members + i * size) = texts ? texts[i] : "";
+    for (size_t i = 0; type != FIELD_TEXT && i < end; i++)
+        set_number(type, members + i * size, numbers ? numbers[i] : (double)NAN);
     arena_free(&scratch);
     return fits;
 }

@@ -18,9 +18,23 @@ static int compare_pairs(const void *left, const void *right) {
     return one->src != other->src ? COMPARE(one->src, other->src) : COMPARE(one->dst, other->dst);
 }
 
-void traffic_merge(TrafficEdges *edges) {
+static bool is_kept(const TrafficEdge *edge, int ranks) {
+    return (edge->bytes > 0 || edge->messages > 0) && (unsigned)edge->src < (unsigned)ranks &&
+           (unsigned)edge->dst < (unsigned)ranks;
+}
+
+TrafficTotal traffic_merge(TrafficEdges *edges, int ranks) {
     TrafficEdge *items = edges->items;
-    size_t ordered = 1, kept = 0;
+    // Stored edges are merged already, and one pass shows that.
+    TrafficTotal total = {0, 0};
+    size_t merged = 0, kept = 0;
+    while (merged < edges->count && is_kept(&items[merged], ranks) &&
+           (!merged || compare_pairs(&items[merged - 1], &items[merged]) < 0))
+        traffic_add(&total, &items[merged++]);
+    if (merged == edges->count)
+        return total;
+    total = (TrafficTotal){0, 0};
+    size_t ordered = MAX_OF(merged, 1U);
     while (ordered < edges->count && compare_pairs(&items[ordered - 1], &items[ordered]) <= 0)
         ordered++;
     if (ordered < edges->count)
@@ -31,10 +45,13 @@ void traffic_merge(TrafficEdges *edges) {
             sum.bytes += items[i].bytes;
             sum.messages += items[i].messages;
         }
-        if (sum.bytes > 0 || sum.messages > 0)
+        if (is_kept(&sum, ranks)) {
             items[kept++] = sum;
+            traffic_add(&total, &sum);
+        }
     }
     edges->count = kept;
+    return total;
 }
 
 size_t traffic_seek(const TrafficEdges *edges, int src, int dst) {
@@ -47,14 +64,6 @@ size_t traffic_seek(const TrafficEdges *edges, int src, int dst) {
             high = middle;
     }
     return low;
-}
-
-static void keep_ranks(TrafficEdges *edges, int ranks) {
-    size_t kept = 0;
-    for (size_t i = 0; i < edges->count; i++)
-        if ((unsigned)edges->items[i].src < (unsigned)ranks && (unsigned)edges->items[i].dst < (unsigned)ranks)
-            edges->items[kept++] = edges->items[i];
-    edges->count = kept;
 }
 
 static void write_whole(Sink *sink, const TrafficEdges *edges) {
@@ -73,8 +82,7 @@ void traffic_write(Sink *sink, int ranks, Traffic *parts, size_t part_count) {
     LIST(TrafficBin) bins = {0};
     LIST(RegionEdge) marked = {0};
     for (size_t part = 0; part < part_count; part++) {
-        keep_ranks(&parts[part].edges, ranks);
-        traffic_merge(&parts[part].edges);
+        traffic_merge(&parts[part].edges, ranks);
         for (size_t bin = 0; parts[part].sizes && bin < TRAFFIC_BINS; bin++)
             if (parts[part].sizes[bin] > 0)
                 LIST_PUSH(&bins, (TrafficBin){part, bin, parts[part].sizes[bin]});
@@ -168,12 +176,8 @@ Traffic traffic_read(Store *store, Arena *arena, int64_t run, const char *region
         read_whole(store, arena, run, &traffic.edges);
     else
         read_marked(store, arena, run, part, &traffic.edges);
-    keep_ranks(&traffic.edges, traffic.ranks);
-    traffic_merge(&traffic.edges);
+    traffic.sent = traffic_merge(&traffic.edges, traffic.ranks);
     traffic.sizes = read_sizes(store, arena, run, part);
-    traffic.sent = (TrafficTotal){0, 0};
-    for (size_t i = 0; i < traffic.edges.count; i++)
-        traffic_add(&traffic.sent, &traffic.edges.items[i]);
     return traffic;
 }
 

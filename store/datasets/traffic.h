@@ -60,8 +60,9 @@ typedef LIST(const char *) TrafficRegions;
 // With nothing known.
 Traffic traffic_blank(const char *region);
 size_t traffic_size_bin(uint64_t bytes);
-// Orders the edges, adds up those of one pair, and drops the silent ones.
-void traffic_merge(TrafficEdges *edges);
+// Orders the edges, adds up those of one pair, and drops the silent ones and those with a rank outside 0..ranks-1.
+// Returns the sum of the rest.
+TrafficTotal traffic_merge(TrafficEdges *edges, int ranks);
 // The first of the ordered edges that is not before this pair; `count` if there is none.
 size_t traffic_seek(const TrafficEdges *edges, int src, int dst);
 
@@ -70,9 +71,8 @@ static inline void traffic_add(TrafficTotal *total, const TrafficEdge *edge) {
     total->calls += edge->messages;
 }
 
-// Call it once for a run. parts[0] is the whole run, and the rest are marked regions. It merges their edges in place,
-// and leaves out those with a rank outside 0..ranks-1. Bytes and messages are kept apart, so that a run that has one
-// can be given the other later.
+// Call it once for a run. parts[0] is the whole run, and the rest are marked regions. It merges their edges in place.
+// Bytes and messages are kept apart, so that a run that has one can be given the other later.
 void traffic_write(Sink *sink, int ranks, Traffic *parts, size_t part_count);
 
 // `region` is a marked region, or REGION_ALL or NULL for the whole run.

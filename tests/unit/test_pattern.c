@@ -20,7 +20,7 @@ static Pattern find_in_noise(TrafficEdges *edges, int ranks, uint64_t *seed) {
     for (int i = 0; i < count; i++)
         add(edges, kind == 1 ? below(seed, ranks) : i / ranks, kind == 1 ? below(seed, ranks) : i % ranks,
             0.03 * total / count * (0.5 + random_unit(seed)));
-    traffic_merge(edges);
+    traffic_merge(edges, ranks);
     const Pattern pattern = pattern_find(edges, ranks);
     free(edges->items);
     *edges = (TrafficEdges){0};

@@ -111,7 +111,7 @@ static bool end_matrix(ImportGroup *group, Sink *sink, Error *error) {
         edge->bytes = joined->amount & AMOUNT_BYTES ? edge->bytes : (double)NAN;
         edge->messages = joined->amount & AMOUNT_MESSAGES ? edge->messages : (double)NAN;
     }
-    traffic_merge(&traffic.edges);
+    traffic_merge(&traffic.edges, joined->ranks);
     if (traffic.edges.count == 0)
         return error_set(error, "every amount is 0; check that the tool recorded the run");
     group->ranks = joined->has_all_ranks ? joined->ranks : MAX_OF(joined->ranks, group->ranks);
