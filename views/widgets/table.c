@@ -59,29 +59,3 @@ TableRow *table_add(Table *table, uint64_t key, const void *item) {
     ARENA_PUSH(table->arena, &table->rows, (TableRow){.key = key, .cells = cells});
     return &table->rows.items[table->rows.count - 1];
 }
-
-TableRow *table_row(Table *table, uint64_t key) {
-    Cell *cells = ARENA_NEW(table->arena, Cell, table->columns.count);
-    for (size_t i = 0; i < table->columns.count; i++)
-        cells[i].number = NAN;
-    ARENA_PUSH(table->arena, &table->rows, (TableRow){.key = key, .cells = cells});
-    table->filled = 0;
-    return &table->rows.items[table->rows.count - 1];
-}
-
-Cell *table_number(Table *table, double number) {
-    assert(table->rows.count > 0 && table->filled < table->columns.count);
-    Cell *cell = &table->rows.items[table->rows.count - 1].cells[table->filled++];
-    cell->number = isfinite(number) ? number : (double)NAN;
-    return cell;
-}
-
-Cell *table_text(Table *table, const char *text) {
-    Cell *cell = table_number(table, NAN);
-    cell->text = text;
-    return cell;
-}
-
-Cell *table_count(Table *table, int count) {
-    return table_number(table, count ? count : (double)NAN);
-}

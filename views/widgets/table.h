@@ -62,7 +62,6 @@ typedef struct {
     LIST(Column) columns;
     LIST(TableRow) rows;
     LIST(LegendItem) legend;
-    size_t filled;    // cells of the last row
     const char *sort; // the column that it is sorted by at first; NULL for the order of the rows
     bool is_fixed;    // the order of the rows is their meaning, so it cannot be sorted
     bool has_cell_cursor;
@@ -76,10 +75,3 @@ void table_add_column(Table *table, const Column *column);
 void table_add_legend(Table *table, const char *sample, const char *label, Style style);
 // The result is valid until the next row is added.
 TableRow *table_add(Table *table, uint64_t key, const void *item);
-
-// Cells by position, which table_add replaces.
-TableRow *table_row(Table *table, uint64_t key);
-Cell *table_text(Table *table, const char *text);
-Cell *table_number(Table *table, double number);
-// A count, for which 0 means unknown.
-Cell *table_count(Table *table, int count);
