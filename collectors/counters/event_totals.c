@@ -50,9 +50,9 @@ static TreeProcess *counter_of(const ProcessTree *family, TreeProcess *member) {
     return found;
 }
 
-static void add_line(EventTotal *event, const AnswerLine *line, size_t location, Arena *arena) {
+static void add_line(CountedEvent *event, const AnswerLine *line, size_t location, Arena *arena) {
     if (!event->name)
-        *event = (EventTotal){line->state, line->name, line->reason};
+        *event = (CountedEvent){line->state, line->name, line->reason};
     else if (event->state == COUNTING_FAILED)
         return;
     const char *reason = line->state == COUNTING_FAILED ? line->reason : NULL;
@@ -66,17 +66,17 @@ static void add_line(EventTotal *event, const AnswerLine *line, size_t location,
     event->total += line->count;
     ARENA_PUSH(arena, &event->shares, (ProcessCount){location, line->count});
     if (reason)
-        *event = (EventTotal){COUNTING_FAILED, event->name, reason, NAN};
+        *event = (CountedEvent){COUNTING_FAILED, event->name, reason, NAN};
 }
 
-const EventTotal *event_totals_of(const Spool *spool, size_t event_count, Arena *arena) {
+const CountedEvent *event_totals_of(const Spool *spool, size_t event_count, Arena *arena) {
     ProcessTree family = {.arena = arena};
     for (size_t i = 0; i < spool->processes.count; i++)
         add_member(&family, &spool->processes.items[i], true);
     const size_t program_count = family.members.count;
     for (size_t i = 0; i < spool->bystanders.count; i++)
         add_member(&family, &spool->bystanders.items[i], false);
-    EventTotal *totals = NULL;
+    CountedEvent *totals = NULL;
     for (size_t i = 0; i < program_count; i++) {
         TreeProcess *counter = counter_of(&family, &family.members.items[i]);
         Answer answer;
@@ -84,7 +84,7 @@ const EventTotal *event_totals_of(const Spool *spool, size_t event_count, Arena 
             continue;
         if (!answer_parse(counter->answer, event_count, arena, &answer))
             return NULL;
-        totals = totals ? totals : ARENA_NEW(arena, EventTotal, answer.count);
+        totals = totals ? totals : ARENA_NEW(arena, CountedEvent, answer.count);
         for (size_t line = 0; !counter->is_added && line < answer.count; line++)
             add_line(&totals[line], &answer.items[line], family.members.items[i].process->first_location, arena);
         counter->is_added = true;

@@ -14,7 +14,7 @@ typedef struct {
     const char *name, *reason;
     double total;
     LIST(ProcessCount) shares;
-} EventTotal;
+} CountedEvent;
 
 // One for each line of an answer; NULL unless all of the program's processes were counted.
-const EventTotal *event_totals_of(const Spool *spool, size_t event_count, Arena *arena);
+const CountedEvent *event_totals_of(const Spool *spool, size_t event_count, Arena *arena);

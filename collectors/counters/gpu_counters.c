@@ -112,7 +112,7 @@ static bool read_log(Ncu *ncu, const char *path, Error *error) {
 static bool read_pass(const Pass *pass, Ncu *ncu, Arena *arena, Error *error) {
     if (!pass->has_run)
         return error_set(error, "the program did not succeed in the timing pass");
-    const Listing logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
+    const PathList logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
     for (size_t i = 0; i < logs.count; i++)
         if (!read_log(ncu, logs.items[i], error))
             return false;

@@ -164,7 +164,7 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
 }
 
 // Such a count is no part of a fingerprint. It takes no counter of its own, so it is always in the first pass.
-static void store_metric(CounterOutcome *outcome, const EventTotal *event) {
+static void store_metric(CounterOutcome *outcome, const CountedEvent *event) {
     const bool is_time = event->state == COUNTING_SOFTWARE && strcasestr(event->name, "CLOCK");
     const Metric metric = {event->name, is_time ? "s" : "", AGGREGATE_SUM, ORIGIN_MEASURED};
     for (const ProcessCount *share = event->shares.items; share < event->shares.items + event->shares.count; share++)
@@ -172,7 +172,7 @@ static void store_metric(CounterOutcome *outcome, const EventTotal *event) {
             readers_add(outcome->sink, &metric, share->location, share->count * (is_time ? 1e-9 : 1));
 }
 
-static void note_caveats(CounterOutcome *outcome, const EventTotal *event) {
+static void note_caveats(CounterOutcome *outcome, const CountedEvent *event) {
     if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ESTIMATED))
         ARENA_PUSH(outcome->arena, &outcome->estimated, event->name);
     if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_NODE_WIDE))
@@ -181,15 +181,15 @@ static void note_caveats(CounterOutcome *outcome, const EventTotal *event) {
         ARENA_PUSH(outcome->arena, &outcome->one_kind, event->name);
 }
 
-static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const EventTotal *totals, int rank_count) {
-    const EventTotal *cycles = &totals[COUNTING_CYCLES_LINE];
+static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const CountedEvent *totals, int rank_count) {
+    const CountedEvent *cycles = &totals[COUNTING_CYCLES_LINE];
     const char **names = ARENA_NEW(outcome->arena, const char *, plan->events.count + 1);
     double *counts = ARENA_NEW(outcome->arena, double, plan->events.count + 1);
     size_t count = 1, known_count = 0;
     names[0] = cycles->name;
     counts[0] = cycles->total / rank_count;
     for (size_t i = 0; i < plan->events.count; i++) {
-        const EventTotal *event = &totals[COUNTING_FIRST_EVENT_LINE + i];
+        const CountedEvent *event = &totals[COUNTING_FIRST_EVENT_LINE + i];
         const bool is_optional = events_is_optional(plan->events.items[i]),
                    has_failed = event->state == COUNTING_FAILED;
         if (event->state == COUNTING_SOFTWARE) {
@@ -222,7 +222,7 @@ static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Even
 static void read_pass(CounterOutcome *outcome, const Pass *pass, bool is_first) {
     const PassPlan *plan = pass->plan;
     const char *reason = "the program was killed, left through _exit, or is static or set-user-id";
-    const EventTotal *totals = NULL;
+    const CountedEvent *totals = NULL;
     if (!pass->has_run)
         reason = "their pass did not run, since an earlier one failed or was stopped";
     else if (pass->status != 0 && !is_first)

@@ -75,13 +75,13 @@ static bool read_profile(const char *path, double *counts, Error *error) {
 static bool read_pass(const Pass *pass, Arena *arena, double *counts, Error *error) {
     if (!pass->has_run)
         return error_set(error, "the program did not succeed in the timing pass");
-    const Listing logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
+    const PathList logs = listing_of(pass->directory, LOG_PREFIX "*", arena);
     for (size_t i = 0; pass->status != 0 && i < logs.count; i++)
         if (!check_log(logs.items[i], error))
             return false;
     if (pass->status != 0)
         return error_set(error, "under valgrind the program ended with status %d", pass->status);
-    const Listing profiles = listing_of(pass->directory, PROFILE_PREFIX "*", arena);
+    const PathList profiles = listing_of(pass->directory, PROFILE_PREFIX "*", arena);
     for (size_t i = 0; i < profiles.count; i++)
         if (!read_profile(profiles.items[i], counts, error))
             return false;

@@ -1,4 +1,4 @@
 // OLD
 #include "collectors/counters/event_totals.h"
-typedef EventTotal Tally;
+typedef CountedEvent Tally;
 #define tally_spool event_totals_of

@@ -174,9 +174,9 @@ static Diagnosis check_locale(const Host *host) {
 
 static Diagnosis check_gpu(const Host *host) {
     (void)host;
-    char *companion = files_companion(GPU_COMPANION_FILE);
-    const bool is_built = companion != NULL;
-    free(companion);
+    char *plugin = files_companion(GPU_PLUGIN_FILE);
+    const bool is_built = plugin != NULL;
+    free(plugin);
     if (!is_built)
         return (Diagnosis){VERDICT_NO, "perfkin was built without CUPTI", "build it with CUDA_HOME set to the toolkit"};
     if (!files_exists("/dev/nvidiactl"))

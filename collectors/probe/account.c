@@ -1,3 +1,13 @@
+// All processes of a host map one account, and change it with atomic operations only. There is no lock, so any of them
+// may be killed at any point.
+//
+//   Creating     Each process that finds none writes a whole draft and links it to the name; the first link wins. Where
+//                there are no links it is renamed, and a process that has mapped an earlier one then counts by itself.
+//   Spending     Add first, and take it back if the sum is over the limit. Two that race may both be refused, but never
+//                both get the same room. What a killed process has added stays spent, which errs on the safe side.
+//   Giving way   See collectors/spool/account.h. A process that is about to write waits only while the daemon lives,
+//   and
+//                at most WAIT_STEPS; then it sets ACCOUNT_CLEARED itself, so that later writes do not wait again.
 #include "collectors/probe/account.h"
 
 #include <errno.h>
@@ -103,7 +113,7 @@ void account_refund(AccountPurpose purpose, uint64_t size) {
 static void give_way(bool waits) {
     __sync_bool_compare_and_swap(&account->state, ACCOUNT_ROOMY, ACCOUNT_CRAMPED);
     for (int i = 0; waits && i < WAIT_STEPS && __atomic_load_n(&account->state, __ATOMIC_ACQUIRE) == ACCOUNT_CRAMPED &&
-                    node_has_keeper();
+                    node_has_daemon();
          i++)
         probe_sleep(WAIT_STEP_NS);
     if (waits)

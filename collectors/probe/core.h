@@ -22,7 +22,7 @@ void probe_sleep(long nanoseconds);
 
 bool node_is_this_host(const char *host);
 void node_prepare(const char *directory);
-bool node_has_keeper(void);
+bool node_has_daemon(void);
 // The last thing that a process does. Safe in a signal handler.
 void node_leave(void);
 

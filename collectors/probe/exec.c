@@ -14,7 +14,7 @@ typedef struct {
     const char *program;
     char *const *environment;
     bool searches, replaces;
-} Launch;
+} ExecCall;
 
 static bool keeps_probe(char *const *environment) {
     bool has_preload = false, has_spool = false;
@@ -26,7 +26,7 @@ static bool keeps_probe(char *const *environment) {
 }
 
 // Into `path`, as execvp would find it.
-static bool locate(const Launch *launch, char *path) {
+static bool locate(const ExecCall *launch, char *path) {
     const char *list = launch->searches && !strchr(launch->program, '/') ? getenv("PATH") : NULL;
     const size_t name_size = strlen(launch->program) + 1;
     do {
@@ -44,7 +44,7 @@ static bool locate(const Launch *launch, char *path) {
 }
 
 static void examine(void *context) {
-    const Launch *launch = context;
+    const ExecCall *launch = context;
     char path[SPOOL_PATH_SIZE];
     const AccountCause cause = !locate(launch, path)              ? 0
                                : keeps_probe(launch->environment) ? kernel_files_preload_obstacle(path)
@@ -60,7 +60,7 @@ static void examine(void *context) {
 
 static void note(const char *program, char *const *environment, bool searches, bool replaces) {
     if (probe_process && program)
-        probe_run_aside(examine, &(Launch){program, environment, searches, replaces});
+        probe_run_aside(examine, &(ExecCall){program, environment, searches, replaces});
 }
 
 static __typeof__(&execve) next_execve;

@@ -1,5 +1,18 @@
 // Copying a buffer with pwrite costs less than the page faults of a mapped log, and reports a full disk as an error
 // instead of SIGBUS. No descriptor stays open, since programs close what they like.
+//
+// Only its own thread writes a buffer, so there is no lock; the order of the stores is for a reader after SIGKILL
+// (collectors/record/log/read_log_file.c). Records go through three stages, each published by one store that comes
+// last:
+//
+//   1. They are written behind `used`, which then grows.
+//   2. A full buffer is packed behind `packed_end`. `used` becomes 0 before that grows, so a death between the two
+//   loses
+//      the last records, and never has them twice.
+//   3. The packed bytes are written to the log, and then `written` grows. The reader ignores the file beyond it.
+//
+// Threads share only the budget, which they may overdraw by one write each, and `is_cut`. Once that is set, each ends
+// its log with LOG_CUT when its buffer is next full; one record is kept free for that.
 #include "collectors/probe/log.h"
 
 #include <errno.h>
@@ -34,7 +47,7 @@ static bool give_up(const char *cause) {
     return false;
 }
 
-// The keeper may have moved the log away, which must not be begun again.
+// The daemon may have moved the log away, which must not be begun again.
 static bool write_at(const char *path, const void *bytes, size_t size, uint64_t offset) {
     const int file = open(path, O_WRONLY | O_CLOEXEC | (offset ? 0 : O_CREAT), 0600);
     if (file < 0)
@@ -124,7 +137,6 @@ static bool pack(LogBuffer *buffer) {
         return false;
     const size_t size =
         log_pack_with((void *)(buffer->packed + PACKED_ROOM), buffer->records, count, buffer->packed + held);
-    // In this order, being killed in between only ends the log a little earlier.
     __atomic_store_n(&buffer->used, 0, __ATOMIC_RELEASE);
     __atomic_store_n(&buffer->packed_end, buffer->packed_end + size, __ATOMIC_RELEASE);
     buffer->saved += count;
@@ -158,8 +170,7 @@ static void cut(LogBuffer *buffer) {
 static void make_room(void *context) {
     const ProbeThread *thread = context;
     LogBuffer *buffer = log_buffers[thread->index];
-    for (int count = buffer_count; count <= thread->index; count = buffer_count)
-        __sync_bool_compare_and_swap(&buffer_count, count, thread->index + 1);
+    probe_raise_count(&buffer_count, thread);
     if (!buffer)
         log_buffers[thread->index] = open_buffer(thread);
     else if (!write_packed(thread, buffer) || !pack(buffer))

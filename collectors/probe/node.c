@@ -34,26 +34,26 @@ void node_prepare(const char *directory) {
     probe_join(own_entry, ranks, "/", root, NULL);
 }
 
-static void try_keepers_lock(void *is_held) {
+static void try_daemons_lock(void *is_held) {
     char path[SPOOL_PATH_SIZE];
-    probe_join(path, spool_directory, "/../" SPOOL_NODE_KEEPER, NULL);
+    probe_join(path, spool_directory, "/../" SPOOL_NODE_DAEMON, NULL);
     const int lock = spool_is_shared ? -1 : open(path, O_RDONLY | O_CLOEXEC);
     *(bool *)is_held = lock >= 0 && flock(lock, LOCK_SH | LOCK_NB) != 0;
     if (lock >= 0)
         close(lock);
 }
 
-bool node_has_keeper(void) {
+bool node_has_daemon(void) {
     bool is_held;
-    probe_run_aside(try_keepers_lock, &is_held);
+    probe_run_aside(try_daemons_lock, &is_held);
     return is_held;
 }
 
-// A batch system kills the keeper as soon as the node's last rank is gone, so that rank waits for it.
+// A batch system kills the daemon as soon as the node's last rank is gone, so that rank waits for it.
 void node_leave(void) {
     if (rank_pid != getpid() || unlink(own_entry) != 0)
         return;
     rmdir(ranks);
-    for (int i = 0; i < WAIT_STEPS && access(ranks, F_OK) != 0 && node_has_keeper(); i++)
+    for (int i = 0; i < WAIT_STEPS && access(ranks, F_OK) != 0 && node_has_daemon(); i++)
         probe_sleep(WAIT_STEP_NS);
 }

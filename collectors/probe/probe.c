@@ -227,7 +227,8 @@ static uint64_t cpu_microseconds(int whose) {
 static void mark_end(void) {
     probe_heartbeat();
     const uint64_t cpu_us = probe_process->usage.user_us + probe_process->usage.system_us;
-    // The kernel has yet to take the process down, which its parent will count too, and is no unseen program's work.
+    // The kernel has yet to take the process down, which its parent will count too, and is no unmeasured program's
+    // work.
     const uint64_t exit_us = EXIT_US + probe_process->usage.max_rss_kib / EXIT_KIB_PER_US;
     __atomic_add_fetch(&account->ended_cpu_us, cpu_us + (exit_us < cpu_us ? exit_us : cpu_us), __ATOMIC_RELAXED);
     if (root)

@@ -156,4 +156,10 @@ static inline uint64_t probe_runtime_leave(ProbeThread *thread) {
     return elapsed;
 }
 
+// Raises a count that threads share above this thread's index.
+static inline void probe_raise_count(int *count, const ProbeThread *thread) {
+    for (int seen; (seen = __atomic_load_n(count, __ATOMIC_RELAXED)) <= thread->index;)
+        __sync_bool_compare_and_swap(count, seen, thread->index + 1);
+}
+
 #pragma GCC visibility pop

@@ -1,5 +1,12 @@
 // Samples each thread's program counter by a timer on its own CPU clock. Unlike a timer of real time, that never
 // interrupts a blocking call, and unlike setitimer it does not outlive exec. sample_signal.c keeps it from the program.
+//
+// A thread's tables are written only by its own signal handler, so they need no lock. A full table is never copied:
+// a larger one is added, and the reader sums them. A slot gets its address before its periods, and the reader skips one
+// without periods, so SIGKILL costs at most the sample in progress.
+//
+// The list of mappings is shared, behind a flag that a handler only tries for, since it must not wait. One that finds
+// it taken remembers the address, and tries again at its next sample; if there is none, that code may stay unnamed.
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -10,6 +17,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "base/mix.h"
 #include "collectors/probe/core.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/mpi/call.h"
@@ -29,10 +37,10 @@ enum {
 typedef struct {
     SpoolSample *samples;
     size_t count, capacity;
-} Table;
+} SampleTable;
 
 typedef struct {
-    Table functions, callers;
+    SampleTable functions, callers;
     uint64_t sampled_ns; // the CPU time that the samples so far stand for
     int timer;
     bool has_timer;
@@ -92,22 +100,22 @@ static bool record_mapping(uint64_t address) {
     return true;
 }
 
-static bool grow(Table *table, uint32_t kind, const ProbeThread *thread) {
+static bool grow(SampleTable *table, uint32_t kind, const ProbeThread *thread) {
     const size_t wanted = table->capacity ? table->capacity * 4 : FIRST_CAPACITY;
     const size_t capacity = wanted < LAST_CAPACITY ? wanted : LAST_CAPACITY;
     SpoolSample *samples = probe_spool_add(kind, thread, capacity * sizeof *samples);
     if (samples)
-        *table = (Table){samples, 0, capacity};
+        *table = (SampleTable){samples, 0, capacity};
     return samples != NULL;
 }
 
 // The sample's own address is a key, which holds more than the `address` of the code.
 static void add_sample(const ProbeThread *thread, uint32_t kind, SpoolSample sample, uint64_t address) {
     static PROBE_THREAD_LOCAL uint64_t unmapped_address;
-    Table *table = kind == SPOOL_SAMPLES ? &samplers[thread->index].functions : &samplers[thread->index].callers;
+    SampleTable *table = kind == SPOOL_SAMPLES ? &samplers[thread->index].functions : &samplers[thread->index].callers;
     if (table->count * 4 >= table->capacity * 3 && !grow(table, kind, thread))
         return;
-    size_t slot = (size_t)(sample.address * 0x9e3779b97f4a7c15u >> 32) & (table->capacity - 1);
+    size_t slot = mix_cheaply(sample.address) & (table->capacity - 1);
     while (table->samples[slot].address && table->samples[slot].address != sample.address)
         slot = (slot + 1) & (table->capacity - 1);
     if (unmapped_address && record_mapping(unmapped_address))
@@ -200,8 +208,7 @@ static bool start_process(void) {
 // The timers are the kernel's own, since glibc's need librt where that is old.
 static void start_thread(ProbeThread *thread) {
     Sampler *sampler = &samplers[thread->index];
-    for (int count = sampler_count; count <= thread->index; count = sampler_count)
-        __sync_bool_compare_and_swap(&sampler_count, count, thread->index + 1);
+    probe_raise_count(&sampler_count, thread);
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = SAMPLE_SIGNAL};
     event._sigev_un._tid = (pid_t)syscall(SYS_gettid);
     sampler->has_timer = thread->has_stacks && syscall(SYS_timer_create, timer_clock, &event, &sampler->timer) == 0;

@@ -1,6 +1,18 @@
 // A spool starts in memory, and becomes a file only once its process does something worth keeping: most of a script's
 // processes never do. It grows by chunks that stay mapped. No descriptor stays open, since programs close what they
 // like.
+//
+// A section is added, and the spool moved, under one spin lock. That is only taken in probe_run_aside, with all signals
+// blocked and cancellation off, so no handler meets its own thread's lock and no holder is cancelled.
+//
+//   Adding   A section's kind is stored last. A reader stops at kind 0, so after SIGKILL it finds whole heads only.
+//            Sections never move, and their contents are then written without the lock.
+//   Moving   The chunks are written to the file, which is then mapped over them, so pointers stay valid. What another
+//            thread stores between the two is lost; hence the move comes before pthread_create starts a second thread,
+//            or else as soon as one is met.
+//   fork     The child maps private memory over the parent's chunks, frees the lock, whose holder it may lack, and
+//   begins
+//            a spool of its own.
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>

@@ -87,8 +87,7 @@ static char *map_area(void) {
 bool stacks_start_thread(const ProbeThread *thread) {
     for (; thread->index == 0 && area_count > 0; area_count--)
         areas[area_count - 1] = NULL;
-    for (int count = area_count; count <= thread->index; count = area_count)
-        __sync_bool_compare_and_swap(&area_count, count, thread->index + 1);
+    probe_raise_count(&area_count, thread);
     if (own_area) {
         areas[thread->index] = own_area;
         return true;

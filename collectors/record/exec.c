@@ -147,7 +147,7 @@ static const char *beside(const char *probe, const char *name, Arena *arena) {
 static void offer_tool(const char *probe, Arena *arena) {
     const char *tool = beside(probe, TOOL_LIBRARY, arena);
     append_to_variable(TOOL_OMPT_VARIABLE, tool);
-    if (!getenv(GPU_OFF_VARIABLE) && files_exists(beside(probe, GPU_COMPANION_FILE, arena)))
+    if (!getenv(GPU_OFF_VARIABLE) && files_exists(beside(probe, GPU_PLUGIN_FILE, arena)))
         setenv(GPU_INJECTION_VARIABLE, tool, 0);
 }
 

@@ -62,8 +62,8 @@ static bool has_runs(const char *directory, Arena *arena) {
     return listing_of(directory, "run-*", arena).count > 0;
 }
 
-void job_runs_list(const char *directory, Listing *unstored, Arena *arena) {
-    const Listing all = listing_of(directory, "run-*", arena);
+void job_runs_list(const char *directory, PathList *unstored, Arena *arena) {
+    const PathList all = listing_of(directory, "run-*", arena);
     for (size_t i = 0; i < all.count; i++)
         if (!strchr(files_base_name(all.items[i]), '.'))
             ARENA_PUSH(arena, unstored, all.items[i]);
@@ -168,7 +168,7 @@ void job_runs_tidy(const Job *job, Arena *arena) {
 }
 
 static void forget(const JobRuns *runs, const char *directory) {
-    const Listing all = listing_of(directory, "run-*", runs->arena);
+    const PathList all = listing_of(directory, "run-*", runs->arena);
     for (size_t i = 0; i < all.count; i++)
         run_directory_clear(all.items[i], false);
     unlink(arena_format(runs->arena, "%s/survey", directory));

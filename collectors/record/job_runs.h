@@ -39,7 +39,7 @@ const char *job_runs_path(const JobRuns *runs, size_t run);
 bool job_runs_is_stored(const JobRuns *runs, size_t run);
 bool job_runs_has_pass(const JobRuns *runs, size_t run, size_t pass);
 // Adds the run directories that have not been stored.
-void job_runs_list(const char *directory, Listing *unstored, Arena *arena);
+void job_runs_list(const char *directory, PathList *unstored, Arena *arena);
 
 // The node's answer, from which the passes of all runs follow; NULL if there is none yet.
 const char *job_runs_survey(const JobRuns *runs);

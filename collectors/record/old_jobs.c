@@ -24,8 +24,8 @@ enum { FILE_LIMIT = 16 << 20 };
 static const double QUIET_S = 30, LONG_QUIET_S = 600; // a living daemon writes more often than either
 
 // Adds this user's entries of a directory.
-static void list(const char *directory, const char *glob, Listing *paths, Arena *arena) {
-    const Listing all = listing_of(directory, glob, arena);
+static void list(const char *directory, const char *glob, PathList *paths, Arena *arena) {
+    const PathList all = listing_of(directory, glob, arena);
     struct stat status;
     for (size_t i = 0; i < all.count; i++)
         if (lstat(all.items[i], &status) == 0 && status.st_uid == geteuid() && !S_ISLNK(status.st_mode))
@@ -55,7 +55,7 @@ static void convert_pass(const char *note, Arena *arena) {
 
 // Returns the new name of `spool`, if that is one of its runs' directories.
 static const char *convert_resumable(const char *directory, const char *spool, Arena *arena) {
-    Listing files = {0};
+    PathList files = {0};
     const char *renamed = spool;
     list(directory, "run-*", &files, arena);
     for (size_t i = 0; i < files.count; i++)
@@ -77,7 +77,7 @@ static const char *convert_resumable(const char *directory, const char *spool, A
 
 bool old_jobs_find(const char *store_directory, const char *key, const char *array, Arena *arena,
                    const char **directory, Error *error) {
-    Listing paths = {0};
+    PathList paths = {0};
     list(arena_format(arena, "%s/jobs/unfinished", store_directory), arena_format(arena, "%s*", key), &paths, arena);
     const char *latest = NULL;
     for (size_t i = 0; i < paths.count; i++)
@@ -148,7 +148,7 @@ static bool convert_ticket(const char *store_directory, const Words *ticket, Are
 // Returns whether any is left.
 static bool convert_tickets(const char *store_directory, Arena *arena) {
     const char *tickets = arena_format(arena, "%s/jobs/recording", store_directory);
-    Listing paths = {0};
+    PathList paths = {0};
     bool has_more = false;
     list(tickets, "*", &paths, arena);
     for (size_t i = 0; i < paths.count; i++) {
@@ -168,7 +168,7 @@ static bool convert_tickets(const char *store_directory, Arena *arena) {
     return has_more;
 }
 
-static void list_spools(const char *store_directory, bool of_jobs, Listing *paths, Arena *arena) {
+static void list_spools(const char *store_directory, bool of_jobs, PathList *paths, Arena *arena) {
     list(arena_format(arena, "%s/spool", store_directory), "perfkin-*", paths, arena);
     const JobList jobs = of_jobs ? jobs_read_all(store_directory, arena) : (JobList){0};
     for (size_t i = 0; i < jobs.count; i++)
@@ -182,7 +182,7 @@ void old_jobs_link(const char *store_directory) {
     Arena arena = {0};
     const char *links = arena_format(&arena, "%s/" RUN_DIRECTORY_OPEN, store_directory);
     const bool is_first = !files_exists(links) && files_exists(parent_of(links, &arena));
-    Listing spools = {0};
+    PathList spools = {0};
     const bool has_tickets = convert_tickets(store_directory, &arena);
     list_spools(store_directory, is_first, &spools, &arena);
     const bool may_link =
@@ -200,8 +200,8 @@ void old_jobs_link(const char *store_directory) {
     arena_free(&arena);
 }
 
-void old_jobs_list(const char *store_directory, Listing *waiting, Listing *resumable, Arena *arena) {
-    Listing holders = {0};
+void old_jobs_list(const char *store_directory, PathList *waiting, PathList *resumable, Arena *arena) {
+    PathList holders = {0};
     list_spools(store_directory, true, waiting, arena);
     list(arena_format(arena, "%s/jobs/unfinished", store_directory), "*", &holders, arena);
     const bool has_tickets = files_exists(arena_format(arena, "%s/jobs/recording", store_directory));

@@ -16,4 +16,4 @@ bool old_jobs_find(const char *store_directory, const char *key, const char *arr
                    const char **directory, Error *error);
 void old_jobs_remove_if_empty(const char *directory);
 // The attempts that have no run yet, and those that are kept for --resume.
-void old_jobs_list(const char *store_directory, Listing *waiting, Listing *resumable, Arena *arena);
+void old_jobs_list(const char *store_directory, PathList *waiting, PathList *resumable, Arena *arena);

@@ -50,7 +50,7 @@ typedef struct {
 typedef LIST(OpenRecording) OpenRecordings;
 
 static OpenRecordings list_open(const char *store_directory, Arena *arena) {
-    const Listing links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
+    const PathList links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
     OpenRecordings opens = {0};
     for (size_t i = 0; i < links.count; i++) {
         OpenRecording open = {links.items[i]};
@@ -150,7 +150,7 @@ static void add_leftover(Leftovers *leftovers, LeftoverKind kind, int64_t job_id
     free(real);
 }
 
-static void add_unlinked(Leftovers *leftovers, LeftoverKind kind, int64_t job_id, Listing *paths, Arena *arena) {
+static void add_unlinked(Leftovers *leftovers, LeftoverKind kind, int64_t job_id, PathList *paths, Arena *arena) {
     for (size_t i = 0; i < paths->count; i++)
         add_leftover(leftovers, kind, job_id, paths->items[i], arena);
     paths->count = 0;
@@ -165,7 +165,7 @@ Leftovers recover_list(const char *store_directory, Arena *arena) {
                          judge(store_directory, open, arena) == FATE_RUNNING ? LEFTOVER_RUNNING : LEFTOVER_WAITING,
                          open->job_id, open->path, arena);
     const JobList jobs = jobs_read_all(store_directory, arena);
-    Listing paths = {0}, waiting = {0};
+    PathList paths = {0}, waiting = {0};
     for (const Job *job = jobs.items; job < jobs.items + jobs.count; job++) {
         job_runs_list(job->path, &paths, arena);
         const bool is_running =

@@ -58,9 +58,9 @@ const char *run_directory_link(const char *store_directory, int64_t job_id, cons
 }
 
 // Those that lead to `path`, or with "/.." as the suffix into it.
-static Listing find_links(const char *store_directory, const char *path, const char *suffix, Arena *arena) {
-    const Listing links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
-    Listing matches = {0};
+static PathList find_links(const char *store_directory, const char *path, const char *suffix, Arena *arena) {
+    const PathList links = listing_of(arena_format(arena, "%s/" RUN_DIRECTORY_OPEN, store_directory), "*", arena);
+    PathList matches = {0};
     struct stat wanted, found;
     const bool exists = stat(path, &wanted) == 0;
     for (size_t i = 0; exists && i < links.count; i++)
@@ -81,7 +81,7 @@ const char *run_directory_open(const char *store_directory, int64_t job_id, cons
                        error))
         return NULL;
     const char *link = run_directory_link(store_directory, job_id, owner_self()->text, path, arena, error);
-    const Listing links = link && !is_shared ? find_links(store_directory, path, "", arena) : (Listing){0};
+    const PathList links = link && !is_shared ? find_links(store_directory, path, "", arena) : (PathList){0};
     for (size_t i = 0; i < links.count; i++)
         if (!text_equal(links.items[i], link))
             unlink(links.items[i]);
@@ -144,7 +144,7 @@ static int compare_attempts(const void *left, const void *right, const void *con
 }
 
 Attempts run_directory_attempts(const char *path, size_t index, Arena *arena) {
-    const Listing paths = listing_of(path, index == NO_INDEX ? "[0-9]*" : arena_format(arena, "%zu-*", index), arena);
+    const PathList paths = listing_of(path, index == NO_INDEX ? "[0-9]*" : arena_format(arena, "%zu-*", index), arena);
     Attempts attempts = {0};
     for (size_t i = 0; i < paths.count; i++)
         ARENA_PUSH(arena, &attempts, read_attempt(paths.items[i], arena));
@@ -183,7 +183,7 @@ void run_directory_clear(const char *path, bool is_stored) {
     const char *stored = arena_format(&arena, "%s" STORED_SUFFIX, path);
     if (is_stored && rename(path, stored) != 0 && errno != ENOENT)
         files_replace(stored, "", 0, &(Error){0});
-    const Listing entries = listing_of(is_stored && !files_exists(path) ? stored : path, "*", &arena);
+    const PathList entries = listing_of(is_stored && !files_exists(path) ? stored : path, "*", &arena);
     for (size_t i = 0; i < entries.count; i++)
         run_directory_remove_attempt(entries.items[i]);
     files_remove_tree(path);

@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#define GPU_COMPANION_FILE "libperfkin-cupti.so"
+#define GPU_PLUGIN_FILE "libperfkin-cupti.so"
 #define GPU_INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define GPU_OFF_VARIABLE "PERFKIN_NO_GPU"
 

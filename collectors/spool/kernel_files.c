@@ -136,9 +136,9 @@ typedef struct {
     size_t size;
     uint64_t implementer, kinds[CORE_KIND_LIMIT];
     size_t kind_count;
-} Name;
+} KernelName;
 
-static void add_arm_core(Name *name, uint64_t part) {
+static void add_arm_core(KernelName *name, uint64_t part) {
     const uint64_t kind = name->implementer << 12 | part;
     for (size_t i = 0; i < name->kind_count; i++)
         if (name->kinds[i] == kind)
@@ -159,7 +159,7 @@ static bool starts_with(const char *line, const char *start) {
 
 // x86 has a model name and POWER a cpu, and the first processor is enough. Arm has numbers, which differ between cores.
 static bool take_processor(const char *line, void *context) {
-    Name *name = context;
+    KernelName *name = context;
     const char *value = strstr(line, ": "), *number = strstr(line, ": 0x");
     if (number && starts_with(line, "CPU implementer"))
         name->implementer = hexadecimal(number + 4);
@@ -171,5 +171,5 @@ static bool take_processor(const char *line, void *context) {
 }
 
 void kernel_files_name_processor(char *name, size_t size) {
-    read_lines("/proc/cpuinfo", take_processor, &(Name){name, size});
+    read_lines("/proc/cpuinfo", take_processor, &(KernelName){name, size});
 }

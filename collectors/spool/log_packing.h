@@ -49,7 +49,7 @@ static inline uint8_t *log_pack_remembered(LogRecord *recent, const LogRecord *r
                                            uint8_t *at) {
     const uint32_t head = (uint32_t)log_head(record);
     const uint64_t fixed = is_timed ? record->id : record->object;
-    const unsigned place = (unsigned)((fixed * 0x10001 + head) * UINT64_C(0x9e3779b97f4a7c15) >> 58);
+    const unsigned place = mix_cheaply(fixed * 0x10001 + head) >> 26;
     LogRecord *known = &recent[place];
     const uint64_t step = is_timed ? elapsed : (uint32_t)(record->id - known->id);
     if ((uint32_t)log_head(known) != head || (is_timed ? known->id : known->object) != fixed || step >> 32) {

@@ -9,7 +9,7 @@ enum {
     MARKING_STEPS,                  // MarkingSteps
     MARKING_ACTIVITY,               // MarkingActivity
     MARKING_CALLERS,                // SpoolSample[], with addresses from marking_caller_key
-    MARKING_MPI_UNSEEN = SPOOL_MARKING + 6, // text: the name of a library
+    MARKING_MPI_UNWRAPPED = SPOOL_MARKING + 6, // text: the name of a library
 };
 
 enum {

@@ -1,4 +1,4 @@
-// What functions.def says about each MPI function. The reader of the spool includes this too.
+// What mpi_functions.def says about each MPI function. The reader of the spool includes this too.
 #pragma once
 
 #include <stdbool.h>

@@ -17,7 +17,7 @@
 // Beside a host's spool directory: one entry for each living rank, named as its root process; and the file that its
 // daemon locks.
 #define SPOOL_NODE_RANKS "ranks"
-#define SPOOL_NODE_KEEPER "daemon"
+#define SPOOL_NODE_DAEMON "daemon"
 #define SPOOL_PROBE_FILE "libperfkin-probe.so"
 #define SPOOL_ROOT_VARIABLE                                                                                            \
     "PERFKIN_ROOT_PROCESS" // the owner's name (store/jobs/owner.h) of the process that `perfkin exec` was
@@ -37,7 +37,7 @@ typedef enum {
     SPOOL_SAMPLES,         // SpoolSample[], a hash table; a thread adds one whenever the last is full
     SPOOL_MAPPING,         // SpoolMapping
     SPOOL_MPI_LIBRARY,     // text
-    SPOOL_MPI_CALLS,       // SpoolCall[], in the order of mpi/functions.def
+    SPOOL_MPI_CALLS,       // SpoolCall[], in the order of mpi_functions.def
     SPOOL_ROOT,            // SpoolRoot
     SPOOL_COMMAND,         // the first arguments, each with its NUL
                            // Each of these starts a hundred kinds that other headers define.

@@ -53,6 +53,6 @@ typedef enum {
     OPENMP_REPORTED,     // a runtime accepted the probe as its OMPT tool
     OPENMP_SWITCHED_OFF, // by OMP_TOOL
     OPENMP_OTHER_TOOL,   // the user's own OMPT tool comes first
-    OPENMP_UNSEEN,       // a runtime started threads that nothing reports on
+    OPENMP_UNREPORTED,   // a runtime started threads that nothing reports on
     OPENMP_FACT_COUNT,
 } OpenmpFact;

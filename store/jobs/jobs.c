@@ -193,7 +193,7 @@ static void read_details(Job *job, Arena *arena) {
 typedef LIST(int64_t) IdList;
 
 static IdList list_ids(const char *store_directory, Arena *arena) {
-    const Listing paths = listing_of(arena_format(arena, "%s/jobs", store_directory), "[1-9]*", arena);
+    const PathList paths = listing_of(arena_format(arena, "%s/jobs", store_directory), "[1-9]*", arena);
     IdList ids = {0};
     int64_t id = 0;
     for (size_t i = 0; i < paths.count; i++)

@@ -4,9 +4,9 @@
 
 #include "base/files.h"
 
-Listing listing_of(const char *directory, const char *glob, Arena *arena) {
+PathList listing_of(const char *directory, const char *glob, Arena *arena) {
     Words names = {0};
-    Listing paths = {0};
+    PathList paths = {0};
     files_list(directory, &names, &(Error){0});
     for (size_t i = 0; i < names.count; i++)
         if (fnmatch(glob, names.items[i], 0) == 0)

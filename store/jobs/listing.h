@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 
-typedef LIST(const char *) Listing;
+typedef LIST(const char *) PathList;
 
 // The paths of the entries whose names match a glob, in the order of files_list. Empty if the directory cannot be read.
-Listing listing_of(const char *directory, const char *glob, Arena *arena);
+PathList listing_of(const char *directory, const char *glob, Arena *arena);

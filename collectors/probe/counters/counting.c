@@ -23,14 +23,14 @@ typedef struct {
     const CounterBackend *backend;
     CounterRequest request;
     CounterSet *set;
-} Group;
+} CounterGroup;
 
 typedef struct {
     CountingState state;
     char *name; // at first, the alternatives
     char reason[256];
-    int descriptor;     // of a software event
-    const Group *group; // of a hardware event
+    int descriptor;            // of a software event
+    const CounterGroup *group; // of a hardware event
     size_t slot;
     int64_t count;
 } Line;
@@ -38,8 +38,8 @@ typedef struct {
 static Line *lines;
 static size_t line_count;
 static const CounterBackend *papi; // also if only its other components work
-static Group groups[GROUP_LIMIT];
-static Group *const processor = &groups[0]; // its first event is the cycle counter
+static CounterGroup groups[GROUP_LIMIT];
+static CounterGroup *const processor = &groups[0]; // its first event is the cycle counter
 static size_t group_count = 1;
 static size_t instructions_slot; // 0, that of the cycles, if they are not counted
 static bool excludes_mpi;
@@ -80,7 +80,7 @@ static void open_papi(Line *line, const char *directory) {
 }
 
 // PAPI lists, and sometimes adds, events that never count. If the cycles have moved, the group was on the hardware.
-static const char *try_events(const Group *group, const CounterRequest *request) {
+static const char *try_events(const CounterGroup *group, const CounterRequest *request) {
     CounterReading readings[BACKEND_EVENT_LIMIT] = {{0}};
     CounterSet *set = NULL;
     const char *reason = group->backend->start(request, &set);
@@ -93,7 +93,7 @@ static const char *try_events(const Group *group, const CounterRequest *request)
     return reason || group != processor || readings[0].count > 0 ? reason : "it starts, but does not count";
 }
 
-static const char *try_alone(const Group *group, const char *name) {
+static const char *try_alone(const CounterGroup *group, const char *name) {
     CounterRequest request = {.count = 0};
     if (group == processor && group->request.count)
         request.events[request.count++] = group->request.events[0];
@@ -102,7 +102,7 @@ static const char *try_alone(const Group *group, const char *name) {
 }
 
 // Leaves the first alternative that counts as the line's name, else the first one and its failure.
-static bool resolve(const Group *group, Line *line) {
+static bool resolve(const CounterGroup *group, Line *line) {
     char *rest = line->name;
     for (char *name = NULL; (name = strsep(&rest, "|"));) {
         const char *reason = try_alone(group, name);
@@ -116,7 +116,7 @@ static bool resolve(const Group *group, Line *line) {
     return false;
 }
 
-static bool fits(Group *group, const char *name) {
+static bool fits(CounterGroup *group, const char *name) {
     CounterRequest *request = &group->request;
     if (request->count == (request->is_multiplexed ? 1 + COUNTING_MULTIPLEX_LIMIT : BACKEND_EVENT_LIMIT))
         return false;
@@ -129,7 +129,7 @@ static bool fits(Group *group, const char *name) {
     return false;
 }
 
-static bool plan_hardware(Group *group, Line *line) {
+static bool plan_hardware(CounterGroup *group, Line *line) {
     if (!resolve(group, line))
         return false;
     line->reason[0] = '\0';
@@ -161,7 +161,7 @@ static void choose_backend(Line *library, Line *cycles) {
         fail(library, "PAPI finds no events on this processor");
 }
 
-static bool counts_one_kind(const Group *group) {
+static bool counts_one_kind(const CounterGroup *group) {
     return group == processor && group->backend == papi && kernel_is_hybrid();
 }
 
@@ -189,20 +189,20 @@ static bool suit_backend(Line *line) {
     return true;
 }
 
-static Group *group_of(const char *name) {
+static CounterGroup *group_of(const char *name) {
     const CounterComponent component = papi ? papi->component(name) : processor->component;
     for (size_t i = 0; i < group_count; i++)
         if (groups[i].component.number == component.number)
             return &groups[i];
     if (group_count == GROUP_LIMIT)
         return NULL;
-    groups[group_count] = (Group){.component = component, .backend = papi};
+    groups[group_count] = (CounterGroup){.component = component, .backend = papi};
     return &groups[group_count++];
 }
 
 static void plan_event(Line *line) {
     const Line *cycles = &lines[COUNTING_CYCLES_LINE];
-    Group *group = group_of(line->name);
+    CounterGroup *group = group_of(line->name);
     if (group == processor && has_choice && !suit_backend(line))
         return;
     if (!group)
@@ -222,7 +222,7 @@ static void start_software(Line *line) {
         fail(line, kernel_explain(errno));
 }
 
-static void fail_group(const Group *group, const char *reason) {
+static void fail_group(const CounterGroup *group, const char *reason) {
     for (size_t i = COUNTING_CYCLES_LINE; i < line_count; i++)
         if (lines[i].state == COUNTING_HARDWARE && lines[i].group == group)
             fail(&lines[i], reason);
@@ -295,7 +295,7 @@ void counting_start(const char *request, const char *directory) {
         fail(&lines[COUNTING_LIBRARY_LINE], "PAPI counts on only one kind of this processor's cores");
     // The processor's come last, so as not to count the start of the others.
     for (size_t i = group_count; i--;) {
-        Group *group = &groups[i];
+        CounterGroup *group = &groups[i];
         const char *reason = group->request.count ? group->backend->start(&group->request, &group->set) : NULL;
         if (reason)
             fail_group(group, reason);
@@ -344,7 +344,7 @@ static void take_reading(Line *line, const CounterReading *reading) {
         snprintf(line->reason + length, sizeof line->reason - length, "%s" COUNTING_ONE_KIND, length ? "; " : "");
 }
 
-static void read_group(const Group *group) {
+static void read_group(const CounterGroup *group) {
     CounterReading readings[BACKEND_EVENT_LIMIT] = {{0}};
     const char *reason =
         group == processor && excludes_mpi ? outside_total(readings) : group->backend->read(group->set, readings);

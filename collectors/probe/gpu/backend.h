@@ -1,4 +1,4 @@
-// What the probe and a vendor's companion library know of each other.
+// What the probe and a vendor's plugin know of each other.
 #pragma once
 
 #include <stdbool.h>

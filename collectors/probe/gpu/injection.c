@@ -1,4 +1,4 @@
-// The companion is loaded only when a program first uses CUDA, and one that cannot be loaded costs only a note.
+// The plugin is loaded only when a program first uses CUDA, and one that cannot be loaded costs only a note.
 #include "collectors/probe/gpu/injection.h"
 
 #include <dlfcn.h>
@@ -51,7 +51,7 @@ static const char *start(void) {
     const char *slash = dladdr(&owner, &probe) ? strrchr(probe.dli_fname, '/') : NULL;
     if (!slash)
         return "the probe cannot find its own directory";
-    snprintf(path, sizeof path, "%.*s/" GPU_COMPANION_FILE, (int)(slash - probe.dli_fname), probe.dli_fname);
+    snprintf(path, sizeof path, "%.*s/" GPU_PLUGIN_FILE, (int)(slash - probe.dli_fname), probe.dli_fname);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library || !(backend = dlsym(library, GPU_BACKEND_SYMBOL)))
         return dlerror();

@@ -14,18 +14,18 @@ static void *const volatile needed[] = {(void *)dlsym, (void *)pthread_key_creat
 typedef struct {
     const char *name;
     void *address;
-} Search;
+} SymbolSearch;
 
 static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
-    Search *search = context;
+    SymbolSearch *search = context;
     const Library library = library_read(object);
     search->address = library_address(&library, search->name);
     return search->address != NULL;
 }
 
 static void *find_anywhere(const char *name) {
-    Search search = {name};
+    SymbolSearch search = {name};
     dl_iterate_phdr(search_library, &search);
     return search.address;
 }

@@ -74,8 +74,7 @@ static bool start_process(void) {
 
 static void start_thread(ProbeThread *thread) {
     Activity *activity = &activities[thread->index];
-    for (int count = activity_count; count <= thread->index; count = activity_count)
-        __sync_bool_compare_and_swap(&activity_count, count, thread->index + 1);
+    probe_raise_count(&activity_count, thread);
     if (thread->index == 0 || !activity->record)
         activity->record =
             probe_spool_add(MARKING_ACTIVITY, thread, sizeof *activity->record + (size_t)cpu_count * sizeof(uint32_t));

@@ -9,25 +9,25 @@
 
 enum { BUCKET_COUNT = 256, LOGGED_NAME_LIMIT = 4096 };
 
-typedef struct Path Path;
-struct Path {
-    Path *parent, *next_in_bucket;
+typedef struct RegionPath RegionPath;
+struct RegionPath {
+    RegionPath *parent, *next_in_bucket;
     MarkingPath *record;
     uint32_t number, log_id;
 };
 
 typedef struct {
     MarkingThread *record;
-    Path *open;
+    RegionPath *open;
     size_t skipped; // how deep the thread is inside regions that had no room
     uint32_t path_count;
-    Path *buckets[BUCKET_COUNT];
+    RegionPath *buckets[BUCKET_COUNT];
 } Tree;
 
 typedef struct {
     const char *text;
     size_t length;
-} Name;
+} RegionName;
 
 static Tree *trees[PROBE_THREAD_LIMIT];
 static const LogRegionName *logged_names[LOGGED_NAME_LIMIT];
@@ -73,36 +73,36 @@ static Tree *tree_of(const ProbeThread *thread) {
     return tree;
 }
 
-static Name name_of(const char *text, size_t longest) {
-    return (Name){text ? text : "",
-                  text ? strnlen(text, longest < MARKING_NAME_LIMIT ? longest : MARKING_NAME_LIMIT) : 0};
+static RegionName name_of(const char *text, size_t longest) {
+    return (RegionName){text ? text : "",
+                        text ? strnlen(text, longest < MARKING_NAME_LIMIT ? longest : MARKING_NAME_LIMIT) : 0};
 }
 
-static Name name_of_path(const Path *path) {
+static RegionName name_of_path(const RegionPath *path) {
     return name_of(path->record->name, MARKING_NAME_LIMIT);
 }
 
-static bool is_named(const Path *path, Name name) {
+static bool is_named(const RegionPath *path, RegionName name) {
     return strncmp(path->record->name, name.text, name.length) == 0 && !path->record->name[name.length];
 }
 
-static void add_fault(Tree *tree, MarkingFaultKind kind, Name name) {
+static void add_fault(Tree *tree, MarkingFaultKind kind, RegionName name) {
     MarkingFault *fault = &tree->record->faults[kind];
     if (!fault->count++)
         memcpy(fault->first_name, name.text, name.length);
 }
 
 // The child of the open path that has this name; NULL if there is no room for another.
-static Path *child_named(Tree *tree, const ProbeThread *thread, Name name) {
+static RegionPath *child_named(Tree *tree, const ProbeThread *thread, RegionName name) {
     const uint32_t parent = tree->record->open_path;
     uint32_t hash = parent;
     for (size_t i = 0; i < name.length; i++)
         hash = hash * 31 + (unsigned char)name.text[i];
-    Path **bucket = &tree->buckets[hash % BUCKET_COUNT];
-    for (Path *path = *bucket; path; path = path->next_in_bucket)
+    RegionPath **bucket = &tree->buckets[hash % BUCKET_COUNT];
+    for (RegionPath *path = *bucket; path; path = path->next_in_bucket)
         if (path->parent == tree->open && is_named(path, name))
             return path;
-    Path *path = tree->path_count < MARKING_PATH_LIMIT ? allocate(sizeof *path) : NULL;
+    RegionPath *path = tree->path_count < MARKING_PATH_LIMIT ? allocate(sizeof *path) : NULL;
     MarkingPath *record = path ? probe_spool_add(MARKING_PATH, thread, sizeof *record + name.length + 1) : NULL;
     if (!record) {
         free(path);
@@ -110,12 +110,12 @@ static Path *child_named(Tree *tree, const ProbeThread *thread, Name name) {
     }
     record->parent = parent;
     memcpy(record->name, name.text, name.length);
-    *path = (Path){tree->open, *bucket, record, ++tree->path_count, regions_log_id(record->name)};
+    *path = (RegionPath){tree->open, *bucket, record, ++tree->path_count, regions_log_id(record->name)};
     return *bucket = path;
 }
 
 // Enters a child of the open path, or leaves for its parent.
-static void move_to(Tree *tree, ProbeThread *thread, Path *path, LogKind edge) {
+static void move_to(Tree *tree, ProbeThread *thread, RegionPath *path, LogKind edge) {
     const uint32_t id = (edge == LOG_REGION_BEGIN ? path : tree->open)->log_id;
     if (probe_has_marker_hooks)
         probe_notify_marker(thread, tree->record->open_path, path ? path->number : 0);
@@ -134,10 +134,10 @@ void regions_begin(const char *text, size_t longest) {
     Tree *tree = tree_of(thread);
     if (!tree)
         return;
-    Name name = name_of(text, longest);
+    RegionName name = name_of(text, longest);
     if (!name.length)
         name = name_of("(unnamed)", MARKING_NAME_LIMIT);
-    Path *path = tree->skipped ? NULL : child_named(tree, thread, name);
+    RegionPath *path = tree->skipped ? NULL : child_named(tree, thread, name);
     if (!path) {
         add_fault(tree, MARKING_TOO_MANY, name);
         tree->skipped++;
@@ -147,7 +147,7 @@ void regions_begin(const char *text, size_t longest) {
     move_to(tree, thread, path, LOG_REGION_BEGIN);
 }
 
-static void close_inside(Tree *tree, ProbeThread *thread, const Path *outer) {
+static void close_inside(Tree *tree, ProbeThread *thread, const RegionPath *outer) {
     while (tree->open != outer) {
         add_fault(tree, MARKING_NOT_ENDED, name_of_path(tree->open));
         move_to(tree, thread, tree->open->parent, LOG_REGION_END);
@@ -163,8 +163,8 @@ void regions_end(const char *text, size_t longest) {
         tree->skipped--;
         return;
     }
-    const Name name = name_of(text, longest);
-    const Path *path = tree->open;
+    const RegionName name = name_of(text, longest);
+    const RegionPath *path = tree->open;
     while (path && name.length && !is_named(path, name))
         path = path->parent;
     if (!path) {
@@ -191,7 +191,8 @@ void regions_add_work(double fp64, double fp32, double bytes) {
     if (!tree)
         return;
     const Tree *main_tree = __atomic_load_n(&trees[0], __ATOMIC_ACQUIRE);
-    const Path *path = tree->open || !main_tree ? tree->open : __atomic_load_n(&main_tree->open, __ATOMIC_ACQUIRE);
+    const RegionPath *path =
+        tree->open || !main_tree ? tree->open : __atomic_load_n(&main_tree->open, __ATOMIC_ACQUIRE);
     if (!is_count(fp64) || !is_count(fp32) || !is_count(bytes)) {
         add_fault(tree, MARKING_BAD_WORK, path ? name_of_path(path) : name_of("(no region)", MARKING_NAME_LIMIT));
         return;

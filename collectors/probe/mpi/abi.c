@@ -100,11 +100,11 @@ static bool find_queries(MpiFamily family) {
 typedef struct {
     const char *name;
     void *address;
-} Search;
+} MpiLibrarySearch;
 
 static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
-    Search *search = context;
+    MpiLibrarySearch *search = context;
     const Library library = library_read(object);
     search->address = library_address(&library, search->name);
     return search->address != NULL;
@@ -113,7 +113,7 @@ static int search_library(struct dl_phdr_info *object, size_t size, void *contex
 // The first definition: the program's own copy of the variable, if it has one. Open MPI 6 keeps them in a second
 // library.
 static Word find_variable(const char *name) {
-    Search search = {name};
+    MpiLibrarySearch search = {name};
     dl_iterate_phdr(search_library, &search);
     return (Word)search.address;
 }

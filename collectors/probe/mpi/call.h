@@ -22,7 +22,7 @@ typedef struct {
     uint16_t number;
     uint32_t group;
     int target; // as from traffic_target
-} Route;
+} MpiRoute;
 
 typedef struct {
     MpiFunctionId id;
@@ -32,8 +32,8 @@ typedef struct {
     ProbeThread *thread; // NULL for a call that is not measured, such as one that MPI makes itself
     SpoolCall *totals;   // NULL while the window is paused
     uint64_t entered, left;
-    struct Comm *freed; // the communicator, window or file that it frees
-    Route route;
+    struct ProbeComm *freed; // the communicator, window or file that it frees
+    MpiRoute route;
     Word ended_session;
     Ranks sources, targets; // of a neighbourhood collective
 

@@ -11,24 +11,24 @@ enum { UNKNOWN_NUMBER = UINT16_MAX };
 typedef struct {
     TableEntry entry;
     uint64_t count;
-} Tally;
+} CommUses;
 
-Comm comm_world;
+ProbeComm comm_world;
 
-static Comm unknown = {.number = UNKNOWN_NUMBER, .group = TRAFFIC_OTHER_GROUP};
-static Table comms = TABLE_EMPTY(comms);
-static Table tallies = TABLE_EMPTY(tallies); // of comm_count_use
+static ProbeComm unknown = {.number = UNKNOWN_NUMBER, .group = TRAFFIC_OTHER_GROUP};
+static HandleTable comms = TABLE_EMPTY(comms);
+static HandleTable use_counts = TABLE_EMPTY(use_counts); // of comm_count_use
 static bool is_taken[UNKNOWN_NUMBER];
 static uint16_t last_number;
 
-Comm *comm_find(Word handle) {
+ProbeComm *comm_find(Word handle) {
     table_lock(&comms);
-    Comm *comm = (Comm *)*table_find(&comms, handle);
+    ProbeComm *comm = (ProbeComm *)*table_find(&comms, handle);
     table_unlock(&comms);
     return comm ? comm : &unknown;
 }
 
-bool comm_is_known(const Comm *comm) {
+bool comm_is_known(const ProbeComm *comm) {
     return comm != &unknown;
 }
 
@@ -42,7 +42,7 @@ bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ra
 }
 
 // Threads that ask at once store the same answer.
-int comm_world_rank(const Comm *comm, Word handle, int peer) {
+int comm_world_rank(const ProbeComm *comm, Word handle, int peer) {
     int *kept = comm->world_ranks && peer < comm_peer_count(comm) ? &comm->world_ranks[peer] : NULL;
     int rank = kept ? __atomic_load_n(kept, __ATOMIC_RELAXED) - 1 : TRAFFIC_NO_PEER;
     if (rank != TRAFFIC_NO_PEER)
@@ -66,7 +66,7 @@ static uint16_t take_number(void) {
     return last_number;
 }
 
-static void log_definition(const ProbeThread *thread, const Comm *comm) {
+static void log_definition(const ProbeThread *thread, const ProbeComm *comm) {
     LogRecord *at = log_reserve(thread, 2);
     if (!at)
         return;
@@ -76,13 +76,13 @@ static void log_definition(const ProbeThread *thread, const Comm *comm) {
     log_commit(thread, at + 2);
 }
 
-static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint64_t key) {
-    Comm *comm = malloc(sizeof *comm);
+static ProbeComm *add(const ProbeThread *thread, Word handle, const ProbeComm *model, uint64_t key) {
+    ProbeComm *comm = malloc(sizeof *comm);
     if (!comm)
         return &unknown;
     table_lock(&comms);
-    *comm = (Comm){{.handle = handle}, take_number(), model->is_second_group, model->rank, model->size,
-                   model->remote_size, key,           .group = model->group};
+    *comm = (ProbeComm){{.handle = handle}, take_number(), model->is_second_group, model->rank, model->size,
+                        model->remote_size, key,           .group = model->group};
     if (comm->number != UNKNOWN_NUMBER)
         table_add(&comms, &comm->entry);
     table_unlock(&comms);
@@ -96,9 +96,9 @@ static Comm *add(const ProbeThread *thread, Word handle, const Comm *model, uint
 }
 
 void comm_start(const ProbeThread *thread, int rank, int size) {
-    comm_world = (Comm){.rank = rank, .size = size, .key = mix(0, 0), .has_world_ranks = true};
+    comm_world = (ProbeComm){.rank = rank, .size = size, .key = mix(0, 0), .has_world_ranks = true};
     log_definition(thread, &comm_world);
-    add(thread, abi.self, &(Comm){.size = 1}, mix(1, (uint64_t)comm_world.rank));
+    add(thread, abi.self, &(ProbeComm){.size = 1}, mix(1, (uint64_t)comm_world.rank));
 }
 
 typedef struct {
@@ -121,8 +121,8 @@ static Members members_of(GroupQuery *get_group, Word handle, int count) {
 }
 
 // The key covers at most `limit` members of each group. False if it has members that this job's logs do not know.
-static bool examine(Word handle, int limit, Comm *comm) {
-    *comm = (Comm){.rank = abi_rank(handle), .size = abi_size(handle)};
+static bool examine(Word handle, int limit, ProbeComm *comm) {
+    *comm = (ProbeComm){.rank = abi_rank(handle), .size = abi_size(handle)};
     const Members local = members_of(mpi.comm_group, handle, comm->size < limit ? comm->size : limit);
     comm->key = local.key;
     if (!abi_is_intercommunicator(handle))
@@ -136,52 +136,52 @@ static bool examine(Word handle, int limit, Comm *comm) {
 }
 
 // Collective calls on one communicator come in the same order on all its members, whatever their threads.
-static uint64_t next_child_key(Comm *parent) {
+static uint64_t next_child_key(ProbeComm *parent) {
     return mix(parent->key, ++parent->child_count);
 }
 
-void comm_add_copy(const ProbeThread *thread, Comm *parent, Word handle) {
+void comm_add_copy(const ProbeThread *thread, ProbeComm *parent, Word handle) {
     if (comm_is_known(parent))
         add(thread, handle, parent, next_child_key(parent));
 }
 
-void comm_add_child(const ProbeThread *thread, Comm *parent, Word handle) {
+void comm_add_child(const ProbeThread *thread, ProbeComm *parent, Word handle) {
     if (!comm_is_known(parent))
         return;
     const uint64_t key = next_child_key(parent);
-    Comm model;
+    ProbeComm model;
     // The children of one call are disjoint, so their first members tell them apart.
     if (handle != abi.comm_null && examine(handle, 1, &model))
         add(thread, handle, &model, mix(key, model.key));
 }
 
 uint64_t comm_count_use(uint64_t key) {
-    table_lock(&tallies);
-    Tally *tally = (Tally *)table_find_or_add(&tallies, (Word)key, sizeof *tally);
-    const uint64_t count = tally ? ++tally->count : 0;
-    table_unlock(&tallies);
+    table_lock(&use_counts);
+    CommUses *uses = (CommUses *)table_find_or_add(&use_counts, (Word)key, sizeof *uses);
+    const uint64_t count = uses ? ++uses->count : 0;
+    table_unlock(&use_counts);
     return count;
 }
 
-Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle) {
-    Comm model;
+ProbeComm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle) {
+    ProbeComm model;
     if (handle == abi.comm_null || !examine(handle, INT_MAX, &model))
         return &unknown;
     const uint64_t key = mix(model.key, context);
     return add(thread, handle, &model, mix(key, comm_count_use(key)));
 }
 
-Comm *comm_withdraw(Word handle) {
+ProbeComm *comm_withdraw(Word handle) {
     table_lock(&comms);
     TableEntry **link = table_find(&comms, handle);
-    Comm *comm = (Comm *)*link;
+    ProbeComm *comm = (ProbeComm *)*link;
     if (comm)
         table_remove(&comms, link);
     table_unlock(&comms);
     return comm;
 }
 
-void comm_release(Comm *comm, bool is_freed) {
+void comm_release(ProbeComm *comm, bool is_freed) {
     table_lock(&comms);
     if (is_freed)
         is_taken[comm->number] = false;

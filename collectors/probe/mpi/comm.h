@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-typedef struct Comm {
+typedef struct ProbeComm {
     TableEntry entry;
     uint16_t number;
     bool is_second_group;
@@ -20,44 +20,44 @@ typedef struct Comm {
     bool has_world_ranks; // its ranks are those of the world
     uint64_t members;     // a hash of them
     int *world_ranks;     // of its peers, plus 1; 0 until first asked for. May be NULL
-} Comm;
+} ProbeComm;
 
-extern Comm comm_world;
+extern ProbeComm comm_world;
 
 // For a handle that is not known, one whose number the log never defines.
-Comm *comm_find(Word handle);
+ProbeComm *comm_find(Word handle);
 
-static inline Comm *comm_of(Word argument) {
+static inline ProbeComm *comm_of(Word argument) {
     const Word handle = abi_handle(argument);
     return __builtin_expect(handle == abi.world, 1) ? &comm_world : comm_find(handle);
 }
 
-static inline int comm_peer_count(const Comm *comm) {
+static inline int comm_peer_count(const ProbeComm *comm) {
     return comm->remote_size ? comm->remote_size : comm->size;
 }
 
-bool comm_is_known(const Comm *comm);
+bool comm_is_known(const ProbeComm *comm);
 // Of a rank that `handle` can send to; TRAFFIC_FOREIGN_PEER if it is not of this world.
-int comm_world_rank(const Comm *comm, Word handle, int peer);
+int comm_world_rank(const ProbeComm *comm, Word handle, int peer);
 // Into world ranks, which are negative for processes of other jobs.
 bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ranks, int *world_ranks);
 
 // Each of these logs the definition.
 void comm_start(const ProbeThread *thread, int rank, int size);
 // With the members of its parent: a duplicate, a window or a file.
-void comm_add_copy(const ProbeThread *thread, Comm *parent, Word handle);
+void comm_add_copy(const ProbeThread *thread, ProbeComm *parent, Word handle);
 // Made by all members of `parent`; the handle may be MPI_COMM_NULL.
-void comm_add_child(const ProbeThread *thread, Comm *parent, Word handle);
+void comm_add_child(const ProbeThread *thread, ProbeComm *parent, Word handle);
 // Made by its own members alone. `context` is whatever else they all know of the call.
-Comm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle);
+ProbeComm *comm_add_alone(const ProbeThread *thread, uint64_t context, Word handle);
 
 // How often it has been called with this key; 0 without memory.
 uint64_t comm_count_use(uint64_t key);
 
 // Call before MPI frees the handle, which another thread may then get. NULL if it is not known.
-Comm *comm_withdraw(Word handle);
+ProbeComm *comm_withdraw(Word handle);
 // Call once MPI has returned.
-void comm_release(Comm *comm, bool is_freed);
+void comm_release(ProbeComm *comm, bool is_freed);
 
 // False without memory. They are the caller's to free.
 bool comm_neighbours(Word handle, Ranks *sources, Ranks *targets);

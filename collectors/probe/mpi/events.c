@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void log_collective(const MpiCall *call, const Comm *comm, LogPattern pattern) {
+static void log_collective(const MpiCall *call, const ProbeComm *comm, LogPattern pattern) {
     log_add(call->thread, (LogRecord){LOG_COLLECTIVE, (uint8_t)pattern, .comm = comm->number,
                                       .id = events_request(call, call->function, true)});
 }
@@ -45,7 +45,7 @@ static void log_neighbours(const MpiCall *call) {
 
 static void keep_persistent(const MpiCall *call, MpiBytes bytes) {
     const MpiFunction *function = call->function;
-    const Comm *comm = comm_of(call->arguments[function->comm]);
+    const ProbeComm *comm = comm_of(call->arguments[function->comm]);
     size_t count = 0;
     const bool is_plain = events_is_plain(function);
     LogRecord *records = is_plain ? calloc(EVENTS_LIMIT, sizeof *records) : describe_neighbours(call, &count);
@@ -84,7 +84,7 @@ static void log_new_communicator(const MpiCall *call) {
         log_lone_communicator(call, lone_context(call));
         return;
     }
-    Comm *parent = comm_of(call->arguments[function->comm]);
+    ProbeComm *parent = comm_of(call->arguments[function->comm]);
     if (call->id == FUNCTION_Comm_create_group) {
         log_lone_communicator(call, mix(parent->key, (uint64_t)call_integer(call, function->tag)));
         return;
@@ -101,12 +101,12 @@ static void log_new_communicator(const MpiCall *call) {
 }
 
 static void log_opening(const MpiCall *call, Word handle) {
-    Comm *parent = comm_of(call->arguments[call->function->comm]);
+    ProbeComm *parent = comm_of(call->arguments[call->function->comm]);
     log_collective(call, parent, LOG_ALL_TO_ALL);
     comm_add_copy(call->thread, parent, handle);
 }
 
-static void log_pairs(const MpiCall *call, const Comm *window, LogKind kind, int tag, const Ranks *ranks) {
+static void log_pairs(const MpiCall *call, const ProbeComm *window, LogKind kind, int tag, const Ranks *ranks) {
     for (int i = 0; i < ranks->count; i++)
         log_add(call->thread, (LogRecord){(uint8_t)kind, .comm = window->number, .peer = ranks->items[i], .tag = tag});
 }
@@ -118,7 +118,7 @@ static void keep_group(const MpiCall *call, Ranks *ranks) {
 }
 
 static void log_window_sync(const MpiCall *call) {
-    Comm *window = comm_of(call->arguments[call->function->window]);
+    ProbeComm *window = comm_of(call->arguments[call->function->window]);
     if (!comm_is_known(window)) {
         log_add(call->thread, (LogRecord){LOG_UNORDERED});
         return;

@@ -53,7 +53,7 @@ CALL_INLINE LogRecord events_receive(const MpiCall *call, const MpiFunction *fun
     return record;
 }
 
-CALL_INLINE LogPattern events_pattern(const MpiFunction *function, const Comm *comm, MpiBytes bytes) {
+CALL_INLINE LogPattern events_pattern(const MpiFunction *function, const ProbeComm *comm, MpiBytes bytes) {
     // Only with one count for all does a rank know that the others move nothing either.
     if (function->kind != KIND_BARRIER && !bytes.sent && !bytes.received && !comm->remote_size &&
         function->send.form == FORM_COUNT && function->receive.form == FORM_COUNT)
@@ -73,7 +73,7 @@ CALL_INLINE LogPattern events_pattern(const MpiFunction *function, const Comm *c
 }
 
 // Writes what a plain call starts, and returns the end.
-CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *function, const Comm *comm,
+CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
                                        MpiBytes bytes, uint32_t request, LogRecord *at) {
     if (function_is_collective(function)) {
         const int root = function->root ? call_integer(call, function->root) : 0;
@@ -112,7 +112,8 @@ CALL_INLINE uint32_t events_request(const MpiCall *call, const MpiFunction *func
     return 0;
 }
 
-CALL_INLINE void events_log_plain(const MpiCall *call, const MpiFunction *function, const Comm *comm, MpiBytes bytes) {
+CALL_INLINE void events_log_plain(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
+                                  MpiBytes bytes) {
     const bool is_awaited = function_is_collective(function) || events_has_source(call, function) ||
                             (function->kind == KIND_SYNCHRONOUS_SEND && events_has_target(call, function));
     const uint32_t request = events_request(call, function, is_awaited);

@@ -5,21 +5,21 @@
 typedef struct {
     TableEntry entry;
     TrafficGroup *record;
-} Group;
+} RankGroup;
 
-static Table table = TABLE_EMPTY(table); // by key
-static Group groups[TRAFFIC_GROUP_LIMIT];
+static HandleTable table = TABLE_EMPTY(table); // by key
+static RankGroup groups[TRAFFIC_GROUP_LIMIT];
 
 static uint32_t count_making(const TrafficGroup *model) {
     table_lock(&table);
-    Group *group = (Group *)*table_find(&table, (Word)model->key);
+    RankGroup *group = (RankGroup *)*table_find(&table, (Word)model->key);
     TrafficGroup *record = group ? group->record : NULL;
     if (!group && table.count < TRAFFIC_GROUP_LIMIT &&
         (record = probe_spool_add(TRAFFIC_SPOOL_GROUP, NULL, sizeof *record))) {
         *record = *model;
         record->number = TRAFFIC_FIRST_GROUP + (uint32_t)table.count;
         group = &groups[table.count];
-        *group = (Group){{.handle = (Word)model->key}, record};
+        *group = (RankGroup){{.handle = (Word)model->key}, record};
         table_add(&table, &group->entry);
     }
     if (record)
@@ -41,7 +41,7 @@ static uint64_t hash_members(GroupQuery *get_group, Word handle, int size) {
     return hash;
 }
 
-static uint64_t members_of(const Comm *comm, Word handle) {
+static uint64_t members_of(const ProbeComm *comm, Word handle) {
     const uint64_t local = hash_members(mpi.comm_group, handle, comm->size);
     return comm->remote_size ? local + hash_members(mpi.comm_remote_group, handle, comm->remote_size) : local;
 }
@@ -56,7 +56,7 @@ static void add_topology(TrafficGroup *model, Word handle) {
         model->key = mix(model->key, 2 * (uint64_t)model->extents[i] + (model->is_periodic[i] != 0));
 }
 
-static TrafficGroup describe(const Comm *comm, MpiFunctionId function, const Comm *parent) {
+static TrafficGroup describe(const ProbeComm *comm, MpiFunctionId function, const ProbeComm *parent) {
     return (TrafficGroup){.key = mix(mix(comm->members, function), parent ? parent->members : 0),
                           .birth = comm->key,
                           .parent = parent ? parent->group : TRAFFIC_OTHER_GROUP,
@@ -68,7 +68,7 @@ static TrafficGroup describe(const Comm *comm, MpiFunctionId function, const Com
 }
 
 void groups_start(void) {
-    Comm *self = comm_find(abi.self);
+    ProbeComm *self = comm_find(abi.self);
     if (!comm_is_known(self))
         return;
     self->members = self->key;
@@ -76,10 +76,10 @@ void groups_start(void) {
     self->group = count_making(&model);
 }
 
-void groups_add(const MpiCall *call, const Comm *parent) {
+void groups_add(const MpiCall *call, const ProbeComm *parent) {
     const MpiFunctionId id = call->id;
     const Word handle = call_handle(call, call->function->new_comm);
-    Comm *comm = comm_find(handle);
+    ProbeComm *comm = comm_find(handle);
     if (!comm_is_known(comm))
         return;
     if (id == FUNCTION_Intercomm_create) // its two sides have different parents

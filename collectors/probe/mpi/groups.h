@@ -7,6 +7,6 @@
 
 // Call both after comm.h has added the communicators. `parent` may be NULL.
 void groups_start(void);
-void groups_add(const MpiCall *call, const Comm *parent);
+void groups_add(const MpiCall *call, const ProbeComm *parent);
 
 #pragma GCC visibility pop

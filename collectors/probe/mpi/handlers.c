@@ -6,7 +6,7 @@
 enum { HANDLER_LIMIT = 256 };
 
 PROBE_THREAD_LOCAL bool handlers_have_run;
-bool handlers_are_unseen;
+bool handlers_are_unwrapped;
 
 static Word handlers[HANDLER_LIMIT];
 
@@ -56,7 +56,7 @@ Word handlers_relay(Word handler) {
             return (Word)relay_at(i);
     }
     const ProbeThread *thread = probe_thread();
-    if (!__atomic_exchange_n(&handlers_are_unseen, true, __ATOMIC_RELAXED) && thread) {
+    if (!__atomic_exchange_n(&handlers_are_unwrapped, true, __ATOMIC_RELAXED) && thread) {
         probe_fail("The program has more than %d functions that handle MPI errors. Its later calls are only timed.",
                    HANDLER_LIMIT);
         log_cut(thread);

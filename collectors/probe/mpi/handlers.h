@@ -9,7 +9,7 @@
 // Set when a handler runs in this thread.
 extern PROBE_THREAD_LOCAL bool handlers_have_run;
 // Some handler would run unnoticed, so no call can be known to have succeeded.
-extern bool handlers_are_unseen;
+extern bool handlers_are_unwrapped;
 
 // Returns the function to give MPI in place of the program's handler.
 Word handlers_relay(Word handler);

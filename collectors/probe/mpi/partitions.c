@@ -9,7 +9,7 @@ static bool is_sender(const Partitions *partitions) {
 }
 
 // Requests match once, in the order in which they were made, so each pair of them gets tags of its own.
-Partitions *partitions_new(const MpiCall *call, const Comm *comm, LogRecord message) {
+Partitions *partitions_new(const MpiCall *call, const ProbeComm *comm, LogRecord message) {
     const int count = call_integer(call, call->function->partitions);
     const uint64_t route = (uint64_t)(uint32_t)message.peer << 32 | (uint32_t)message.tag;
     const uint64_t order = comm_count_use(mix(mix(comm->key, message.kind), route));

@@ -16,7 +16,7 @@ typedef struct Partitions {
 } Partitions;
 
 // For MPI_Psend_init or MPI_Precv_init, whose `message` is as for an ordinary one. NULL without memory.
-Partitions *partitions_new(const MpiCall *call, const Comm *comm, LogRecord message);
+Partitions *partitions_new(const MpiCall *call, const ProbeComm *comm, LogRecord message);
 // Logs what begins with the round.
 void partitions_start(const MpiCall *call, Partitions *partitions);
 // Logs a whole call of MPI_Pready or the like, or of MPI_Parrived. False if there is nothing to log of it.

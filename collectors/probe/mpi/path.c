@@ -41,7 +41,7 @@ void path_pass(MpiCall *call) {
 
 void path_take_route(MpiCall *call) {
     const MpiFunction *function = call->function;
-    const Comm *comm = comm_of(call->arguments[function->comm]);
+    const ProbeComm *comm = comm_of(call->arguments[function->comm]);
     if (!comm_is_known(comm) || !sessions_are_open() ||
         (function->target && call_integer(call, function->target) >= comm_peer_count(comm)))
         return;
@@ -80,7 +80,7 @@ static void end_success(MpiCall *call) {
     const bool has_neighbours = function_has_neighbours(function);
     if (has_neighbours && !comm_neighbours(call->arguments[function->comm], &call->sources, &call->targets))
         log_cut(call->thread);
-    const Comm *comm = traffic_comm_of(call);
+    const ProbeComm *comm = traffic_comm_of(call);
     if (comm && function->request)
         traffic_thread(call)->latest_group = comm->group;
     const MpiBytes bytes = events_log_other(call, bytes_of_call(call, function));

@@ -79,7 +79,7 @@ CALL_INLINE void path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *
         call->totals->calls++;
     thread->record->mpi_function = id;
     mpi_caller = (uintptr_t)caller;
-    handlers_have_run = handlers_are_unseen;
+    handlers_have_run = handlers_are_unwrapped;
     if (function_polls(function))
         probe_runtime_enter_at(thread, polls_enter(thread));
     if (__builtin_expect(probe_has_mpi_hooks, 0))
@@ -101,12 +101,12 @@ CALL_INLINE void path_end_plain(const MpiCall *call, const MpiFunction *function
     const MpiBytes bytes = bytes_of_call(call, function);
     path_count(call, bytes);
     if (path_has_route(function) && __builtin_expect(call->route.is_taken, 0)) {
-        const Comm comm = {.number = call->route.number, .group = call->route.group};
+        const ProbeComm comm = {.number = call->route.number, .group = call->route.group};
         traffic_count_plain(call, function, &comm, call->route.target, bytes);
         events_log_plain(call, function, &comm, bytes);
         return;
     }
-    const Comm *comm = function->comm ? comm_of(call->arguments[function->comm]) : &comm_world;
+    const ProbeComm *comm = function->comm ? comm_of(call->arguments[function->comm]) : &comm_world;
     traffic_count_plain(call, function, comm, traffic_target(call, function, comm), bytes);
     events_log_plain(call, function, comm, bytes);
 }

@@ -19,7 +19,7 @@ typedef struct {
 } Request;
 
 // Its lock guards the rest too.
-static Table table = TABLE_EMPTY(table);
+static HandleTable table = TABLE_EMPTY(table);
 static TableEntry *spares;
 static uint64_t newest;
 static size_t status_demand; // wildcards and cancellations that need a status

@@ -8,7 +8,7 @@ enum { SPINS = 1000, NAP_NS = 1000 };
 
 // A mutex would double the cost of the usual case, in which the lock is free. The holder may need this core, hence the
 // nap; unlike nanosleep itself, the system call is no point of cancellation.
-void table_wait_for_lock(Table *table) {
+void table_wait_for_lock(HandleTable *table) {
     do {
         for (int spins = 1; __atomic_load_n(&table->is_locked, __ATOMIC_RELAXED); spins++)
             if (spins >= SPINS)
@@ -17,7 +17,7 @@ void table_wait_for_lock(Table *table) {
 }
 
 // Without memory the chains only get longer.
-void table_grow(Table *table) {
+void table_grow(HandleTable *table) {
     const size_t size = table->mask + 1;
     TableEntry **old = table->buckets, **grown = (TableEntry **)calloc(2 * size, sizeof *grown);
     if (!grown)
@@ -37,7 +37,7 @@ void table_grow(Table *table) {
         free((void *)old);
 }
 
-TableEntry *table_find_or_add(Table *table, Word handle, size_t size) {
+TableEntry *table_find_or_add(HandleTable *table, Word handle, size_t size) {
     TableEntry *entry = *table_find(table, handle);
     if (!entry && (entry = calloc(1, size))) {
         entry->handle = handle;

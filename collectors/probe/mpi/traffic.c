@@ -94,7 +94,7 @@ void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes) 
     cell->ticks += call->left - call->entered;
 }
 
-const Comm *traffic_comm_of(const MpiCall *call) {
+const ProbeComm *traffic_comm_of(const MpiCall *call) {
     const MpiFunction *function = call->function;
     if (function->frees && function_has_group(function))
         return call->freed ? call->freed : comm_find(0);
@@ -103,7 +103,7 @@ const Comm *traffic_comm_of(const MpiCall *call) {
     return function->file ? comm_find(call->arguments[function->file]) : NULL;
 }
 
-void traffic_count_other(const MpiCall *call, const Comm *comm, MpiBytes bytes) {
+void traffic_count_other(const MpiCall *call, const ProbeComm *comm, MpiBytes bytes) {
     if (call->function->kind == KIND_NEW_COMMUNICATOR)
         groups_add(call, comm);
     if (function_is_collective(call->function) && !call->function->is_persistent)

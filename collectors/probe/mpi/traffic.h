@@ -1,6 +1,7 @@
 // Exact totals, kept in the spool by each thread: of the messages to each world rank, and of the calls on each group.
 #pragma once
 
+#include "base/mix.h"
 #include "collectors/probe/mpi/comm.h"
 #include "collectors/spool/traffic.h"
 
@@ -24,16 +25,16 @@ TrafficCell *traffic_seek(const ProbeThread *thread, uint64_t key);
 bool traffic_find_sizes(const ProbeThread *thread);
 void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes);
 // For a call that is neither plain nor a completion, once it is logged.
-void traffic_count_other(const MpiCall *call, const Comm *comm, MpiBytes bytes);
+void traffic_count_other(const MpiCall *call, const ProbeComm *comm, MpiBytes bytes);
 // What the call works on, even if that is a window or a file; NULL if nothing.
-const Comm *traffic_comm_of(const MpiCall *call);
+const ProbeComm *traffic_comm_of(const MpiCall *call);
 
 static inline TrafficThread *traffic_thread(const MpiCall *call) {
     return &traffic_threads[call->thread->index];
 }
 
 static inline size_t traffic_slot(const TrafficThread *state, uint64_t key) {
-    return (size_t)(key * 0x9e3779b97f4a7c15u >> 40) & state->mask;
+    return mix_cheaply(key) >> 8 & state->mask;
 }
 
 static inline TrafficCell *traffic_cell(const MpiCall *call, uint64_t key) {
@@ -61,7 +62,7 @@ CALL_INLINE void traffic_count_operation(const MpiCall *call, uint32_t group, ui
 }
 
 // The world rank that a call sends to, or what stands in its place.
-CALL_INLINE int traffic_target(const MpiCall *call, const MpiFunction *function, const Comm *comm) {
+CALL_INLINE int traffic_target(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm) {
     if (function_is_collective(function))
         return TRAFFIC_COLLECTIVE;
     const int target = function->target ? call_integer(call, function->target) : TRAFFIC_NO_PEER;
@@ -71,8 +72,8 @@ CALL_INLINE int traffic_target(const MpiCall *call, const MpiFunction *function,
                                                       : comm_world_rank(comm, call->arguments[function->comm], target);
 }
 
-CALL_INLINE void traffic_count_plain(const MpiCall *call, const MpiFunction *function, const Comm *comm, int target,
-                                     MpiBytes bytes) {
+CALL_INLINE void traffic_count_plain(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
+                                     int target, MpiBytes bytes) {
     if (!function->comm)
         return;
     if (function->request)

@@ -12,7 +12,7 @@ typedef struct {
 
 uint64_t types_recent[1 << TYPES_RECENT_BITS];
 
-static Table table = TABLE_EMPTY(table);
+static HandleTable table = TABLE_EMPTY(table);
 
 // Needs the lock.
 static void update_recent(const Type *type) {

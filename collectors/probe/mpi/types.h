@@ -2,6 +2,7 @@
 // while a call is using it, and MPI must not be asked about it after that.
 #pragma once
 
+#include "base/mix.h"
 #include "collectors/probe/mpi/abi.h"
 
 #pragma GCC visibility push(hidden)
@@ -18,7 +19,7 @@ void types_withdraw(Word handle);
 uint64_t types_find_size(Word handle, uint64_t entered);
 
 static inline uint64_t *types_recent_place(Word type) {
-    return &types_recent[(uint64_t)type * 0x9e3779b97f4a7c15u >> (64 - TYPES_RECENT_BITS)];
+    return &types_recent[mix_cheaply((uint64_t)type) >> (32 - TYPES_RECENT_BITS)];
 }
 
 // For a call that began at `entered`, and that has succeeded with this type.

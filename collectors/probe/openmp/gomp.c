@@ -6,7 +6,7 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr): arguments are forwarded as words
 
-typedef GompWord Word;
+typedef GompWord GompWord;
 typedef GompCall Call;
 
 enum { GOMP_LIMIT = 8, TEST_OFFSET = ENTRY_omp_test_lock - ENTRY_omp_set_lock };
@@ -15,14 +15,14 @@ PROBE_THREAD_LOCAL uintptr_t gomp_caller;
 static Gomp gomps[GOMP_LIMIT];
 
 // A function ignores the arguments beyond its own.
-static inline Word forward(const Call *call) {
-    return ((Word(*)(Word, Word))call->gomp->functions[call->id])(call->arguments[0], call->arguments[1]);
+static inline GompWord forward(const Call *call) {
+    return ((GompWord(*)(GompWord, GompWord))call->gomp->functions[call->id])(call->arguments[0], call->arguments[1]);
 }
 
-static Word forward_all(const Call *call) {
-    const Word *a = call->arguments;
-    return ((Word(*)(Word, ...))call->gomp->functions[call->id])(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8],
-                                                                 a[9], a[10], a[11], a[12], a[13], a[14], a[15]);
+static GompWord forward_all(const Call *call) {
+    const GompWord *a = call->arguments;
+    return ((GompWord(*)(GompWord, ...))call->gomp->functions[call->id])(
+        a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11], a[12], a[13], a[14], a[15]);
 }
 
 // The thread is left in the region's last barrier, which libgomp enters after this has returned.
@@ -42,46 +42,46 @@ static void run_member(void *context) {
     team_member_end(&task);
 }
 
-static Word run_PARALLEL(Call *call) {
+static GompWord run_PARALLEL(Call *call) {
     void *data = (void *)call->arguments[1];
-    const Word reductions = call->id == ENTRY_GOMP_parallel_reductions ? *(Word *)data : 0;
+    const GompWord reductions = call->id == ENTRY_GOMP_parallel_reductions ? *(GompWord *)data : 0;
     Team *team = team_fork(
         call->thread, (TeamOrders){reductions, (void (*)(void *))call->arguments[0], data, call->gomp, call->place});
     if (!team)
         return forward_all(call);
-    call->arguments[0] = (Word)run_member;
-    call->arguments[1] = (Word)team;
-    const Word result = forward_all(call);
+    call->arguments[0] = (GompWord)run_member;
+    call->arguments[1] = (GompWord)team;
+    const GompWord result = forward_all(call);
     team_join(call->thread, team);
     return result;
 }
 
-static Word pass_barrier(Call *call, ConstructKind kind) {
+static GompWord pass_barrier(Call *call, ConstructKind kind) {
     SpoolConstruct *outer = team_barrier_arrive(call->thread, kind, call->place);
-    const Word result = forward(call);
+    const GompWord result = forward(call);
     team_barrier_leave(call->thread, outer);
     return result;
 }
 
-static Word run_BARRIER(Call *call) {
+static GompWord run_BARRIER(Call *call) {
     return pass_barrier(call, call->kind);
 }
 
-static Word run_SHARING_END(Call *call) {
+static GompWord run_SHARING_END(Call *call) {
     wait_visit(call->thread, call->kind, call->place);
     return pass_barrier(call, CONSTRUCT_IMPLICIT_BARRIER);
 }
 
-static Word run_COUNTED(Call *call) {
+static GompWord run_COUNTED(Call *call) {
     wait_visit(call->thread, call->kind, call->place);
     return forward(call);
 }
 
 // The thread that is to run the block gets NULL at once. It meets the others in GOMP_single_copy_end.
-static Word run_COPY(Call *call) {
+static GompWord run_COPY(Call *call) {
     wait_visit(call->thread, call->kind, call->place);
     SpoolConstruct *outer = team_barrier_arrive(call->thread, CONSTRUCT_IMPLICIT_BARRIER, call->place);
-    const Word result = forward(call);
+    const GompWord result = forward(call);
     if (result)
         team_barrier_leave(call->thread, outer);
     else
@@ -94,19 +94,19 @@ static inline uint64_t section_object(const Call *call) {
     return call->arguments[0] ? call->arguments[0] : call->kind * SPOOL_ALIGNMENT;
 }
 
-static Word wait_in(Call *call, SpoolConstruct *construct) {
+static GompWord wait_in(Call *call, SpoolConstruct *construct) {
     SpoolConstruct *outer = wait_switch(call->thread, construct);
-    const Word result = forward(call);
+    const GompWord result = forward(call);
     wait_switch(call->thread, outer);
     return result;
 }
 
-static Word run_WAIT(Call *call) {
+static GompWord run_WAIT(Call *call) {
     return wait_in(call, wait_construct(call->thread, call->kind, call->place));
 }
 
-static Word acquire(Call *call, SpoolConstruct *construct, uint64_t object) {
-    const Word result = wait_in(call, construct);
+static GompWord acquire(Call *call, SpoolConstruct *construct, uint64_t object) {
+    const GompWord result = wait_in(call, construct);
     wait_acquire(call->thread, object, 0);
     return result;
 }
@@ -116,16 +116,16 @@ static void release(const Call *call, uint64_t object) {
     wait_release(call->thread, object, 0);
 }
 
-static Word run_ACQUIRE(Call *call) {
+static GompWord run_ACQUIRE(Call *call) {
     return acquire(call, wait_visit(call->thread, call->kind, call->place), team_order());
 }
 
-static Word run_RELEASE(Call *call) {
+static GompWord run_RELEASE(Call *call) {
     release(call, team_order());
     return forward(call);
 }
 
-static Word run_DOACROSS(Call *call) {
+static GompWord run_DOACROSS(Call *call) {
     SpoolConstruct *outer = wait_switch(call->thread, wait_visit(call->thread, call->kind, call->place));
     forward_all(call);
     wait_switch(call->thread, outer);
@@ -133,22 +133,22 @@ static Word run_DOACROSS(Call *call) {
     return 0;
 }
 
-static inline Word run_ENTER(Call *call) {
+static inline GompWord run_ENTER(Call *call) {
     SpoolConstruct *construct = wait_visit(call->thread, call->kind, call->place);
     const uint64_t object = section_object(call);
     return contention_join(object) ? acquire(call, construct, object) : forward(call);
 }
 
-static inline Word run_EXIT(Call *call) {
+static inline GompWord run_EXIT(Call *call) {
     if (contention_leave(section_object(call)))
         release(call, section_object(call));
     return forward(call);
 }
 
-static inline Word run_SET(Call *call) {
-    const Word lock = call->arguments[0];
+static inline GompWord run_SET(Call *call) {
+    const GompWord lock = call->arguments[0];
     SpoolConstruct *construct = wait_visit(call->thread, call->kind, call->place);
-    if (((int (*)(Word))call->gomp->functions[call->id + TEST_OFFSET])(lock))
+    if (((int (*)(GompWord))call->gomp->functions[call->id + TEST_OFFSET])(lock))
         return 0;
     contention_join(lock);
     acquire(call, construct, lock);
@@ -157,12 +157,12 @@ static inline Word run_SET(Call *call) {
 }
 
 // A thread that has just failed is likely to try again, so the release is logged for it.
-static inline Word run_TEST(Call *call) {
-    static PROBE_THREAD_LOCAL Word wanted;
-    const Word lock = call->arguments[0], result = wanted == lock ? run_WAIT(call) : forward(call);
+static inline GompWord run_TEST(Call *call) {
+    static PROBE_THREAD_LOCAL GompWord wanted;
+    const GompWord lock = call->arguments[0], result = wanted == lock ? run_WAIT(call) : forward(call);
     if (wanted == lock && (int)result)
         wait_acquire(call->thread, lock, 0);
-    const Word next = (int)result ? 0 : lock;
+    const GompWord next = (int)result ? 0 : lock;
     if (wanted && wanted != next)
         contention_leave(wanted);
     if (next && wanted != next)
@@ -171,7 +171,7 @@ static inline Word run_TEST(Call *call) {
     return result;
 }
 
-static inline Word run_UNSET(Call *call) {
+static inline GompWord run_UNSET(Call *call) {
     if (contention_exists(call->arguments[0]))
         release(call, call->arguments[0]);
     return forward(call);
@@ -180,13 +180,13 @@ static inline Word run_UNSET(Call *call) {
 #define run_TASK gomp_run_task
 #define run_TASKLOOP gomp_run_taskloop
 
-static Word run_GROUP_BEGIN(Call *call) {
+static GompWord run_GROUP_BEGIN(Call *call) {
     task_group_begin();
     return forward(call);
 }
 
-static Word run_TASKWAIT(Call *call) {
-    const Word result = wait_in(call, wait_visit(call->thread, call->kind, call->place));
+static GompWord run_TASKWAIT(Call *call) {
+    const GompWord result = wait_in(call, wait_visit(call->thread, call->kind, call->place));
     if (call->kind == CONSTRUCT_TASKGROUP) {
         task_group_end(call->thread);
     } else if (call->arguments[0]) {
@@ -200,24 +200,24 @@ static Word run_TASKWAIT(Call *call) {
 }
 
 // For a call that is not measured.
-static Word pass_on(Call *call, size_t arity) {
+static GompWord pass_on(Call *call, size_t arity) {
     gomp_caller = call->place;
-    const Word result = arity > 2 ? forward_all(call) : forward(call);
+    const GompWord result = arity > 2 ? forward_all(call) : forward(call);
     if (!call->gomp->is_gnu)
         ompt_abandon_lock();
     return result;
 }
 
 #define PARAMETERS_0 void
-#define PARAMETERS_1 Word a
-#define PARAMETERS_2 Word a, Word b
-#define PARAMETERS_4 Word a, Word b, Word c, Word d
-#define PARAMETERS_5 PARAMETERS_4, Word e
-#define PARAMETERS_7 PARAMETERS_5, Word f, Word g
-#define PARAMETERS_8 PARAMETERS_7, Word h
-#define PARAMETERS_10 PARAMETERS_8, Word i, Word j
-#define PARAMETERS_11 PARAMETERS_10, Word k
-#define PARAMETERS_16 PARAMETERS_11, Word l, Word m, Word n, Word o, Word p
+#define PARAMETERS_1 GompWord a
+#define PARAMETERS_2 GompWord a, GompWord b
+#define PARAMETERS_4 GompWord a, GompWord b, GompWord c, GompWord d
+#define PARAMETERS_5 PARAMETERS_4, GompWord e
+#define PARAMETERS_7 PARAMETERS_5, GompWord f, GompWord g
+#define PARAMETERS_8 PARAMETERS_7, GompWord h
+#define PARAMETERS_10 PARAMETERS_8, GompWord i, GompWord j
+#define PARAMETERS_11 PARAMETERS_10, GompWord k
+#define PARAMETERS_16 PARAMETERS_11, GompWord l, GompWord m, GompWord n, GompWord o, GompWord p
 #define ARGUMENTS_0 0
 #define ARGUMENTS_1 a
 #define ARGUMENTS_2 a, b
@@ -233,7 +233,7 @@ static Word pass_on(Call *call, size_t arity) {
         f(6, __VA_ARGS__) f(7, __VA_ARGS__)
 
 // The function that a region or a task is to run tells its place even after a tail call.
-__attribute__((always_inline)) static inline Word dispatch(Call *call, Word (*run)(Call *), size_t arity) {
+__attribute__((always_inline)) static inline GompWord dispatch(Call *call, GompWord (*run)(Call *), size_t arity) {
     const bool has_body = call->kind == CONSTRUCT_PARALLEL || call->kind == CONSTRUCT_CREATE_TASK;
     call->place = has_body ? call->arguments[0] : team_place(call->place);
     call->thread = call->gomp->is_gnu ? wait_outside_mpi(probe_thread()) : NULL;
@@ -245,8 +245,8 @@ __attribute__((always_inline)) static inline Word dispatch(Call *call, Word (*ru
 }
 
 #define WRAPPER(index, shape, name, arity, construct)                                                                  \
-    static Word wrapper_##index##_##name(PARAMETERS_##arity) {                                                         \
-        Word arguments[(arity) > 2 ? 16 : 2] = {ARGUMENTS_##arity};                                                    \
+    static GompWord wrapper_##index##_##name(PARAMETERS_##arity) {                                                     \
+        GompWord arguments[(arity) > 2 ? 16 : 2] = {ARGUMENTS_##arity};                                                \
         Call call = {&gomps[index], ENTRY_##name, CONSTRUCT_##construct, NULL, CODE_CALLER, arguments};                \
         return dispatch(&call, run_##shape, arity);                                                                    \
     }

@@ -31,7 +31,7 @@ typedef struct {
     void *data;
     Copier *copy;
     long size, alignment;
-} Work;
+} TaskWork;
 
 typedef struct {
     ProbeThread *thread; // NULL if the work goes as it came
@@ -69,8 +69,8 @@ static void copy_envelope(void *to, void *from) {
 // Work without a copier must not get one: libgomp would then run it even after its group was cancelled.
 static void pack(Parcel *parcel, const GompCall *call) {
     GompWord *arguments = call->arguments;
-    const Work *work = &(Work){(Body *)arguments[0], (void *)arguments[1], (Copier *)arguments[2], (long)arguments[3],
-                               (long)arguments[4]};
+    const TaskWork *work = &(TaskWork){(Body *)arguments[0], (void *)arguments[1], (Copier *)arguments[2],
+                                       (long)arguments[3], (long)arguments[4]};
     const uintptr_t place = call->place;
     parcel->thread = call->thread;
     const size_t size = (size_t)work->size, wanted = (size_t)work->alignment;

@@ -102,8 +102,7 @@ static bool start_process(void) {
 
 static void start_thread(ProbeThread *thread) {
     is_program_thread = true;
-    for (int count = thread_count; count <= thread->index; count = thread_count)
-        __sync_bool_compare_and_swap(&thread_count, count, thread->index + 1);
+    probe_raise_count(&thread_count, thread);
 }
 
 const ProbeModule written_module = {.name = "written", .process_start = start_process, .thread_start = start_thread};

@@ -21,6 +21,7 @@ static bool is_named(const char *path, const char *const *prefixes) {
     return false;
 }
 
+// These names are not rules of the dictionary, since handing them over would cost every process.
 static CodeKind kind_of(const char *path) {
     static const char *const openmp[] = {"libgomp",  "libomp.",   "libomp-",  "libomp5",  "libiomp",
                                          "libnvomp", "libcraymp", "libxlsmp", "libfjomp", NULL};
@@ -33,16 +34,17 @@ static CodeKind kind_of(const char *path) {
 typedef struct {
     uintptr_t address, start, end, offset;
     const char *path;
-} Search;
+} SegmentSearch;
 
 static int find_segment(struct dl_phdr_info *object, size_t size, void *context) {
     (void)size;
-    Search *search = context;
+    SegmentSearch *search = context;
     for (size_t i = 0; i < object->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && search->address - start < segment->p_memsz) {
-            *search = (Search){search->address, start, start + segment->p_memsz, segment->p_offset, object->dlpi_name};
+            *search =
+                (SegmentSearch){search->address, start, start + segment->p_memsz, segment->p_offset, object->dlpi_name};
             return 1;
         }
     }
@@ -54,7 +56,7 @@ Code *code_at(uintptr_t address) {
     for (size_t i = 0; i < count && i < SEGMENT_LIMIT; i++)
         if (address < __atomic_load_n(&segments[i].end, __ATOMIC_ACQUIRE) && address >= segments[i].start)
             return &segments[i];
-    Search search = {.address = address};
+    SegmentSearch search = {.address = address};
     if (!dl_iterate_phdr(find_segment, &search))
         return NULL;
     const size_t index = __atomic_fetch_add(&segment_count, 1, __ATOMIC_RELAXED);
@@ -67,7 +69,7 @@ Code *code_at(uintptr_t address) {
 }
 
 static void record_segment(void *context) {
-    Search *search = context;
+    SegmentSearch *search = context;
     char resolved[PATH_MAX];
     if (!dl_iterate_phdr(find_segment, search))
         return;
@@ -82,7 +84,7 @@ static void record_segment(void *context) {
 void code_record(uintptr_t address) {
     Code *code = code_at(address);
     if (code && !__atomic_exchange_n(&code->is_recorded, true, __ATOMIC_RELAXED))
-        probe_run_aside(record_segment, &(Search){.address = address});
+        probe_run_aside(record_segment, &(SegmentSearch){.address = address});
 }
 
 void code_forget_recorded(void) {

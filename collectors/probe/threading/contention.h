@@ -3,6 +3,12 @@
 // A lock has a count, found by its address. Where the lock can be tried, the count is of the threads whose try failed,
 // and stays in every core's cache while nobody waits. Elsewhere each thread counts itself before it asks for the lock
 // and until it gives it up. Locks that share a count are timed needlessly, and no more.
+//
+// The counts never decide who gets a lock, only what is logged: a waiter joins before it blocks, and a holder looks, or
+// leaves, as it releases, and logs its release if anybody is counted. Where all join, the changes of one count have one
+// order, so a thread that found the holder counted is seen by it. Where the lock is tried, the holder may look between
+// a failed try and the join; that wait is still timed, but no release is logged for it. A thread that is cancelled
+// while it is counted makes later releases be logged needlessly.
 #pragma once
 
 #include "collectors/probe/probe.h"

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/mix.h"
 #include "collectors/probe/core.h"
 #include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/threading/code.h"
@@ -73,7 +74,7 @@ static ProbeThread *working_thread(uintptr_t caller) {
 }
 
 static size_t bucket_of(const void *object) {
-    return (size_t)((uint64_t)(uintptr_t)object * 0x9e3779b97f4a7c15u >> (64 - BUCKET_BITS));
+    return mix_cheaply((uintptr_t)object) >> (32 - BUCKET_BITS);
 }
 
 typedef struct {
@@ -112,7 +113,7 @@ static SpoolRole role_of(const ProbeThread *parent, uintptr_t routine) {
         return code && code->kind == CODE_LIBRARY ? SPOOL_ROLE_LIBRARY : SPOOL_ROLE_PROGRAM;
     if (wait_has_noted(OPENMP_REPORTED))
         return 0;
-    wait_note(OPENMP_UNSEEN);
+    wait_note(OPENMP_UNREPORTED);
     if (has_other_tool())
         wait_note(OPENMP_OTHER_TOOL);
     return SPOOL_ROLE_PROGRAM;

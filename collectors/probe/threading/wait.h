@@ -1,6 +1,7 @@
 // Moves a thread between useful work and the constructs of OpenMP and POSIX threads, for the profile and for the log.
 #pragma once
 
+#include "base/mix.h"
 #include "collectors/probe/log.h"
 #include "collectors/probe/probe.h"
 #include "collectors/spool/threading.h"
@@ -24,7 +25,7 @@ extern Waiter waiters[PROBE_THREAD_LIMIT];
 __attribute__((cold)) SpoolConstruct *wait_add_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place);
 
 static inline SpoolConstruct *wait_slot(const Waiter *waiter, ConstructKind kind, uintptr_t place) {
-    for (size_t slot = (size_t)((place + kind) * 0x9e3779b97f4a7c15u >> 32);; slot++) {
+    for (size_t slot = mix_cheaply(place + kind);; slot++) {
         SpoolConstruct *construct = &waiter->table[slot & (waiter->capacity - 1)];
         if ((construct->kind == kind && construct->place == place) || !construct->kind)
             return construct;

@@ -101,7 +101,7 @@ static int lock_directory(const char *path, Error *error) {
 
 static bool has_living_rank(const char *path) {
     Arena arena = {0};
-    const Listing ranks = listing_of(arena_format(&arena, "%s/" SPOOL_NODE_RANKS, path), "*", &arena);
+    const PathList ranks = listing_of(arena_format(&arena, "%s/" SPOOL_NODE_RANKS, path), "*", &arena);
     size_t dead = 0;
     while (dead < ranks.count && owner_state(files_base_name(ranks.items[dead])) != OWNER_ALIVE)
         unlink(ranks.items[dead++]);
@@ -128,7 +128,7 @@ static bool publish(const char *path, int directory, bool is_final) {
 
 // The daemon's lock, or -1 if a daemon has it.
 static int take_daemon_lock(int directory) {
-    const int lock = openat(directory, SPOOL_NODE_KEEPER, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const int lock = openat(directory, SPOOL_NODE_DAEMON, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0)
         return lock;
     close(lock);
@@ -144,7 +144,7 @@ static bool is_own_name(const char *path) {
 
 void node_finish_abandoned(const char *parent) {
     Arena arena = {0};
-    const Listing paths = listing_of(parent_or_default(parent), PREFIX "*", &arena);
+    const PathList paths = listing_of(parent_or_default(parent), PREFIX "*", &arena);
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
         const int directory = is_own_name(path) ? lock_directory(path, &(Error){0}) : -1;
@@ -159,8 +159,8 @@ void node_finish_abandoned(const char *parent) {
     arena_free(&arena);
 }
 
-void node_list_orphans(Listing *orphans, Arena *arena) {
-    const Listing paths = listing_of(parent_or_default(NULL), PREFIX "*", arena);
+void node_list_orphans(PathList *orphans, Arena *arena) {
+    const PathList paths = listing_of(parent_or_default(NULL), PREFIX "*", arena);
     for (size_t i = 0; i < paths.count; i++) {
         char target[PATH_MAX];
         const int directory = is_own_name(paths.items[i]) ? lock_directory(paths.items[i], &(Error){0}) : -1;
@@ -355,9 +355,9 @@ const char *node_local_files(const char *local, Arena *arena) {
 }
 
 // This host's directories that still hold a part of the pass.
-static Listing list_local(const char *shared, Arena *arena) {
-    const Listing files = listing_of(shared, "*" NODE_FILE_SUFFIX, arena);
-    Listing paths = {0};
+static PathList list_local(const char *shared, Arena *arena) {
+    const PathList files = listing_of(shared, "*" NODE_FILE_SUFFIX, arena);
+    PathList paths = {0};
     for (size_t i = 0; i < files.count; i++) {
         // The files of other hosts need not be opened.
         const NodeHeader header = text_starts(files_base_name(files.items[i]), node_name())
@@ -371,7 +371,7 @@ static Listing list_local(const char *shared, Arena *arena) {
 
 bool node_has_ranks(const char *shared) {
     Arena arena = {0};
-    const Listing paths = list_local(shared, &arena);
+    const PathList paths = list_local(shared, &arena);
     bool has_one = false;
     for (size_t i = 0; i < paths.count; i++)
         has_one |= has_living_rank(paths.items[i]);
@@ -381,7 +381,7 @@ bool node_has_ranks(const char *shared) {
 
 static void end_local(const char *shared, bool publishes) {
     Arena arena = {0};
-    const Listing paths = list_local(shared, &arena);
+    const PathList paths = list_local(shared, &arena);
     for (size_t i = 0; i < paths.count; i++) {
         const int directory = lock_directory(paths.items[i], &(Error){0});
         if (directory < 0)
@@ -389,7 +389,7 @@ static void end_local(const char *shared, bool publishes) {
         if (!publishes)
             files_remove_tree(paths.items[i]);
         else if (!publish(paths.items[i], directory, true))
-            unlinkat(directory, SPOOL_NODE_KEEPER, 0);
+            unlinkat(directory, SPOOL_NODE_DAEMON, 0);
         close(directory);
     }
     arena_free(&arena);

@@ -17,6 +17,6 @@ void node_discard(const char *shared);
 // The probe's directory inside a node's, if that is on this host and this user's; else NULL.
 const char *node_local_files(const char *local, Arena *arena);
 // Adds the directories in this host's temporary space whose pass is gone.
-void node_list_orphans(Listing *orphans, Arena *arena);
+void node_list_orphans(PathList *orphans, Arena *arena);
 // Valid until the next call.
 const char *node_name(void);

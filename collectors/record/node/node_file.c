@@ -118,8 +118,8 @@ NodeHeader node_file_header(const char *path) {
 
 bool node_files_pending(const char *directory, uint64_t *bytes) {
     Arena arena = {0};
-    const Listing parts = listing_of(directory, "*" NODE_FILE_SUFFIX ".part", &arena);
-    const Listing paths = listing_of(directory, "*" NODE_FILE_SUFFIX, &arena);
+    const PathList parts = listing_of(directory, "*" NODE_FILE_SUFFIX ".part", &arena);
+    const PathList paths = listing_of(directory, "*" NODE_FILE_SUFFIX, &arena);
     *bytes = 0;
     for (size_t i = 0; i < parts.count; i++)
         *bytes += files_usage(parts.items[i]).bytes;

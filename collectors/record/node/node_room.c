@@ -59,7 +59,7 @@ void node_room_give_way(NodeRoom *room, const char *files, const char *shared) {
     const bool can_move = shared && stat(shared, &status) == 0 && status.st_dev != room->account->device &&
                           free_bytes(shared) / 4 > room->account->spent;
     Arena arena = {0};
-    const Listing paths = listing_of(files, "*", &arena);
+    const PathList paths = listing_of(files, "*", &arena);
     for (size_t i = 0; i < paths.count; i++) {
         const char *from = paths.items[i];
         const bool is_log = text_ends(from, ".log");

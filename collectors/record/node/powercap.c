@@ -40,7 +40,7 @@ static PowercapState add_zone(Meter *meter, const char *entry, MeterPart part, A
 // The zones core and uncore are parts of a package, and psys contains the packages.
 PowercapState powercap_start(Meter *meter, Error *error) {
     Arena arena = {0};
-    const Listing entries = listing_of(POWERCAP_DIRECTORY, ZONE_PREFIX "*", &arena);
+    const PathList entries = listing_of(POWERCAP_DIRECTORY, ZONE_PREFIX "*", &arena);
     Names packages = {0};
     PowercapState state = POWERCAP_READABLE;
     *meter = (Meter){.started_ns = meter_clock()};

@@ -100,7 +100,7 @@ typedef struct {
 
 static OpenmpStatus status_of(const Reading *reading) {
     const Spool *spool = reading->spool;
-    if (has_fact(spool, OPENMP_UNSEEN)) {
+    if (has_fact(spool, OPENMP_UNREPORTED)) {
         if (has_fact(spool, OPENMP_SWITCHED_OFF))
             return (OpenmpStatus){"switched off", "OpenMP's tool interface is switched off; unset OMP_TOOL"};
         if (has_fact(spool, OPENMP_OTHER_TOOL))

@@ -84,7 +84,7 @@ const char *unmeasured_mpi(const Reading *reading) {
     if (spool->uses_mpi || !spool->processes.count)
         return NULL;
     EACH_PROCESS (process, spool) {
-        const char *library = spool_text(spool_section(process, MARKING_MPI_UNSEEN, SPOOL_NO_THREAD));
+        const char *library = spool_text(spool_section(process, MARKING_MPI_UNWRAPPED, SPOOL_NO_THREAD));
         if (library[0])
             return arena_format(reading->arena, "MPI (%s) was used", library);
     }

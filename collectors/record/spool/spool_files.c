@@ -15,7 +15,7 @@
 enum { TROUBLE_LIMIT = 3 };
 
 static void add_directory(SpoolFiles *files, const char *directory, Arena *arena) {
-    const Listing paths = listing_of(directory, "*", arena);
+    const PathList paths = listing_of(directory, "*", arena);
     struct stat status;
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i];
@@ -27,7 +27,7 @@ static void add_directory(SpoolFiles *files, const char *directory, Arena *arena
 }
 
 static void add_nodes(SpoolFiles *files, const char *directory, Arena *arena) {
-    const Listing paths = listing_of(directory, "*" NODE_FILE_SUFFIX, arena);
+    const PathList paths = listing_of(directory, "*" NODE_FILE_SUFFIX, arena);
     Phrase silent = {1};
     for (size_t i = 0; i < paths.count; i++) {
         const char *path = paths.items[i], *name = files_base_name(path);

@@ -15,7 +15,7 @@ static int take_library(struct dl_phdr_info *object, size_t size, void *context)
     if (!object->dlpi_name[0] || !initialized || initialized(&flag) != 0 || !flag)
         return 0;
     const char *slash = strrchr(object->dlpi_name, '/');
-    probe_spool_text(MARKING_MPI_UNSEEN, slash ? slash + 1 : object->dlpi_name);
+    probe_spool_text(MARKING_MPI_UNWRAPPED, slash ? slash + 1 : object->dlpi_name);
     return 1;
 }
 
@@ -33,5 +33,5 @@ static void end_process(void) {
         dl_iterate_phdr(take_library, NULL);
 }
 
-const ProbeModule unseen_mpi_module = {
-    .name = "unseen MPI", .process_start = start_process, .process_end = end_process};
+const ProbeModule unwrapped_mpi_module = {
+    .name = "unwrapped MPI", .process_start = start_process, .process_end = end_process};
