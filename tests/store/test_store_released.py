@@ -1,0 +1,50 @@
+"""A store and an export that a release wrote show what that release showed. keep_release.py made the fixtures."""
+import csv
+import gzip
+import io
+import json
+import re
+
+from harness import FIXTURES, view_names
+from stores import StoreCase, query
+
+# What CHANGELOG.md names as corrected, for the routes that match: a column, or the rows with a cell that matches.
+CORRECTED = {
+    r"scaling( stencil)?( --.*)?": "global",  # with repeats it follows from the median times
+    r"pop stencil.*": "global",
+    r"findings( stencil)?( --.*)?": r"stencil \d+x1",  # it takes the medians of repeats too
+    r"diff 41 45": "parallel",  # as another tool printed it, like `pop`
+}
+
+
+def kept(suffix):
+    return gzip.decompress((FIXTURES / "stores" / f"released-1.{suffix}.gz").read_bytes())
+
+
+def uncorrected(route, text):
+    corrected = re.compile("|".join(part for routes, part in CORRECTED.items() if re.fullmatch(routes, route)) or "(?!)")
+    return [{name: value for name, value in row.items() if not corrected.fullmatch(name)}
+            for row in csv.DictReader(io.StringIO(text)) if not any(map(corrected.fullmatch, row.values()))]
+
+
+class FirstFormat(StoreCase):
+    maxDiff = None
+
+    def assert_pages_are_the_same(self):
+        pages = json.loads(kept("json"))
+        self.assertEqual({route.split()[0] for route in pages}, set(view_names()) - {"jobs"})
+        for route, expected in pages.items():
+            with self.subTest(route):
+                shown = self.text(*route.split(), "--format", "csv")
+                self.assertEqual(shown.partition("\n")[0], expected.partition("\n")[0])
+                self.assertEqual(uncorrected(route, shown), uncorrected(route, expected))
+
+    def test_its_store(self):
+        self.write("store/store.db", kept("db"))
+        self.assertEqual(query(self.database, "PRAGMA user_version"), [(1,)])
+        self.assert_pages_are_the_same()
+        self.assertGreater(query(self.database, "PRAGMA user_version"), [(1,)])
+
+    def test_its_export(self):
+        self.perfkin("import", self.write("all.perfkin", kept("perfkin")))
+        self.assert_pages_are_the_same()
