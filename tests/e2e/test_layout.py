@@ -1,5 +1,6 @@
 """Which part of the source may include which, and how large a folder may grow."""
 import re
+import subprocess
 import unittest
 from collections import Counter
 
@@ -86,3 +87,14 @@ class Layout(unittest.TestCase):
         groups = re.split(r"GROUP\((\w+)\)", (ROOT / "views/registry.def").read_text())[1:]
         self.assertEqual(homes, {view: group.lower() for group, text in zip(groups[::2], groups[1::2]) for view in re.findall(r"VIEW\((\w+)", text)})
         self.assertEqual(sorted(homes), sorted(registered("views", "VIEW")))
+
+    def test_the_examples_of_the_architecture_page_compile(self):
+        examples = re.findall(r"```c\n(.*?)```", (ROOT / "docs/architecture.md").read_text(), re.DOTALL)
+        self.assertEqual(len(examples), 3)
+        subprocess.run(["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", "-Werror", "-fsyntax-only", "-xc", "-"], input="".join(examples), text=True, check=True)
+
+    def test_a_type_name_means_one_thing(self):
+        names = Counter(name for path in sources() if path.endswith((".c", ".h"))
+                        for name in re.findall(r"^(?:typedef .*[ }]|} )([A-Z]\w+);", (ROOT / path).read_text(), re.MULTILINE)
+                        if not re.search(rf"^typedef struct {name} {name};", (ROOT / path).read_text(), re.MULTILINE))
+        self.assertEqual([name for name, count in names.items() if count > 1], [])
