@@ -22,30 +22,42 @@ size_t statistics_sort(double *values, size_t count) {
     return known;
 }
 
-// Of the values, or if the centre is known, of their distances from it.
-static MedianRange range_around(const double *values, size_t count, double centre) {
-    double *sorted = memory_alloc(count, sizeof *sorted);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = isnan(centre) ? values[i] : fabs(values[i] - centre);
-    const size_t known = statistics_sort(sorted, count);
-    MedianRange range = {NAN, NAN, NAN};
-    if (known)
-        range = (MedianRange){sorted[(known - 1) / 2] / 2 + sorted[known / 2] / 2, sorted[0], sorted[known - 1]};
-    free(sorted);
-    return range;
+// The caller frees it. `count` becomes that of the known values.
+static double *sorted_copy(const double *values, size_t *count) {
+    double *sorted = memory_alloc(*count, sizeof *sorted);
+    for (size_t i = 0; i < *count; i++)
+        sorted[i] = values[i];
+    *count = statistics_sort(sorted, *count);
+    return sorted;
+}
+
+static double median_of(const double *sorted, size_t count) {
+    return count ? sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2 : (double)NAN;
 }
 
 MedianRange statistics_range(const double *values, size_t count) {
-    return range_around(values, count, NAN);
+    double *sorted = sorted_copy(values, &count);
+    const MedianRange range =
+        count ? (MedianRange){median_of(sorted, count), sorted[0], sorted[count - 1]} : (MedianRange){NAN, NAN, NAN};
+    free(sorted);
+    return range;
 }
 
 bool statistics_overlap(MedianRange left, MedianRange right) {
     return left.low <= right.high && right.low <= left.high;
 }
 
+static void set_deviations(Statistics *of, const double *values, size_t count) {
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += isnan(values[i]) ? 0 : (values[i] - of->mean) * (values[i] - of->mean);
+    of->deviation = of->known ? sqrt(squares / (double)of->known) : (double)NAN;
+    of->sample_deviation = of->known > 1 ? sqrt(squares / (double)(of->known - 1)) : (double)NAN;
+}
+
 Statistics statistics_moments(const double *values, size_t count) {
     Statistics of = {.low = NAN, .high = NAN, .median = NAN, .median_deviation = NAN, .tolerance = NAN};
-    double sum = 0, squares = 0;
+    double sum = 0;
     for (size_t i = 0; i < count; i++) {
         if (isnan(values[i]))
             continue;
@@ -57,19 +69,20 @@ Statistics statistics_moments(const double *values, size_t count) {
         of.known++;
         sum += values[i];
     }
-    const double known = of.known ? (double)of.known : (double)NAN;
-    of.mean = sum / known;
-    for (size_t i = 0; i < count; i++)
-        squares += isnan(values[i]) ? 0 : (values[i] - of.mean) * (values[i] - of.mean);
-    of.deviation = sqrt(squares / known);
-    of.sample_deviation = of.known > 1 ? sqrt(squares / (known - 1)) : (double)NAN;
+    of.mean = of.known ? sum / (double)of.known : (double)NAN;
+    set_deviations(&of, values, count);
     return of;
 }
 
 Statistics statistics_of(const double *values, size_t count) {
     Statistics of = statistics_moments(values, count);
-    of.median = statistics_range(values, count).median;
-    of.median_deviation = range_around(values, count, of.median).median;
+    double *sorted = sorted_copy(values, &count);
+    set_deviations(&of, sorted, count); // exports have every digit, and the last depends on the order of the sum
+    of.median = median_of(sorted, count);
+    for (size_t i = 0; i < count; i++)
+        sorted[i] = fabs(sorted[i] - of.median);
+    of.median_deviation = median_of(sorted, statistics_sort(sorted, count));
+    free(sorted);
     if (of.known >= STATISTICS_LEAST_FOR_OUTLIERS)
         of.tolerance =
             fmax(DEVIATIONS_ALLOWED * of.median_deviation, SHARE_ALLOWED * fabs(of.median != 0 ? of.median : of.mean));
