@@ -60,8 +60,8 @@ bool read_values(Store *store, int64_t run, size_t metric, size_t node, double *
 CounterPassList read_counter_passes(Store *store, Arena *arena, int64_t run);
 // It has no columns if the run lacks it.
 Dataset read_dataset(Store *store, Arena *arena, int64_t run, const char *name);
-// The same with one column only, which spares unpacking the others.
-Dataset read_dataset_column(Store *store, Arena *arena, int64_t run, const char *name, const char *column);
+// The same with `only` that column, which spares unpacking the others; with all if it is "".
+Dataset read_dataset_column(Store *store, Arena *arena, int64_t run, const char *name, const char *only);
 size_t read_dataset_row_count(Store *store, int64_t run, const char *name);
 // Whether two datasets of the run hold the very same in that column.
 bool read_has_same_column(Store *store, int64_t run, const char *first, const char *second, const char *column);

@@ -142,15 +142,6 @@ static bool choose_among(Store *store, const RunList *all, const Words *scope, S
     return store_check(store, error);
 }
 
-static bool select_runs(Store *store, const Words *scope, ScopeFigure *figure, Arena *arena, RunList *runs,
-                        Error *error) {
-    *runs = (RunList){0};
-    if (select_ids(store, scope, arena, runs))
-        return true;
-    const RunList all = read_runs(store, arena);
-    return store_check(store, error) && choose_among(store, &all, scope, figure, arena, runs, error);
-}
-
 bool scope_choose(Store *store, const RunList *all, const Words *scope, Arena *arena, RunList *runs, Error *error) {
     Words expanded = {0};
     const bool ok =
@@ -182,8 +173,12 @@ bool scope_expand(Store *store, const Words *scope, Words *expanded, Error *erro
 bool scope_select_with(Store *store, const Words *scope, ScopeFigure *figure, Arena *arena, RunList *runs,
                        Error *error) {
     Words expanded = {0};
-    const bool ok =
-        scope_expand(store, scope, &expanded, error) && select_runs(store, &expanded, figure, arena, runs, error);
+    *runs = (RunList){0};
+    bool ok = scope_expand(store, scope, &expanded, error);
+    if (ok && !select_ids(store, &expanded, arena, runs)) {
+        const RunList all = read_runs(store, arena);
+        ok = store_check(store, error) && choose_among(store, &all, &expanded, figure, arena, runs, error);
+    }
     words_free(&expanded);
     return ok;
 }

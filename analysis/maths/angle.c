@@ -32,17 +32,3 @@ double angle_difference_share(const Angle *angle, double left, double right) {
     const double part = (left / angle->left_norm - right / angle->right_norm) / (2 * sin(angle->degrees * M_PI / 360));
     return part * part;
 }
-
-size_t angle_dominant(const Angle *angle, const double *left, const double *right, AngleColumns columns,
-                      double *share) {
-    size_t dominant = NO_INDEX;
-    *share = 0;
-    for (size_t i = 0; i < columns.count && !isnan(angle->degrees); i++) {
-        const double a = left[columns.items[i]] / angle->left_norm, b = right[columns.items[i]] / angle->right_norm;
-        if (!isnan(a + b) && fmax(a * a, b * b) > *share) {
-            *share = fmax(a * a, b * b);
-            dominant = columns.items[i];
-        }
-    }
-    return dominant;
-}

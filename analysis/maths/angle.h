@@ -23,5 +23,3 @@ Angle angle_between(const double *left, const double *right, AngleColumns column
 // One component's share of the squared distance between the two unit vectors, which is 2 - 2 cos(angle).
 // The shares sum to 1. NaN if the component is missing, or if there is no difference to share out.
 double angle_difference_share(const Angle *angle, double left, double right);
-// The component that holds most of the squared norm of either vector, with that share; NO_INDEX without an angle.
-size_t angle_dominant(const Angle *angle, const double *left, const double *right, AngleColumns columns, double *share);

@@ -205,13 +205,13 @@ static void branch(CoverSearch *search) {
             search->candidates[choices->items[i]].banned_at = 0;
 }
 
-// The sum of the distances when the candidate, if any, joins those whose nearest distances are given.
+// The sum of the distances when the candidate joins those whose nearest distances are given.
 static double total_distance(const CoverSearch *search, const double *nearest, size_t candidate) {
     const CoverProblem *problem = search->problem;
     double total = 0;
     for (size_t i = 0; i < search->part.count; i++) {
         const size_t target = search->part.items[i];
-        total += candidate != NO_INDEX && cover_reaches(problem, candidate, target)
+        total += cover_reaches(problem, candidate, target)
                      ? fmin(nearest[target], problem->distances[candidate * problem->target_count + target])
                      : nearest[target];
     }

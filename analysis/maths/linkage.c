@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "analysis/maths/all_pairs/all_pairs.h"
+#include "analysis/maths/sets.h"
 #include "base/task.h"
 
 // A cluster keeps the row of one of its leaves.
@@ -74,27 +75,17 @@ static int compare_merges(const void *left, const void *right, const void *conte
     return COMPARE(((const LinkageMerge *)left)->degrees, ((const LinkageMerge *)right)->degrees);
 }
 
-static size_t find_root(size_t *parents, size_t node) {
-    while (parents[node]) {
-        if (parents[parents[node]])
-            parents[node] = parents[parents[node]];
-        node = parents[node];
-    }
-    return node;
-}
-
 // Sorts the merges, and turns their rows into nodes.
-static void number_nodes(Linkage *linkage) {
-    size_t *parents = memory_alloc(2 * linkage->count, sizeof *parents);
+static void number_nodes(Linkage *linkage, Arena *arena) {
+    size_t *parents = sets_new(2 * linkage->count, arena); // each set is known by its newest node
     memory_sort(linkage->merges, linkage->count - 1, sizeof *linkage->merges, compare_merges, NULL);
     for (size_t i = 0; i + 1 < linkage->count; i++) {
         LinkageMerge *merge = &linkage->merges[i];
-        const size_t a = find_root(parents, merge->left), b = find_root(parents, merge->right);
+        const size_t a = sets_find(parents, merge->left), b = sets_find(parents, merge->right);
         parents[a] = parents[b] = linkage->count + i;
         *merge = (LinkageMerge){MIN_OF(a, b), MAX_OF(a, b), merge->degrees,
                                 linkage_size(linkage, a) + linkage_size(linkage, b)};
     }
-    free(parents);
 }
 
 static void order_leaves(Linkage *linkage) {
@@ -128,7 +119,7 @@ bool linkage_average(double *degrees, size_t count, Arena *arena, Linkage *linka
     free(memory);
     if (done + 1 < count)
         return false;
-    number_nodes(linkage);
+    number_nodes(linkage, arena);
     order_leaves(linkage);
     return true;
 }

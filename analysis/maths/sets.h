@@ -10,7 +10,7 @@ static inline size_t *sets_new(size_t count, Arena *arena) {
     return sets;
 }
 
-// The least member of its set.
+// The member that stands for its set; sets_join keeps that the least.
 static inline size_t sets_find(size_t *sets, size_t member) {
     while (sets[member] != member)
         member = sets[member] = sets[sets[member]];

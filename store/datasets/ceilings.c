@@ -2,8 +2,8 @@
 
 #include <limits.h>
 #include <math.h>
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -51,7 +51,8 @@ static void add_run(Store *store, Arena *arena, int64_t run, CeilingList *all) {
     const StoredCeiling *row = dataset_read(store, arena, run, &ceilings_dataset, &count);
     for (; count; count--, row++)
         if (row->value > 0 && isfinite(row->value))
-            ARENA_PUSH(arena, all, (Ceiling){row->ceiling, MAX_OF(row->threads, 0), row->value, text_equal(row->unit, COMPUTE_UNIT),
+            ARENA_PUSH(arena, all,
+                       (Ceiling){row->ceiling, MAX_OF(row->threads, 0), row->value, text_equal(row->unit, COMPUTE_UNIT),
                                  run_origin_named(row->origin), row->how, run});
 }
 
@@ -94,17 +95,15 @@ CeilingList ceilings_read(Store *store, Arena *arena, const RunList *runs) {
     return all;
 }
 
-CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena) {
-    CeilingList chosen = {0};
+const Ceiling *ceilings_choose(const CeilingList *all, const char *name, int threads) {
+    const Ceiling *chosen = NULL;
     for (size_t i = 0; i < all->count; i++) {
         const Ceiling *next = &all->items[i];
-        Ceiling *last = chosen.count ? &chosen.items[chosen.count - 1] : NULL;
-        if (!last || !text_equal(last->name, next->name))
-            ARENA_PUSH(arena, &chosen, *next);
         // A figure for the whole machine yields to a later measurement of several threads.
-        else if (width_of(last->threads) < width_of(threads) &&
-                 (next->threads || next->run >= last->run || last->threads == 1))
-            *last = *next;
+        if (text_equal(next->name, name) &&
+            (!chosen || (width_of(chosen->threads) < width_of(threads) &&
+                         (next->threads || next->run >= chosen->run || chosen->threads == 1))))
+            chosen = next;
     }
     return chosen;
 }
@@ -112,13 +111,6 @@ CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena) {
 CeilingList ceilings_of(Store *store, Arena *arena, const char *machine) {
     const RunList runs = ceilings_runs(store, arena, machine);
     return ceilings_read(store, arena, &runs);
-}
-
-const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name) {
-    for (size_t i = 0; i < ceilings->count; i++)
-        if (text_equal(ceilings->items[i].name, name))
-            return &ceilings->items[i];
-    return NULL;
 }
 
 double ceilings_attribute(Store *store, Arena *arena, const RunList *runs, const char *key) {

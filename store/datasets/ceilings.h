@@ -26,8 +26,9 @@ typedef struct {
     double value;
 } StoredCeiling;
 
-DATASET(ceilings, StoredCeiling, FIELD(StoredCeiling, ceiling), FIELD(StoredCeiling, threads), FIELD(StoredCeiling, value),
-        FIELD(StoredCeiling, unit), FIELD(StoredCeiling, origin), FIELD(StoredCeiling, how));
+DATASET(ceilings, StoredCeiling, FIELD(StoredCeiling, ceiling), FIELD(StoredCeiling, threads),
+        FIELD(StoredCeiling, value), FIELD(StoredCeiling, unit), FIELD(StoredCeiling, origin),
+        FIELD(StoredCeiling, how));
 
 // "GFLOP/s" or "GB/s"
 const char *ceilings_unit(const Ceiling *ceiling);
@@ -42,12 +43,10 @@ const char *ceilings_machine_name(const Run *run);
 RunList ceilings_runs(Store *store, Arena *arena, const char *machine);
 // What the runs say together: compute ceilings first, then memory from the core outwards, each by thread count.
 CeilingList ceilings_read(Store *store, Arena *arena, const RunList *runs);
-// One of each name for a program with `threads` workers on a node: that of the fewest threads that are at least as
-// many, else the whole machine's, which 0 asks for too. A caller should say so where `threads` then differs.
-CeilingList ceilings_choose(const CeilingList *all, int threads, Arena *arena);
+// For a program with `threads` workers on a node: that of the fewest threads that are at least as many, else the whole
+// machine's, which 0 asks for too. A caller should say so where `threads` then differs. NULL if none has the name.
+const Ceiling *ceilings_choose(const CeilingList *all, const char *name, int threads);
 // The ceilings of the machine of this name; none if it is unknown.
 CeilingList ceilings_of(Store *store, Arena *arena, const char *machine);
-// The first of that name, or NULL.
-const Ceiling *ceilings_named(const CeilingList *ceilings, const char *name);
 // The newest positive value of an attribute such as CEILINGS_TDP, or NaN.
 double ceilings_attribute(Store *store, Arena *arena, const RunList *runs, const char *key);

@@ -8,32 +8,32 @@ static const struct {
     const char *figure;
     size_t offset;
 } quantities[] = {
-    {"work.flops.fp64", offsetof(Work, flops[WORK_FP64])},
-    {"work.flops.fp32", offsetof(Work, flops[WORK_FP32])},
-    {"work.bytes.l1", offsetof(Work, bytes[WORK_L1])},
-    {"work.bytes.l2", offsetof(Work, bytes[WORK_L2])},
-    {"work.bytes.l3", offsetof(Work, bytes[WORK_L3])},
-    {"work.bytes.dram", offsetof(Work, bytes[WORK_DRAM])},
-    {"work.bytes", offsetof(Work, bytes[WORK_ANY])},
-    {"work.seconds", offsetof(Work, seconds)},
-    {"work.intensity", offsetof(Work, intensity)},
-    {"work.rate", offsetof(Work, rate)},
-    {"work.devices", offsetof(Work, devices)},
+    {"work.flops.fp64", offsetof(KernelWork, flops[WORK_FP64])},
+    {"work.flops.fp32", offsetof(KernelWork, flops[WORK_FP32])},
+    {"work.bytes.l1", offsetof(KernelWork, bytes[WORK_L1])},
+    {"work.bytes.l2", offsetof(KernelWork, bytes[WORK_L2])},
+    {"work.bytes.l3", offsetof(KernelWork, bytes[WORK_L3])},
+    {"work.bytes.dram", offsetof(KernelWork, bytes[WORK_DRAM])},
+    {"work.bytes", offsetof(KernelWork, bytes[WORK_ANY])},
+    {"work.seconds", offsetof(KernelWork, seconds)},
+    {"work.intensity", offsetof(KernelWork, intensity)},
+    {"work.rate", offsetof(KernelWork, rate)},
+    {"work.devices", offsetof(KernelWork, devices)},
 };
 
-static double *quantity_of(Work *work, size_t index) {
+static double *quantity_of(KernelWork *work, size_t index) {
     return (double *)((char *)work + quantities[index].offset);
 }
 
-Work work_blank(const char *region, Origin origin, const char *source) {
-    Work work = {.region = region, .origin = origin, .source = source};
+KernelWork work_blank(const char *region, Origin origin, const char *source) {
+    KernelWork work = {.region = region, .origin = origin, .source = source};
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         *quantity_of(&work, i) = NAN;
     return work;
 }
 
-void work_write(Sink *sink, const Work *work) {
-    Work copy = *work;
+void work_write(Sink *sink, const KernelWork *work) {
+    KernelWork copy = *work;
     for (size_t i = 0; i < COUNT_OF(quantities); i++)
         sink_figure(sink,
                     &(Figure){work->region, quantities[i].figure, *quantity_of(&copy, i), work->origin, work->source});
@@ -55,19 +55,19 @@ WorkList work_read(Store *store, Arena *arena, int64_t run) {
     return works;
 }
 
-const Work *work_find(const WorkList *works, const char *region) {
+const KernelWork *work_find(const WorkList *works, const char *region) {
     for (size_t i = 0; i < works->count; i++)
         if (text_equal(works->items[i].region, region))
             return &works->items[i];
     return NULL;
 }
 
-double work_flops(const Work *work) {
+double work_flops(const KernelWork *work) {
     const double fp64 = work->flops[WORK_FP64], fp32 = work->flops[WORK_FP32];
     return isnan(fp64) ? fp32 : isnan(fp32) ? fp64 : fp64 + fp32;
 }
 
-double work_rate(const Work *work) {
+double work_rate(const KernelWork *work) {
     const double flops = work_flops(work);
     return !isnan(flops) && work->seconds > 0 ? flops / work->seconds : work->rate;
 }

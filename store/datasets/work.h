@@ -31,9 +31,9 @@ typedef struct {
     double devices;
     Origin origin;      // ORIGIN_TYPED for declared counts
     const char *source; // who counted, such as "perfkin.h" or "LIKWID"; may be NULL
-} Work;
+} KernelWork;
 
-typedef LIST(Work) WorkList;
+typedef LIST(KernelWork) WorkList;
 
 // A counter event in a marked region of a recorded run.
 typedef struct {
@@ -47,18 +47,18 @@ DATASET(region_counts, RegionCount, FIELD(RegionCount, region), FIELD(RegionCoun
         FIELD(RegionCount, pass), FIELD(RegionCount, seconds));
 
 // With nothing known.
-Work work_blank(const char *region, Origin origin, const char *source);
+KernelWork work_blank(const char *region, Origin origin, const char *source);
 // Writing a region again replaces the numbers that are known.
-void work_write(Sink *sink, const Work *work);
+void work_write(Sink *sink, const KernelWork *work);
 // By region's name.
 WorkList work_read(Store *store, Arena *arena, int64_t run);
 // NULL if the list has no such region.
-const Work *work_find(const WorkList *works, const char *region);
+const KernelWork *work_find(const WorkList *works, const char *region);
 
 // Over both precisions; NaN if neither is known.
-double work_flops(const Work *work);
+double work_flops(const KernelWork *work);
 // FLOP/s over both precisions, from the counts or as given; NaN if unknown.
-double work_rate(const Work *work);
+double work_rate(const KernelWork *work);
 // "fp64", "fp32"; "l1", "l2", "l3", "dram", "any"
 const char *work_precision_name(WorkPrecision precision);
 const char *work_level_name(WorkLevel level);

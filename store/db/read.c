@@ -358,8 +358,7 @@ static DataColumn data_column_at(sqlite3_stmt *row, size_t row_count, Arena *are
     return column;
 }
 
-// All of them if `only` is "".
-static Dataset read_columns(Store *store, Arena *arena, int64_t run, const char *name, const char *only) {
+Dataset read_dataset_column(Store *store, Arena *arena, int64_t run, const char *name, const char *only) {
     LIST(DataColumn) columns = {0};
     size_t row_count = 0;
     EACH_ROW (store,
@@ -380,16 +379,11 @@ static Dataset read_columns(Store *store, Arena *arena, int64_t run, const char 
 }
 
 Dataset read_dataset(Store *store, Arena *arena, int64_t run, const char *name) {
-    return read_columns(store, arena, run, name, "");
-}
-
-Dataset read_dataset_column(Store *store, Arena *arena, int64_t run, const char *name, const char *column) {
-    return read_columns(store, arena, run, name, column);
+    return read_dataset_column(store, arena, run, name, "");
 }
 
 size_t read_dataset_row_count(Store *store, int64_t run, const char *name) {
-    size_t count = 0;
-    EACH_ROW (store, "SELECT row_count FROM data_column WHERE run = ? AND dataset = ? LIMIT 1", "it", run, name)
-        count = index_at(row, 0);
-    return count;
+    return (size_t)sql_scalar(
+        &store->sql, sql_query(&store->sql, "SELECT row_count FROM data_column WHERE run = ? AND dataset = ? LIMIT 1",
+                               "it", run, name));
 }

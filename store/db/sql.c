@@ -33,7 +33,7 @@ const char *sql_room_remedy(const Sql *sql) {
 }
 
 static const char *remedy(const Sql *sql, Arena *arena) {
-    if (sql->system_error == EACCES || sql->system_error == EROFS)
+    if (sql->system_error == EACCES || sql->system_error == EROFS || (sql->status & 0xff) == SQLITE_READONLY)
         return "check its permissions, or choose another store with --store DIR";
     if (sql->status == SQLITE_IOERR_LOCK)
         return "it cannot be locked; see `perfkin doctor`";
@@ -44,8 +44,6 @@ static const char *remedy(const Sql *sql, Arena *arena) {
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN:
         return sql_room_remedy(sql);
-    case SQLITE_READONLY:
-        return "check its permissions, or choose another store with --store DIR";
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
         return "the file is damaged and was left as it is; restore it from a backup";
@@ -93,7 +91,7 @@ static char *file_uri(const char *path, const char *parameters) {
     return buffer_take(&uri);
 }
 
-bool sql_open(Sql *sql, const char *path, const char *parameters, const char *name) {
+void sql_open(Sql *sql, const char *path, const char *parameters, const char *name) {
     *sql = (Sql){.path = memory_text(name)};
     char *uri = file_uri(path, parameters);
     const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX;
@@ -104,7 +102,6 @@ bool sql_open(Sql *sql, const char *path, const char *parameters, const char *na
         sqlite3_busy_handler(sql->database, wait_for_lock, NULL);
         sqlite3_progress_handler(sql->database, STEPS_BETWEEN_CANCEL_CHECKS, is_cancelled, NULL);
     }
-    return sql_ok(sql);
 }
 
 void sql_close(Sql *sql) {

@@ -22,7 +22,7 @@ typedef struct {
 } Sql;
 
 // The file must exist. `parameters` go after its URI, for instance "mode=ro". Messages call it `name`.
-bool sql_open(Sql *sql, const char *path, const char *parameters, const char *name);
+void sql_open(Sql *sql, const char *path, const char *parameters, const char *name);
 void sql_close(Sql *sql);
 void sql_attach(Sql *sql, const char *path, const char *parameters, const char *schema);
 void sql_detach(Sql *sql, const char *schema);

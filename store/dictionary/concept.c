@@ -6,18 +6,17 @@
 #include "base/text.h"
 #include "store/dictionary/concept_table.h"
 
-bool concept_load(Concepts *concepts, Arena *arena, Error *error) {
+bool concept_load_table(Concepts *concepts, const char *path, Arena *arena, Error *error) {
     *concepts = (Concepts){0};
-    return (concepts->concepts = dictionary_load("events", arena, error)) &&
-           (concepts->roles = dictionary_load("event-roles", arena, error));
+    if (path && *path)
+        concepts->table = concept_table_load(path, arena, error);
+    else
+        concepts->concepts = dictionary_load("events", arena, error);
+    return (concepts->table || concepts->concepts) && (concepts->roles = dictionary_load("event-roles", arena, error));
 }
 
-bool concept_load_table(Concepts *concepts, const char *path, Arena *arena, Error *error) {
-    if (!path || !*path)
-        return concept_load(concepts, arena, error);
-    *concepts = (Concepts){0};
-    return (concepts->table = concept_table_load(path, arena, error)) &&
-           (concepts->roles = dictionary_load("event-roles", arena, error));
+bool concept_load(Concepts *concepts, Arena *arena, Error *error) {
+    return concept_load_table(concepts, NULL, arena, error);
 }
 
 // Privilege levels and sampling precision, as perf and libpfm write them. Counting only the kernel is another event.

@@ -1,6 +1,5 @@
 #include "store/dictionary/concept_table.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/names.h"
@@ -36,10 +35,7 @@ static bool is_first_entry(const SheetRow *row, const SheetRow *next, const void
 }
 
 static const char *spelling_of(ConceptTable *table, const char *path, Arena *arena) {
-    char *folded = arena_text(arena, path);
-    for (char *at = folded; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    const size_t index = names_add(&table->folded, arena, folded);
+    const size_t index = names_add(&table->folded, arena, text_lower_all(arena_text(arena, path)));
     if (index == table->spellings.count)
         ARENA_PUSH(arena, &table->spellings, path);
     return table->spellings.items[index];

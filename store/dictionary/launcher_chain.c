@@ -32,11 +32,6 @@ LauncherLink launcher_chain_read(const LauncherChain *chain, size_t at, const La
     return link;
 }
 
-static LauncherLink read_link(const LauncherChain *chain, size_t at, const char *name) {
-    const LauncherKinds kinds = launcher_rules_kinds(chain->rules, name, chain->arena);
-    return launcher_chain_read(chain, at, &kinds);
-}
-
 bool launcher_chain_is_certain(const LauncherLink *link) {
     return link->best && link->best->outcome == ARGUMENTS_READ && !link->rival;
 }
@@ -44,7 +39,8 @@ bool launcher_chain_is_certain(const LauncherLink *link) {
 LauncherLink launcher_chain_follow(const LauncherChain *chain, size_t at, unsigned roles, const char **name,
                                    bool *moves_search) {
     for (*name = chain->command->items[at];;) {
-        const LauncherLink link = read_link(chain, at, *name);
+        const LauncherKinds kinds = launcher_rules_kinds(chain->rules, *name, chain->arena);
+        const LauncherLink link = launcher_chain_read(chain, at, &kinds);
         if (!(roles & 1U << link.role) || !launcher_chain_is_certain(&link))
             return link;
         *moves_search |= link.best->moves_search;

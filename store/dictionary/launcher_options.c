@@ -12,18 +12,18 @@ typedef struct {
     LauncherArguments *arguments; // `end` is the current word
     Arena *arena;
     int ranks; // of the current program
-} Reader;
+} ArgumentReader;
 
-static const char *current_word(const Reader *reader) {
+static const char *current_word(const ArgumentReader *reader) {
     return reader->arguments->end < reader->command->count ? reader->command->items[reader->arguments->end] : NULL;
 }
 
-static const char *next_word(Reader *reader) {
+static const char *next_word(ArgumentReader *reader) {
     reader->arguments->end += reader->arguments->end < reader->command->count;
     return current_word(reader);
 }
 
-static bool stop(Reader *reader, ArgumentsOutcome outcome) {
+static bool stop(ArgumentReader *reader, ArgumentsOutcome outcome) {
     reader->arguments->outcome = outcome;
     return false;
 }
@@ -66,7 +66,7 @@ static int count_in(const char *value) {
 }
 
 // `attached` is the value in the option's own word, or NULL. Ends on the option's last word.
-static bool apply(Reader *reader, LauncherOptionType type, const char *attached) {
+static bool apply(ArgumentReader *reader, LauncherOptionType type, const char *attached) {
     LauncherArguments *arguments = reader->arguments;
     if (type == LAUNCHER_PROGRAMS || type == LAUNCHER_CODE)
         return stop(reader, ARGUMENTS_ELSEWHERE);
@@ -92,7 +92,7 @@ static bool apply(Reader *reader, LauncherOptionType type, const char *attached)
 }
 
 // As getopt reads -ln4: flags, and then perhaps one option whose value is the rest.
-static bool read_letters(Reader *reader, const char *word) {
+static bool read_letters(ArgumentReader *reader, const char *word) {
     for (const char *at = word + 1; *at; at++) {
         const LauncherOption *option = *at == '-' ? NULL : find_option(reader->arguments->kind, (char[]){'-', *at}, 2);
         if (!option)
@@ -103,7 +103,7 @@ static bool read_letters(Reader *reader, const char *word) {
     return true;
 }
 
-static bool read_option(Reader *reader, const char *word) {
+static bool read_option(ArgumentReader *reader, const char *word) {
     const LauncherKind *kind = reader->arguments->kind;
     const size_t length = strcspn(word, "=");
     const bool has_one_dash = word[1] && word[1] != '-', has_letters = kind->traits & LAUNCHER_LETTERS && has_one_dash;
@@ -127,7 +127,7 @@ static bool is_option(const LauncherKind *kind, const char *word) {
 }
 
 // Ends on the first word that is no option, or on a module's name.
-static bool read_options(Reader *reader) {
+static bool read_options(ArgumentReader *reader) {
     for (const char *word = current_word(reader); word && is_option(reader->arguments->kind, word);
          word = next_word(reader)) {
         if (text_equal(word, "--")) {
@@ -142,7 +142,7 @@ static bool read_options(Reader *reader) {
     return true;
 }
 
-static bool read_subcommand(Reader *reader) {
+static bool read_subcommand(ArgumentReader *reader) {
     const LauncherTexts *subcommands = &reader->arguments->kind->subcommands;
     const char *word = read_options(reader) ? current_word(reader) : NULL;
     for (size_t i = 0; word && i < subcommands->count; i++)
@@ -153,12 +153,12 @@ static bool read_subcommand(Reader *reader) {
     return stop(reader, ARGUMENTS_NO_SUBCOMMAND);
 }
 
-static bool is_colon(const Reader *reader, const char *word) {
+static bool is_colon(const ArgumentReader *reader, const char *word) {
     return reader->arguments->kind->traits & LAUNCHER_COLONS && text_equal(word, ":");
 }
 
 // Ends on the colon before the next program's options, or after the last word.
-static bool read_program(Reader *reader) {
+static bool read_program(ArgumentReader *reader) {
     LauncherArguments *arguments = reader->arguments;
     reader->ranks = 0;
     const bool ok = read_options(reader);
@@ -182,7 +182,7 @@ static bool read_program(Reader *reader) {
 
 LauncherArguments launcher_options_read(const LauncherKind *kind, const Words *command, size_t at, Arena *arena) {
     LauncherArguments arguments = {kind, .end = at + 1, .copies_program = kind->traits & LAUNCHER_COPIES};
-    Reader reader = {command, &arguments, arena};
+    ArgumentReader reader = {command, &arguments, arena};
     bool ok = !kind->subcommands.count || read_subcommand(&reader);
     do
         ok = ok && read_program(&reader);

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,11 +13,11 @@
 typedef struct {
     const DictionaryRule *rule; // its pattern is the name
     const LauncherKind *kind;
-} Name;
+} LauncherName;
 
 struct LauncherRules {
     LIST(LauncherKind *) kinds;
-    LIST(Name) names;
+    LIST(LauncherName) names;
     LauncherTexts rank_variables, size_variables, wrappers;
     const Dictionary *dictionary;
     Arena arena;
@@ -32,8 +32,7 @@ static const char *const option_types[] = {"flag",      "optional", "value",    
                                            "ranks",     "threads",  "directory", "copy",   "no-copy",
                                            "copy-here", "programs", "code",      "module", NULL};
 
-static const LauncherRules *latest;
-static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
+static const LauncherRules *_Atomic latest;
 
 static int index_in(const char *const *words, const char *word) {
     for (int i = 0; words[i]; i++)
@@ -65,7 +64,7 @@ static bool add_property(LauncherRules *rules, LauncherKind *kind, const char *p
         ARENA_PUSH(&rules->arena, &kind->options, (LauncherOption){rule->pattern, (LauncherOptionType)type});
     } else if (role) {
         kind->role = kind->role ? kind->role : (LauncherRole)role;
-        ARENA_PUSH(&rules->arena, &rules->names, (Name){rule, kind});
+        ARENA_PUSH(&rules->arena, &rules->names, (LauncherName){rule, kind});
     } else if (list >= 0) {
         ARENA_PUSH(&rules->arena, lists[list], rule->pattern);
     } else if (text_equal(property, "title")) {
@@ -124,19 +123,15 @@ static LauncherRules *parse(const Dictionary *dictionary, Error *error) {
     return NULL;
 }
 
+// Two threads may both parse a dictionary, and either result serves.
 static const LauncherRules *recall(const Dictionary *dictionary, Error *error) {
-    pthread_mutex_lock(&latest_lock);
-    const LauncherRules *found = latest;
-    if (!found || found->dictionary != dictionary) {
-        LauncherRules *parsed = parse(dictionary, error);
-        if (parsed) {
-            parsed->earlier = latest;
-            latest = parsed;
-        }
-        found = parsed;
-    }
-    pthread_mutex_unlock(&latest_lock);
-    return found;
+    const LauncherRules *known = latest;
+    if (known && known->dictionary == dictionary)
+        return known;
+    LauncherRules *parsed = parse(dictionary, error);
+    if (parsed)
+        parsed->earlier = atomic_exchange(&latest, parsed);
+    return parsed;
 }
 
 const LauncherRules *launcher_rules_load(Error *error) {
@@ -147,9 +142,7 @@ const LauncherRules *launcher_rules_load(Error *error) {
 }
 
 const LauncherRules *launcher_rules(void) {
-    pthread_mutex_lock(&latest_lock);
     const LauncherRules *rules = latest;
-    pthread_mutex_unlock(&latest_lock);
     Error ignored; // launcher_parse reports it, before anything is launched
     if (!rules)
         rules = launcher_rules_load(&ignored);
@@ -165,8 +158,8 @@ static bool has_kind(const LauncherKinds *kinds, const LauncherKind *kind) {
 
 LauncherKinds launcher_rules_kinds(const LauncherRules *rules, const char *program, Arena *arena) {
     LauncherKinds kinds = {0};
-    const Name *first = NULL;
-    for (const Name *name = rules->names.items; name < rules->names.items + rules->names.count; name++) {
+    const LauncherName *first = NULL;
+    for (const LauncherName *name = rules->names.items; name < rules->names.items + rules->names.count; name++) {
         if (fnmatch(name->rule->pattern, files_base_name(program), 0) != 0 || has_kind(&kinds, name->kind))
             continue;
         first = first ? first : name;
@@ -201,7 +194,7 @@ static void add_once(Words *words, const char *word) {
 }
 
 void launcher_rules_names(const LauncherRules *rules, Words *out) {
-    for (const Name *name = rules->names.items; name < rules->names.items + rules->names.count; name++)
+    for (const LauncherName *name = rules->names.items; name < rules->names.items + rules->names.count; name++)
         if (name->kind->role == LAUNCHER_ROLE_LAUNCHER && !strpbrk(name->rule->pattern, "*?["))
             add_once(out, name->rule->pattern);
 }
@@ -211,7 +204,7 @@ void launcher_wrapper_names(Words *out) {
     for (size_t i = 0; i < rules->wrappers.count; i++)
         add_once(out, rules->wrappers.items[i]);
     // Without its subcommand, a program called flux is somebody's application.
-    for (const Name *name = rules->names.items; name < rules->names.items + rules->names.count; name++)
+    for (const LauncherName *name = rules->names.items; name < rules->names.items + rules->names.count; name++)
         if (name->kind->role != LAUNCHER_ROLE_INTERPRETER && !name->kind->subcommands.count)
             add_once(out, name->rule->pattern);
 }

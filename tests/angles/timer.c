@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "analysis/maths/all_pairs/all_pairs.h"
+#include "analysis/maths/all_pairs/all_pairs_kernel.h"
 #include "base/arena.h"
 #include "base/task.h"
 
@@ -23,8 +23,8 @@ int main(int argc, char **argv) {
     if (argc < 5)
         return 2;
     const size_t count = strtoul(argv[1], NULL, 10), width = strtoul(argv[2], NULL, 10);
-    const char *kernel = all_pairs_kernel(strtoul(argv[3], NULL, 10));
-    if (!kernel)
+    const size_t kernel = strtoul(argv[3], NULL, 10);
+    if (!all_pairs_kernel_at(kernel))
         return 0;
     Arena arena = {0};
     double *values = ARENA_NEW(&arena, double, (count * width));
@@ -38,7 +38,8 @@ int main(int argc, char **argv) {
     const double start = task_clock();
     const clock_t cpu_start = clock();
     double *degrees = all_pairs_angles(&(AllPairs){rows, count, {columns, width}, .kernel = kernel});
-    printf("%s %.6f %.6f\n", kernel, task_clock() - start, (double)(clock() - cpu_start) / CLOCKS_PER_SEC);
+    printf("%s %.6f %.6f\n", all_pairs_kernel_at(kernel)->name, task_clock() - start,
+           (double)(clock() - cpu_start) / CLOCKS_PER_SEC);
     if (argc > 5)
         transfer(argv[5], degrees, count * (count - 1) / 2, true);
     free(degrees);

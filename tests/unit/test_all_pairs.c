@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "analysis/maths/all_pairs/all_pairs_plan.h"
+#include "analysis/maths/all_pairs/all_pairs_kernel.h"
 #include "analysis/maths/linkage.h"
 #include "base/task.h"
 #include "tests/unit/support.h"
@@ -44,10 +44,10 @@ static void every_kernel_gives_the_angles_of_single_pairs(void **state) {
                  {97, 400, 0}, {200, 5, 0.5}, {30, 400, 0.3}, {99, 50, 0.01}, {4, 4, 1}};
     uint64_t seed = 1;
     Arena arena = {0};
-    for (size_t kernel = 0; all_pairs_kernel(kernel); kernel++)
+    for (size_t kernel = 0; all_pairs_kernel_at(kernel); kernel++)
         for (size_t i = 0; i < COUNT_OF(cases); i++) {
             AllPairs request = random_request(&arena, &seed, cases[i].count, cases[i].depth, cases[i].missing);
-            request.kernel = all_pairs_kernel(kernel);
+            request.kernel = kernel;
             assert_same_as_one_by_one(&request);
         }
     arena_free(&arena);
@@ -86,7 +86,7 @@ static void many_rows_in_lower_precision_stay_within_the_tolerance(void **state)
         Arena arena = {0};
         AllPairs request = random_rates(&arena, &seed, i == 0 ? 260 : 41, shapes[i]);
         assert_true(all_pairs_plan(&request, false, &arena).double_from > 0);
-        for (size_t kernel = 0; (request.kernel = all_pairs_kernel(kernel)); kernel++) {
+        for (request.kernel = 0; all_pairs_kernel_at(request.kernel); request.kernel++) {
             double *degrees = all_pairs_angles(&request);
             for (size_t a = 0; a < request.count; a++)
                 for (size_t b = a + 1; b < request.count; b += 1 + (b - a) / 8) {

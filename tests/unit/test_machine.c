@@ -96,9 +96,7 @@ static void add_dram(Scratch *scratch, const char *machine, int threads, double 
 
 static double dram_for(Scratch *scratch, int threads) {
     const CeilingList all = ceilings_of(scratch->store, &scratch->arena, "OAK");
- const CeilingList found = ceilings_choose(&all, threads, &scratch->arena);
-    assert_int_equal(found.count, 1);
-    return found.items[0].value;
+    return ceilings_choose(&all, "dram", threads)->value;
 }
 
 static void the_newest_ceiling_for_enough_threads_holds(void **state) {
@@ -115,7 +113,7 @@ static void the_newest_ceiling_for_enough_threads_holds(void **state) {
     add_dram(scratch, "oak", 0, 90);
     assert_near(dram_for(scratch, 64), 90, 0);
     const RunList runs = ceilings_runs(scratch->store, &scratch->arena, "oak");
-assert_true(isnan(ceilings_attribute(scratch->store, &scratch->arena, &runs, CEILINGS_TDP)));
+    assert_true(isnan(ceilings_attribute(scratch->store, &scratch->arena, &runs, CEILINGS_TDP)));
 }
 
 int main(void) {

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "analysis/studies/hardware/machines.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "views/view.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
-#include "analysis/studies/hardware/machines.h"
 
 enum { KEY_MEASURE = 'M' };
 
@@ -38,8 +38,9 @@ static void link_from_machine(const void *context, Spot spot, Link *link) {
     }
 }
 
-static double value_of(const CeilingList *ceilings, const char *name) {
-    const Ceiling *ceiling = ceilings_named(ceilings, name);
+// For all its threads.
+static double value_of(const Machine *machine, const char *name) {
+    const Ceiling *ceiling = ceilings_choose(&machine->all, name, 0);
     return ceiling ? ceiling->value : (double)NAN;
 }
 
@@ -103,7 +104,7 @@ static void add_topology(Build *build, const Machine *machine) {
 }
 
 static void state_limits(Build *build, const Machine *machine) {
-    const Ceiling *peak = ceilings_named(&machine->whole, "fp64"), *dram = ceilings_named(&machine->whole, "dram");
+    const Ceiling *peak = ceilings_choose(&machine->all, "fp64", 0), *dram = ceilings_choose(&machine->all, "dram", 0);
     if (!peak || !dram || (peak->threads != dram->threads && peak->threads && dram->threads)) {
         page_finding(build->page, "%s has no roofline yet: that needs the ceilings fp64 and dram for the same threads.",
                      machine->name);
@@ -174,7 +175,7 @@ static void name_leaders(Build *build, const MachineList *machines) {
         const char *leader = NULL;
         double best = 0;
         for (size_t i = 0; i < machines->count; i++) {
-            const double value = value_of(&machines->items[i].whole, kinds[kind][0]);
+            const double value = value_of(&machines->items[i], kinds[kind][0]);
             leader = value > best ? machines->items[i].name : leader;
             best = fmax(best, value);
         }
@@ -189,17 +190,22 @@ static void name_leaders(Build *build, const MachineList *machines) {
     buffer_free(&text);
 }
 
+// Those of its first ceiling.
+static int all_threads(const Machine *machine) {
+    return machine->all.count ? ceilings_choose(&machine->all, machine->all.items->name, 0)->threads : 0;
+}
+
 static Cell get_ceiling(const void *item, const Column *column, Arena *arena) {
-    const CeilingList *whole = &((const Machine *)item)->whole;
-    const Ceiling *ceiling = ceilings_named(whole, column->name);
-    if (!ceiling || ceiling->threads == whole->items[0].threads)
-        return cell_number(value_of(whole, column->name));
-    page_note(((const Build *)column->context)->page, "A ceiling with * is for another number of threads; the machine's own page says which.");
+    const Ceiling *ceiling = ceilings_choose(&((const Machine *)item)->all, column->name, 0);
+    if (!ceiling || ceiling->threads == all_threads(item))
+        return cell_number(value_of(item, column->name));
+    page_note(((const Build *)column->context)->page,
+              "A ceiling with * is for another number of threads; the machine's own page says which.");
     return (Cell){ceiling->value, arena_format(arena, "*%.1f", ceiling->value)};
 }
 
-GETTER(get_all_threads, Machine, threads_cell(item->whole.count ? item->whole.items[0].threads : 0))
-GETTER(get_dram_ridge, Machine, cell_number(value_of(&item->whole, "fp64") / value_of(&item->whole, "dram")))
+GETTER(get_all_threads, Machine, threads_cell(all_threads(item)))
+GETTER(get_dram_ridge, Machine, cell_number(value_of(item, "fp64") / value_of(item, "dram")))
 GETTER(get_tdp, Machine, cell_number(number_of(column->context, item, CEILINGS_TDP)))
 
 static void show_several(Build *build, const MachineList *machines) {
@@ -233,10 +239,15 @@ GETTER(get_thread_count, Ceiling, cell_count(item->threads))
 GETTER(get_origin, Ceiling, cell_text(run_origin_name(item->origin)))
 
 static void add_data(Build *build, const MachineList *machines) {
-    static const Column columns[] = {
-        {"ceiling", MEMBER(Ceiling, name)}, {"threads", NULL, FORMAT_INTEGER, .get = get_thread_count}, {"value", NULL, FORMAT_REAL, MEMBER(Ceiling, value)},
-        {"unit", .get = get_unit},    {"machine", MEMBER(MachineCeiling, machine)},    {"origin", .get = get_origin},
-        {"how", MEMBER(Ceiling, how)},     {"run", NULL, FORMAT_INTEGER, MEMBER(Ceiling, run)},     {0}};
+    static const Column columns[] = {{"ceiling", MEMBER(Ceiling, name)},
+                                     {"threads", NULL, FORMAT_INTEGER, .get = get_thread_count},
+                                     {"value", NULL, FORMAT_REAL, MEMBER(Ceiling, value)},
+                                     {"unit", .get = get_unit},
+                                     {"machine", MEMBER(MachineCeiling, machine)},
+                                     {"origin", .get = get_origin},
+                                     {"how", MEMBER(Ceiling, how)},
+                                     {"run", NULL, FORMAT_INTEGER, MEMBER(Ceiling, run)},
+                                     {0}};
     Table *table = table_new_data(build->page, columns);
     for (const Machine *machine = machines->items; machine && machine < machines->items + machines->count; machine++)
         for (size_t i = 0; i < machine->all.count; i++)

@@ -1,9 +1,11 @@
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "analysis/maths/all_pairs/all_pairs.h"
 #include "analysis/studies/similarity/angle_map.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "views/similarity/angles_export.h"
+#include "views/similarity/wording.h"
 
 static Comparison compare_at(const FingerprintSet *set, Spot spot) {
     return comparison_of(set, spot.row, spot.column, set->group);
@@ -134,6 +136,63 @@ static void state_coverage(Page *page, const FingerprintSet *set, const AngleMap
         page_note(page, "n/a: the runs share fewer than two events of one kind, or one has only zeros.");
 }
 
+enum { STRIPE_ROWS = 512 };
+
+typedef struct {
+    const FingerprintSet *set;
+    Arena *arena;
+    size_t first_row; // NO_INDEX while it holds nothing
+    double *degrees;  // allocated on first use, since most pages are never exported
+} AngleStripe;
+
+static FingerprintSpan stripe_at(const FingerprintSet *set, size_t first) {
+    return (FingerprintSpan){first, MIN_OF(set->prints.count - first, (size_t)STRIPE_ROWS)};
+}
+
+static bool fill_stripe(const FingerprintSet *set, FingerprintSpan rows, double *out) {
+    const size_t width = set->prints.count;
+    for (size_t first = 0; first < width; first += STRIPE_ROWS) {
+        const FingerprintSpan columns = stripe_at(set, first);
+        double *degrees = comparison_all(set, rows, columns);
+        if (!degrees)
+            return false;
+        for (size_t row = 0; row < rows.count; row++)
+            for (size_t column = 0; column < columns.count; column++)
+                out[row * width + first + column] =
+                    degrees[all_pairs_index(rows.count + columns.count, row, rows.count + column)];
+        free(degrees);
+    }
+    return true;
+}
+
+static void fill_export(const void *context, size_t row, size_t first_column, size_t count, double *values) {
+    AngleStripe *stripe = (AngleStripe *)context;
+    const FingerprintSet *set = stripe->set;
+    const size_t width = set->prints.count, first_row = row - row % STRIPE_ROWS;
+    if (width > STRIPE_ROWS && stripe->first_row != first_row) {
+        if (!stripe->degrees)
+            stripe->degrees = ARENA_NEW(stripe->arena, double, (width * STRIPE_ROWS));
+        stripe->first_row = fill_stripe(set, stripe_at(set, first_row), stripe->degrees) ? first_row : NO_INDEX;
+    }
+    for (size_t i = 0, column = first_column; i < count; i++, column++)
+        values[i] = column == row || stripe->first_row != first_row
+                        ? comparison_of(set, row, column, set->group).angle.degrees
+                        : stripe->degrees[(row - first_row) * width + column];
+}
+
+// The page's CSV and JSON, which are computed a stripe of rows at a time.
+static void add_export(Page *page, const FingerprintSet *set, const char *const *labels) {
+    Matrix *matrix = matrix_new(page);
+    matrix->row_count = matrix->column_count = set->prints.count;
+    matrix->corner = "run";
+    matrix->row_labels = matrix->column_labels = labels;
+    matrix->fill = fill_export;
+    matrix->block->context =
+        arena_copy(&page->arena, &(AngleStripe){set, &page->arena, NO_INDEX}, 1, sizeof(AngleStripe));
+    matrix->block->is_hidden = true;
+    page->data = matrix->block;
+}
+
 // The label, marked if it is a proxy's below its parent, and with the noise of its repeats.
 static const char *row_label(Page *page, const FingerprintSet *set, size_t row, bool is_by_pairs) {
     const Fingerprint *print = &set->prints.items[row];
@@ -152,23 +211,21 @@ static void add_matrix(Page *page, const FingerprintSet *set, bool is_by_pairs) 
     const char **labels = ARENA_NEW(&page->arena, const char *, count);
     const char **marked = ARENA_NEW(&page->arena, const char *, count);
     int64_t *ids = ARENA_NEW(&page->arena, int64_t, count);
-    uint64_t *keys = ARENA_NEW(&page->arena, uint64_t, count);
     for (size_t i = 0; i < count; i++) {
         labels[i] = set->prints.items[i].run->label;
         marked[i] = row_label(page, set, i, is_by_pairs);
         ids[i] = set->prints.items[i].run->id;
-        keys[i] = (uint64_t)ids[i];
     }
     Matrix *matrix = wording_heatmap(page, set, "run", labels, count);
     matrix->row_labels = marked;
     matrix->row_runs = ids;
-    matrix->row_keys = keys;
+    matrix->row_keys = (const uint64_t *)ids;
     matrix->fill = fill_window;
     matrix->block->context = set;
     matrix->block->link = follow_cell;
     matrix->block->detail = describe_cell;
     matrix->block->explain = explain_cell;
-    angles_add_export(page, set, labels);
+    add_export(page, set, labels);
 }
 
 GETTER(omission_reason, Omission, cell_text(omission_reasons[item->reason].name))

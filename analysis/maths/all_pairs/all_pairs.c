@@ -11,7 +11,6 @@
 
 #include "analysis/maths/all_pairs/all_pairs_pack.h"
 #include "base/task.h"
-#include "base/text.h"
 
 enum {
     THREAD_LIMIT = 4, // login nodes are shared
@@ -161,22 +160,10 @@ static void share(AllPairsWork *work, void (*stage)(AllPairsWork *work, bool rep
         pthread_join(helpers[i], NULL);
 }
 
-static const AllPairsKernel *choose_kernel(const char *name) {
-    for (size_t i = 0; name && all_pairs_kernel(i); i++)
-        if (text_equal(all_pairs_kernel(i), name))
-            return all_pairs_kernel_at(i);
-    return all_pairs_kernel_at(0);
-}
-
-const char *all_pairs_kernel(size_t index) {
-    const AllPairsKernel *kernel = all_pairs_kernel_at(index);
-    return kernel ? kernel->name : NULL;
-}
-
 static double *compute(const AllPairs *request, bool wants_dots) {
     const size_t count = request->count;
     const bool is_exact = wants_dots || count <= ALL_PAIRS_EXACT_ROWS;
-    AllPairsWork work = {all_pairs_pack_new(request, choose_kernel(request->kernel), is_exact), wants_dots};
+    AllPairsWork work = {all_pairs_pack_new(request, all_pairs_kernel_at(request->kernel), is_exact), wants_dots};
     work.result = all_pairs_alloc(((wants_dots ? count * count : count * (count - 1) / 2) + 1) * sizeof(double));
     for (size_t row = 0; request->kinds && row < count; row++)
         work.has_kinds |= request->kinds[row] != request->kinds[0];

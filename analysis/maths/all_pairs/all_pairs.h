@@ -10,8 +10,8 @@ typedef struct {
     const double *const *rows;
     size_t count;
     AngleColumns columns;
-    const bool *kinds;  // rows of different kinds, such as simulated and measured, have no angle; may be NULL
-    const char *kernel; // one of all_pairs_kernel's; NULL for the fastest
+    const bool *kinds; // rows of different kinds, such as simulated and measured, have no angle; may be NULL
+    size_t kernel;     // for all_pairs_kernel_at; 0 is the fastest
 } AllPairs;
 
 // The upper triangle row by row, as SciPy's condensed form has it, for the caller to free. NULL if cancelled.
@@ -24,6 +24,3 @@ static inline size_t all_pairs_index(size_t count, size_t a, size_t b) {
     const size_t low = MIN_OF(a, b), high = MAX_OF(a, b);
     return low * count - low * (low + 1) / 2 + high - low - 1;
 }
-
-// The kernels that this CPU can run, the fastest first; NULL past the last.
-const char *all_pairs_kernel(size_t index);

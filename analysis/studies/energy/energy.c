@@ -63,10 +63,6 @@ bool energy_is_tag(const char *key) {
     return quantity_named(key) || text_equal(key, CEILINGS_TDP);
 }
 
-static Energy blank(const char *region, double seconds) {
-    return (Energy){region, NAN, NAN, NAN, seconds, ORIGIN_REPORTED, false, ""};
-}
-
 static double positive(const char *text) {
     double value = NAN;
     return text && number_parse(text, &value) && value > 0 ? value : (double)NAN;
@@ -138,18 +134,6 @@ static void add_to(double *sum, double value) {
         *sum = isnan(*sum) ? value : *sum + value;
 }
 
-static void set_parts(Energy *energy, const double *parts) {
-    energy->package_j = parts[PART_PACKAGE];
-    energy->dram_j = parts[PART_DRAM];
-    energy->joules = parts[PART_PACKAGE];
-    if (!isnan(energy->joules))
-        add_to(&energy->joules, parts[PART_DRAM]);
-    else
-        energy->joules = parts[PART_PLATFORM];
-    if (!isnan(parts[PART_WHOLE]))
-        energy->joules = parts[PART_WHOLE];
-}
-
 // One for each node of the tree, without its children, and then the whole run's.
 static const double *metric_totals(const Analysis *analysis, const Run *run, size_t metric, size_t node_count) {
     const Summary *summaries = read_summaries(analysis->store, analysis->arena, run->id, metric, node_count);
@@ -191,7 +175,11 @@ static bool from_events(const Analysis *analysis, const Run *run, Energy *energy
             add_to(&parts[quantity->part], quantity->scale * pass->counts[i] * (isnan(hosts) ? 1 : hosts));
             found = quantity;
         }
-    set_parts(energy, parts);
+    energy->package_j = parts[PART_PACKAGE];
+    energy->dram_j = parts[PART_DRAM];
+    energy->joules = !isnan(parts[PART_WHOLE])    ? parts[PART_WHOLE]
+                     : isnan(parts[PART_PACKAGE]) ? parts[PART_PLATFORM]
+                                                  : run_join(AGGREGATE_SUM, parts[PART_PACKAGE], parts[PART_DRAM]);
     if (!found || isnan(energy->joules))
         return false;
     energy->source = found->source;
@@ -226,7 +214,8 @@ static bool from_design_power(const Analysis *analysis, const Run *run, Energy *
 }
 
 Energy energy_of_run(const Analysis *analysis, const Run *run) {
-    Energy energy = blank(REGION_ALL, run->wall_s > 0 ? run->wall_s : (double)NAN);
+    Energy energy = {REGION_ALL,      NAN,   NAN, NAN, run->wall_s > 0 ? run->wall_s : (double)NAN,
+                     ORIGIN_REPORTED, false, ""};
     if (!ceilings_is_machine(run) && !from_tags(analysis, run, &energy) && !from_figures(analysis, run, &energy) &&
         !from_events(analysis, run, &energy))
         from_design_power(analysis, run, &energy);

@@ -31,7 +31,7 @@ bool energy_is_better(const EnergyStudy *study, EnergyMeasure measure, size_t on
 }
 
 static double flops_of(const Analysis *analysis, const Run *run, const Energy *energy, const WorkList *works) {
-    const Work *work = work_find(works, energy->region);
+    const KernelWork *work = work_find(works, energy->region);
     double flops = !work ? (double)NAN : work_flops(work) / energy->seconds;
     if (work && isnan(flops))
         flops = work_rate(work);

@@ -36,7 +36,7 @@ static const Roofs *roofs_of(KernelReader *reader, const Run *run, double device
 
 // A mix takes the time of its FP64 part at that peak, plus the time of its FP32 part at the other.
 static void choose_flops(Kernel *kernel, const KernelChoice *choice) {
-    const Work *work = &kernel->work;
+    const KernelWork *work = &kernel->work;
     const double *peak = kernel->roofs->peak, fp64 = work->flops[WORK_FP64], fp32 = work->flops[WORK_FP32];
     const bool wants_fp32 = is_chosen(choice->precision, "fp32");
     if (wants_fp32 || is_chosen(choice->precision, "fp64")) {
@@ -54,14 +54,14 @@ static void choose_flops(Kernel *kernel, const KernelChoice *choice) {
 }
 
 // Bytes of no level, or else those of all loads and stores, can stand under any roof, as in the cache-aware roofline.
-static WorkLevel bytes_for(const Work *work, WorkLevel level) {
+static WorkLevel bytes_for(const KernelWork *work, WorkLevel level) {
     if (!isnan(work->bytes[level]))
         return level;
     return isnan(work->bytes[WORK_ANY]) && isnan(work->intensity) && !isnan(work->bytes[WORK_L1]) ? WORK_L1 : WORK_ANY;
 }
 
 static WorkLevel choose_level(const Kernel *kernel, const KernelChoice *choice) {
-    const Work *work = &kernel->work;
+    const KernelWork *work = &kernel->work;
     for (WorkLevel level = 0; level < WORK_ANY; level++)
         if (is_chosen(choice->level, work_level_name(level)))
             return level;
@@ -74,7 +74,7 @@ static WorkLevel choose_level(const Kernel *kernel, const KernelChoice *choice) 
 }
 
 static void place(Kernel *kernel, const KernelChoice *choice) {
-    const Work *work = &kernel->work;
+    const KernelWork *work = &kernel->work;
     choose_flops(kernel, choice);
     kernel->level = choose_level(kernel, choice);
     kernel->counted_at = bytes_for(work, kernel->level);
@@ -114,7 +114,7 @@ static void add_run(KernelReader *reader, const Run *run, const WorkList *works,
     const Roofs *roofs = NULL;
     Kernel *whole = NULL;
     for (size_t i = 0; i < works->count && !task_cancelled(); i++) {
-        const Work *work = &works->items[i];
+        const KernelWork *work = &works->items[i];
         if (!roofs || fmax(work->devices, 0) != fmax(work[-1].devices, 0))
             roofs = roofs_of(reader, run, work->devices);
         Kernel *kernel = arena_copy(arena, &(Kernel){run, work->region, *work, roofs}, 1, sizeof *kernel);

@@ -30,7 +30,7 @@ typedef enum { BOUND_UNKNOWN, BOUND_MEMORY, BOUND_COMPUTE } KernelBound;
 typedef struct Kernel {
     const Run *run;
     const char *name; // the region, or REGION_ALL
-    Work work;
+    KernelWork work;
     const Roofs *roofs;     // never NULL; kernels with the same machine and scale share them
     double flops, bytes;    // those that were chosen
     double intensity, rate; // FLOP/byte and FLOP/s
@@ -57,7 +57,7 @@ void kernels_arrange(KernelList *kernels, Arena *arena);
 const Kernel *kernels_relate(const KernelList *kernels, const char *machine, Arena *arena);
 // How far the kernel's counts can be trusted.
 void kernels_note_source(const Analysis *analysis, const Kernel *kernel);
-// `ceilings` are all of the machine's. `devices` is that of a Work.
+// `ceilings` are all of the machine's. `devices` is that of a KernelWork.
 Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings,
                     double devices);
 // "memory", "compute" or ""

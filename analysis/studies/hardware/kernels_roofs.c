@@ -16,9 +16,7 @@ typedef struct {
 // More threads give no more than in proportion, and no more than yet more threads do. So this stays an upper bound.
 static double scaled(RoofScaling *scaling, const char *name) {
     const CeilingList *all = scaling->ceilings;
-    Arena arena = {0};
-    const CeilingList chosen = ceilings_choose(all, scaling->threads, &arena);
-    const Ceiling *above = ceilings_named(&chosen, name), *below = NULL;
+    const Ceiling *above = ceilings_choose(all, name, scaling->threads), *below = NULL;
     double value = above ? above->value : (double)NAN;
     if (above && scaling->threads && above->threads != scaling->threads) {
         for (const Ceiling *other = all->items; other < all->items + all->count; other++)
@@ -33,7 +31,6 @@ static double scaled(RoofScaling *scaling, const char *name) {
         scaling->is_wider |= !below;
     }
     scaling->is_typed |= above && above->origin == ORIGIN_TYPED;
-    arena_free(&arena);
     return value > 0 ? value * 1e9 * scaling->units : (double)NAN;
 }
 

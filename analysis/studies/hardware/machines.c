@@ -78,7 +78,6 @@ bool machines_read(const Analysis *analysis, const Words *words, MachineList *ma
         Machine *machine = &machines->items[i];
         memory_sort(machine->runs.items, machine->runs.count, sizeof(Run), compare_ages, NULL);
         machine->all = ceilings_read(analysis->store, analysis->arena, &machine->runs);
-        machine->whole = ceilings_choose(&machine->all, 0, analysis->arena);
     }
     return true;
 }

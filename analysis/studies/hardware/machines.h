@@ -7,8 +7,8 @@
 
 typedef struct {
     const char *name;
-    RunList runs;           // oldest first
-    CeilingList all, whole; // at each thread count, and for all its threads
+    RunList runs;    // oldest first
+    CeilingList all; // at each thread count
 } Machine;
 
 typedef LIST(Machine) MachineList;

@@ -14,11 +14,6 @@
 enum { ENTRY_LIMIT = 4 * 1000 * 1000, TIER_COUNT = 3 };
 
 typedef struct {
-    const KernelOutcome *outcome;
-    size_t study, row, platform;
-} OutcomePlace;
-
-typedef struct {
     Names rows, contests;
 } ContenderIndex;
 
@@ -29,10 +24,10 @@ const char *portability_basis_name(Basis basis) {
     return names[basis];
 }
 
-const char *portability_label(const PortabilityStudy *study, const Contender *row, Arena *arena) {
+const char *portability_label(const Contender *row, Arena *arena) {
     if (!*row->name || text_equal(row->name, row->app))
         return row->app;
-    return study->apps.count > 1 ? arena_format(arena, "%s %s", row->app, row->name) : row->name;
+    return row->study->apps.count > 1 ? arena_format(arena, "%s %s", row->app, row->name) : row->name;
 }
 
 static size_t add_platform(Names *platforms, Arena *arena, const char *name) {
@@ -48,18 +43,18 @@ static int compare_names(const void *left, const void *right) {
 }
 
 // Tabled applications share a study if they have the same platforms; all others do in any case.
-static void choose_studies(const PortabilityResult *found, OutcomePlace *placed, Arena *arena) {
+static void choose_studies(KernelOutcome *outcomes, size_t count, Arena *arena) {
     Names apps = {0}, keys = {0};
-    Names *platforms = ARENA_NEW(arena, Names, found->outcomes.count);
-    for (size_t i = 0; i < found->outcomes.count; i++) {
-        const KernelOutcome *outcome = placed[i].outcome = &found->outcomes.items[i];
-        placed[i].study =
+    Names *platforms = ARENA_NEW(arena, Names, count);
+    for (size_t i = 0; i < count; i++) {
+        KernelOutcome *outcome = &outcomes[i];
+        outcome->study =
             i && outcome->run == outcome[-1].run
-                ? placed[i - 1].study
+                ? outcome[-1].study
                 : names_add(&apps, arena,
                             arena_format(arena, "%d%d%s", outcome->basis, outcome->is_tabled, outcome->run->app));
         if (outcome->is_tabled)
-            add_platform(&platforms[placed[i].study], arena, outcome->platform);
+            add_platform(&platforms[outcome->study], arena, outcome->platform);
     }
     size_t *study_of_app = ARENA_NEW(arena, size_t, apps.count);
     for (size_t i = 0; i < apps.count; i++) {
@@ -71,29 +66,29 @@ static void choose_studies(const PortabilityResult *found, OutcomePlace *placed,
             buffer_format(&key, "\n%s", platforms[i].items[j]);
         study_of_app[i] = names_add(&keys, arena, buffer_into_arena(&key, arena));
     }
-    for (size_t i = 0; i < found->outcomes.count; i++)
-        placed[i].study = study_of_app[placed[i].study];
+    for (size_t i = 0; i < count; i++)
+        outcomes[i].study = study_of_app[outcomes[i].study];
 }
 
-static void place(PortabilityStudy *study, ContenderIndex *index, OutcomePlace *placed, Arena *arena) {
-    const KernelOutcome *outcome = placed->outcome;
+static void place(PortabilityStudy *study, ContenderIndex *index, KernelOutcome *outcome, Arena *arena) {
     const char *app = outcome->run->app, *kernel = outcome->kernel, *model = outcome->model;
     const char *contest = arena_format(arena, "%s\n%s\n%s%d", app, kernel, outcome->unit, outcome->is_lower_better);
     names_add(&study->apps, arena, app);
-    placed->platform = add_platform(&study->platforms, arena, outcome->platform);
-    placed->row = names_add(&index->rows, arena, arena_format(arena, "%s\n%s", contest, model));
-    if (placed->row == study->rows.count)
+    outcome->column = add_platform(&study->platforms, arena, outcome->platform);
+    outcome->row = names_add(&index->rows, arena, arena_format(arena, "%s\n%s", contest, model));
+    if (outcome->row == study->rows.count)
         ARENA_PUSH(arena, &study->rows,
                    (Contender){app, arena_format(arena, "%s%s%s", kernel, *kernel && *model ? " " : "", model),
                                names_add(&index->contests, arena, contest)});
 }
 
-static int compare_places(const void *left, const void *right) {
-    const OutcomePlace *a = left, *b = right;
-    const Run *x = a->outcome->run, *y = b->outcome->run;
+static int compare_places(const void *left, const void *right, const void *context) {
+    (void)context;
+    const KernelOutcome *a = left, *b = right;
+    const Run *x = a->run, *y = b->run;
     const size_t keys[][2] = {{a->study, b->study},
                               {a->row, b->row},
-                              {a->platform, b->platform},
+                              {a->column, b->column},
                               {(size_t)x->ranks, (size_t)y->ranks},
                               {(size_t)x->threads, (size_t)y->threads}};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
@@ -107,15 +102,14 @@ static bool is_better(const KernelOutcome *outcome, double value, double other) 
 }
 
 // Repeats give their median, and of several scales the best counts.
-static void enter(const Analysis *analysis, PlatformEfficiency *entry, const OutcomePlace *repeats, size_t count,
+static void enter(const Analysis *analysis, PlatformEfficiency *entry, const KernelOutcome *repeats, size_t count,
                   double *values) {
-    const KernelOutcome *first = repeats[0].outcome;
+    const KernelOutcome *first = repeats;
     bool is_unsupported = false;
     for (size_t i = 0; i < count; i++) {
-        const KernelOutcome *outcome = repeats[i].outcome;
-        values[i] = outcome->value;
-        is_unsupported |= !outcome->is_supported;
-        first = isnan(first->value) || (!isnan(outcome->value) && outcome < first) ? outcome : first;
+        values[i] = repeats[i].value;
+        is_unsupported |= !repeats[i].is_supported;
+        first = isnan(first->value) ? &repeats[i] : first;
     }
     const Statistics spread = statistics_of(values, count);
     if (spread.known > 1)
@@ -272,7 +266,7 @@ static PortabilityStudy reported_study(const Analysis *analysis, const RunList *
     return study;
 }
 
-static bool fill_entries(const Analysis *analysis, const PortabilityStudies *studies, OutcomePlace *placed,
+static bool fill_entries(const Analysis *analysis, const PortabilityStudies *studies, KernelOutcome *outcomes,
                          size_t count) {
     for (size_t i = 0; i < studies->count; i++) {
         const PortabilityStudy *study = &studies->items[i];
@@ -287,12 +281,12 @@ static bool fill_entries(const Analysis *analysis, const PortabilityStudies *stu
         }
     }
     double *values = ARENA_NEW(analysis->arena, double, count);
-    qsort(placed, count, sizeof *placed, compare_places);
+    memory_sort(outcomes, count, sizeof *outcomes, compare_places, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        const OutcomePlace *at = &placed[first];
-        while (end < count && compare_places(at, &placed[end]) == 0)
+        const KernelOutcome *at = &outcomes[first];
+        while (end < count && compare_places(at, &outcomes[end], NULL) == 0)
             end++;
-        enter(analysis, &studies->items[at->study].rows.items[at->row].entries[at->platform], at, end - first, values);
+        enter(analysis, &studies->items[at->study].rows.items[at->row].entries[at->column], at, end - first, values);
     }
     return true;
 }
@@ -303,20 +297,20 @@ bool portability_study(const Analysis *analysis, const RunList *runs, const Port
     if (!portability_read_outcomes(analysis, runs, choice, found) || !task_check(analysis->error))
         return false;
     const size_t count = found->outcomes.count;
-    OutcomePlace *placed = ARENA_NEW(arena, OutcomePlace, count);
+    KernelOutcome *outcomes = found->outcomes.items;
     ContenderIndex *indices = ARENA_NEW(arena, ContenderIndex, runs->count);
     PortabilityStudies studies = {0};
     Names platforms = {0};
-    choose_studies(found, placed, arena);
+    choose_studies(outcomes, count, arena);
     for (size_t i = 0; i < count; i++) {
-        if (placed[i].study == studies.count)
-            ARENA_PUSH(arena, &studies, (PortabilityStudy){placed[i].outcome->basis});
-        place(&studies.items[placed[i].study], &indices[placed[i].study], &placed[i], arena);
+        if (outcomes[i].study == studies.count)
+            ARENA_PUSH(arena, &studies, (PortabilityStudy){outcomes[i].basis});
+        place(&studies.items[outcomes[i].study], &indices[outcomes[i].study], &outcomes[i], arena);
     }
     for (size_t i = 0; i < studies.count; i++)
         for (size_t j = 0; j < studies.items[i].platforms.count; j++)
             names_add(&platforms, arena, studies.items[i].platforms.items[j]);
-    bool ok = fill_entries(analysis, &studies, placed, count) &&
+    bool ok = fill_entries(analysis, &studies, outcomes, count) &&
               (!choice->platforms || check_patterns(analysis, &platforms, choice->platforms));
     for (size_t i = 0; ok && i < choice->without.count; i++)
         ok = check_patterns(analysis, &platforms, choice->without.items[i]);
@@ -332,5 +326,8 @@ bool portability_study(const Analysis *analysis, const RunList *runs, const Port
     const PortabilityStudy reported = reported_study(analysis, runs, &studies);
     if (reported.rows.count)
         ARENA_PUSH(arena, &found->studies, reported);
+    for (size_t i = 0; i < found->studies.count; i++)
+        for (size_t row = 0; row < found->studies.items[i].rows.count; row++)
+            found->studies.items[i].rows.items[row].study = &found->studies.items[i];
     return ok && task_check(analysis->error);
 }

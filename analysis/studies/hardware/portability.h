@@ -22,6 +22,7 @@ typedef struct {
     bool is_supported, is_lower_better;
     bool is_tabled; // its table names the platforms to be judged on
     Basis basis;
+    size_t study, row, column; // where portability_study puts it
 } KernelOutcome;
 
 typedef struct {
@@ -34,16 +35,19 @@ typedef struct {
 
 typedef enum { TIER_NONE, TIER_LOW, TIER_MIDDLE, TIER_HIGH } Tier;
 
+typedef struct PortabilityStudy PortabilityStudy;
+
 typedef struct {
     const char *app, *name;      // the name is the kernel and the model
     size_t contest;              // equal for rivals
     PlatformEfficiency *entries; // one for each platform
     Portability score;
     Tier tier;
+    const PortabilityStudy *study;
 } Contender;
 
 // Kernels that are judged on the same platforms, by the same kind of efficiency.
-typedef struct {
+struct PortabilityStudy {
     Basis basis;
     bool is_reported; // it has scores, and no platforms
     Names platforms;
@@ -51,7 +55,7 @@ typedef struct {
     size_t counted;
     Names apps;
     LIST(Contender) rows;
-} PortabilityStudy;
+};
 
 // Texts may be NULL. Platforms are names or globs, parted by commas.
 typedef struct {
@@ -75,4 +79,4 @@ bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, co
                                PortabilityResult *found);
 const char *portability_basis_name(Basis basis);
 // With its application, if the study has several.
-const char *portability_label(const PortabilityStudy *study, const Contender *row, Arena *arena);
+const char *portability_label(const Contender *row, Arena *arena);

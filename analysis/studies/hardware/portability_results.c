@@ -41,9 +41,8 @@ static double peak_of(OutcomeReader *reader, const KernelOutcome *outcome) {
     const Analysis *analysis = reader->analysis;
     const double flops = units_scale(outcome->unit, UNIT_FLOPS_PER_SECOND);
     const char *name = flops > 0 ? "fp64" : "dram";
-    const CeilingList all = ceilings_of(analysis->store, analysis->arena, outcome->platform),
-                      ceilings = ceilings_choose(&all, 0, analysis->arena);
-    const Ceiling *ceiling = ceilings_named(&ceilings, name);
+    const CeilingList all = ceilings_of(analysis->store, analysis->arena, outcome->platform);
+    const Ceiling *ceiling = ceilings_choose(&all, name, 0);
     if (!ceiling)
         analysis_caveat(analysis,
                         "%s has no ceiling %s, so its efficiencies are unknown; see `perfkin machine --help`.",

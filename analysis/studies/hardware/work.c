@@ -17,7 +17,7 @@ typedef struct {
 // `counts` has one for each event that the terms were chosen from.
 static void add_work(const WorkCounting *counting, const char *region, const WorkTerms *terms, const double *counts,
                      double seconds) {
-    Work work = work_blank(region, ORIGIN_MEASURED, WORK_COUNTERS);
+    KernelWork work = work_blank(region, ORIGIN_MEASURED, WORK_COUNTERS);
     double *const places[TERM_QUANTITY_COUNT] = {&work.flops[WORK_FP64], &work.flops[WORK_FP32], &work.flops[WORK_FP64],
                                                  &work.bytes[WORK_L1],   &work.bytes[WORK_L2],   &work.bytes[WORK_L3],
                                                  &work.bytes[WORK_DRAM]};
@@ -134,7 +134,7 @@ static bool count_all(const WorkCounting *counting) {
                                                      : !run_has(run, "profile") || count_profile(counting));
 }
 
-static void complete(Work *work, const Work *counted, Arena *arena) {
+static void complete(KernelWork *work, const KernelWork *counted, Arena *arena) {
     bool is_changed = isnan(work_rate(work)) && !isnan(work_rate(counted));
     for (size_t i = 0; is_changed && i < WORK_PRECISION_COUNT; i++)
         work->flops[i] = counted->flops[i];

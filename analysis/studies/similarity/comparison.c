@@ -55,8 +55,19 @@ size_t comparison_top_event(const Comparison *comparison) {
 }
 
 size_t comparison_heaviest_event(const Comparison *comparison, double *share) {
-    return angle_dominant(&comparison->angle, comparison->left->rates, comparison->right->rates,
-                          comparison->group.columns, share);
+    const Angle *angle = &comparison->angle;
+    size_t heaviest = NO_INDEX;
+    *share = 0;
+    for (size_t i = 0; i < comparison->group.columns.count && !isnan(angle->degrees); i++) {
+        const size_t event = comparison->group.columns.items[i];
+        const double a = comparison->left->rates[event] / angle->left_norm,
+                     b = comparison->right->rates[event] / angle->right_norm;
+        if (!isnan(a + b) && fmax(a * a, b * b) > *share) {
+            *share = fmax(a * a, b * b);
+            heaviest = event;
+        }
+    }
+    return heaviest;
 }
 
 size_t comparison_dominant_event(const Comparison *comparison, double *share) {

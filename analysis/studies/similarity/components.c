@@ -8,29 +8,22 @@
 #include "base/task.h"
 #include "base/text.h"
 
-static bool are_alike(const Fingerprint *a, const Fingerprint *b) {
-    return a->is_simulated == b->is_simulated && text_equal(a->per, b->per);
-}
-
 // Unlike an angle, a component depends on the vectors' lengths, so they must all have one divisor.
 static void keep_commonest_kind(const Analysis *analysis, FingerprintSet *set) {
-    bool *counted = ARENA_NEW(analysis->arena, bool, set->prints.count);
-    size_t commonest = 0, most = 0;
-    for (size_t i = 0; i < set->prints.count; i++) {
-        size_t count = 0;
-        for (size_t other = set->prints.count; !counted[i] && other-- > i;)
-            if (are_alike(&set->prints.items[i], &set->prints.items[other])) {
-                counted[other] = true;
-                count++;
-            }
-        if (count > most) {
-            most = count;
-            commonest = i;
-        }
+    Arena *arena = analysis->arena;
+    const size_t count = set->prints.count;
+    Names kinds = {0};
+    size_t *kind_of = ARENA_NEW(arena, size_t, count), *sizes = ARENA_NEW(arena, size_t, count), commonest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Fingerprint *print = &set->prints.items[i];
+        kind_of[i] = names_add(&kinds, arena, arena_format(arena, "%d%s", print->is_simulated, print->per));
+        sizes[kind_of[i]]++;
     }
-    bool *dropped = ARENA_NEW(analysis->arena, bool, set->prints.count);
-    for (size_t i = 0; i < set->prints.count; i++)
-        dropped[i] = !are_alike(&set->prints.items[i], &set->prints.items[commonest]);
+    for (size_t kind = 1; kind < kinds.count; kind++)
+        commonest = sizes[kind] > sizes[commonest] ? kind : commonest;
+    bool *dropped = ARENA_NEW(arena, bool, count);
+    for (size_t i = 0; i < count; i++)
+        dropped[i] = kind_of[i] != commonest;
     fingerprint_drop(analysis, set, dropped, "since simulated and measured counts, or different divisors, do not mix");
 }
 

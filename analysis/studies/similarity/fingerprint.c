@@ -27,7 +27,7 @@ typedef struct {
     size_t pass_terms, run_terms;
     const char *pmu; // of its first value in the pass
     size_t passes;   // while a common divisor is sought: how many passes in a row have counted it
-} EventTotal;
+} EventSums;
 
 typedef struct {
     size_t total;
@@ -45,7 +45,7 @@ typedef struct {
     Arena scratch;
     Concepts concepts;
     Names keys, names;
-    LIST(EventTotal) totals;       // by key
+    LIST(EventSums) totals;        // by key
     LIST(EventSpelling) spellings; // by name
     LIST(size_t) row_lengths;      // by fingerprint: the events known when it was made
     LIST(Exclusion) exclusions;
@@ -83,8 +83,8 @@ static EventSpelling spelling_of(FingerprintLoader *loader, const char *name) {
         const size_t total = names_add(&loader->keys, scratch, event.key);
         if (total == loader->totals.count)
             ARENA_PUSH(scratch, &loader->totals,
-                       (EventTotal){loader->names.items[index], concept_role(&loader->concepts, event.key),
-                                    is_excluded(loader, event.key), NO_INDEX});
+                       (EventSums){loader->names.items[index], concept_role(&loader->concepts, event.key),
+                                   is_excluded(loader, event.key), NO_INDEX});
         ARENA_PUSH(scratch, &loader->spellings, (EventSpelling){total, event.pmu});
     }
     return loader->spellings.items[index];
@@ -100,7 +100,7 @@ static EventSpelling *spellings_of(FingerprintLoader *loader, const CounterPass 
     return loader->last_spellings;
 }
 
-static EventTotal *total_at(const FingerprintLoader *loader, const DividedPass *pass, size_t index) {
+static EventSums *total_at(const FingerprintLoader *loader, const DividedPass *pass, size_t index) {
     return &loader->totals.items[pass->spellings[index].total];
 }
 
@@ -108,11 +108,11 @@ static bool is_sound(double count) {
     return count >= 0 && count < wrapped_count;
 }
 
-static bool is_divisor(const DividedPass *pass, const EventTotal *total) {
+static bool is_divisor(const DividedPass *pass, const EventSums *total) {
     return total->role == (pass->is_simulated ? EVENT_INSTRUCTIONS : EVENT_CYCLES);
 }
 
-static bool is_component(const DividedPass *pass, const EventTotal *total) {
+static bool is_component(const DividedPass *pass, const EventSums *total) {
     return total->role != EVENT_SOFTWARE && !total->is_excluded && !is_divisor(pass, total);
 }
 
@@ -123,7 +123,7 @@ static void sum_pass(const FingerprintLoader *loader, const DividedPass *pass) {
     for (size_t i = 0; i < counted->event_count; i++)
         total_at(loader, pass, i)->pass_terms = 0;
     for (size_t i = 0; i < counted->event_count; i++) {
-        EventTotal *total = total_at(loader, pass, i);
+        EventSums *total = total_at(loader, pass, i);
         const char *pmu = pass->spellings[i].pmu;
         if (!is_sound(counted->counts[i]))
             continue;
@@ -136,7 +136,7 @@ static void sum_pass(const FingerprintLoader *loader, const DividedPass *pass) {
     }
 }
 
-static double pass_count(const EventTotal *total) {
+static double pass_count(const EventSums *total) {
     return total->pass_sum / (double)total->pass_terms;
 }
 
@@ -144,7 +144,7 @@ static double pass_count(const EventTotal *total) {
 static bool is_dead_pass(const FingerprintLoader *loader, const DividedPass *pass) {
     bool has_stopped_clock = false;
     for (size_t i = 0; i < pass->pass->event_count; i++) {
-        const EventTotal *total = total_at(loader, pass, i);
+        const EventSums *total = total_at(loader, pass, i);
         if (total->role == EVENT_SOFTWARE || !total->pass_terms)
             continue;
         if (total->pass_sum > 0)
@@ -155,7 +155,7 @@ static bool is_dead_pass(const FingerprintLoader *loader, const DividedPass *pas
 }
 
 static void list_omission(const FingerprintLoader *loader, const Run *run, const DividedPass *pass, size_t index) {
-    const EventTotal *total = total_at(loader, pass, index);
+    const EventSums *total = total_at(loader, pass, index);
     const double count = pass->pass->counts[index];
     const OmissionReason reason = total->role == EVENT_SOFTWARE                    ? OMITTED_SOFTWARE
                                   : total->is_excluded && !is_divisor(pass, total) ? OMITTED_EXCLUDED
@@ -180,7 +180,7 @@ static DividedPass examine_pass(FingerprintLoader *loader, const Run *run, const
     sum_pass(loader, &pass);
     pass.is_dead = is_dead_pass(loader, &pass);
     for (size_t i = 0; i < counted->event_count; i++) {
-        const EventTotal *total = total_at(loader, &pass, i);
+        const EventSums *total = total_at(loader, &pass, i);
         const double count = counted->counts[i];
         const bool is_usable = is_sound(count) && !pass.is_dead;
         if (!is_usable || !is_component(&pass, total))
@@ -198,7 +198,7 @@ static DividedPass examine_pass(FingerprintLoader *loader, const Run *run, const
 
 static void add_event(const FingerprintLoader *loader, size_t index) {
     Arena *arena = loader->analysis->arena;
-    EventTotal *total = &loader->totals.items[index];
+    EventSums *total = &loader->totals.items[index];
     const char *key = loader->keys.items[index];
     LabelList paths = {0};
     for (const char *path = concept_of(&loader->concepts, key); path;
@@ -211,7 +211,7 @@ static void add_event(const FingerprintLoader *loader, size_t index) {
 static void add_rates(const FingerprintLoader *loader, const DividedPass *pass) {
     sum_pass(loader, pass);
     for (size_t i = 0; i < pass->pass->event_count; i++) {
-        EventTotal *total = total_at(loader, pass, i);
+        EventSums *total = total_at(loader, pass, i);
         if (!total->pass_terms || !is_component(pass, total) || pass->spellings[i].total == pass->common)
             continue;
         total->run_sum += pass_count(total) / pass->divisor;
@@ -227,7 +227,7 @@ static double *take_row(FingerprintLoader *loader) {
     const size_t length = loader->set->events.count;
     double *row = ARENA_NEW(loader->analysis->arena, double, length);
     for (size_t i = 0; i < loader->totals.count; i++) {
-        EventTotal *total = &loader->totals.items[i];
+        EventSums *total = &loader->totals.items[i];
         if (total->column != NO_INDEX)
             row[total->column] = total->run_terms ? total->run_sum / (double)total->run_terms : (double)NAN;
         total->run_sum = 0;
@@ -252,7 +252,7 @@ static size_t find_common_event(const FingerprintLoader *loader, DividedPass *co
         const DividedPass *pass = passes[place];
         sum_pass(loader, pass);
         for (size_t i = 0; i < pass->pass->event_count; i++) {
-            EventTotal *total = total_at(loader, pass, i);
+            EventSums *total = total_at(loader, pass, i);
             if (total->passes != place || !total->pass_terms || total->pass_sum <= 0 || total->role == EVENT_SOFTWARE)
                 continue;
             const double weight = total->role == EVENT_INSTRUCTIONS ? (double)INFINITY : pass_count(total);
@@ -275,7 +275,7 @@ static void divide_without_cycles(FingerprintLoader *loader, const Run *run, Div
     if (joined.count < 2)
         return;
     const size_t common = find_common_event(loader, joined.items, joined.count);
-    const EventTotal *total = common == NO_INDEX ? NULL : &loader->totals.items[common];
+    const EventSums *total = common == NO_INDEX ? NULL : &loader->totals.items[common];
     const char *per = !total ? "run" : total->role == EVENT_INSTRUCTIONS ? "instruction" : total->name;
     for (size_t i = 0; i < joined.count; i++) {
         sum_pass(loader, joined.items[i]);

@@ -18,7 +18,7 @@ static const struct {
     {"Memory bandwidth [MBytes/s]", WORK_PRECISION_COUNT + WORK_DRAM},
 };
 
-static double *amount_of(Work *work, size_t slot) {
+static double *amount_of(KernelWork *work, size_t slot) {
     return slot < WORK_PRECISION_COUNT ? &work->flops[slot] : &work->bytes[slot - WORK_PRECISION_COUNT];
 }
 
@@ -63,7 +63,7 @@ void likwid_work_add(LikwidWork *work, const char *region, const char *metric, s
 
 void likwid_work_write(const LikwidWork *work, Sink *sink) {
     for (size_t i = 0; i < work->regions.count; i++) {
-        Work total = work->regions.items[i].per_second;
+        KernelWork total = work->regions.items[i].per_second;
         for (size_t k = 0; k < WORK_PRECISION_COUNT; k++)
             total.flops[k] *= total.seconds;
         for (size_t k = 0; k < WORK_LEVEL_COUNT; k++)

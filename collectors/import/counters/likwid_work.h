@@ -6,7 +6,7 @@
 
 // What one region has so far. Each group has its own runtime, so the amounts are kept as rates.
 typedef struct {
-    Work per_second;                                        // its seconds are those of the FLOPs, where there are any
+    KernelWork per_second;                                  // its seconds are those of the FLOPs, where there are any
     size_t groups[WORK_PRECISION_COUNT + WORK_LEVEL_COUNT]; // the one that gave each, from 1
 } LikwidRegion;
 

@@ -21,8 +21,8 @@ typedef struct {
     const char *name;
     GpuRole role;
     double visits, seconds, bytes_moved;
-    double cycles; // of the GPU's clock, while it ran
-    Work work;     // the counts only
+    double cycles;   // of the GPU's clock, while it ran
+    KernelWork work; // the counts only
     size_t device_count;
     uint64_t time_report, bytes_report; // see gpu_profile_claims
     LIST(GpuCount) counts;              // by counter; it may be shorter

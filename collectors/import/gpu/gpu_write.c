@@ -79,14 +79,14 @@ static void write_counters(const GpuRun *part) {
 }
 
 // Devices work side by side, so the elapsed time is their mean.
-static void write_one_work(Sink *sink, Work work, double seconds, size_t device_count) {
+static void write_one_work(Sink *sink, KernelWork work, double seconds, size_t device_count) {
     work.devices = (double)MAX_OF(device_count, 1);
     work.seconds = seconds / work.devices;
     work_write(sink, &work);
 }
 
 static void write_work(const GpuRun *part) {
-    Work all = work_blank(REGION_ALL, ORIGIN_MEASURED, part->profile->tool);
+    KernelWork all = work_blank(REGION_ALL, ORIGIN_MEASURED, part->profile->tool);
     double seconds = 0;
     size_t kernels = 0, written = 0, devices = 0;
     for (const GpuRegion *region = part->regions; region < part->regions + part->count; region++) {

@@ -66,7 +66,7 @@ static double sectors(const Ncu *ncu, const NcuLaunch *launch, const char *read,
     return SECTOR_BYTES * (total(ncu, launch, read) + total(ncu, launch, written));
 }
 
-static void add_work(const Ncu *ncu, const NcuLaunch *launch, bool is_first, Work *work) {
+static void add_work(const Ncu *ncu, const NcuLaunch *launch, bool is_first, KernelWork *work) {
     const double dram = either(total(ncu, launch, "dram__bytes_read") + total(ncu, launch, "dram__bytes_write"),
                                sectors(ncu, launch, "dram__sectors_read", "dram__sectors_write"));
     const double l2 = SECTOR_BYTES * total(ncu, launch, "lts__t_sectors");

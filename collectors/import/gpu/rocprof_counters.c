@@ -52,7 +52,7 @@ static double memory_bytes(const GpuProfile *profile, const GpuRegion *region, c
 }
 
 static void derive_work(const GpuProfile *profile, GpuRegion *region) {
-    Work *work = &region->work;
+    KernelWork *work = &region->work;
     work->flops[WORK_FP64] = flops(profile, region, "F64");
     work->flops[WORK_FP32] = flops(profile, region, "F32");
     const double choices[] = {

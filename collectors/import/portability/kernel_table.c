@@ -70,7 +70,7 @@ static bool read_row(KernelTableReader *reader, Error *error) {
     reader->last_app = *app ? app : reader->last_app;
     reader->last_platform = *platform ? platform : reader->last_platform;
     KernelGroup group = {reader->last_app, heading_text(sheet, reader->model, arena)};
-    Work work = work_blank(kernel, ORIGIN_REPORTED, "a table");
+    KernelWork work = work_blank(kernel, ORIGIN_REPORTED, "a table");
     if (counter_header_is_total(sheet->row.cells[0]))
         return true;
     if (++reader->count > ROW_LIMIT)

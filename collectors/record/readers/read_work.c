@@ -18,7 +18,7 @@ static void fill_work(const Process *process, size_t thread, const MarkedPaths *
 static void write_work(const Reading *reading, const char *region, const double *counts, double seconds) {
     if (!(counts[MARKING_FP64] + counts[MARKING_FP32] + counts[MARKING_BYTES] > 0))
         return;
-    Work work = work_blank(region, ORIGIN_TYPED, WORK_DECLARED);
+    KernelWork work = work_blank(region, ORIGIN_TYPED, WORK_DECLARED);
     work.flops[WORK_FP64] = counts[MARKING_FP64];
     work.flops[WORK_FP32] = counts[MARKING_FP32];
     work.bytes[WORK_ANY] = counts[MARKING_BYTES] > 0 ? counts[MARKING_BYTES] : (double)NAN;

@@ -67,7 +67,7 @@ static Run *type_ceilings(Invocation *invocation, const char *machine, Sink *sin
         Ceiling ceiling = {.threads = (int)fmax(options_number(options, "threads"), 0), .origin = ORIGIN_TYPED};
         if (!ceiling_text_parse(item, &ceiling, &invocation->arena, error))
             return NULL;
-        if (ceilings_named(&ceilings, ceiling.name)) {
+        if (ceilings_choose(&ceilings, ceiling.name, 0)) {
             error_raise(error, ERROR_USAGE, "the ceiling %s is given twice", ceiling.name);
             return NULL;
         }

@@ -9,14 +9,12 @@
 enum { LINE_LIMIT = 7, TICK_LIMIT = 20 };
 
 typedef struct {
-    size_t row, platform, place;
+    const Contender *row;
+    size_t platform, place;
     double value, pp; // pp is over the platforms up to this one
 } CascadeStep;
 
-typedef struct {
-    const PortabilityStudy *study;
-    LIST(CascadeStep) steps; // one for each point
-} Cascade;
+typedef LIST(CascadeStep) CascadeSteps; // one for each point
 
 static int compare_steps(const void *left, const void *right) {
     const CascadeStep *a = left, *b = right;
@@ -26,56 +24,52 @@ static int compare_steps(const void *left, const void *right) {
 }
 
 static void follow(const void *context, Spot spot, Link *link) {
-    const Cascade *cascade = context;
-    const CascadeStep *step = &cascade->steps.items[spot.column];
-    portability_follow(cascade->study, step->row, step->platform, link);
+    const CascadeStep *step = (const CascadeStep *)context + spot.column;
+    portability_follow(step->row, step->platform, link);
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
-    const Cascade *cascade = context;
-    const CascadeStep *step = &cascade->steps.items[spot.column];
+    const CascadeStep *step = (const CascadeStep *)context + spot.column;
     buffer_format(out, "PP of best %zu: %s; ", step->place, number_percent(step->pp).text);
-    portability_describe_entry(cascade->study, &cascade->study->rows.items[step->row], step->platform, out);
+    portability_describe_entry(step->row, step->platform, out);
 }
 
 static void explain(const void *context, Spot spot, Buffer *out) {
-    const Cascade *cascade = context;
     buffer_add(out,
                "Each line takes a kernel's platforms from its best to its worst, and falls to 0 at the first that it "
                "does not support. High, flat and long is portable.\n\n");
-    portability_explain_score(cascade->study, &cascade->study->rows.items[cascade->steps.items[spot.column].row], out);
+    portability_explain_score(((const CascadeStep *)context)[spot.column].row, out);
 }
 
-static void add_line(Build *build, Plot *plot, Cascade *cascade, size_t row) {
-    const PortabilityStudy *study = cascade->study;
-    const Contender *contender = &study->rows.items[row];
+static void add_line(Build *build, Plot *plot, CascadeSteps *points, const Contender *row) {
+    const PortabilityStudy *study = row->study;
     CascadeStep *steps = ARENA_NEW(build->arena, CascadeStep, study->counted);
     double *values = ARENA_NEW(build->arena, double, study->counted);
     size_t count = 0;
     for (size_t i = 0; i < study->platforms.count; i++)
-        if (study->is_counted[i] && !isnan(contender->entries[i].efficiency))
-            steps[count++] = (CascadeStep){row, i, .value = contender->entries[i].efficiency};
+        if (study->is_counted[i] && !isnan(row->entries[i].efficiency))
+            steps[count++] = (CascadeStep){row, i, .value = row->entries[i].efficiency};
     qsort(steps, count, sizeof *steps, compare_steps);
     const size_t series =
-        plot_add_series(plot, &(PlotSeries){portability_label(study, contender, build->arena),
-                                            (char)('A' + plot->series.count), look_series(plot->series.count), true});
+        plot_add_series(plot, &(PlotSeries){portability_label(row, build->arena), (char)('A' + plot->series.count),
+                                            look_series(plot->series.count), true});
     for (size_t i = 0; i < count && (i == 0 || values[i - 1] > 0); i++) {
         values[i] = steps[i].value;
         steps[i].place = i + 1;
         steps[i].pp = portability_of(values, i + 1).pp;
-        ARENA_PUSH(build->arena, &cascade->steps, steps[i]);
+        ARENA_PUSH(build->arena, points, steps[i]);
         plot_add_point(plot, series, (double)i + 1,
                        options_given(build->options, "cascade-pp") ? steps[i].pp : values[i], NULL);
     }
 }
 
 Block *portability_add_cascade(Build *build, const PortabilityStudy *study) {
-    Cascade *cascade = ARENA_NEW(build->arena, Cascade, 1);
+    CascadeSteps points = {0};
     CascadeStep *order = ARENA_NEW(build->arena, CascadeStep, study->rows.count);
-    cascade->study = study;
     for (size_t i = 0; i < study->rows.count; i++) {
         const Portability *score = &study->rows.items[i].score;
-        order[i] = (CascadeStep){i, .value = score->supported ? score->pp_supported * (double)score->supported : 0};
+        order[i] = (CascadeStep){&study->rows.items[i],
+                                 .value = score->supported ? score->pp_supported * (double)score->supported : 0};
     }
     qsort(order, study->rows.count, sizeof *order, compare_steps);
     Plot *plot = plot_new(build->page);
@@ -87,10 +81,10 @@ Block *portability_add_cascade(Build *build, const PortabilityStudy *study) {
     // Too many lines hide each other, so an even choice from the best to the worst stands for all.
     const size_t count = study->rows.count, lines = MIN_OF(count, (size_t)LINE_LIMIT);
     for (size_t i = 0; i < lines; i++)
-        add_line(build, plot, cascade, order[lines > 1 ? i * (count - 1) / (lines - 1) : 0].row);
+        add_line(build, plot, &points, order[lines > 1 ? i * (count - 1) / (lines - 1) : 0].row);
     if (lines < count)
         page_note(build->page, "These are %zu of the %zu kernels, evenly from best to worst.", lines, count);
-    plot->block->context = cascade;
+    plot->block->context = points.items;
     plot->block->link = follow;
     plot->block->detail = describe;
     plot->block->explain = explain;

@@ -4,8 +4,8 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "views/profile_display.h"
 #include "store/datasets/portability.h"
+#include "views/profile_display.h"
 #include "views/widgets/table.h"
 
 static const PageAnswer answers[] = {
@@ -91,7 +91,7 @@ static void state_finding(Build *build, const PortabilityStudy *study) {
         zeros += row->score.pp == 0;
         widest = reaches_further(&row->score, &widest->score) ? row : widest;
     }
-    const char *name = profile_short_name(portability_label(study, best ? best : widest, arena), arena);
+    const char *name = profile_short_name(portability_label(best ? best : widest, arena), arena);
     if (!best && widest->score.supported)
         page_finding(build->page, "None covers all %zu platforms; %s comes closest, with PP %s on %zu.", study->counted,
                      name, number_percent(widest->score.pp_supported).text, widest->score.supported);
@@ -105,15 +105,18 @@ static void state_finding(Build *build, const PortabilityStudy *study) {
                      name, number_percent(best->score.pp).text, zeros);
     else
         page_finding(build->page, "%s is the most portable, with PP %s; %s is the least, with %s.", name,
-                     number_percent(best->score.pp).text,
-                     profile_short_name(portability_label(study, worst, arena), arena),
+                     number_percent(best->score.pp).text, profile_short_name(portability_label(worst, arena), arena),
                      number_percent(worst->score.pp).text);
 }
 
 static bool build_portability(Build *build) {
     const Options *options = build->options;
-    PortabilityChoice choice = {options_text(options, "efficiency"), options_text(options, "better"), options_text(options, "unit"),
-        options_text(options, "platforms"), .of_regions = options_given(options, "regions"), options_given(options, "best-anywhere")};
+    PortabilityChoice choice = {options_text(options, "efficiency"),
+                                options_text(options, "better"),
+                                options_text(options, "unit"),
+                                options_text(options, "platforms"),
+                                .of_regions = options_given(options, "regions"),
+                                options_given(options, "best-anywhere")};
     for (const char *name; (name = options_item(options, "without", choice.without.count));)
         ARENA_PUSH(build->arena, &choice.without, name);
     PortabilityResult found = {0};

@@ -26,8 +26,8 @@ static void set_platforms(const PortabilityStudy *study, const bool *is_counted,
             link_set(link, "without", study->platforms.items[i]);
 }
 
-void portability_follow(const PortabilityStudy *study, size_t row, size_t platform, Link *link) {
-    const Contender *contender = &study->rows.items[row];
+void portability_follow(const Contender *row, size_t platform, Link *link) {
+    const PortabilityStudy *study = row->study;
     if (link->key == 'c') {
         const Options *options = &link->from->options;
         link_change(link);
@@ -45,8 +45,7 @@ void portability_follow(const PortabilityStudy *study, size_t row, size_t platfo
     } else if (link->key != LINK_ENTER) {
         bool *is_counted = memory_alloc(study->platforms.count, sizeof *is_counted), any = false;
         for (size_t i = 0; i < study->platforms.count; i++) {
-            is_counted[i] =
-                link->key == 's' ? contender->entries[i].efficiency > 0 : study->is_counted[i] != (i == platform);
+            is_counted[i] = link->key == 's' ? row->entries[i].efficiency > 0 : study->is_counted[i] != (i == platform);
             any |= is_counted[i] && study->is_shown[i];
         }
         if (any)
@@ -54,8 +53,8 @@ void portability_follow(const PortabilityStudy *study, size_t row, size_t platfo
         else
             buffer_add(&link->message, "That would leave no platform.");
         free(is_counted);
-    } else if (contender->entries[platform].outcome) {
-        const Run *run = contender->entries[platform].outcome->run;
+    } else if (row->entries[platform].outcome) {
+        const Run *run = row->entries[platform].outcome->run;
         link_open(link, run_has(run, WORK_KIND) ? "roofline" : "summary");
         link_add_run(link, run->id);
     } else {
@@ -63,7 +62,8 @@ void portability_follow(const PortabilityStudy *study, size_t row, size_t platfo
     }
 }
 
-void portability_describe_entry(const PortabilityStudy *study, const Contender *row, size_t platform, Buffer *out) {
+void portability_describe_entry(const Contender *row, size_t platform, Buffer *out) {
+    const PortabilityStudy *study = row->study;
     const PlatformEfficiency *entry = &row->entries[platform];
     buffer_format(out, "%s on %s: ", *row->name ? row->name : row->app, study->platforms.items[platform]);
     if (!(entry->efficiency > 0)) {
@@ -89,7 +89,8 @@ void portability_describe_entry(const PortabilityStudy *study, const Contender *
         buffer_add(out, "; left out");
 }
 
-static void describe_score(const PortabilityStudy *study, const Contender *row, Buffer *out) {
+static void describe_score(const Contender *row, Buffer *out) {
+    const PortabilityStudy *study = row->study;
     const Portability *score = &row->score;
     buffer_format(out, "%s: PP %s", *row->name ? row->name : row->app, number_percent(score->pp).text);
     if (study->is_reported)
@@ -101,13 +102,14 @@ static void describe_score(const PortabilityStudy *study, const Contender *row, 
                       number_percent(score->pp_supported).text, score->supported, study->counted);
 }
 
-void portability_explain_score(const PortabilityStudy *study, const Contender *row, Buffer *out) {
+void portability_explain_score(const Contender *row, Buffer *out) {
+    const PortabilityStudy *study = row->study;
     static const char *const formulas[BASIS_COUNT] = {
         "roofline efficiency = rate / min(peak rate, bandwidth x intensity)",
         "architectural efficiency = rate / the platform's peak",
         "application efficiency = result / best result, or best / result where lower is better",
         "The table does not say what its efficiencies are fractions of."};
-    describe_score(study, row, out);
+    describe_score(row, out);
     buffer_format(out,
                   "\n\nPP = n / (1/e1 + ... + 1/en) over the n platforms, or 0 if one is unsupported\n"
                   "sd/mean = sample standard deviation (n - 1) / mean = %s; lower is steadier\n"
@@ -119,7 +121,7 @@ void portability_explain_score(const PortabilityStudy *study, const Contender *r
         if (!study->is_counted[i])
             continue;
         buffer_add_char(out, '\n');
-        portability_describe_entry(study, row, i, out);
+        portability_describe_entry(row, i, out);
     }
 }
 
@@ -145,7 +147,10 @@ static const char *title_of(const char *name, bool is_counted, Arena *arena) {
 static Cell get_efficiency(const void *item, const Column *column, Arena *arena) {
     const PortabilityStudy *study = column->context;
     const double efficiency = ((const Contender *)item)->entries[column->at].efficiency;
-    return (Cell){efficiency, efficiency == 0 ? "X" : efficiency > 1 + 1e-9 ? arena_format(arena, "%.1f!", 100 * efficiency) : NULL,
+    return (Cell){efficiency,
+                  efficiency == 0         ? "X"
+                  : efficiency > 1 + 1e-9 ? arena_format(arena, "%.1f!", 100 * efficiency)
+                                          : NULL,
                   efficiency > 0 && study->is_counted[column->at] ? heat_of(efficiency) : ROLE_DIM};
 }
 
@@ -156,11 +161,12 @@ static Cell get_fixed(const void *item, const Column *column, Arena *arena) {
 
 GETTER(get_kernel, Contender, cell_text(*item->name ? item->name : REGION_ALL))
 GETTER(get_pp, Contender, cell_styled(cell_number(item->score.pp), heat_of(item->score.pp) | STYLE_BOLD))
-GETTER(get_tier, Contender, (Cell){item->tier ? (double)item->tier : NAN, tier_names[item->tier], tier_styles[item->tier]})
+GETTER(get_tier, Contender,
+       (Cell){item->tier ? (double)item->tier : NAN, tier_names[item->tier], tier_styles[item->tier]})
 
-// The table is the cursor's context, and the study that of its first column.
-static const PortabilityStudy *study_of(const Table *table) {
-    return table->columns.items[0].context;
+// The table is the cursor's context, and its rows are that of its first column.
+static const Contender *row_at(const Table *table, Spot spot) {
+    return (const Contender *)table->columns.items[0].context + spot.row;
 }
 
 static size_t platform_at(const Table *table, Spot spot) {
@@ -169,19 +175,18 @@ static size_t platform_at(const Table *table, Spot spot) {
 }
 
 static void follow(const void *table, Spot spot, Link *link) {
-    portability_follow(study_of(table), spot.row, platform_at(table, spot), link);
+    portability_follow(row_at(table, spot), platform_at(table, spot), link);
 }
 
 static void describe(const void *table, Spot spot, Buffer *out) {
-    const PortabilityStudy *study = study_of(table);
     if (platform_at(table, spot) == NO_INDEX)
-        describe_score(study, &study->rows.items[spot.row], out);
+        describe_score(row_at(table, spot), out);
     else
-        portability_describe_entry(study, &study->rows.items[spot.row], platform_at(table, spot), out);
+        portability_describe_entry(row_at(table, spot), platform_at(table, spot), out);
 }
 
 static void explain(const void *table, Spot spot, Buffer *out) {
-    portability_explain_score(study_of(table), &study_of(table)->rows.items[spot.row], out);
+    portability_explain_score(row_at(table, spot), out);
 }
 
 Block *portability_add_table(Build *build, const PortabilityStudy *study) {
@@ -191,13 +196,15 @@ Block *portability_add_table(Build *build, const PortabilityStudy *study) {
         has_tiers |= study->rows.items[i].tier != TIER_NONE;
     }
     const Column columns[] = {
-        {"app", .flags = study->apps.count > 1 ? 0 : COLUMN_EXPORT_ONLY, MEMBER(Contender, app), study},
+        {"app", .flags = study->apps.count > 1 ? 0 : COLUMN_EXPORT_ONLY, MEMBER(Contender, app), study->rows.items},
         {"kernel", NULL, FORMAT_NAME, COLUMN_LABEL, get_kernel},
         {"pp", "PP\n%", FORMAT_PERCENT, .get = get_pp},
         {"cluster", NULL, FORMAT_INTEGER, has_tiers ? 0 : COLUMN_EXPORT_ONLY, get_tier},
-        {"stddev_over_mean", "sd/\nmean", FORMAT_REAL, COLUMN_ASCENDING, get_fixed, offsetof(Contender, score.stddev_over_mean)},
+        {"stddev_over_mean", "sd/\nmean", FORMAT_REAL, COLUMN_ASCENDING, get_fixed,
+         offsetof(Contender, score.stddev_over_mean)},
         {"min_over_max", "min/\nmax", FORMAT_REAL, 0, get_fixed, offsetof(Contender, score.min_over_max)},
-        {"pp_supported", "PP if\nit runs", FORMAT_PERCENT, has_gaps ? 0 : COLUMN_EXPORT_ONLY, MEMBER(Contender, score.pp_supported)},
+        {"pp_supported", "PP if\nit runs", FORMAT_PERCENT, has_gaps ? 0 : COLUMN_EXPORT_ONLY,
+         MEMBER(Contender, score.pp_supported)},
         {0}};
     Table *table = table_new(build->page, columns);
     for (size_t i = 0; i < study->platforms.count; i++) {
@@ -224,35 +231,32 @@ Block *portability_add_table(Build *build, const PortabilityStudy *study) {
     return table->block;
 }
 
-typedef struct {
-    Contender row; // first, for the getters
-    const PortabilityStudy *study;
-} StudiedRow;
-
 static Cell get_on_platform(const void *any, const Column *column, Arena *arena) {
     (void)arena;
-    const StudiedRow *item = any;
+    const Contender *item = any;
     const size_t own = names_find(&item->study->platforms, column->context);
-    return cell_number(own == NO_INDEX ? NAN : item->row.entries[own].efficiency);
+    return cell_number(own == NO_INDEX ? NAN : item->entries[own].efficiency);
 }
 
 GETTER(get_tier_name, Contender, cell_text(tier_names[item->tier]))
-GETTER(get_platforms, StudiedRow, cell_count((int)item->study->counted))
-GETTER(get_supported, StudiedRow, cell_number(item->study->is_reported ? NAN : (double)item->row.score.supported))
-GETTER(get_basis, StudiedRow, cell_text(item->study->is_reported ? "reported" : portability_basis_name(item->study->basis)))
+GETTER(get_platforms, Contender, cell_count((int)item->study->counted))
+GETTER(get_supported, Contender, cell_number(item->study->is_reported ? NAN : (double)item->score.supported))
+GETTER(get_basis, Contender,
+       cell_text(item->study->is_reported ? "reported" : portability_basis_name(item->study->basis)))
 
 void portability_add_data(Build *build, const PortabilityStudy *studies, size_t count) {
-    static const Column columns[] = {{"app", MEMBER(Contender, app)},
-                              {"kernel", .get = get_kernel},
-                              {"pp", NULL, FORMAT_REAL, MEMBER(Contender, score.pp)},
-                              {"stddev_over_mean", NULL, FORMAT_REAL, COLUMN_ASCENDING, MEMBER(Contender, score.stddev_over_mean)},
-                              {"min_over_max", NULL, FORMAT_REAL, MEMBER(Contender, score.min_over_max)},
-                              {"cluster", .get = get_tier_name},
-                              {"pp_supported", NULL, FORMAT_REAL, MEMBER(Contender, score.pp_supported)},
-                              {"platforms", NULL, FORMAT_INTEGER, .get = get_platforms},
-                              {"supported", NULL, FORMAT_INTEGER, .get = get_supported},
-                              {"efficiency", .get = get_basis},
-                              {0}};
+    static const Column columns[] = {
+        {"app", MEMBER(Contender, app)},
+        {"kernel", .get = get_kernel},
+        {"pp", NULL, FORMAT_REAL, MEMBER(Contender, score.pp)},
+        {"stddev_over_mean", NULL, FORMAT_REAL, COLUMN_ASCENDING, MEMBER(Contender, score.stddev_over_mean)},
+        {"min_over_max", NULL, FORMAT_REAL, MEMBER(Contender, score.min_over_max)},
+        {"cluster", .get = get_tier_name},
+        {"pp_supported", NULL, FORMAT_REAL, MEMBER(Contender, score.pp_supported)},
+        {"platforms", NULL, FORMAT_INTEGER, .get = get_platforms},
+        {"supported", NULL, FORMAT_INTEGER, .get = get_supported},
+        {"efficiency", .get = get_basis},
+        {0}};
     Table *table = table_new_data(build->page, columns);
     Names platforms = {0};
     for (const PortabilityStudy *study = studies; study < studies + count; study++)
@@ -264,5 +268,5 @@ void portability_add_data(Build *build, const PortabilityStudy *studies, size_t 
                                           .get = get_on_platform, .context = platforms.items[i]});
     for (const PortabilityStudy *study = studies; study < studies + count; study++)
         for (size_t i = 0; i < study->rows.count; i++)
-            table_add(table, table->rows.count, &(StudiedRow){study->rows.items[i], study});
+            table_add(table, table->rows.count, &study->rows.items[i]);
 }

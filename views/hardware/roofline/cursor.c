@@ -1,9 +1,9 @@
 // What the plot and the table say about the kernel under the cursor.
 #include <math.h>
 
+#include "base/number.h"
 #include "base/text.h"
 #include "views/hardware/roofline/roofline.h"
-#include "base/number.h"
 
 typedef struct {
     const RooflinePoints *kernels;
@@ -43,7 +43,7 @@ static void describe(const void *context, Spot spot, Buffer *out) {
 }
 
 static void explain_inputs(const Kernel *kernel, Buffer *out) {
-    const Work *work = &kernel->work;
+    const KernelWork *work = &kernel->work;
     if (isnan(kernel->flops))
         buffer_format(out, "rate = %s GFLOP/s, as given\n", giga(kernel->rate).text);
     else
@@ -78,9 +78,8 @@ static void explain(const void *context, Spot spot, Buffer *out) {
                   kernel->attainable > 0 ? "rate / attainable" : "bytes / time / bandwidth, as it has no FLOPs",
                   number_percent(kernel->efficiency).text);
     if (kernel->baseline)
-        buffer_format(out, "relative = that / %s on %s = %s\n",
-                      number_percent(kernel->baseline->efficiency).text, kernel->baseline->roofs->label,
-                      number_fixed(kernel->relative, 2).text);
+        buffer_format(out, "relative = that / %s on %s = %s\n", number_percent(kernel->baseline->efficiency).text,
+                      kernel->baseline->roofs->label, number_fixed(kernel->relative, 2).text);
     buffer_format(out, "\nThe roofs meet at %s FLOP/byte, so it is %s bound. ",
                   number_real(kernel->peak / kernel->bandwidth).text, kernels_bound_name(kernel->bound));
     buffer_add(out, kernel->efficiency > 1 ? "It is above its roof: its data may stay in a cache, or the counts or the "
