@@ -7,24 +7,24 @@
 
 // From left to right, which is the report's order from the bottom up, in its colours.
 static const struct {
-    PopFactor factor, whole; // the MPI and OpenMP bands are parts of a whole
+    PopFactor factor;
     char mark;
     Style style;
     const char *title, *legend;
 } bands[] = {
-    {POP_PARALLEL, POP_PARALLEL, '=', ROLE_BLUE, "useful", "useful"},
-    {POP_LOAD_BALANCE, POP_LOAD_BALANCE, 'L', ROLE_ORANGE, "load", "load imbalance"},
-    {POP_MPI_LOAD_BALANCE, POP_LOAD_BALANCE, 'L', ROLE_ORANGE, "MPI load", "MPI load imbalance"},
-    {POP_OMP_LOAD_BALANCE, POP_LOAD_BALANCE, 'l', ROLE_DARK_ORANGE, "OMP load", "OpenMP load imbalance"},
-    {POP_COMMUNICATION, POP_COMMUNICATION, 'C', ROLE_TEAL, "comm", "communication"},
-    {POP_MPI_COMMUNICATION, POP_COMMUNICATION, 'C', ROLE_TEAL, "MPI comm", "MPI communication"},
-    {POP_OMP_COMMUNICATION, POP_COMMUNICATION, 'c', ROLE_GREY, "OMP comm", "OpenMP communication"},
-    {POP_SERIALISATION, POP_SERIALISATION, 'S', ROLE_GREEN, "serial", "serialisation"},
-    {POP_MPI_SERIALISATION, POP_SERIALISATION, 'S', ROLE_GREEN, "MPI serial", "MPI serialisation"},
-    {POP_OMP_SERIALISATION, POP_SERIALISATION, 's', ROLE_DARK_GREEN, "OMP serial", "OpenMP serialisation"},
-    {POP_TRANSFER, POP_TRANSFER, 'T', ROLE_PURPLE, "trans", "transfer"},
-    {POP_MPI_TRANSFER, POP_TRANSFER, 'T', ROLE_PURPLE, "MPI trans", "MPI transfer"},
-    {POP_OMP_TRANSFER, POP_TRANSFER, 't', ROLE_DARK_PURPLE, "OMP trans", "OpenMP transfer"},
+    {POP_PARALLEL, '=', ROLE_BLUE, "useful", "useful"},
+    {POP_LOAD_BALANCE, 'L', ROLE_ORANGE, "load", "load imbalance"},
+    {POP_MPI_LOAD_BALANCE, 'L', ROLE_ORANGE, "MPI load", "MPI load imbalance"},
+    {POP_OMP_LOAD_BALANCE, 'l', ROLE_DARK_ORANGE, "OMP load", "OpenMP load imbalance"},
+    {POP_COMMUNICATION, 'C', ROLE_TEAL, "comm", "communication"},
+    {POP_MPI_COMMUNICATION, 'C', ROLE_TEAL, "MPI comm", "MPI communication"},
+    {POP_OMP_COMMUNICATION, 'c', ROLE_GREY, "OMP comm", "OpenMP communication"},
+    {POP_SERIALISATION, 'S', ROLE_GREEN, "serial", "serialisation"},
+    {POP_MPI_SERIALISATION, 'S', ROLE_GREEN, "MPI serial", "MPI serialisation"},
+    {POP_OMP_SERIALISATION, 's', ROLE_DARK_GREEN, "OMP serial", "OpenMP serialisation"},
+    {POP_TRANSFER, 'T', ROLE_PURPLE, "trans", "transfer"},
+    {POP_MPI_TRANSFER, 'T', ROLE_PURPLE, "MPI trans", "MPI transfer"},
+    {POP_OMP_TRANSFER, 't', ROLE_DARK_PURPLE, "OMP trans", "OpenMP transfer"},
 };
 
 typedef struct {
@@ -133,8 +133,13 @@ static bool is_split(const LossBar *bars, size_t count) {
     return false;
 }
 
+// The band is the factor's, or that of its MPI or OpenMP part.
+static bool belongs_to(size_t band, PopFactor factor) {
+    return bands[band].factor == factor || pop_whole(bands[band].factor) == factor;
+}
+
 static bool is_largest(const LossBar *bar, PopFactor factor) {
-    return bar->largest != NO_INDEX && (bands[bar->largest].factor == factor || bands[bar->largest].whole == factor);
+    return bar->largest != NO_INDEX && belongs_to(bar->largest, factor);
 }
 
 // The band, or the sum of its parts. Blank where this run's losses are split otherwise.
@@ -144,7 +149,7 @@ static Cell share_cell(const void *item, const Column *column, Arena *arena) {
     (void)arena;
     double sum = NAN;
     for (size_t i = 0; i < COUNT_OF(bands); i++)
-        if ((bands[i].factor == factor || bands[i].whole == factor) && !isnan(share_of(bar, i)))
+        if (belongs_to(i, factor) && !isnan(share_of(bar, i)))
             sum = share_of(bar, i) + (isnan(sum) ? 0 : sum);
     return (Cell){sum, isnan(sum) && factor != POP_PARALLEL ? "" : NULL,
                   is_largest(bar, factor) ? ROLE_STRONG : ROLE_PLAIN};
@@ -261,13 +266,6 @@ static void state_finding(Build *build, const ScalingStudy *study, const LossBar
     buffer_free(&text);
 }
 
-static LossPanel chosen_panel(const Options *options) {
-    const PopFactor parallel = options_is(options, "panel", "mpi")      ? POP_MPI_PARALLEL
-                               : options_is(options, "panel", "openmp") ? POP_OMP_PARALLEL
-                                                                        : POP_PARALLEL;
-    return (LossPanel){parallel, options_given(options, "scaled"), options_is(options, "panel", "runtime")};
-}
-
 static void describe_panel(Page *page, LossPanel panel) {
     const char *words = panel.parallel == POP_MPI_PARALLEL   ? "MPI alone, %"
                         : panel.parallel == POP_OMP_PARALLEL ? "OpenMP alone, %"
@@ -282,7 +280,8 @@ static bool build_losses(Build *build) {
     const ScalingStudy *study = series_study(build, build->runs);
     if (!study)
         return false;
-    const LossPanel panel = chosen_panel(build->options);
+    const LossPanel panel = {series_level(build->options), options_given(build->options, "scaled"),
+                             options_is(build->options, "panel", "runtime")};
     LossBar *bars = ARENA_NEW(build->arena, LossBar, study->points.count);
     for (size_t i = 0; i < study->points.count; i++)
         bars[i] = make_bar(&study->points.items[i], panel, build->arena);

@@ -207,38 +207,19 @@ static const Column overview_columns[] = {
     {0},
 };
 
-static PopFactor overview_factor(Spot spot) {
-    const Column *column = &overview_columns[spot.column];
-    return column->get == wording_factor_cell ? (PopFactor)column->at : POP_PARALLEL;
-}
-
-static void describe_overview(const void *context, Spot spot, Buffer *out) {
-    wording_detail(out, &((const ScalePoint *)context)[spot.row], overview_factor(spot));
-}
-
-static void explain_overview(const void *context, Spot spot, Buffer *out) {
-    wording_explain(out, &((const ScalePoint *)context)[spot.row], overview_factor(spot));
-}
-
 static void open_series(const void *context, Spot spot, Link *link) {
     if (link->key == SERIES_BASELINE_KEY) {
         buffer_add(&link->message, "Open a series with Enter, and choose its baseline there.");
         return;
     }
-    series_link(link, "pop", ((const ScalePoint *)context)[spot.row].series);
+    series_link(link, "pop", wording_spot(context, spot).point->series);
     if (options_given(&link->from->options, "all-rows"))
         link_set(link, "all-rows", "");
 }
 
 static void add_overview(Build *build, const ScalingStudy *study) {
     Table *table = table_new(build->page, overview_columns);
-    table->has_cell_cursor = true;
-    table->block->context = study->points.items;
-    table->block->link = open_series;
-    table->block->detail = describe_overview;
-    table->block->explain = explain_overview;
-    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++)
-        series_add_row(table, point, point);
+    wording_add_points(table, study, POP_PARALLEL, open_series);
     wording_add_heat_legend(table);
 }
 

@@ -1,59 +1,26 @@
 // Runtime, speed-up and the efficiencies over the scale: a diagram, and its numbers below it.
 #include <math.h>
 
-#include "base/text.h"
 #include "views/efficiency/scaling_plot.h"
 #include "views/efficiency/wording.h"
 #include "views/widgets/table.h"
 
-typedef struct {
-    const char *name;
-    PopFactor parallel;   // POP_FACTOR_COUNT in a panel of times
-    PopFactor factors[8]; // its lines, ending with POP_FACTOR_COUNT
-} ScalingPanel;
-
-static const ScalingPanel panels[] = {
-    {"speedup", POP_FACTOR_COUNT, {POP_FACTOR_COUNT}},
-    {"runtime", POP_FACTOR_COUNT, {POP_FACTOR_COUNT}},
-    {"hybrid",
-     POP_PARALLEL,
-     {POP_GLOBAL, POP_PARALLEL, POP_LOAD_BALANCE, POP_COMMUNICATION, POP_SERIALISATION, POP_TRANSFER, POP_COMPUTATION,
-      POP_FACTOR_COUNT}},
-    {"mpi",
-     POP_MPI_PARALLEL,
-     {POP_MPI_PARALLEL, POP_MPI_LOAD_BALANCE, POP_MPI_COMMUNICATION, POP_MPI_SERIALISATION, POP_MPI_TRANSFER,
-      POP_FACTOR_COUNT}},
-    {"openmp",
-     POP_OMP_PARALLEL,
-     {POP_OMP_PARALLEL, POP_OMP_LOAD_BALANCE, POP_OMP_COMMUNICATION, POP_OMP_SERIALISATION, POP_OMP_TRANSFER,
-      POP_FACTOR_COUNT}},
-};
-
-typedef struct {
-    const ScalingStudy *study;
-    const ScalingPanel *panel;
-} ScalingPage;
-
-static bool is_of_times(const ScalingPanel *panel) {
-    return panel->parallel == POP_FACTOR_COUNT;
+// The lines and columns of a panel, ending with POP_FACTOR_COUNT. That is `parallel` too in a panel of times.
+static const PopFactor *panel_factors(PopFactor parallel, Arena *arena) {
+    LIST(PopFactor) factors = {0};
+    for (PopFactor factor = 0; factor <= POP_COMPUTATION; factor++)
+        if (pop_is_part(factor) ? factor == pop_part(pop_whole(factor), parallel) : parallel == POP_PARALLEL)
+            ARENA_PUSH(arena, &factors, factor);
+    ARENA_PUSH(arena, &factors, POP_FACTOR_COUNT);
+    return factors.items;
 }
 
-static ScalingSpot spot_at(const ScalingPage *scaling, Spot spot) {
-    return (ScalingSpot){
-        &scaling->study->points.items[spot.row],
-        scaling->panel->factors[is_of_times(scaling->panel) || spot.column == 0 ? 0 : spot.column - 1]};
+static void open_scale(const void *context, Spot spot, Link *link) {
+    scaling_plot_link(link, wording_spot(context, spot), false);
 }
 
-static void describe_cell(const void *context, Spot spot, Buffer *out) {
-    wording_detail(out, spot_at(context, spot).point, spot_at(context, spot).factor);
-}
-
-static void explain_cell(const void *context, Spot spot, Buffer *out) {
-    wording_explain(out, spot_at(context, spot).point, spot_at(context, spot).factor);
-}
-
-static void open_cell(const void *context, Spot spot, Link *link) {
-    scaling_plot_link(link, spot_at(context, spot), ((const ScalingPage *)context)->study->series.count > 1);
+static void open_series(const void *context, Spot spot, Link *link) {
+    scaling_plot_link(link, wording_spot(context, spot), true);
 }
 
 // Against the scale before.
@@ -88,23 +55,16 @@ static const Column time_columns[] = {
     {"remark", "", FORMAT_TEXT, COLUMN_OPTIONAL, remark_cell},
 };
 
-static void add_table(Page *page, const ScalingPage *scaling) {
-    const ScalingStudy *study = scaling->study;
+static void add_table(Page *page, const ScalingStudy *study, const PopFactor *factors) {
     const char *title = study->series.count > 1 ? "run" : "scale";
     Table *table =
         table_new(page, (const Column[]){{"run", title, .flags = COLUMN_LABEL, MEMBER(ScalePoint, place)}, {0}});
-    table->has_cell_cursor = !is_of_times(scaling->panel);
-    table->block->context = scaling;
-    table->block->link = open_cell;
-    table->block->detail = describe_cell;
-    table->block->explain = explain_cell;
-    for (size_t i = 0; i < COUNT_OF(time_columns) && is_of_times(scaling->panel); i++)
+    for (size_t i = 0; i < COUNT_OF(time_columns) && *factors == POP_FACTOR_COUNT; i++)
         table_add_column(table, &time_columns[i]);
-    for (const PopFactor *factor = scaling->panel->factors; *factor != POP_FACTOR_COUNT; factor++)
+    for (const PopFactor *factor = factors; *factor != POP_FACTOR_COUNT; factor++)
         table_add_column(table, &(Column){pop_definition(*factor)->name, wording_short(*factor), FORMAT_PERCENT,
                                           COLUMN_ASCENDING, wording_factor_cell, *factor});
-    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++)
-        series_add_row(table, point, point);
+    wording_add_points(table, study, *factors, study->series.count > 1 ? open_series : open_scale);
 }
 
 // The same in every panel.
@@ -129,15 +89,6 @@ static void add_data(Page *page, const ScalingStudy *study) {
                          &(Column){pop_definition(factor)->name, NULL, FORMAT_REAL, 0, wording_factor_cell, factor});
     for (size_t i = 0; i < study->points.count; i++)
         table_add(table, i, &study->points.items[i]);
-}
-
-static void add_plot(Page *page, const ScalingStudy *study, const ScalingPanel *panel) {
-    if (study->series.count > 1)
-        scaling_plot_overview(page, study, panel->parallel);
-    else if (is_of_times(panel))
-        scaling_plot_times(page, study->series.items, text_equal(panel->name, "runtime"));
-    else
-        scaling_plot_factors(page, study->series.items, panel->factors);
 }
 
 // That of the series which ends furthest from its ideal, or NULL.
@@ -203,18 +154,24 @@ static bool build_scaling(Build *build) {
     const ScalingStudy *study = keep_timed_runs(build) ? series_study(build, build->runs) : NULL;
     if (!study)
         return false;
-    const ScalingPanel *panel = panels;
-    while (!options_is(build->options, "panel", panel->name))
-        panel++;
-    add_plot(build->page, study, panel);
-    add_table(build->page, arena_copy(build->arena, &(ScalingPage){study, panel}, 1, sizeof(ScalingPage)));
+    const bool is_runtime = options_is(build->options, "panel", "runtime");
+    const bool is_of_times = is_runtime || options_is(build->options, "panel", "speedup");
+    const PopFactor parallel = is_of_times ? POP_FACTOR_COUNT : series_level(build->options);
+    const PopFactor *factors = panel_factors(parallel, build->arena);
+    if (study->series.count > 1)
+        scaling_plot_overview(build->page, study, parallel);
+    else if (is_of_times)
+        scaling_plot_times(build->page, study->series.items, is_runtime);
+    else
+        scaling_plot_factors(build->page, study->series.items, factors);
+    add_table(build->page, study, factors);
     add_data(build->page, study);
     Buffer finding = {0};
-    if (is_of_times(panel)) {
+    if (is_of_times) {
         state_speedup(&finding, study);
         scaling_note_speedups(build->analysis, study);
     } else {
-        wording_trend(&finding, study, wording_subject(study, panel->parallel), panel->parallel);
+        wording_trend(&finding, study, wording_subject(study, parallel), parallel);
         scaling_note_baselines(build->analysis, study);
         scaling_note_factors(build->analysis, study);
     }

@@ -1,13 +1,7 @@
 // The diagrams of the scaling view. Each adds a plot to the page, unless it would be empty.
 #pragma once
 
-#include "views/efficiency/series.h"
-
-// What the cursor is on.
-typedef struct {
-    const ScalePoint *point;
-    PopFactor factor; // POP_FACTOR_COUNT for a time or a speed-up
-} ScalingSpot;
+#include "views/efficiency/wording.h"
 
 // The speed-up or the runtime, against the ideal.
 void scaling_plot_times(Page *page, const ScalingSeries *series, bool is_runtime);

@@ -41,6 +41,12 @@ const ScalingStudy *series_study(Build *build, RunList runs) {
     return study;
 }
 
+PopFactor series_level(const Options *options) {
+    return options_is(options, "panel", "mpi")      ? POP_MPI_PARALLEL
+           : options_is(options, "panel", "openmp") ? POP_OMP_PARALLEL
+                                                    : POP_PARALLEL;
+}
+
 GETTER(ranks_cell, Run, cell_count(item->ranks))
 GETTER(threads_cell, Run, cell_count(item->threads))
 

@@ -21,6 +21,8 @@ extern const Option series_options[];
 // It follows those options and --all-rows, in a view that has them.
 // Also sets the page's context, and what `[` and `]` step through. NULL on failure.
 const ScalingStudy *series_study(Build *build, RunList runs);
+// The parallel efficiency of the level that --panel names: that of MPI, of OpenMP, or else the whole.
+PopFactor series_level(const Options *options);
 // CSV and JSON, with the run's label and scale before these columns. Its items start with a Run, as a point does.
 Table *series_new_data(Page *page, const Column *columns);
 // A row that stands for the point.

@@ -265,6 +265,38 @@ void wording_explain(Buffer *out, const ScalePoint *point, PopFactor factor) {
                       scaling_previous(point)->title);
 }
 
+typedef struct {
+    const Table *table;
+    const ScalePoint *points;
+    PopFactor fallback;
+} PointTable;
+
+ScalingSpot wording_spot(const void *context, Spot spot) {
+    const PointTable *of = context;
+    const Column *column = &of->table->columns.items[spot.column];
+    return (ScalingSpot){&of->points[spot.row],
+                         column->get == wording_factor_cell ? (PopFactor)column->at : of->fallback};
+}
+
+static void describe_cell(const void *context, Spot spot, Buffer *out) {
+    wording_detail(out, wording_spot(context, spot).point, wording_spot(context, spot).factor);
+}
+
+static void explain_cell(const void *context, Spot spot, Buffer *out) {
+    wording_explain(out, wording_spot(context, spot).point, wording_spot(context, spot).factor);
+}
+
+void wording_add_points(Table *table, const ScalingStudy *study, PopFactor fallback, BlockLink *link) {
+    table->has_cell_cursor = fallback != POP_FACTOR_COUNT;
+    table->block->context =
+        arena_copy(table->arena, &(PointTable){table, study->points.items, fallback}, 1, sizeof(PointTable));
+    table->block->link = link;
+    table->block->detail = describe_cell;
+    table->block->explain = explain_cell;
+    for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++)
+        series_add_row(table, point, point);
+}
+
 const ScalePoint *wording_subject(const ScalingStudy *study, PopFactor factor) {
     const ScalePoint *subject = study->series.items[0].largest;
     for (size_t i = 1; i < study->series.count; i++) {

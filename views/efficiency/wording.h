@@ -4,6 +4,12 @@
 #include "views/efficiency/series.h"
 #include "views/widgets/table.h"
 
+// What the cursor is on.
+typedef struct {
+    const ScalePoint *point;
+    PopFactor factor; // POP_FACTOR_COUNT for a time or a speed-up
+} ScalingSpot;
+
 // One line, for the cursor. Here and in the next, POP_FACTOR_COUNT stands for the speed-up.
 void wording_detail(Buffer *out, const ScalePoint *point, PopFactor factor);
 // The meaning, the formula and its inputs.
@@ -22,3 +28,8 @@ Cell wording_efficiency(double value);
 // That of a ScalePoint's factor `at`.
 ColumnGetter wording_factor_cell;
 void wording_add_heat_legend(Table *table);
+// Gives a table whose columns are complete a row for each point, whose cells explain their factors. `fallback` is that
+// of the other columns.
+void wording_add_points(Table *table, const ScalingStudy *study, PopFactor fallback, BlockLink *link);
+// For that `link`.
+ScalingSpot wording_spot(const void *context, Spot spot);

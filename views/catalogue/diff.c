@@ -6,8 +6,7 @@
 #include "analysis/studies/diff/gate.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "views/catalogue/diff/phrases.h"
-#include "views/view.h"
+#include "views/profile_display.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
 
@@ -22,6 +21,44 @@ typedef struct {
 
 static const char *const status_names[] = {"same", "higher", "lower", "new", "gone", "unmatched"};
 static const char *const noise_names[] = {"unknown", "within", "beyond"};
+
+static NumberText value_text(const Change *change, double value) {
+    if (change->kind == KIND_COUNTER && !text_equal(change->metric.unit, "count"))
+        return number_real(value);
+    return change->kind == KIND_POP ? number_percent(value) : profile_text(&change->metric, value);
+}
+
+static const char *subject(const Change *change, Arena *arena) {
+    const char *prefix = change->metric.origin == ORIGIN_SIMULATED ? "simulated " : "";
+    if (changes_is_total(change))
+        return arena_format(arena, "total %s%s", prefix, change->metric.name);
+    if (changes_is_of_profile(change))
+        return arena_format(arena, "%s%s in %s", prefix, change->metric.name, profile_short_name(change->name, arena));
+    return arena_format(arena, "%s%s", prefix, change->metric.name);
+}
+
+// Such as "wall time rose 12.0% from 10.0 s to 11.2 s, beyond the noise".
+static const char *phrase_of(const Change *change, Arena *arena) {
+    static const char *const noises[] = {"; the noise is unknown", ", within the noise", ", beyond the noise"};
+    const NumberText before = value_text(change, change->spread[SIDE_BEFORE].median);
+    const NumberText after = value_text(change, change->spread[SIDE_AFTER].median);
+    const char *what = subject(change, arena);
+    switch (change->status) {
+    case CHANGE_SAME:
+        return arena_format(arena, "%s stayed at %s", what, after.text);
+    case CHANGE_NEW:
+        return arena_format(arena, "%s is new, at %s", what, after.text);
+    case CHANGE_GONE:
+        return arena_format(arena, "%s is gone; it was %s", what, before.text);
+    case CHANGE_UNMATCHED:
+        return arena_format(arena, "%s is known only %s", what, change->known[SIDE_AFTER] ? "after" : "before");
+    default:
+        return arena_format(
+            arena, "%s %s%s from %s to %s%s", what, change->status == CHANGE_HIGHER ? "rose" : "fell",
+            isnan(change->relative) ? "" : arena_format(arena, " %s", number_percent(fabs(change->relative)).text),
+            before.text, after.text, noises[change->noise]);
+    }
+}
 
 static Cell verdict_cell(const Change *change, Arena *arena) {
     const bool has_moved = change->status == CHANGE_HIGHER || change->status == CHANGE_LOWER;
@@ -54,7 +91,7 @@ static Cell get_median(const void *item, const Column *column, Arena *arena) {
     const double median = change->spread[column->at].median;
     if (isnan(median))
         return (Cell){median, is_shown(column) && change->status != CHANGE_UNMATCHED ? "absent" : NULL};
-    return (Cell){median, is_shown(column) ? arena_text(arena, changes_text(change, median).text) : NULL};
+    return (Cell){median, is_shown(column) ? arena_text(arena, value_text(change, median).text) : NULL};
 }
 
 static Cell get_change(const void *item, const Column *column, Arena *arena) {
@@ -65,7 +102,7 @@ static Cell get_change(const void *item, const Column *column, Arena *arena) {
     return (Cell){change->difference,
                   change->kind == KIND_POP
                       ? arena_format(arena, "%s%.1f pt", sign_of(change), 100 * size)
-                      : arena_format(arena, "%s%s", sign_of(change), changes_text(change, size).text)};
+                      : arena_format(arena, "%s%s", sign_of(change), value_text(change, size).text)};
 }
 
 static Cell get_relative(const void *item, const Column *column, Arena *arena) {
@@ -143,7 +180,7 @@ static void open_row(const void *context, Spot spot, Link *link) {
 
 static void describe_row(const void *context, Spot spot, Buffer *out) {
     Arena arena = {0};
-    buffer_add(out, changes_phrase(((const DiffPage *)context)->rows.items[spot.row], &arena));
+    buffer_add(out, phrase_of(((const DiffPage *)context)->rows.items[spot.row], &arena));
     arena_free(&arena);
 }
 
@@ -155,10 +192,10 @@ static void explain_row(const void *context, Spot spot, Buffer *out) {
     for (SideIndex side = 0; side < SIDE_COUNT; side++) {
         const RunList *runs = &listing->changes->sides[side].runs;
         buffer_format(out, "\n  %s = %s:", side ? "after" : "before",
-                      changes_text(change, change->spread[side].median).text);
+                      value_text(change, change->spread[side].median).text);
         for (size_t i = 0; i < runs->count; i++)
-            buffer_format(out, "%s %s in run %" PRId64, i ? "," : "",
-                          changes_text(change, change->values[side][i]).text, runs->items[i].id);
+            buffer_format(out, "%s %s in run %" PRId64, i ? "," : "", value_text(change, change->values[side][i]).text,
+                          runs->items[i].id);
     }
     buffer_add(out, "\nA change is within the noise if the ranges of the two sides overlap. It is beyond the noise if "
                     "they do not and both sides have repeats.");
@@ -176,11 +213,11 @@ static void state_finding(Build *build, const DiffPage *listing) {
             change->status != CHANGE_UNMATCHED)
             region = change;
     }
-    char *phrase = arena_text(build->arena, changes_phrase(lead, build->arena));
+    char *phrase = arena_text(build->arena, phrase_of(lead, build->arena));
     if (lead->kind != KIND_COUNTER)
         *phrase = (char)toupper((unsigned char)*phrase);
     if (lead->kind == KIND_WALL && region)
-        page_finding(build->page, "%s. Among regions, %s.", phrase, changes_phrase(region, build->arena));
+        page_finding(build->page, "%s. Among regions, %s.", phrase, phrase_of(region, build->arena));
     else
         page_finding(build->page, "%s.", phrase);
 }
@@ -248,9 +285,9 @@ static const char *failure_of(const GateVerdict *verdict, const DiffPage *listin
     if (verdict->incomplete)
         return arena_format(arena, "cannot compare: run %" PRId64 " did not complete", verdict->incomplete->id);
     if (verdict->incomparable)
-        return arena_format(arena, "cannot compare: %s", changes_phrase(verdict->incomparable, arena));
+        return arena_format(arena, "cannot compare: %s", phrase_of(verdict->incomparable, arena));
     if (verdict->worst)
-        return arena_format(arena, "regression above %g%%: %s%s", 100 * limit, changes_phrase(verdict->worst, arena),
+        return arena_format(arena, "regression above %g%%: %s%s", 100 * limit, phrase_of(verdict->worst, arena),
                             verdict->failed > 1 ? arena_format(arena, " (and %zu more)", verdict->failed - 1) : "");
     if (verdict->compared)
         return NULL;
