@@ -86,14 +86,17 @@ static void restrict_to_region(PopProfile *profile, const char *region) {
     }
 }
 
+static bool is_nonzero(const Summary *summary) {
+    return summary->maximum > 0 || summary->minimum < 0;
+}
+
 static bool has_time(const PopProfile *profile, size_t node) {
-    const Summary *summary = &profile->summary[node];
-    return profile->uses[node] != USE_OUTSIDE && (summary->maximum > 0 || summary->minimum < 0);
+    return profile->uses[node] != USE_OUTSIDE && is_nonzero(&profile->summary[node]);
 }
 
 typedef struct {
     const PopProfile *profile;
-    double *all, *useful; // by location; the second may be NULL
+    double *all, *useful; // by location
     size_t row_count;
 } LocationSums;
 
@@ -109,15 +112,9 @@ static void add_row(void *context, size_t node, const SparseRow *row) {
         if (isnan(value)) // a location that never came here
             continue;
         sums->all[location] += value;
-        if (sums->useful && profile->uses[node] == USE_USEFUL)
+        if (profile->uses[node] == USE_USEFUL)
             sums->useful[location] += value;
     }
-}
-
-static void add_rows(LocationSums *sums, size_t metric, const bool *is_wanted) {
-    const PopProfile *profile = sums->profile;
-    read_sparse_rows(profile->store, profile->run, metric, is_wanted, profile->tree.nodes.count,
-                     profile->locations.count, add_row, sums);
 }
 
 // False unless the window has time, and all of it is known per location.
@@ -127,7 +124,8 @@ static bool sum_locations(LocationSums *sums) {
     size_t count = 0;
     for (size_t node = 0; node < profile->tree.nodes.count; node++)
         count += is_wanted[node] = has_time(profile, node);
-    add_rows(sums, profile->time, is_wanted);
+    read_sparse_rows(profile->store, profile->run, profile->time, is_wanted, profile->tree.nodes.count,
+                     profile->locations.count, add_row, sums);
     return count > 0 && sums->row_count == count;
 }
 
@@ -177,28 +175,42 @@ static double useful_count(const PopProfile *profile, const char *event) {
     return sum > 0 ? sum : (double)NAN;
 }
 
+// Adds the metric's values at the node to each location's sum. `values` is room for them.
+static void add_values(const PopProfile *profile, size_t metric, size_t node, double *values, double *sums) {
+    read_values(profile->store, profile->run, metric, node, values, profile->locations.count);
+    for (size_t i = 0; i < profile->locations.count; i++)
+        sums[i] += isnan(values[i]) ? 0 : values[i];
+}
+
 // Cube's Advisor (CubeGUI 4.6): Tideal = max over ranks of (time - transfer), where transfer is the time in MPI less
 // the wait states and file I/O. So what remains of an MPI call is its waiting.
 static double ideal_from_waits(const PopProfile *profile, const RegionClass *classes, const Dictionary *rules) {
-    LocationSums remaining = {profile, ARENA_NEW(profile->arena, double, profile->locations.count)};
-    bool *transfers = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
-    bool *stays = ARENA_NEW(profile->arena, bool, profile->tree.nodes.count);
-    for (size_t node = 0; node < profile->tree.nodes.count; node++) {
-        const size_t region = profile->tree.nodes.items[node].region;
-        const bool is_mpi = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
-                            !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
-        (is_mpi ? transfers : stays)[node] = has_time(profile, node);
-    }
-    add_rows(&remaining, profile->time, stays);
+    const size_t count = profile->tree.nodes.count;
+    double *remaining = ARENA_NEW(profile->arena, double, profile->locations.count);
+    double *values = ARENA_NEW(profile->arena, double, profile->locations.count);
+    const Summary **waits = ARENA_NEW(profile->arena, const Summary *, profile->metrics.count); // NULL for others
     for (size_t i = 0; i < profile->metrics.count; i++) {
         const char *kind = dictionary_lookup(rules, profile->metrics.items[i].name);
         if (kind && text_equal(kind, "wait"))
-            add_rows(&remaining, i, transfers);
+            waits[i] = read_summaries(profile->store, profile->arena, profile->run, i, count);
+    }
+    for (size_t node = 0; node < count && task_progress("adding up wait states", (double)node / (double)count);
+         node++) {
+        if (!has_time(profile, node))
+            continue;
+        const size_t region = profile->tree.nodes.items[node].region;
+        const bool transfers = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
+                               !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
+        if (!transfers)
+            add_values(profile, profile->time, node, values, remaining);
+        for (size_t i = 0; i < profile->metrics.count && transfers; i++)
+            if (waits[i] && is_nonzero(&waits[i][node]))
+                add_values(profile, i, node, values, remaining);
     }
     double ideal = NAN;
     for (size_t i = 0; i < profile->locations.count; i++) // other threads sit out their master's transfers in barriers
         if (profile->locations.items[i].thread == 0 && text_equal(profile->locations.items[i].kind, "thread"))
-            ideal = fmax(ideal, remaining.all[i]);
+            ideal = fmax(ideal, remaining[i]);
     return ideal;
 }
 
