@@ -164,6 +164,9 @@ static void add_table(Page *page, const RegionsPage *listing) {
     table->block->link = open_spread;
     table->block->detail = describe;
     table->block->explain = explain;
+    // A list that doubles its way up to a million rows leaves as much behind as it holds.
+    table->rows.items = ARENA_NEW(&page->arena, TableRow, rows->count);
+    table->rows.capacity = rows->count;
     bool has_calls = false;
     for (const ProfileRow *row = rows->items; row < rows->items + rows->count && !task_cancelled(); row++) {
         TableRow *added = table_add(table, listing->is_tree ? row->node : row->of->key, row);
@@ -182,9 +185,9 @@ static void add_leaders(const Scalasca *scalasca, const Profile *profile, size_t
         const char *words;
     } parts[] = {{&scalasca->critical_path, "the critical path"}, {&scalasca->delay, "the delay costs"}};
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        const size_t top = profile_top(profile, parts[i].values);
-        if (top == NO_INDEX || parts[i].values->total <= 0)
+        if (!(parts[i].values->total > 0))
             continue;
+        const size_t top = profile_top(profile, parts[i].values);
         if (top == subject)
             buffer_add(out, " and");
         else
@@ -241,6 +244,11 @@ static void add_notes(Build *build, const Profile *profile, const Metric *metric
         page_context(build->page, "%s; %s", build->page->context, metric->name);
 }
 
+static ProfileValues values_if_held(Build *build, const Profile *profile, const char *metric) {
+    const bool is_held = read_find_metric(&profile->metrics, metric) != NO_INDEX;
+    return is_held ? profile_values(profile, build->store, metric, build->arena) : PROFILE_NO_VALUES;
+}
+
 static bool build_regions(Build *build) {
     RegionsPage *listing = ARENA_NEW(build->arena, RegionsPage, 1);
     const Profile *profile = listing->profile = profile_load(build->analysis, build->runs.items);
@@ -256,10 +264,10 @@ static bool build_regions(Build *build) {
                  run_aggregation_name(listing->chosen.metric.aggregation),
                  profile->run->threads > 1 ? "threads" : "ranks");
     listing->shows_time = text_equal(metric, "time");
-    listing->time = listing->shows_time ? listing->chosen : profile_values(profile, build->store, "time", build->arena);
-    listing->visits = profile_values(profile, build->store, "visits", build->arena);
-    listing->sent = profile_values(profile, build->store, "bytes_sent", build->arena);
-    listing->received = profile_values(profile, build->store, "bytes_received", build->arena);
+    listing->time = listing->shows_time ? listing->chosen : values_if_held(build, profile, "time");
+    listing->visits = values_if_held(build, profile, "visits");
+    listing->sent = values_if_held(build, profile, "bytes_sent");
+    listing->received = values_if_held(build, profile, "bytes_received");
     if (!scalasca_read(build->analysis, profile, &listing->scalasca) || !task_check(build->error))
         return false;
     listing->rows = (listing->is_tree ? profile_rows_tree : profile_rows_flat)(profile, &listing->chosen, build->arena);

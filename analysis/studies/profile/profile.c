@@ -101,16 +101,6 @@ ProfileValues profile_values(const Profile *profile, Store *store, const char *m
     return values;
 }
 
-double *profile_inclusive(const Profile *profile, const ProfileValues *values, Arena *arena) {
-    double *inclusive = arena_copy(arena, values->by_node, profile->tree.nodes.count, sizeof *inclusive);
-    for (size_t node = profile->tree.nodes.count; node-- > 0;) {
-        const size_t parent = profile->tree.nodes.items[node].parent;
-        if (parent != NO_INDEX)
-            inclusive[parent] = run_join(values->metric.aggregation, inclusive[parent], inclusive[node]);
-    }
-    return inclusive;
-}
-
 bool profile_is_by_region(const Profile *profile, Store *store, size_t metric) {
     // Every stored metric has values somewhere, so the call paths need reading only if the whole run has one too.
     if (isnan(read_summary(store, profile->run->id, metric, NODE_WHOLE_RUN).total))

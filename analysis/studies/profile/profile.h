@@ -29,6 +29,9 @@ typedef struct {
     double total;
 } ProfileValues;
 
+// For a metric that the run lacks, where a million unknown values would be a waste.
+#define PROFILE_NO_VALUES ((ProfileValues){{"", ""}, NO_INDEX, .total = NAN})
+
 static inline const ProfileEntry *profile_entry_at(const Profile *profile, size_t node) {
     return &profile->entries.items[profile->entry_of_node[node]];
 }
@@ -43,8 +46,6 @@ bool profile_visit_runs(const Analysis *analysis, const RunList *runs, ProfileVi
 void profile_note_origin(const Analysis *analysis, const RunList *runs, const Metric *metric);
 
 ProfileValues profile_values(const Profile *profile, Store *store, const char *metric, Arena *arena);
-// By node: its value with all below it.
-double *profile_inclusive(const Profile *profile, const ProfileValues *values, Arena *arena);
 // Whether any call path has a value of the metric, as opposed to the run as a whole only.
 bool profile_is_by_region(const Profile *profile, Store *store, size_t metric);
 // The metrics with values by region, time first; and `wanted`, if the run has it at all.

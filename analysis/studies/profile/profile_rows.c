@@ -19,6 +19,17 @@ ProfileRows profile_rows_flat(const Profile *profile, const ProfileValues *value
     return rows;
 }
 
+// By node: its value with all below it.
+static double *add_up_subtrees(const Profile *profile, const ProfileValues *values, Arena *arena) {
+    double *inclusive = arena_copy(arena, values->by_node, profile->tree.nodes.count, sizeof *inclusive);
+    for (size_t node = profile->tree.nodes.count; node-- > 0;) {
+        const size_t parent = profile->tree.nodes.items[node].parent;
+        if (parent != NO_INDEX)
+            inclusive[parent] = run_join(values->metric.aggregation, inclusive[parent], inclusive[node]);
+    }
+    return inclusive;
+}
+
 // One for each node, and a last one for the roots' parent.
 typedef struct {
     size_t size;          // in rows, with those below it
@@ -31,7 +42,7 @@ ProfileRows profile_rows_tree(const Profile *profile, const ProfileValues *value
     const size_t count = profile->tree.nodes.count;
     const bool is_time = text_equal(values->metric.name, "time");
     Arena scratch = {0};
-    const double *inclusive = profile_inclusive(profile, values, &scratch);
+    const double *inclusive = add_up_subtrees(profile, values, &scratch);
     Subtree *trees = ARENA_NEW(&scratch, Subtree, count + 1);
     for (size_t node = count; node-- > 0;) {
         Subtree *above = &trees[MIN_OF(nodes[node].parent, count)];

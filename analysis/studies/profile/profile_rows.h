@@ -1,6 +1,8 @@
 // A profile as rows: its entries, or its call tree from the top down.
 #pragma once
 
+#include <math.h>
+
 #include "analysis/studies/profile/profile.h"
 
 typedef struct {
@@ -23,6 +25,9 @@ ProfileRows profile_rows_flat(const Profile *profile, const ProfileValues *value
 // Each call path is followed by those below it.
 ProfileRows profile_rows_tree(const Profile *profile, const ProfileValues *values, Arena *arena);
 
+// `values` may be PROFILE_NO_VALUES.
 static inline double profile_row_value(const ProfileRow *row, const ProfileValues *values) {
+    if (!values->by_entry)
+        return NAN;
     return row->node == NO_INDEX ? values->by_entry[row->entry] : values->by_node[row->node];
 }

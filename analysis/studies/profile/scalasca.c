@@ -1,5 +1,7 @@
 #include "analysis/studies/profile/scalasca.h"
 
+#include <math.h>
+
 #include "base/text.h"
 #include "store/dictionary/dictionary.h"
 
@@ -41,11 +43,13 @@ static void add_each(double *sums, const double *values, size_t count) {
 
 static ProfileValues add_up(const Analysis *analysis, const Profile *profile, const Dictionary *rules,
                             const char *kind) {
-    ProfileValues sum = profile_values(profile, analysis->store, "", analysis->arena);
+    ProfileValues sum = PROFILE_NO_VALUES;
     for (size_t i = 0; i < profile->metrics.count; i++) {
         const char *name = profile->metrics.items[i].name, *adds_to = dictionary_lookup(rules, name);
         if (!adds_to || !text_equal(adds_to, kind))
             continue;
+        if (!sum.by_entry)
+            sum = profile_values(profile, analysis->store, "", analysis->arena);
         Arena scratch = {0};
         const ProfileValues part = profile_values(profile, analysis->store, name, &scratch);
         add_each(sum.by_node, part.by_node, profile->tree.nodes.count);

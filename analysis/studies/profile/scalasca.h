@@ -5,7 +5,7 @@
 
 typedef struct {
     const char **types; // by entry, as scorep-score gives them: MPI, OMP, COM, USR, SCOREP, ...
-    // Their totals are NaN for a run that is no trace analysis.
+    // Both are PROFILE_NO_VALUES for a run that is no trace analysis.
     ProfileValues critical_path;
     ProfileValues delay; // short-term and long-term costs of all kinds
 } Scalasca;
