@@ -32,6 +32,9 @@ class Scaling(Case):
     def test_weak_scaling(self):
         self.load((2, 10), (8, 12.5))
         self.assertIn("--scaling weak", " ".join(self.page("scaling")["notes"]))
+        self.assertEqual(self.text("findings").count("If the problem is fixed"), 1)
+        self.assertNotIn("hardly any faster", self.text("findings"))
+        self.assertNotIn("If the problem is fixed", self.text("findings", "--scaling", "strong"))
         for name, expected in (("speedup", [1, 3.2]), ("efficiency", [1, 0.8]), ("ideal_runtime_s", [10, 10])):
             self.assertEqual(self.column(name, "--scaling", "weak"), expected)
 

@@ -128,7 +128,7 @@ void scaling_note_baselines(const Analysis *analysis, const ScalingStudy *study)
     for (const ScalingSeries *series = study->series.items; series < study->series.items + study->series.count;
          series++) {
         note_baseline(analysis, study, series->baseline);
-        if (series->looks_weak)
+        if (series->looks_weak && series->baseline)
             analysis_caveat(
                 analysis,
                 "%s has about as much work per worker at every scale. If its problem grows with the workers, "
@@ -138,9 +138,8 @@ void scaling_note_baselines(const Analysis *analysis, const ScalingStudy *study)
 }
 
 static void note_speedup(const Analysis *analysis, const ScalingStudy *study, const ScalingSeries *series) {
-    const Speedup *last = &series->furthest->speedup;
-    const Run *baseline = &last->baseline->run;
-    note_baseline(analysis, study, last->baseline);
+    const Run *baseline = &series->furthest->speedup.baseline->run;
+    note_baseline(analysis, study, series->furthest->speedup.baseline);
     bool is_mixed = false;
     for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
         is_mixed |= !text_equal(point->run.problem, baseline->problem);
@@ -150,7 +149,7 @@ static void note_speedup(const Analysis *analysis, const ScalingStudy *study, co
             "The runs of %s solve different problems, but strong scaling assumes one. Give --scaling weak, or "
             "a scope with problem=NAME.",
             baseline->app);
-    else if (!series->is_weak && !study->choice.scaling && last->ideal > 1 && last->actual < 1.1)
+    else if (series->looks_weak)
         analysis_caveat(analysis,
                         "%s gets hardly any faster. If its problem grows with the workers, give --scaling weak.",
                         baseline->app);

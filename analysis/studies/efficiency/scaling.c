@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "store/dictionary/dictionary.h"
 
 // Tools give the same names to different formulas, so their runs are never repeats or scales of each other.
 static bool is_same_series(const Run *left, const Run *right) {
@@ -190,10 +191,32 @@ static void add_scalability(ScalePoint *point) {
     }
 }
 
-// The limit is that of BSC's BasicAnalysis, which applies it to instructions.
-static bool has_constant_work(const ScalingSeries *series) {
-    const double *now = series->largest->times.of, *then = series->smallest->times.of;
-    return now[POP_WORKERS] > then[POP_WORKERS] && now[POP_USEFUL_AVG] > 0.9 * then[POP_USEFUL_AVG];
+// A worker's useful time, or in a series without useful times the runtime. NaN where it cannot be compared.
+static double work_of(const ScalePoint *point) {
+    if (point->series->smallest)
+        return can_scale(point) ? point->times.of[POP_USEFUL_AVG] : (double)NAN;
+    return point->speedup.baseline ? point->speedup.runtime.median : (double)NAN;
+}
+
+static bool has_constant_work(const ScalingSeries *series, double limit) {
+    const ScalePoint *first = series->points, *last = first + series->count - 1;
+    while (first < last && isnan(work_of(first)))
+        first++;
+    while (last > first && isnan(work_of(last)))
+        last--;
+    return last->workers > first->workers && work_of(last) > limit * work_of(first);
+}
+
+static bool suspect_weak_scaling(const Analysis *analysis, const ScalingStudy *study) {
+    if (study->choice.scaling || study->points.count == study->series.count)
+        return true;
+    const Dictionary *thresholds = dictionary_load("findings", analysis->arena, analysis->error);
+    double limit = NAN;
+    if (!thresholds || !number_parse(dictionary_lookup(thresholds, "scaling.constant_work"), &limit))
+        return thresholds != NULL; // `findings` names the line that has no number
+    for (ScalingSeries *series = study->series.items; series < study->series.items + study->series.count; series++)
+        series->looks_weak = !series->is_weak && has_constant_work(series, limit);
+    return true;
 }
 
 static void complete_series(const ScalingStudy *study, ScalingSeries *series, Arena *arena) {
@@ -208,7 +231,6 @@ static void complete_series(const ScalingStudy *study, ScalingSeries *series, Ar
     series->chosen = study->choice.baseline ? find_point(series, study->choice.baseline) : NULL;
     series->smallest = scaling_baseline(series, NULL, can_scale);
     series->baseline = scaling_baseline(series, series->chosen, can_scale);
-    series->looks_weak = series->baseline && !series->is_weak && !study->choice.scaling && has_constant_work(series);
     for (ScalePoint *point = series->points; point < series->points + series->count && series->baseline; point++)
         if (can_scale(point))
             add_scalability(point);
@@ -281,7 +303,16 @@ const ScalingStudy *scaling_study(const Analysis *analysis, RunList runs, Scalin
     }
     label_points(study, analysis->arena);
     gather_curves(analysis, study);
-    return form_series(analysis, study) ? study : NULL;
+    return form_series(analysis, study) && suspect_weak_scaling(analysis, study) ? study : NULL;
+}
+
+ScalingStudy scaling_of_series(const ScalingStudy *study, const ScalingSeries *series, Arena *arena) {
+    ScalingStudy part = {study->choice, .points = {series->points, series->count},
+                         .series = {arena_copy(arena, series, 1, sizeof *series), 1}};
+    for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
+        for (size_t i = 0; i < point->repeat_count; i++)
+            ARENA_PUSH(arena, &part.runs, point->runs[i]);
+    return part;
 }
 
 uint64_t scaling_point_key(const ScalePoint *point) {

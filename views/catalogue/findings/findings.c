@@ -103,11 +103,13 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
 }
 
 static void add_coverage(Findings *findings, const Coverage *coverage, Arena *arena) {
-    Buffer partly = {0};
+    Buffer passed = {0}, partly = {0};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *topic = rules[i]->topic;
-        if (coverage[i].is_checked && !coverage[i].has_found && topic)
-            ARENA_PUSH(arena, &findings->passed, topic);
+        if (coverage[i].is_checked && !coverage[i].has_found && topic) {
+            buffer_separate(&passed, ", ");
+            buffer_add(&passed, topic);
+        }
         if (!coverage[i].lacks_data || !rules[i]->lack)
             continue;
         if (coverage[i].is_checked) {
@@ -117,6 +119,7 @@ static void add_coverage(Findings *findings, const Coverage *coverage, Arena *ar
             ARENA_PUSH(arena, &findings->unchecked, (Unchecked){topic, rules[i]->lack});
         }
     }
+    findings->passed = buffer_into_arena(&passed, arena);
     if (partly.length)
         ARENA_PUSH(arena, &findings->unchecked,
                    (Unchecked){buffer_into_arena(&partly, arena), "data that some of the runs lack"});
@@ -173,29 +176,40 @@ static const char *headline_of(const Findings *findings, bool has_times, Arena *
     return buffer_into_arena(&text, arena);
 }
 
-// Where a loss rests on efficiencies, so do their caveats. What the page says already is not repeated.
-static void note_caveats(const Build *build, const ScalingStudy *study, const Findings *findings) {
+static bool is_stated(const Inquiry *inquiry, size_t first, const char *caveat) {
+    const Names *notes = &inquiry->build->page->notes;
+    for (size_t i = 0; i < notes->count; i++)
+        if (text_ends(caveat, notes->items[i]))
+            return true;
+    for (size_t i = first; i < inquiry->findings->found.count; i++)
+        if (*inquiry->findings->found.items[i].evidence &&
+            text_ends(caveat, inquiry->findings->found.items[i].evidence))
+            return true;
+    return false;
+}
+
+// Where a loss of the present series, from the finding `first` on, rests on efficiencies, so do their caveats. What
+// the page says already is not repeated.
+static void gather_caveats(const Inquiry *inquiry, const ScalingStudy *study, size_t first, SharedCaveats *shared) {
+    const Build *build = inquiry->build;
     const Analysis *aside = analysis_aside(build->store, build->arena);
-    bool has_factors = false, has_speedup = false;
-    for (const Finding *finding = findings->found.items; finding < findings->found.items + findings->found.count;
-         finding++) {
-        has_speedup |= text_equal(finding->rule, "scaling");
-        has_factors |= finding->kind == FINDING_LOSS && run_has(finding->run, POP_KINDS);
-    }
-    if (has_speedup)
-        scaling_note_speedups(aside, study);
-    if (has_factors)
-        scaling_note_factors(aside, study);
-    const size_t own_count = build->page->notes.count;
+    ScalingStudy part = scaling_of_series(study, inquiry->series, build->arena);
+    part.series.items->looks_weak = false; // the finding says so
+    bool has_loss = false;
+    for (size_t i = first; i < inquiry->findings->found.count; i++)
+        has_loss |= inquiry->findings->found.items[i].kind == FINDING_LOSS;
+    if (rule_gain_of(inquiry, "scaling") > 0)
+        scaling_note_speedups(aside, &part);
+    if (has_loss && run_has(inquiry->run, POP_KINDS))
+        scaling_note_factors(aside, &part);
     for (size_t i = 0; i < aside->caveats->count; i++) {
-        bool is_stated = false;
-        for (const Finding *doubt = findings->found.items; doubt < findings->found.items + findings->found.count;
-             doubt++)
-            is_stated |= *doubt->evidence && text_ends(aside->caveats->items[i], doubt->evidence);
-        for (size_t j = 0; j < own_count; j++)
-            is_stated |= text_ends(aside->caveats->items[i], build->page->notes.items[j]);
-        if (!is_stated)
-            page_note(build->page, "%s", aside->caveats->items[i]);
+        const char *caveat = aside->caveats->items[i];
+        if (is_stated(inquiry, first, caveat))
+            continue;
+        if (study->series.count > 1 && text_starts(caveat, inquiry->run->app)) // it names its runs itself
+            page_note(build->page, "%s", caveat);
+        else
+            analysis_gather(shared, build->arena, inquiry->run->label, "%s", caveat);
     }
 }
 
@@ -228,12 +242,14 @@ const Findings *findings_gather(Build *build) {
     if (!study)
         return NULL;
     bool has_times = false;
+    SharedCaveats caveats = {0};
     Coverage coverage[COUNT_OF(rules)] = {0};
     for (size_t i = 0; i < study->series.count; i++) {
         const size_t before = findings->found.count;
         if (!task_progress("looking for findings", (double)i / (double)study->series.count))
             break;
         examine(&inquiry, &study->series.items[i], coverage);
+        gather_caveats(&inquiry, study, before, &caveats);
         has_times |= !isnan(inquiry.factors->of[POP_PARALLEL]);
         if (study->series.count > 1)
             name_subjects(findings, before, build->arena);
@@ -243,7 +259,7 @@ const Findings *findings_gather(Build *build) {
         return NULL;
     if (study->series.count == 1)
         set_context(&inquiry);
-    note_caveats(build, study, findings);
+    analysis_note_shared(build->analysis, &caveats, study->series.count);
     memory_sort(findings->found.items, findings->found.count, sizeof(Finding), compare_findings, NULL);
     for (size_t i = 0; i < findings->found.count; i++)
         if (findings->found.items[i].kind == FINDING_LOSS)

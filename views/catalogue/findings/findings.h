@@ -32,9 +32,9 @@ typedef struct {
 } Unchecked;
 
 typedef struct {
-    const char *headline;      // one sentence, also when nothing stands out
-    LIST(Finding) found;       // numbered from 1 in this order
-    LIST(const char *) passed; // the topics that were checked and are fine
+    const char *headline; // one sentence, also when nothing stands out
+    LIST(Finding) found;  // numbered from 1 in this order
+    const char *passed;   // the topics that were checked and are fine, or ""
     LIST(Unchecked) unchecked;
 } Findings;
 

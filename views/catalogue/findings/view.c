@@ -86,14 +86,8 @@ const Findings *findings_of_page(const Page *page) {
 
 static void add_coverage(Build *build, const Findings *findings) {
     Prose *prose = prose_new(build->page);
-    Buffer passed = {0};
-    for (size_t i = 0; i < findings->passed.count; i++) {
-        buffer_separate(&passed, ", ");
-        buffer_add(&passed, findings->passed.items[i]);
-    }
-    if (passed.length)
-        prose_add(prose, "Found fine", "%s", buffer_text(&passed));
-    buffer_free(&passed);
+    if (*findings->passed)
+        prose_add(prose, "Found fine", "%s", findings->passed);
     for (size_t i = 0; i < findings->unchecked.count; i++)
         prose_add(prose, i ? " " : "Not checked", "%s: needs %s", findings->unchecked.items[i].topic,
                   findings->unchecked.items[i].lack)

@@ -10,12 +10,6 @@ static double ideal_scale(const ScalePoint *base, const ScalePoint *point) {
     return point->series->is_weak ? 1 : base->workers / point->workers;
 }
 
-static bool looks_weak(const Inquiry *inquiry, const ScalePoint *base) {
-    const ScalePoint *point = inquiry->point;
-    return !point->series->is_weak && point->workers >= 2 * base->workers &&
-           point->times.of[POP_USEFUL_AVG] > rule_threshold(inquiry, "constant_work") * base->times.of[POP_USEFUL_AVG];
-}
-
 // One worker has no losses, even where a tool leaves them unknown.
 static double factor_before(const ScalePoint *base, PopFactor factor) {
     return base->workers == 1 && isnan(base->factors.of[factor]) ? 1 : base->factors.of[factor];
@@ -95,7 +89,7 @@ static const char *evidence_of(const Inquiry *inquiry, const ScalePoint *base, P
         buffer_format(&text, " %s falls from %s to %s: %s.", pop_definition(factor)->title,
                       number_percent(factor_before(base, factor)).text, number_percent(point->factors.of[factor]).text,
                       wording_loss(point, factor));
-    if (looks_weak(inquiry, base))
+    if (point->series->looks_weak)
         buffer_add(&text, " A worker's work hardly shrinks: if the problem grew, give --scaling weak.");
     return buffer_into_arena(&text, inquiry->build->arena);
 }
@@ -131,7 +125,7 @@ static RuleVerdict check(Inquiry *inquiry) {
                                  : "";
     Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s scaling is %s efficient at %s%s%s.",
                                   point->series->is_weak      ? "Weak"
-                                  : looks_weak(inquiry, base) ? "If the problem is fixed,"
+                                  : point->series->looks_weak ? "If the problem is fixed,"
                                                               : "Strong",
                                   number_percent(point->speedup.efficiency).text, point->title, limit, place);
     finding->evidence = evidence_of(inquiry, base, factor);
