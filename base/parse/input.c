@@ -161,6 +161,12 @@ bool input_open(Input *input, const char *name, Error *error) {
     return true;
 }
 
+bool input_open_head(Input *head, const Input *input) {
+    *head = (Input){.name = input->name, .size = input->head_size, .head = input->head, .head_size = input->head_size};
+    return input_is_text(input) && input->head_size > 0 &&
+           (head->file = fmemopen((void *)input->head, input->head_size, "r"));
+}
+
 void input_close(Input *input) {
     release_file(input);
     buffer_free(&input->line);

@@ -35,6 +35,8 @@ typedef struct {
 
 // "-" is standard input. Errors do not name the file: the caller does that.
 bool input_open(Input *input, const char *name, Error *error);
+// Another input's head as a file, for sniffing. False unless it is text; then there is nothing to close.
+bool input_open_head(Input *head, const Input *input);
 void input_close(Input *input);
 // Back to the first line.
 void input_rewind(Input *input);

@@ -128,8 +128,15 @@ static void go_to(Input *input, long offset, size_t line) {
     input->line_number = line;
 }
 
+static bool is_header(const Sheet *sheet, SheetTest *test) {
+    for (size_t i = 0; i < COUNT_OF(sheet->form.columns) && sheet->form.columns[i]; i++)
+        if (!sheet_has(sheet, sheet->form.columns[i]))
+            return false;
+    return !test || test(sheet);
+}
+
 // Leaves the input just after the header.
-static bool find_header(Sheet *sheet, bool uncomment, SheetTest *test, const void *context) {
+static bool find_header(Sheet *sheet, bool uncomment, SheetTest *test) {
     Input *input = sheet->input;
     input_rewind(input);
     sheet->error.kind = ERROR_NONE;
@@ -143,7 +150,7 @@ static bool find_header(Sheet *sheet, bool uncomment, SheetTest *test, const voi
         go_to(input, sheet->body_offset, sheet->body_line);
         sheet->error.kind = ERROR_NONE; // sheet_next meets it again
         sheet->header.count = CLAMP(filled_width(&sheet->row), named, sheet->header.count);
-        if (test(&sheet->header, &sheet->row, context))
+        if (is_header(sheet, test))
             return true;
     }
     return false;
@@ -184,19 +191,15 @@ static char declared_separator(Input *input) {
     return (char)(text_starts_nocase(line, "sep=") ? line[strlen("sep=")] : '\0');
 }
 
-static bool open_among(Sheet *sheet, Input *input, const char *separators, SheetTest *test, const void *context,
-                       const char *wanted, Error *error) {
-    *sheet = (Sheet){.input = input};
-    if (!input_is_text(input))
-        return error_set(error, "this is not a text file; save the table as CSV in UTF-8");
-    const char declared[] = {declared_separator(input), '\0'};
+static bool open_among(Sheet *sheet, const char *separators, SheetTest *test) {
+    const char declared[] = {declared_separator(sheet->input), '\0'};
     Error cause = {0};
     for (int uncomment = 0; uncomment <= 1; uncomment++) {
         char best = 0;
         size_t widest = 0;
         for (const char *separator = *declared ? declared : separators; *separator; separator++) {
             sheet->separator = *separator;
-            if (find_header(sheet, uncomment, test, context) && sheet->header.count > widest) {
+            if (find_header(sheet, uncomment, test) && sheet->header.count > widest) {
                 best = *separator;
                 widest = sheet->header.count;
             }
@@ -204,43 +207,41 @@ static bool open_among(Sheet *sheet, Input *input, const char *separators, Sheet
                 cause = sheet->error;
         }
         sheet->separator = best;
-        if (best && find_header(sheet, uncomment, test, context)) {
+        if (best && find_header(sheet, uncomment, test)) {
             sheet->is_text = memory_alloc(sheet->header.count, sizeof *sheet->is_text);
             read_units(sheet);
-            if (check_encoding(sheet, &sheet->header)) // sheet_check tells
+            if (check_encoding(sheet, &sheet->header)) // sheet_close tells
                 check_encoding(sheet, &sheet->units);
             return true;
         }
     }
     if (cause.kind)
-        return error_set(error, "%s", cause.message);
-    return error_set(error, "found no header row with %s; separate the columns by commas, semicolons or tabs", wanted);
+        return error_set(&sheet->error, "%s", cause.message);
+    return error_set(&sheet->error, "found no header row with %s; separate the columns by commas, semicolons or tabs",
+                     sheet->form.wanted);
 }
 
-bool sheet_open(Sheet *sheet, Input *input, SheetTest *test, const void *context, const char *wanted, Error *error) {
-    return open_among(sheet, input, "\t;,|", test, context, wanted, error);
-}
-
-bool sheet_open_numbers(Sheet *sheet, Input *input, SheetTest *test, const char *wanted, Error *error) {
-    Error cause = {0};
-    if (sheet_open(sheet, input, test, NULL, wanted, &cause))
+bool sheet_open(Sheet *sheet, Input *input, const SheetForm *form) {
+    static const char separators[] = "\t;,|";
+    *sheet = (Sheet){.input = input, .form = *form};
+    if (!input_is_text(input))
+        return error_set(&sheet->error, "this is not a text file; save the table as CSV in UTF-8");
+    if (open_among(sheet, separators, form->test) || (form->lax_test && open_among(sheet, separators, form->lax_test)))
         return true;
-    sheet_close(sheet);
-    return open_among(sheet, input, " ", test, NULL, wanted, &(Error){0}) || error_set(error, "%s", cause.message);
+    const Error cause = sheet->error;
+    return (form->allows_blanks && open_among(sheet, " ", form->test)) || error_set(&sheet->error, "%s", cause.message);
 }
 
-bool sheet_sniff(const Input *input, SheetTest *test, const void *context) {
-    if (!input_is_text(input) || input->head_size == 0)
+bool sheet_sniff(const Input *input, const SheetForm *form) {
+    Input head;
+    if ((form->mark && !strcasestr(input->head, form->mark)) || !input_open_head(&head, input))
         return false;
-    Input head = {.name = input->name, .size = input->head_size, .head = input->head, .head_size = input->head_size};
-    if (!(head.file = fmemopen((void *)input->head, input->head_size, "r")))
-        return false;
+    SheetForm strict = *form;
+    strict.lax_test = NULL;
     Sheet sheet;
-    Error ignored;
-    const bool found = sheet_open(&sheet, &head, test, context, "", &ignored);
-    sheet_close(&sheet);
-    fclose(head.file);
-    buffer_free(&head.line);
+    const bool found = sheet_open(&sheet, &head, &strict);
+    sheet_close(&sheet, &(Error){0});
+    input_close(&head);
     return found;
 }
 
@@ -255,18 +256,18 @@ static bool check_width(Sheet *sheet) {
     const SheetRow *row = &sheet->row;
     const size_t width = sheet->header.count;
     if (filled_width(row) > width)
-        return sheet_fail(sheet, &sheet->error,
+        return sheet_fail(sheet,
                           "%zu cells, but the header has %zu; name every column, and quote cells that contain '%c'",
                           filled_width(row), width, sheet->separator);
     const bool is_whole = sheet->least_width && row->count > sheet->least_width;
     if (!sheet->input->line_ended && !is_whole &&
         (row->count < width || (row->count == width && !*row->cells[width - 1] && !sheet->may_end_empty)))
-        return sheet_fail(sheet, &sheet->error,
+        return sheet_fail(sheet,
                           "the file is truncated after %zu of this row's %zu cells; copy it again, or complete the "
                           "row and end it with a line break",
                           filled_width(row), width);
     if (row->count < (sheet->least_width ? sheet->least_width : width))
-        return sheet_fail(sheet, &sheet->error,
+        return sheet_fail(sheet,
                           "only %zu of the header's %zu cells; complete the row with empty cells, or start it with #",
                           row->count, width);
     return true;
@@ -293,21 +294,37 @@ bool sheet_next(Sheet *sheet) {
     return false;
 }
 
-bool sheet_check(const Sheet *sheet, Error *error) {
-    return input_check(sheet->input, error) && (!sheet->error.kind || error_set(error, "%s", sheet->error.message));
+bool sheet_fail(Sheet *sheet, const char *format, ...) {
+    if (!sheet_ok(sheet))
+        return false;
+    va_list arguments;
+    va_start(arguments, format);
+    const char *problem = arena_vformat(&sheet->input->arena, format, arguments);
+    va_end(arguments);
+    return error_set(&sheet->error, "line %zu: %s", sheet->row.line, problem);
 }
 
-void sheet_close(Sheet *sheet) {
+bool sheet_ok(const Sheet *sheet) {
+    return !sheet->error.kind;
+}
+
+bool sheet_close(Sheet *sheet, Error *error) {
+    const bool ok =
+        input_check(sheet->input, error) && (sheet_ok(sheet) || error_set(error, "%s", sheet->error.message));
     free_row(&sheet->header);
     free_row(&sheet->row);
     free_row(&sheet->units);
     free(sheet->is_text);
     free(sheet->marks);
-    *sheet = (Sheet){0};
+    return ok;
 }
 
 const char *sheet_cell(const SheetRow *row, size_t column) {
     return column < row->count ? row->cells[column] : "";
+}
+
+const char *sheet_text(const Sheet *sheet, size_t column) {
+    return sheet_unguarded(sheet_cell(&sheet->row, column));
 }
 
 // Reads the whole table once more, for the numbers that can be read in only one way.
@@ -328,7 +345,7 @@ static void survey_marks(Sheet *sheet) {
             sheet->marks[width] |= sheet->marks[i];
         }
     }
-    sheet_close(&scout);
+    free_row(&scout.row);
     go_to(input, offset, line);
     input->line_ended = line_ended;
 }
@@ -350,25 +367,26 @@ static bool read_plain_integer(const char *cell, double *value) {
     return length > 0 && !cell[length];
 }
 
-bool sheet_number(Sheet *sheet, size_t column, double *value, Error *error) {
-    const char *cell = sheet->row.cells[column], *name = sheet->header.cells[column];
-    if (read_plain_integer(cell, value))
-        return true;
+double sheet_number(Sheet *sheet, size_t column) {
+    const char *cell = sheet_cell(&sheet->row, column), *name = sheet_cell(&sheet->header, column);
+    double value = NAN;
+    if (!*cell || read_plain_integer(cell, &value))
+        return value;
     const Numeral numeral = numeral_read(cell);
-    *value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
-    if (isnan(*value))
-        return sheet_is_missing(cell) ||
-               sheet_fail(sheet, error, "'%.60s' in column %zu (%.80s) is not a number; correct it, or leave it empty",
-                          cell, column + 1, name);
-    if (isnan(numeral.with_comma) || *value == numeral.with_comma)
-        return true;
+    value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
+    if (isnan(value) && !sheet_is_missing(cell))
+        sheet_fail(sheet, "'%.60s' in column %zu (%.80s) is not a number; correct it, or leave it empty", cell,
+                   column + 1, name);
+    if (isnan(numeral.with_comma) || value == numeral.with_comma)
+        return value;
     const int mark = decimal_mark(sheet, column);
-    *value = mark == MARK_COMMA ? numeral.with_comma : numeral.with_point;
-    return mark == MARK_POINT || mark == MARK_COMMA ||
-           sheet_fail(sheet, error,
-                      "'%s' in column %zu (%.80s) is ambiguous: its mark may be decimal or group thousands; save the "
-                      "table with commas between cells, decimal points and no digit grouping",
-                      cell, column + 1, name);
+    if (mark == MARK_POINT || mark == MARK_COMMA || (sheet->prefers_point && sheet->separator == ','))
+        return mark == MARK_COMMA ? numeral.with_comma : numeral.with_point;
+    sheet_fail(sheet,
+               "'%s' in column %zu (%.80s) is ambiguous: its mark may be decimal or group thousands; save the "
+               "table with commas between cells, decimal points and no digit grouping",
+               cell, column + 1, name);
+    return NAN;
 }
 
 const char *sheet_unguarded(const char *cell) {
@@ -406,4 +424,8 @@ size_t sheet_find_column(const SheetRow *header, const char *names) {
         if (sheet_is_named(header->cells[i], names))
             return i;
     return NO_INDEX;
+}
+
+bool sheet_has(const Sheet *sheet, const char *names) {
+    return sheet_find_column(&sheet->header, names) != NO_INDEX;
 }

@@ -137,7 +137,7 @@ static void end_gathering(Batch *batch, FileGroup *gathering) {
 }
 
 static bool read_into(const Batch *batch, const Importer *importer, Input *input, Sink *sink, Error *error) {
-    const bool ok = importer->read(input, sink, batch->options, error);
+    const bool ok = importer_read(importer, input, sink, batch->options, error);
     // An importer that ran out of lines or room may blame the file; these know the real cause.
     if (!input_check(input, error) || !sink_check(sink, error) || !ok) {
         error->kind = error->kind == ERROR_USAGE ? ERROR_FAILED : error->kind;

@@ -18,12 +18,25 @@ const Importer *importer_named(const char *name) {
     return *importer;
 }
 
+Sniff importer_sniff(const Importer *importer, const Input *input) {
+    if (importer->read_table)
+        return sheet_sniff(input, &importer->table) ? SNIFF_YES : SNIFF_NO;
+    return input->is_directory && !importer->reads_directories ? SNIFF_NO : importer->sniff(input);
+}
+
+bool importer_read(const Importer *importer, Input *input, Sink *sink, const Options *options, Error *error) {
+    if (!importer->read_table)
+        return importer->read(input, sink, options, error);
+    Sheet sheet;
+    const bool ok = sheet_open(&sheet, input, &importer->table) && importer->read_table(&sheet, sink, options, error);
+    return sheet_close(&sheet, error) && ok;
+}
+
 const Importer *importer_recognise(const Input *input) {
     const Importer *best = NULL;
     Sniff confidence = SNIFF_NO;
     for (const Importer *const *importer = importers; *importer; importer++) {
-        const Sniff sniff =
-            input->is_directory && !(*importer)->reads_directories ? SNIFF_NO : (*importer)->sniff(input);
+        const Sniff sniff = importer_sniff(*importer, input);
         if (sniff > confidence) {
             best = *importer;
             confidence = sniff;
@@ -43,7 +56,7 @@ void importer_note_open_end(const Input *input, Sink *sink, const char *topic) {
 }
 
 bool importer_check_rows(const Sheet *sheet, size_t row_count, Error *error) {
-    return sheet_check(sheet, error) &&
+    return sheet_ok(sheet) &&
            (row_count || error_set(error, "no row follows the header in line %zu; check that the file is complete",
                                    sheet->header.line));
 }

@@ -43,12 +43,17 @@ typedef struct {
     // `options` are those of the import command.
     bool (*read)(Input *input, Sink *sink, const Options *options, Error *error);
     const ImportGrouping *grouping; // in place of `read`
+    // In place of `sniff` and `read`, for a file that is one table. The sheet comes open, and the caller closes it.
+    SheetForm table;
+    bool (*read_table)(Sheet *sheet, Sink *sink, const Options *options, Error *error);
 } Importer;
 
 // Ends with NULL.
 extern const Importer *const importers[];
 
 const Importer *importer_named(const char *name);
+Sniff importer_sniff(const Importer *importer, const Input *input);
+bool importer_read(const Importer *importer, Input *input, Sink *sink, const Options *options, Error *error);
 // NULL if no importer claims the input.
 const Importer *importer_recognise(const Input *input);
 // "cubex, otf-cpt, ..."

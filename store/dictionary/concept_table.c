@@ -22,14 +22,9 @@ struct ConceptTable {
 static const char event_titles[] = "event events event_name eventname counter counters counter_name name metric";
 static const char group_titles[] = "group groups group_name concept concepts concept_group category categories class";
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
-    return sheet_find_column(header, event_titles) != NO_INDEX && sheet_find_column(header, group_titles) != NO_INDEX;
-}
-
 // Without a header, the table starts at the first event that is followed by something other than a count.
-static bool is_first_entry(const SheetRow *row, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
+static bool is_first_entry(const Sheet *sheet) {
+    const SheetRow *row = &sheet->header, *next = &sheet->row;
     return row->count == 2 && *row->cells[0] && !strpbrk(row->cells[0], " \t;") && !sheet_is_number(row->cells[1]) &&
            !sheet_is_number(sheet_cell(next, 1));
 }
@@ -87,21 +82,19 @@ static bool read_table(ConceptTable *table, Input *input, Arena *arena, Error *e
     static const char wanted[] = "the columns event and groups";
     Sheet sheet;
     size_t event = 0, group = 1;
-    bool ok = sheet_open(&sheet, input, is_header, NULL, wanted, error);
+    bool ok = sheet_open(&sheet, input, &(SheetForm){wanted, {event_titles, group_titles}});
     if (ok) {
         event = sheet_find_column(&sheet.header, event_titles);
         group = sheet_find_column(&sheet.header, group_titles);
     } else {
-        sheet_close(&sheet);
-        *error = (Error){0};
-        ok = sheet_open(&sheet, input, is_first_entry, NULL, wanted, error) &&
+        sheet_close(&sheet, &(Error){0});
+        ok = sheet_open(&sheet, input, &(SheetForm){wanted, .test = is_first_entry}) &&
              add_row(table, &sheet.header, event, group, arena, error);
     }
     while (ok && sheet_next(&sheet))
         ok = add_row(table, &sheet.row, event, group, arena, error);
-    ok = ok && sheet_check(&sheet, error);
-    sheet_close(&sheet);
-    return ok && (table->keys.count || error_set(error, "no event has a group; add rows of an event and its groups"));
+    return sheet_close(&sheet, error) && ok &&
+           (table->keys.count || error_set(error, "no event has a group; add rows of an event and its groups"));
 }
 
 const ConceptTable *concept_table_load(const char *path, Arena *arena, Error *error) {

@@ -50,7 +50,7 @@ static void sniff(const char *path, const Importer *importer) {
         if (!importer)
             importer_recognise(&file);
         else if (!file.is_directory || importer->reads_directories)
-            importer->sniff(&file);
+            importer_sniff(importer, &file);
     }
     input_close(&file);
 }

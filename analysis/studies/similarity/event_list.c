@@ -141,20 +141,15 @@ static EventLineReader *reader_of_tool(const char *head) {
     return NULL;
 }
 
-static bool has_event_column(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
-    return sheet_find_column(header, titles) != NO_INDEX;
-}
+static const SheetForm table_of_events = {"the column event", {titles}};
 
 static bool read_column(EventListReader *reader, Error *error) {
     Sheet sheet;
-    bool ok = sheet_open(&sheet, reader->input, has_event_column, NULL, "the column event", error);
+    sheet_open(&sheet, reader->input, &table_of_events);
     const size_t column = sheet_find_column(&sheet.header, titles);
-    while (ok && sheet_next(&sheet))
+    while (sheet_next(&sheet))
         add(reader, sheet.row.cells[column]);
-    ok = ok && sheet_check(&sheet, error);
-    sheet_close(&sheet);
-    return ok;
+    return sheet_close(&sheet, error);
 }
 
 static bool read_names(EventListReader *reader, Error *error) {
@@ -164,7 +159,7 @@ static bool read_names(EventListReader *reader, Error *error) {
     if (input->size > (uint64_t)LIST_MIB_LIMIT << 20)
         return error_set(error, "it exceeds the limit of %d MiB for a list of events; split it", LIST_MIB_LIMIT);
     EventLineReader *read_line = reader_of_tool(input->head);
-    if (!read_line && sheet_sniff(input, has_event_column, NULL))
+    if (!read_line && sheet_sniff(input, &table_of_events))
         return read_column(reader, error);
     if (!read_line && !concept_load(&reader->concepts, reader->arena, error))
         return false;

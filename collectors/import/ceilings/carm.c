@@ -3,21 +3,14 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/ceilings/ceiling_text.h"
 #include "collectors/import/importer.h"
 
 // The first header row has the machine's facts and the levels, and the second the other names and the units.
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)context;
-    return text_equal_nocase(sheet_cell(header, 0), "Name:") && sheet_find_column(header, "dram") != NO_INDEX &&
-           sheet_find_column(next, "isa") != NO_INDEX && sheet_find_column(next, "threads") != NO_INDEX;
-}
-
-static Sniff sniff_carm(const Input *input) {
-    return input_is_text(input) && strcasestr(input->head, "Name:") && sheet_sniff(input, is_header, NULL) ? SNIFF_YES
-                                                                                                           : SNIFF_NO;
+static bool is_header(const Sheet *sheet) {
+    return text_equal_nocase(sheet_cell(&sheet->header, 0), "Name:") &&
+           sheet_find_column(&sheet->row, "isa") != NO_INDEX && sheet_find_column(&sheet->row, "threads") != NO_INDEX;
 }
 
 typedef struct {
@@ -28,8 +21,8 @@ typedef struct {
 static CarmColumns read_layout(Sheet *sheet, Arena *arena) {
     const SheetRow *names = &sheet->row;
     CarmColumns layout = {sheet_find_column(names, "isa"),     sheet_find_column(names, "precision"),
-                     sheet_find_column(names, "threads"), sheet_find_column(names, "loads"),
-                     sheet_find_column(names, "stores"),  ARENA_NEW(arena, const char *, sheet->header.count)};
+                          sheet_find_column(names, "threads"), sheet_find_column(names, "loads"),
+                          sheet_find_column(names, "stores"),  ARENA_NEW(arena, const char *, sheet->header.count)};
     for (size_t i = 0; i < sheet->header.count; i++) {
         const char *unit = sheet_cell(names, i);
         layout.units[i] = sheet_is_named(unit, "gb/s gflop/s") ? arena_text(arena, unit) : "";
@@ -42,14 +35,12 @@ static bool read_row(Sheet *sheet, const CarmColumns *layout, CeilingList *list,
     Arena *arena = &sheet->input->arena;
     const SheetRow *row = &sheet->row;
     Ceiling ceiling = {.origin = ORIGIN_REPORTED};
-    double threads = NAN, value = NAN;
+    double threads = NAN;
     if (!number_parse(sheet_cell(row, layout->threads), &threads))
-        return sheet_fail(sheet, error, "'%.40s' is no number of threads; correct it",
-                          sheet_cell(row, layout->threads));
+        return sheet_fail(sheet, "'%.40s' is no number of threads; correct it", sheet_cell(row, layout->threads));
     for (size_t i = 0; i < sheet->header.count; i++) {
-        if (*layout->units[i] && !sheet_number(sheet, i, &value, error))
-            return false;
-        if (!*layout->units[i] || isnan(value) || fpclassify(value) == FP_ZERO) // CARM writes 0 for a test left out
+        const double value = *layout->units[i] ? sheet_number(sheet, i) : (double)NAN;
+        if (isnan(value) || fpclassify(value) == FP_ZERO) // CARM writes 0 for a test left out
             continue;
         const char *level = sheet_cell(&sheet->header, i), *isa = sheet_cell(row, layout->isa);
         const bool is_peak = text_starts_nocase(level, "FP");
@@ -57,8 +48,8 @@ static bool read_row(Sheet *sheet, const CarmColumns *layout, CeilingList *list,
                               : arena_format(arena, "CARM %s, loads:stores %s:%s", isa, sheet_cell(row, layout->loads),
                                              sheet_cell(row, layout->stores));
         if (!ceiling_text_threads(threads, &ceiling.threads, error) ||
-            !ceiling_text_add(list, is_peak ? sheet_cell(row, layout->precision) : level, value, layout->units[i], &ceiling,
-                               arena, error))
+            !ceiling_text_add(list, is_peak ? sheet_cell(row, layout->precision) : level, value, layout->units[i],
+                              &ceiling, arena, error))
             return error_context(error, "line %zu", row->line);
     }
     return true;
@@ -80,8 +71,7 @@ static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *
     while (layout.units && sheet_next(sheet))
         if (!sheet_is_named(sheet_cell(&sheet->row, layout.isa), "isa") && !read_row(sheet, &layout, &list, error))
             return false;
-    if (!sheet_check(sheet, error))
-        return false;
+
     if (list.count == 0)
         return error_set(error, "it has no results below its two header rows; let CARM finish");
     const char *name = sheet_cell(&sheet->header, 1);
@@ -91,20 +81,12 @@ static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *
     return sink_check(sink, error);
 }
 
-static bool read_carm(Input *input, Sink *sink, const Options *options, Error *error) {
-    Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_header, NULL, "Name: and DRAM, above ISA and Threads", error) &&
-                    read_table(&sheet, sink, options, error);
-    sheet_close(&sheet);
-    return ok;
-}
-
 const Importer carm_importer = {
     .name = "carm",
     .summary = "the roofline table of the CARM tool",
     .manual = "Two header rows, the first starting with 'Name:', and a row for each test. For each thread count, a "
               "ceiling is the highest value over all instruction sets and mixes of loads and stores. The machine has "
               "the name in the table, or that of the file if it is 'unnamed', unless --app is given.",
-    .sniff = sniff_carm,
-    .read = read_carm,
+    .table = {"Name: and DRAM, above ISA and Threads", {"dram"}, is_header, .mark = "Name:"},
+    .read_table = read_table,
 };

@@ -43,8 +43,8 @@ static bool read_part(const json_t *empirical, const char *key, const char *unit
                                     : error_set(error, "it has no data; let ERT finish, and import its roofline.json");
     for (size_t i = 0; ok && i < json_array_size(data); i++) {
         const json_t *pair = json_array_get(data, i);
-        ok = ceiling_text_add(list, name_of(pair, arena), json_number_of(json_array_get(pair, 1)), unit, &ceiling, arena,
-                               error);
+        ok = ceiling_text_add(list, name_of(pair, arena), json_number_of(json_array_get(pair, 1)), unit, &ceiling,
+                              arena, error);
     }
     return ok || error_context(error, "empirical.%s", key);
 }
@@ -82,15 +82,6 @@ static bool read_ert(Input *input, Sink *sink, const Options *options, Error *er
     return ok && sink_check(sink, error);
 }
 
-#else
-
-static bool read_ert(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)input;
-    (void)sink;
-    (void)options;
-    return json_refuse_missing(error);
-}
-
 #endif
 
 const Importer ert_importer = {
@@ -100,5 +91,5 @@ const Importer ert_importer = {
               "threads are ERT's MPI ranks times its OpenMP threads. The vendor's figures under spec are kept as the "
               "attributes spec_NAME. The machine is named after the host that ERT ran on, unless --app is given.",
     .sniff = sniff_ert,
-    .read = read_ert,
+    .read = JSON_READER(read_ert),
 };

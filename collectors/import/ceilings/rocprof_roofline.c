@@ -2,21 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/ceilings/ceiling_text.h"
 #include "collectors/import/importer.h"
-
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return sheet_find_column(header, "hbmbw") != NO_INDEX && sheet_find_column(header, "fp32flops") != NO_INDEX;
-}
-
-static Sniff sniff_roofline(const Input *input) {
-    return input_is_text(input) && strcasestr(input->head, "HBMBw") && sheet_sniff(input, is_header, NULL) ? SNIFF_YES
-                                                                                                           : SNIFF_NO;
-}
 
 // The unit of a column such as L2Bw or MFMAF64Flops, with its ceiling's name; NULL for the others, such as L2BwLow.
 static const char *unit_of(const char *title, const char **name, Arena *arena) {
@@ -40,10 +28,8 @@ static bool read_device(Sheet *sheet, CeilingList *list, Error *error) {
     Ceiling ceiling = {.origin = ORIGIN_REPORTED, .how = arena_format(arena, "rocprof, device %s", device)};
     for (size_t i = 0; i < sheet->header.count; i++) {
         const char *name = NULL, *unit = unit_of(sheet_cell(&sheet->header, i), &name, arena);
-        double value = NAN;
-        if (unit && !sheet_number(sheet, i, &value, error))
-            return false;
-        if (!unit || isnan(value) || fpclassify(value) == FP_ZERO) // 0 is what the device lacks
+        const double value = unit ? sheet_number(sheet, i) : (double)NAN;
+        if (isnan(value) || fpclassify(value) == FP_ZERO) // 0 is what the device lacks
             continue;
         if (!ceiling_text_add(list, name, value, unit, &ceiling, arena, error))
             return error_context(error, "line %zu", sheet->row.line);
@@ -51,18 +37,14 @@ static bool read_device(Sheet *sheet, CeilingList *list, Error *error) {
     return true;
 }
 
-static bool read_roofline(Input *input, Sink *sink, const Options *options, Error *error) {
-    Sheet sheet;
+static bool read_roofline(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     CeilingList list = {0};
     size_t devices = 0;
-    bool ok = sheet_open(&sheet, input, is_header, NULL, "HBMBw and FP32Flops", error);
-    for (; ok && sheet_next(&sheet); devices++)
-        ok = read_device(&sheet, &list, error);
-    ok = ok && sheet_check(&sheet, error) &&
-         (list.count || error_set(error, "it has no device's ceilings; run the roofline benchmark again"));
-    sheet_close(&sheet);
-    if (!ok)
-        return false;
+    for (; sheet_next(sheet); devices++)
+        if (!read_device(sheet, &list, error))
+            return false;
+    if (!list.count)
+        return error_set(error, "it has no device's ceilings; run the roofline benchmark again");
     ceiling_text_begin_run(sink, options, "rocprof-roofline", "", &list);
     if (devices > 1)
         sink_note(sink, ceilings_dataset.name, "Each ceiling is that of one device, the best of %zu.", devices);
@@ -77,6 +59,6 @@ const Importer rocprof_roofline_importer = {
               "the best, if there are several. HBM is dram, and the matrix units are mfma_f64 and so on; integer "
               "operations are shown in GFLOP/s too. The Low and High columns are not read. The machine is named after "
               "the file unless --app is given.",
-    .sniff = sniff_roofline,
-    .read = read_roofline,
+    .table = {"HBMBw and FP32Flops", {"hbmbw", "fp32flops"}, .mark = "HBMBw"},
+    .read_table = read_roofline,
 };

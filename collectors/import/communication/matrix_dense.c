@@ -46,12 +46,12 @@ static bool has_corner(const SheetRow *header, const SheetRow *next) {
            (!sheet_is_number(header->cells[0]) || header->count > LEAST_NUMBERED_CORNER);
 }
 
-static bool is_first_row(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)context;
-    if (has_corner(header, next))
-        return true;
-    return (counts_up(header, 0) || has_amounts(header, 0)) && has_amounts(next, 0);
+static bool is_first_row(const Sheet *sheet) {
+    const SheetRow *header = &sheet->header, *next = &sheet->row;
+    return has_corner(header, next) || ((counts_up(header, 0) || has_amounts(header, 0)) && has_amounts(next, 0));
 }
+
+static const SheetForm form = {"src and dst, and no square of numbers", .test = is_first_row, .allows_blanks = true};
 
 // The sheet takes the first row for a header. This makes it an ordinary row again, which others may equal.
 static void reread_first_row(Sheet *sheet) {
@@ -63,14 +63,12 @@ static void reread_first_row(Sheet *sheet) {
 }
 
 Sniff matrix_file_sniff_dense(const Input *input) {
-    if (!input_is_text(input) || input->head_size == 0)
-        return SNIFF_NO;
-    Input head = {.name = input->name, .size = input->head_size, .head = input->head, .head_size = input->head_size};
-    if (!(head.file = fmemopen((void *)input->head, input->head_size, "r")))
+    Input head;
+    if (!input_open_head(&head, input))
         return SNIFF_NO;
     Sheet sheet;
     size_t rows = 0;
-    const bool has_numbers = sheet_open_numbers(&sheet, &head, is_first_row, "", &(Error){0});
+    const bool has_numbers = sheet_open(&sheet, &head, &form);
     bool is_square = false;
     if (has_numbers) {
         const bool may_be_labels = counts_up(&sheet.header, 0), is_cut = input->size > INPUT_HEAD_BYTES;
@@ -82,25 +80,22 @@ Sniff matrix_file_sniff_dense(const Input *input) {
                            : rows == sheet.header.count || (may_be_labels && rows == sheet.header.count + 1);
         is_square |= is_told;
     }
-    sheet_close(&sheet);
-    fclose(head.file);
-    buffer_free(&head.line);
+    sheet_close(&sheet, &(Error){0});
+    input_close(&head);
     return is_square ? SNIFF_YES : has_numbers ? SNIFF_MAYBE : SNIFF_NO;
 }
 
-static bool read_row(Sheet *sheet, size_t first, int src, MatrixFile *file, Error *error) {
+static bool read_row(Sheet *sheet, size_t first, int src, MatrixFile *file) {
     for (size_t column = first; column < sheet->header.count; column++) {
         const char *cell = sheet->row.cells[column];
-        double value = 0;
         if (!*cell || (cell[0] == '0' && !cell[1]))
             continue;
-        if (!sheet_number(sheet, column, &value, error))
-            return false;
+        const double value = sheet_number(sheet, column);
         if (!(value >= 0))
-            return sheet_fail(sheet, error, "'%.40s' in column %zu is no amount; write 0 where nothing was sent", cell,
+            return sheet_fail(sheet, "'%.40s' in column %zu is no amount; write 0 where nothing was sent", cell,
                               column + 1);
         if (file->edges.count >= SINK_ROW_LIMIT)
-            return sheet_fail(sheet, error, "more pairs talk than the limit of %d", SINK_ROW_LIMIT);
+            return sheet_fail(sheet, "more pairs talk than the limit of %d", SINK_ROW_LIMIT);
         LIST_PUSH(&file->edges, (TrafficEdge){src, (int)(column - first), value, NAN});
     }
     return true;
@@ -128,18 +123,16 @@ static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
     int rows = 0;
     for (; sheet_next(sheet); rows++) {
         if (rows >= file->ranks + may_be_labels)
-            return sheet_fail(sheet, error, "there are more rows than the %d columns; a matrix has one for each rank",
+            return sheet_fail(sheet, "there are more rows than the %d columns; a matrix has one for each rank",
                               file->ranks);
         if (first && label_number(sheet->row.cells[0]) != base + rows)
-            return sheet_fail(sheet, error, "the label is '%.40s', not %ld; put the rows in the order of the columns",
+            return sheet_fail(sheet, "the label is '%.40s', not %ld; put the rows in the order of the columns",
                               sheet->row.cells[0], base + rows);
-        if (!read_row(sheet, first, rows, file, error))
+        if (!read_row(sheet, first, rows, file))
             return false;
     }
     if (rows > file->ranks)
         drop_first_row(&file->edges);
-    if (!sheet_check(sheet, error))
-        return false;
     return rows >= file->ranks ||
            error_set(error, "from line %zu on it has %d rows and %d columns, but a matrix is square; %s",
                      sheet->header.line, rows, file->ranks,
@@ -149,8 +142,6 @@ static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
 
 bool matrix_file_read_dense(Input *input, MatrixFile *file, Error *error) {
     Sheet sheet;
-    const bool ok = sheet_open_numbers(&sheet, input, is_first_row, "src and dst, and no square of numbers", error) &&
-                    read_rows(&sheet, file, error);
-    sheet_close(&sheet);
-    return ok;
+    const bool ok = sheet_open(&sheet, input, &form) && read_rows(&sheet, file, error);
+    return sheet_close(&sheet, error) && ok;
 }

@@ -1,7 +1,6 @@
 // One CSV file of a communication matrix, in either of its shapes.
 #pragma once
 
-#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/traffic.h"
 

@@ -15,28 +15,30 @@ Amount matrix_file_amount(const char *word) {
                                                   : AMOUNT_UNTOLD;
 }
 
-// With a context, the first row must also name ranks: a table of links between switches has the same header.
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    const size_t src = sheet_find_column(header, SRC_NAMES), dst = sheet_find_column(header, DST_NAMES);
-    return src != NO_INDEX && dst != NO_INDEX &&
-           sheet_find_column(header, BYTES_NAMES " " MESSAGES_NAMES " " UNTOLD_NAMES) != NO_INDEX &&
-           (!context || next->count == 0 || sheet_is_number(sheet_cell(next, src)) ||
-            sheet_is_number(sheet_cell(next, dst)));
+// The first row must name ranks: a table of links between switches has the same header.
+static bool names_ranks(const Sheet *sheet) {
+    const size_t src = sheet_find_column(&sheet->header, SRC_NAMES), dst = sheet_find_column(&sheet->header, DST_NAMES);
+    return sheet->row.count == 0 || sheet_is_number(sheet_cell(&sheet->row, src)) ||
+           sheet_is_number(sheet_cell(&sheet->row, dst));
+}
+
+static SheetForm form_of(SheetTest *test) {
+    return (SheetForm){"src, dst, and bytes or messages",
+                       {SRC_NAMES, DST_NAMES, BYTES_NAMES " " MESSAGES_NAMES " " UNTOLD_NAMES},
+                       test};
 }
 
 Sniff matrix_file_sniff_list(const Input *input) {
-    return sheet_sniff(input, is_header, input) ? SNIFF_YES : SNIFF_NO;
+    const SheetForm form = form_of(names_ranks);
+    return sheet_sniff(input, &form) ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_rank(Sheet *sheet, size_t column, int *rank, Error *error) {
-    double value = NAN;
-    if (!sheet_number(sheet, column, &value, error))
-        return false;
+static int read_rank(Sheet *sheet, size_t column) {
+    const double value = sheet_number(sheet, column);
     if (!(value >= 0 && value < TRAFFIC_RANK_LIMIT) || value != floor(value))
-        return sheet_fail(sheet, error, "'%.40s' in column %zu is no rank; write a whole number from 0 to %d",
-                          sheet->row.cells[column], column + 1, TRAFFIC_RANK_LIMIT - 1);
-    *rank = (int)value;
-    return true;
+        sheet_fail(sheet, "'%.40s' in column %zu is no rank; write a whole number from 0 to %d",
+                   sheet->row.cells[column], column + 1, TRAFFIC_RANK_LIMIT - 1);
+    return sheet_ok(sheet) ? (int)value : 0;
 }
 
 // The amounts of one column, which are known in every row or in none.
@@ -44,16 +46,15 @@ typedef struct {
     size_t column, known;
 } Amounts;
 
-static bool read_amount(Sheet *sheet, Amounts *amounts, size_t row, double *value, Error *error) {
-    *value = NAN;
-    if (amounts->column != NO_INDEX && !sheet_number(sheet, amounts->column, value, error))
-        return false;
-    if (*value < 0)
-        return sheet_fail(sheet, error, "the amount in column %zu is negative; correct it", amounts->column + 1);
-    amounts->known += isnan(*value) ? 0U : 1U;
-    return amounts->known == 0 || amounts->known == row + 1 ||
-           sheet_fail(sheet, error, "column %zu is empty in some rows only; fill it in all of them or in none",
-                      amounts->column + 1);
+static double read_amount(Sheet *sheet, Amounts *amounts, size_t row) {
+    const double value = sheet_number(sheet, amounts->column);
+    if (value < 0)
+        sheet_fail(sheet, "the amount in column %zu is negative; correct it", amounts->column + 1);
+    amounts->known += isnan(value) ? 0U : 1U;
+    if (amounts->known != 0 && amounts->known != row + 1)
+        sheet_fail(sheet, "column %zu is empty in some rows only; fill it in all of them or in none",
+                   amounts->column + 1);
+    return value;
 }
 
 static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
@@ -64,25 +65,23 @@ static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
     bytes.column = is_told ? bytes.column : sheet_find_column(header, UNTOLD_NAMES);
     for (size_t row = 0; sheet_next(sheet); row++) {
         TrafficEdge edge;
-        if (!read_rank(sheet, src, &edge.src, error) || !read_rank(sheet, dst, &edge.dst, error) ||
-            !read_amount(sheet, &bytes, row, &edge.bytes, error) ||
-            !read_amount(sheet, &messages, row, &edge.messages, error))
-            return false;
+        edge.src = read_rank(sheet, src);
+        edge.dst = read_rank(sheet, dst);
+        edge.bytes = read_amount(sheet, &bytes, row);
+        edge.messages = read_amount(sheet, &messages, row);
         if (row >= SINK_ROW_LIMIT)
-            return sheet_fail(sheet, error, "there are more pairs than the limit of %d", SINK_ROW_LIMIT);
+            return sheet_fail(sheet, "there are more pairs than the limit of %d", SINK_ROW_LIMIT);
         file->ranks = MAX_OF(file->ranks, MAX_OF(edge.src, edge.dst) + 1);
         LIST_PUSH(&file->edges, edge);
     }
     if (is_told)
         file->amount = !bytes.known ? AMOUNT_MESSAGES : messages.known ? AMOUNT_BOTH : AMOUNT_BYTES;
-    return sheet_check(sheet, error) &&
-           (bytes.known || messages.known || error_set(error, "it has no amounts; add a row for each pair of ranks"));
+    return bytes.known || messages.known || error_set(error, "it has no amounts; add a row for each pair of ranks");
 }
 
 bool matrix_file_read_list(Input *input, MatrixFile *file, Error *error) {
+    const SheetForm form = form_of(NULL);
     Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_header, NULL, "src, dst, and bytes or messages", error) &&
-                    read_rows(&sheet, file, error);
-    sheet_close(&sheet);
-    return ok;
+    const bool ok = sheet_open(&sheet, input, &form) && read_rows(&sheet, file, error);
+    return sheet_close(&sheet, error) && ok;
 }

@@ -1,9 +1,12 @@
 #include "collectors/import/counters/counter_header.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/text.h"
+#include "store/run.h"
 
 static const struct {
     const char *key, *names;
@@ -42,6 +45,19 @@ const char *counter_header_tag(const char *name, Arena *arena) {
         if (!strchr("abcdefghijklmnopqrstuvwxyz0123456789.-", *at))
             *at = '_';
     return key;
+}
+
+const char *counter_header_value(Sheet *sheet, const char *key, const char *cell, double number, bool is_app,
+                                 Arena *arena) {
+    if (!is_app && sheet_is_missing(cell) && !sheet_is_named(cell, "none"))
+        return "";
+    const char *text = text_equal(key, "status") ? counter_header_tag(cell, arena)
+                                                 : arena_text(arena, isnan(number) ? cell : number_exact(number).text);
+    Run trial = run_blank();
+    Error cause;
+    if (*text && run_is_field(key) && !run_assign(&trial, key, text, arena, &cause))
+        sheet_fail(sheet, "%s", cause.message);
+    return text;
 }
 
 bool counter_header_is_total(const char *name) {

@@ -19,6 +19,10 @@ CounterName counter_header_classify(const Concepts *concepts, const char *name);
 const char *counter_header_field(const char *name);
 // The name as a key that a scope can address.
 const char *counter_header_tag(const char *name, Arena *arena);
+// The text of a field or tag in the present row, which is checked while its line is known. `number` is NaN where the
+// cell keeps its spelling.
+const char *counter_header_value(Sheet *sheet, const char *key, const char *cell, double number, bool is_app,
+                                 Arena *arena);
 // A spreadsheet's sum is neither a run nor an event.
 bool counter_header_is_total(const char *name);
 // The column that names the rows, or NO_INDEX.

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/importer.h"
@@ -29,31 +28,25 @@ typedef struct {
     Arena *arena;
     Error *error;
     Concepts concepts;
-    bool is_insisted;
     LIST(CounterHeading) headings;
     Names taken;
     size_t event_count;
 } CounterTable;
 
-static bool is_counter_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    const CounterTable *reader = context;
-    if (!reader->is_insisted && table_header_fit(&reader->concepts, header, next) == TABLE_FIT_STRONG)
-        return false;
+static bool is_header(const Sheet *sheet) {
+    const Concepts *concepts = sheet->form.context;
     // A GPU profiler's rows are launches of kernels, not applications.
-    for (size_t i = 0; i < header->count && !reader->is_insisted; i++)
-        if (sheet_is_named(header->cells[i], "dispatch_id kernel_name kernelname"))
-            return false;
-    return counter_header_shape(&reader->concepts, header, next, reader->is_insisted) != COUNTER_SHAPE_NONE;
+    return table_header_fit(concepts, &sheet->header, &sheet->row) != TABLE_FIT_STRONG &&
+           !sheet_has(sheet, "dispatch_id kernel_name kernelname") &&
+           counter_header_shape(concepts, &sheet->header, &sheet->row, false) != COUNTER_SHAPE_NONE;
+}
+
+static bool may_be_header(const Sheet *sheet) {
+    return counter_header_shape(sheet->form.context, &sheet->header, &sheet->row, true) != COUNTER_SHAPE_NONE;
 }
 
 static Sniff sniff(const Input *input) {
-    Arena scratch = {0};
-    CounterTable reader = {0};
-    Error ignored; // reading reports a faulty dictionary
-    concept_load(&reader.concepts, &scratch, &ignored);
-    const bool found = sheet_sniff(input, is_counter_header, &reader);
-    arena_free(&scratch);
-    return found ? SNIFF_MAYBE : SNIFF_NO;
+    return table_header_sniff(input, is_header);
 }
 
 static CounterHeading heading_named(CounterTable *reader, const char *name, const char *first_cell) {
@@ -89,54 +82,31 @@ static bool is_numeric(const CounterHeading *heading) {
     return heading->event || (heading->key && sheet_is_named(heading->key, "ranks threads wall_s"));
 }
 
-// Reads one cell of the present row, and checks a field while its line is known.
-static bool read_entry(CounterTable *reader, const CounterHeading *heading, size_t column, Arena *arena,
-                       CounterCell *entry) {
-    Sheet *sheet = &reader->sheet;
-    const char *cell = sheet_unguarded(sheet->row.cells[column]);
-    double number = NAN;
-    if (is_numeric(heading) && !sheet_number(sheet, column, &number, reader->error))
-        return false;
-    if (heading->event) {
-        entry->count = number;
-        return true;
-    }
-    const bool is_app = heading->key && text_equal(heading->key, "app");
-    if (!is_app && sheet_is_missing(cell) && !sheet_is_named(cell, "none"))
-        cell = "";
-    entry->text = arena_text(arena, isnan(number) ? cell : number_exact(number).text);
+static CounterCell read_entry(Sheet *sheet, const CounterHeading *heading, size_t column, Arena *arena) {
+    const double number = is_numeric(heading) ? sheet_number(sheet, column) : (double)NAN;
+    if (!heading->key)
+        return (CounterCell){.count = number};
+    const char *cell = sheet_text(sheet, column);
+    const bool is_app = text_equal(heading->key, "app");
     if (is_app && !*cell)
-        return sheet_fail(sheet, reader->error, "the row has no name; write its application in column %zu", column + 1);
-    if (heading->key && text_equal(heading->key, "status"))
-        entry->text = counter_header_tag(cell, arena);
-    Run trial = run_blank();
-    if (heading->key && *cell && run_is_field(heading->key) &&
-        !run_assign(&trial, heading->key, entry->text, arena, reader->error))
-        return error_context(reader->error, "line %zu", sheet->row.line);
-    return true;
+        sheet_fail(sheet, "the row has no name; write its application in column %zu", column + 1);
+    return (CounterCell){.text = counter_header_value(sheet, heading->key, cell, number, is_app, arena)};
 }
 
-// The simulator's events are a pass of their own.
+static bool is_in_pass(const char *event, bool of_simulator) {
+    return event && text_starts_nocase(event, "SIM_") == of_simulator;
+}
+
+// The simulator's events are a pass of their own. A pass without any count is left out.
 static void add_pass(const CounterTable *reader, const CounterCell *entries, size_t stride, CounterPass pass,
                      bool of_simulator) {
-    const char **events = memory_alloc(reader->event_count, sizeof *events);
-    double *counts = memory_alloc(reader->event_count, sizeof *counts);
     bool has_count = false;
-    for (size_t i = 0; i < reader->headings.count; i++) {
-        const char *event = reader->headings.items[i].event;
-        if (!event || text_starts_nocase(event, "SIM_") != of_simulator)
-            continue;
-        events[pass.event_count] = event;
-        counts[pass.event_count++] = entries[i * stride].count;
-        has_count |= !isnan(entries[i * stride].count);
-    }
-    pass.events = events;
-    pass.counts = counts;
-    pass.origin = of_simulator ? ORIGIN_SIMULATED : pass.origin;
-    if (has_count)
-        sink_counter_pass(reader->sink, &pass);
-    free(events);
-    free(counts);
+    for (size_t i = 0; i < reader->headings.count && !has_count; i++)
+        has_count = is_in_pass(reader->headings.items[i].event, of_simulator) && !isnan(entries[i * stride].count);
+    for (size_t i = 0; i < reader->headings.count && has_count; i++)
+        if (is_in_pass(reader->headings.items[i].event, of_simulator))
+            sink_count(reader->sink, reader->headings.items[i].event, entries[i * stride].count);
+    sink_end_pass(reader->sink, of_simulator ? ORIGIN_SIMULATED : pass.origin, pass.per);
 }
 
 // The run's entry for heading i is entries[i * stride].
@@ -160,23 +130,20 @@ static void add_run(const CounterTable *reader, const CounterCell *entries, size
     sink_end_run(reader->sink);
 }
 
-static bool read_row(CounterTable *reader, size_t label) {
-    const Sheet *sheet = &reader->sheet;
+static void read_row(CounterTable *reader, size_t label) {
+    Sheet *sheet = &reader->sheet;
     Arena scratch = {0};
     CounterCell *entries = ARENA_NEW(&scratch, CounterCell, reader->headings.count);
-    bool ok = true;
-    for (size_t i = 0; ok && i < reader->headings.count; i++) {
+    for (size_t i = 0; i < reader->headings.count; i++) {
         const CounterHeading *heading = &reader->headings.items[i];
         const bool is_row_number = i < label && sheet_is_number(sheet->row.cells[i]);
         if (!heading->event && !heading->key && *sheet->row.cells[i] && !is_row_number)
-            ok = sheet_fail(sheet, reader->error, "column %zu has a value but no name; name it in the header", i + 1);
-        else
-            ok = read_entry(reader, heading, i, &scratch, &entries[i]);
+            sheet_fail(sheet, "column %zu has a value but no name; name it in the header", i + 1);
+        entries[i] = read_entry(sheet, heading, i, &scratch);
     }
-    if (ok)
+    if (sheet_ok(sheet))
         add_run(reader, entries, 1);
     arena_free(&scratch);
-    return ok;
 }
 
 static bool read_run_per_row(CounterTable *reader, size_t label) {
@@ -189,11 +156,10 @@ static bool read_run_per_row(CounterTable *reader, size_t label) {
             return false;
     }
     do {
-        if (!counter_header_is_total(sheet_cell(&sheet->row, label)) &&
-            !read_row(reader, label == NO_INDEX ? 0 : label))
-            return false;
+        if (!counter_header_is_total(sheet_cell(&sheet->row, label)))
+            read_row(reader, label == NO_INDEX ? 0 : label);
     } while (sink_ok(reader->sink) && sheet_next(sheet));
-    return sheet_check(sheet, reader->error);
+    return true;
 }
 
 // No run is complete before the last row, so this shape is held in memory. The header is its first row of entries.
@@ -211,20 +177,18 @@ static bool read_event_per_row(CounterTable *reader, size_t label) {
             continue;
         const CounterHeading heading = heading_named(reader, sheet->row.cells[label], "");
         if (!heading.event && !heading.key)
-            ok = sheet_fail(sheet, reader->error, "the row has no name; write its event in column %zu", label + 1);
+            ok = sheet_fail(sheet, "the row has no name; write its event in column %zu", label + 1);
         else if (entries.count + width > TURNED_CELL_LIMIT)
-            ok = sheet_fail(sheet, reader->error,
+            ok = sheet_fail(sheet,
                             "more than the limit of %d cells; transpose the table, so that "
                             "each row is a run",
                             TURNED_CELL_LIMIT);
         ok = ok && add_heading(reader, heading, sheet->row.line);
-        for (size_t i = 0; ok && i < width; i++) {
-            LIST_PUSH(&entries, (CounterCell){0});
-            if (*entries.items[i].text)
-                ok = read_entry(reader, &heading, i, reader->arena, &entries.items[entries.count - 1]);
-        }
+        for (size_t i = 0; ok && i < width; i++)
+            LIST_PUSH(&entries,
+                      *entries.items[i].text ? read_entry(sheet, &heading, i, reader->arena) : (CounterCell){0});
     } while (ok && sheet_next(sheet));
-    ok = ok && sheet_check(sheet, reader->error);
+    ok = ok && sheet_ok(sheet);
     for (size_t i = 0; ok && i < width && sink_ok(reader->sink); i++)
         if (*entries.items[i].text)
             add_run(reader, entries.items + i, width);
@@ -248,16 +212,9 @@ static bool read_table(Input *input, Sink *sink, const Options *options, Error *
     CounterTable reader = {.sink = sink, .arena = &input->arena, .error = error};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;
-    const char *wanted = "event names above numbers";
-    bool ok = sheet_open(&reader.sheet, input, is_counter_header, &reader, wanted, error);
-    if (!ok) { // it was not recognised, so --as has brought it here
-        sheet_close(&reader.sheet);
-        reader.is_insisted = true;
-        ok = sheet_open(&reader.sheet, input, is_counter_header, &reader, wanted, error);
-    }
-    ok = ok && read_rows(&reader);
-    sheet_close(&reader.sheet);
-    return ok;
+    const SheetForm form = {"event names above numbers", .test = is_header, may_be_header, .context = &reader.concepts};
+    const bool ok = sheet_open(&reader.sheet, input, &form) && read_rows(&reader);
+    return sheet_close(&reader.sheet, error) && ok;
 }
 
 const Importer counter_table_importer = {

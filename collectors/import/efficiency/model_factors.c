@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/pop_times.h"
+
+#define PARALLEL_LABELS "parallel_efficiency hybrid_parallel_efficiency"
 
 // clang-format off
 typedef enum {
@@ -30,7 +31,7 @@ static const struct {
     {.labels = "useful_duration_(maximum)"},
     {.labels = "useful_instructions_(total)"},
     {.labels = "useful_cycles_(total)"},
-    {"parallel_efficiency hybrid_parallel_efficiency", "parallel"},
+    {PARALLEL_LABELS, "parallel"},
     {"load_balance", "load_balance"},
     {"communication_efficiency", "communication"},
     {"serialization_efficiency serialisation_efficiency", "serialisation"},
@@ -58,13 +59,6 @@ static const struct {
 typedef struct {
     double of[FIELD_COUNT];
 } Factors;
-
-static Factors blank_factors(void) {
-    Factors factors;
-    for (size_t i = 0; i < FIELD_COUNT; i++)
-        factors.of[i] = NAN;
-    return factors;
-}
 
 static void note_contradiction(Sink *sink, const char *model, const double *of) {
     const struct {
@@ -135,32 +129,28 @@ static FactorField field_named(const char *label) {
     return field;
 }
 
-static bool is_column_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return field_named(sheet_cell(header, 0)) == RANKS && sheet_is_number(sheet_cell(header, 1));
+static bool is_column_header(const Sheet *sheet) {
+    return field_named(sheet_cell(&sheet->header, 0)) == RANKS && sheet_is_number(sheet_cell(&sheet->header, 1));
 }
 
-static bool read_cells(Sheet *sheet, FactorField field, Factors *runs, Error *error) {
+static void read_cells(Sheet *sheet, FactorField field, Factors *runs) {
     for (size_t column = 1; column < sheet->header.count; column++) {
         const char *cell = sheet_cell(&sheet->row, column);
-        double value = NAN;
-        if (!text_equal_nocase(cell, "Non-Avail") && !text_equal_nocase(cell, "Warning!") &&
-            !sheet_number(sheet, column, &value, error))
-            return false;
+        const bool is_absent = text_equal_nocase(cell, "Non-Avail") || text_equal_nocase(cell, "Warning!");
+        double value = is_absent ? (double)NAN : sheet_number(sheet, column);
         value /= field >= PARALLEL && field < SPEEDUP && !text_ends(cell, "%") ? 100 : 1;
         if (fabs(runs[column].of[field] - value) > 0)
-            return sheet_fail(sheet, error, "%.60s is given twice; give each table a file of its own",
-                              sheet_cell(&sheet->row, 0));
+            sheet_fail(sheet, "%.60s is given twice; give each table a file of its own", sheet_cell(&sheet->row, 0));
         runs[column].of[field] = value;
     }
-    return true;
 }
 
-static bool read_columns(Sheet *sheet, Sink *sink, Error *error) {
+static bool read_columns(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+    (void)options;
     Factors *runs = ARENA_NEW(&sheet->input->arena, Factors, sheet->header.count);
     for (size_t column = 1; column < sheet->header.count; column++) {
-        runs[column] = blank_factors();
+        for (FactorField field = 0; field < FIELD_COUNT; field++)
+            runs[column].of[field] = NAN;
         if (!number_parse(sheet_cell(&sheet->header, column), &runs[column].of[RANKS]))
             return error_set(error, "line %zu: '%.40s' is not a number of processes; correct the table",
                              sheet->header.line, sheet_cell(&sheet->header, column));
@@ -168,66 +158,30 @@ static bool read_columns(Sheet *sheet, Sink *sink, Error *error) {
     sheet->is_text[0] = sheet->reads_comments = true;
     while (sheet_next(sheet)) {
         const FactorField field = field_named(sheet_cell(&sheet->row, 0));
-        if (field < FIELD_COUNT && !read_cells(sheet, field, runs, error))
-            return false;
+        if (field < FIELD_COUNT)
+            read_cells(sheet, field, runs);
     }
-    bool ok = sheet_check(sheet, error);
+    bool ok = sheet_ok(sheet);
     for (size_t column = 1; column < sheet->header.count && ok; column++)
         ok = store_run(sink, "modelfactors", "BasicAnalysis", runs[column].of, error);
     return ok;
 }
 
-static bool is_row_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return sheet_find_column(header, fields[RANKS].labels) != NO_INDEX &&
-           sheet_find_column(header, fields[PARALLEL].labels) != NO_INDEX &&
-           sheet_find_column(header, fields[GLOBAL].labels) != NO_INDEX;
-}
-
-static bool read_rows(Sheet *sheet, Sink *sink, Error *error) {
+static bool read_rows(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+    (void)options;
     size_t columns[FIELD_COUNT];
     for (FactorField field = 0; field < FIELD_COUNT; field++)
         columns[field] = sheet_find_column(&sheet->header, fields[field].labels);
     while (sheet_next(sheet)) {
-        Factors run = blank_factors();
+        Factors run;
         for (FactorField field = 0; field < FIELD_COUNT; field++)
-            if (columns[field] != NO_INDEX && !sheet_number(sheet, columns[field], &run.of[field], error))
-                return false;
+            run.of[field] = sheet_number(sheet, columns[field]);
         if (run.of[PARALLEL] > 2)
-            return sheet_fail(sheet, error, "parallel efficiency is %g; write fractions, or add %% signs",
-                              run.of[PARALLEL]);
+            return sheet_fail(sheet, "parallel efficiency is %g; write fractions, or add %% signs", run.of[PARALLEL]);
         if (!store_run(sink, "pypop", "PyPOP", run.of, error))
             return error_context(error, "line %zu", sheet->row.line);
     }
-    return sheet_check(sheet, error);
-}
-
-static Sniff sniff_modelfactors(const Input *input) {
-    const bool has_factors = input_is_text(input) && strcasestr(input->head, "Load balance");
-    return has_factors && sheet_sniff(input, is_column_header, NULL) ? SNIFF_YES : SNIFF_NO;
-}
-
-static Sniff sniff_pypop(const Input *input) {
-    return sheet_sniff(input, is_row_header, NULL) ? SNIFF_YES : SNIFF_NO;
-}
-
-static bool read_modelfactors(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
-    Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_column_header, NULL, "Number of processes and their counts", error) &&
-                    read_columns(&sheet, sink, error);
-    sheet_close(&sheet);
-    return ok;
-}
-
-static bool read_pypop(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
-    static const char wanted[] = "Number of Processes, Parallel Efficiency and Global Efficiency";
-    Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_row_header, NULL, wanted, error) && read_rows(&sheet, sink, error);
-    sheet_close(&sheet);
-    return ok;
+    return true;
 }
 
 const Importer modelfactors_importer = {
@@ -238,8 +192,8 @@ const Importer modelfactors_importer = {
               "efficiency, load balance, communication and the scalabilities are derived from them. Serialisation "
               "and transfer come from a simulation, and are shown as printed. A note warns where a row differs from "
               "its times or its parts by more than 2 points. The runs are named after the file unless --app is given.",
-    .sniff = sniff_modelfactors,
-    .read = read_modelfactors,
+    .table = {"Number of processes and their counts", .test = is_column_header, .mark = "Load balance"},
+    .read_table = read_columns,
 };
 
 const Importer pypop_importer = {
@@ -249,6 +203,7 @@ const Importer pypop_importer = {
               "Processes, Parallel Efficiency and Global Efficiency. It has no raw times, so every row is shown as "
               "printed, and the scalabilities keep the table's own baseline. The rows of PyPOP's additive hybrid model "
               "are not read. The runs are named after the file unless --app is given.",
-    .sniff = sniff_pypop,
-    .read = read_pypop,
+    .table = {"Number of Processes, Parallel Efficiency and Global Efficiency",
+              {"number_of_processes", PARALLEL_LABELS, "global_efficiency"}},
+    .read_table = read_rows,
 };

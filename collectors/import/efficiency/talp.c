@@ -2,7 +2,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/efficiency/talp_report.h"
@@ -14,15 +13,11 @@ static bool is_json(const Input *input) {
            (strstr(input->head, "\"Application\"") && strstr(input->head, "\"parallelEfficiency\""));
 }
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return sheet_find_column(header, "name") != NO_INDEX && sheet_find_column(header, "elapsedtime") != NO_INDEX &&
-           sheet_find_column(header, "parallelefficiency") != NO_INDEX;
-}
+static const SheetForm form = {"name, elapsedTime and parallelEfficiency",
+                               {"name", "elapsedtime", "parallelefficiency"}};
 
 static Sniff sniff(const Input *input) {
-    const bool is_talp = input_is_text(input) && (is_json(input) || sheet_sniff(input, is_header, NULL) ||
+    const bool is_talp = input_is_text(input) && (is_json(input) || sheet_sniff(input, &form) ||
                                                   pasted_mentions(input, (const char *const[]){TALP_HEADING, NULL}));
     return is_talp ? SNIFF_YES : SNIFF_NO;
 }
@@ -107,27 +102,24 @@ static bool read_rows(Sheet *sheet, TalpReport *report, Sink *sink, Error *error
     }
     sheet->is_text[name] = true;
     while (sheet_next(sheet)) {
-        TalpRegion region = talp_report_blank();
+        TalpRegion region;
         for (TalpField field = 0; field < TALP_FIELD_COUNT; field++)
-            if (columns[field] != NO_INDEX && !sheet_number(sheet, columns[field], &region.of[field], error))
-                return false;
+            region.of[field] = sheet_number(sheet, columns[field]);
         if (!talp_report_add(report, sheet_cell(&sheet->row, name), &region, sink, error))
             return error_context(error, "line %zu", sheet->row.line);
     }
-    return sheet_check(sheet, error);
+    return talp_report_store(report, sink, error);
 }
 
 static bool read_talp(Input *input, Sink *sink, const Options *options, Error *error) {
     if (is_json(input))
         return JSON_READER(read_json)(input, sink, options, error);
     TalpReport report = {.arena = &input->arena};
-    if (!sheet_sniff(input, is_header, NULL))
+    if (!sheet_sniff(input, &form))
         return talp_text_read(input, &report, sink, error) && talp_report_store(&report, sink, error);
     Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, is_header, NULL, "name, elapsedTime and parallelEfficiency", error) &&
-                    read_rows(&sheet, &report, sink, error);
-    sheet_close(&sheet);
-    return ok && talp_report_store(&report, sink, error);
+    const bool ok = sheet_open(&sheet, input, &form) && read_rows(&sheet, &report, sink, error);
+    return sheet_close(&sheet, error) && ok;
 }
 
 const Importer talp_importer = {

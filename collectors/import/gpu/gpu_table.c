@@ -40,9 +40,8 @@ bool gpu_table_sniff(const Input *input, const GpuTables *tables) {
 }
 
 // The line is known to be the header, so only its separator is in question.
-static bool is_first_line(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    return header->line == *(const size_t *)context;
+static bool is_first_line(const Sheet *sheet) {
+    return sheet->header.line == sheet->input->start_line + 1;
 }
 
 static bool read_table(Input *input, GpuTableStart place, size_t end_line, const GpuTables *tables, void *context,
@@ -50,16 +49,15 @@ static bool read_table(Input *input, GpuTableStart place, size_t end_line, const
     input->start = place.offset;
     input->start_line = place.line - 1;
     Sheet sheet;
-    bool ok = sheet_open(&sheet, input, is_first_line, &place.line, "the tool's columns", error);
+    bool ok = sheet_open(&sheet, input, &(SheetForm){"the tool's columns", .test = is_first_line});
     if (ok) {
         sheet.end_line = end_line;
         sheet.keeps_bytes = true;
         for (size_t i = 0; i < sheet.header.count; i++)
             sheet.is_text[i] = true;
-        ok = tables->read(&sheet, context, error) && sheet_check(&sheet, error);
+        ok = tables->read(&sheet, context, error);
     }
-    sheet_close(&sheet);
-    return ok;
+    return sheet_close(&sheet, error) && ok;
 }
 
 bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error *error) {
@@ -95,11 +93,12 @@ size_t gpu_table_numbers(Sheet *sheet, const char *names) {
     return column;
 }
 
-bool gpu_table_amount(Sheet *sheet, size_t column, double *value, Error *error) {
-    return sheet_number(sheet, column, value, error) &&
-           (*value >= 0 ||
-            sheet_fail(sheet, error, "column %zu (%.80s) needs a number of 0 or more; correct it, or remove the row",
-                       column + 1, sheet->header.cells[column]));
+double gpu_table_amount(Sheet *sheet, size_t column) {
+    const double value = sheet_number(sheet, column);
+    if (column != NO_INDEX && !(value >= 0))
+        sheet_fail(sheet, "column %zu (%.80s) needs a number of 0 or more; correct it, or remove the row", column + 1,
+                   sheet->header.cells[column]);
+    return value;
 }
 
 // The whole number that a cell's digits begin with, whatever groups them, to the precision that `rounded` lacks.
@@ -111,24 +110,24 @@ static int64_t exact_whole(const char *cell, double rounded) {
     return whole;
 }
 
-bool gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch, double *value, Error *error) {
+double gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch) {
     static const double latest = 4e18;
     const char *cell = sheet->row.cells[column];
-    if (!gpu_table_amount(sheet, column, value, error))
-        return false;
+    const double rounded = gpu_table_amount(sheet, column);
     if (strpbrk(cell, "eE"))
-        return sheet_fail(sheet, error, "a spreadsheet has rounded the time stamp %.60s; import the tool's own file",
-                          cell);
-    if (*value > latest)
-        return sheet_fail(sheet, error, "%.60s is too large for a time in nanoseconds; correct it, or remove the row",
-                          cell);
-    const int64_t whole = exact_whole(cell, floor(*value));
+        sheet_fail(sheet, "a spreadsheet has rounded the time stamp %.60s; import the tool's own file", cell);
+    if (rounded > latest)
+        sheet_fail(sheet, "%.60s is too large for a time in nanoseconds; correct it, or remove the row", cell);
+    if (!sheet_ok(sheet))
+        return NAN;
+    const int64_t whole = exact_whole(cell, floor(rounded));
     *epoch = *epoch < 0 ? whole : *epoch;
-    *value = (double)(whole - *epoch);
-    return true;
+    return (double)(whole - *epoch);
 }
 
-bool gpu_table_name(Sheet *sheet, size_t column, const char **name, Error *error) {
-    *name = sheet_unguarded(sheet_cell(&sheet->row, column));
-    return **name || sheet_fail(sheet, error, "the row names no kernel or call; complete it, or remove it");
+const char *gpu_table_name(Sheet *sheet, size_t column) {
+    const char *name = sheet_text(sheet, column);
+    if (!*name)
+        sheet_fail(sheet, "the row names no kernel or call; complete it, or remove it");
+    return name;
 }

@@ -38,28 +38,14 @@ static void keep_first(Ncu *ncu, const char **kept, const char *text) {
         *kept = arena_text(&ncu->profile.arena, text);
 }
 
-// Whole numbers come grouped, as "1,024", and a file may hold no other number to tell the mark by.
-static bool read_number(Sheet *sheet, size_t column, double *value, Error *error) {
-    Error cause = {0};
-    if (sheet_number(sheet, column, value, &cause))
-        return true;
-    return (sheet->separator == ',' && sheet_is_number(sheet->row.cells[column])) ||
-           error_set(error, "%s", cause.message);
-}
-
-static NcuLaunch *find_launch(const NcuTable *table, Error *error) {
+static NcuLaunch *find_launch(const NcuTable *table) {
     Ncu *ncu = table->ncu;
     GpuProfile *profile = &ncu->profile;
     const SheetRow *row = &table->sheet->row;
-    const char *name = NULL;
-    double count = 1;
-    if (!gpu_table_name(table->sheet, table->kernel, &name, error) ||
-        (table->invocations != NO_INDEX && !read_number(table->sheet, table->invocations, &count, error)))
-        return NULL;
-    if (!(count >= 1)) {
-        (void)sheet_fail(table->sheet, error, "Invocations needs a number of 1 or more; correct it");
-        return NULL;
-    }
+    const char *name = gpu_table_name(table->sheet, table->kernel);
+    const double count = table->invocations == NO_INDEX ? 1 : sheet_number(table->sheet, table->invocations);
+    if (!(count >= 1))
+        sheet_fail(table->sheet, "Invocations needs a number of 1 or more; correct it");
     const size_t region = gpu_profile_region(profile, name, GPU_KERNEL);
     buffer_truncate(&ncu->key, 0);
     buffer_format(&ncu->key, "%zu", ncu->table_count);
@@ -81,13 +67,11 @@ static NcuLaunch *find_launch(const NcuTable *table, Error *error) {
 // A metric that two sections show is kept once.
 static bool read_value(const NcuTable *table, NcuLaunch *launch, NcuLabel label, size_t column, Error *error) {
     const size_t metric = label.metric;
-    double value = NAN;
     if (metric == NO_INDEX)
         return true;
-    if (!read_number(table->sheet, column, &value, error))
-        return false;
+    const double value = sheet_number(table->sheet, column);
     if (value < 0)
-        return sheet_fail(table->sheet, error, "%.80s is negative; correct it, or leave it empty",
+        return sheet_fail(table->sheet, "%.80s is negative; correct it, or leave it empty",
                           table->ncu->metrics.items[metric]);
     for (; launch->values.count <= metric; table->ncu->value_count++)
         LIST_PUSH(&launch->values, (double)NAN);
@@ -106,7 +90,7 @@ static const char *metric_named(Ncu *ncu, const char *label, const char *unit) {
     return is_useful && !strchr(unit, '%') ? text_lower_all(arena_text(&ncu->profile.arena, label)) : NULL;
 }
 
-static bool find_label(const NcuTable *table, const char *label, const char *unit, NcuLabel *found, Error *error) {
+static NcuLabel find_label(const NcuTable *table, const char *label, const char *unit) {
     Ncu *ncu = table->ncu;
     Arena *arena = &ncu->profile.arena;
     buffer_truncate(&ncu->key, 0);
@@ -116,10 +100,10 @@ static bool find_label(const NcuTable *table, const char *label, const char *uni
     if (index == ncu->labels.count)
         ARENA_PUSH(arena, &ncu->labels,
                    (NcuLabel){name ? names_add(&ncu->metrics, arena, name) : NO_INDEX, units_factor(unit)});
-    *found = ncu->labels.items[index];
-    return !name || !text_starts(name, "gpu__time_duration") || units_per_second(unit) > 0 ||
-           sheet_fail(table->sheet, error,
-                      "the unit of %.80s is '%.20s', not one of time; keep the units that ncu wrote", label, unit);
+    if (name && text_starts(name, "gpu__time_duration") && units_per_second(unit) == 0)
+        sheet_fail(table->sheet, "the unit of %.80s is '%.20s', not one of time; keep the units that ncu wrote", label,
+                   unit);
+    return ncu->labels.items[index];
 }
 
 static bool read_long(const NcuTable *table, size_t label_column, Error *error) {
@@ -134,10 +118,8 @@ static bool read_long(const NcuTable *table, size_t label_column, Error *error) 
         sheet->least_width = MAX_OF(sheet->least_width, table->invocations + 1);
     while (sheet_next(sheet)) {
         const char *label = sheet->row.cells[label_column], *unit = sheet->row.cells[unit_column];
-        NcuLaunch *launch = find_launch(table, error);
-        NcuLabel found;
-        if (!launch || !find_label(table, label, unit, &found, error) ||
-            !read_value(table, launch, found, column, error))
+        NcuLaunch *launch = find_launch(table);
+        if (!read_value(table, launch, find_label(table, label, unit), column, error))
             return false;
         if (text_equal(label, DEVICE_NAME))
             keep_first(table->ncu, &table->ncu->profile.device_name, sheet->row.cells[column]);
@@ -155,14 +137,11 @@ static bool read_wide(const NcuTable *table, Error *error) {
     const bool starts_with_units = has_row && !*sheet->row.cells[table->kernel];
     for (size_t i = 0; i < width && has_row; i++) {
         const char *unit = sheet_cell(starts_with_units ? &sheet->row : &sheet->units, i);
-        if (!find_label(table, sheet->header.cells[i], unit, &labels[i], error))
-            return false;
+        labels[i] = find_label(table, sheet->header.cells[i], unit);
         sheet->is_text[i] = labels[i].metric == NO_INDEX;
     }
     for (has_row = starts_with_units ? sheet_next(sheet) : has_row; has_row; has_row = sheet_next(sheet)) {
-        NcuLaunch *launch = find_launch(table, error);
-        if (!launch)
-            return false;
+        NcuLaunch *launch = find_launch(table);
         for (size_t i = 0; i < width; i++)
             if (!read_value(table, launch, labels[i], i, error))
                 return false;
@@ -189,6 +168,7 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         return error_set(error, "line %zu: the header needs Kernel Name, and ID or Invocations; keep ncu's columns",
                          header->line);
     table.ncu->table_count++;
+    sheet->prefers_point = true; // whole numbers come grouped, and a file may hold no other number
     sheet->is_in_log = sheet_is_named(header->cells[0], "id process_id");
     const size_t label = sheet_find_column(header, "metric_name");
     return label == NO_INDEX ? read_wide(&table, error) : read_long(&table, label, error);

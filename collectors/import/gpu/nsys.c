@@ -53,13 +53,8 @@ static bool find_quantity(NsysTable *table, const char *names, UnitKind kind, Ns
     return true;
 }
 
-static bool read_quantity(const NsysTable *table, NsysColumn quantity, double *value, Error *error) {
-    *value = NAN;
-    if (quantity.column == NO_INDEX)
-        return true;
-    const bool ok = gpu_table_amount(table->sheet, quantity.column, value, error);
-    *value *= quantity.scale;
-    return ok;
+static double read_quantity(Sheet *sheet, NsysColumn quantity) {
+    return gpu_table_amount(sheet, quantity.column) * quantity.scale;
 }
 
 static GpuRole role_of(const NsysTable *table, const char *name) {
@@ -69,24 +64,20 @@ static GpuRole role_of(const NsysTable *table, const char *name) {
     return text_starts_nocase(name, "[CUDA ") || sheet_is_named(category, "memory_oper") ? GPU_TRANSFER : GPU_KERNEL;
 }
 
-static bool read_row(const NsysTable *table, Error *error) {
+static void read_row(const NsysTable *table) {
     GpuProfile *profile = table->profile;
     Sheet *sheet = table->sheet;
-    const char *name = NULL;
-    double seconds = NAN, start = NAN, bytes = NAN, visits = 1;
-    if (!gpu_table_name(sheet, table->name, &name, error))
-        return false;
+    const char *name = gpu_table_name(sheet, table->name);
     // The reports of system calls and of MPI have the columns of CUDA's calls.
     if (table->lists_calls && !text_starts(name, "cu") && !text_starts(name, "__cu")) {
         gpu_profile_note(profile, "profile", "The file's calls that are not CUDA's are left out.");
-        return true;
+        return;
     }
     const GpuRole role = role_of(table, name);
     const bool has_bytes = role == GPU_TRANSFER && !sheet_is_missing(sheet_cell(&sheet->row, table->bytes.column));
-    if (!read_quantity(table, table->time, &seconds, error) || !read_quantity(table, table->start, &start, error) ||
-        (has_bytes && !read_quantity(table, table->bytes, &bytes, error)) ||
-        (table->count != NO_INDEX && !gpu_table_amount(sheet, table->count, &visits, error)))
-        return false;
+    const double seconds = read_quantity(sheet, table->time), start = read_quantity(sheet, table->start);
+    const double bytes = has_bytes ? read_quantity(sheet, table->bytes) : (double)NAN;
+    const double visits = table->count == NO_INDEX ? 1 : gpu_table_amount(sheet, table->count);
     const size_t index = gpu_profile_region(profile, name, role);
     GpuRegion *region = &profile->regions.items[index];
     if (!isnan(seconds) && gpu_profile_claims(&region->time_report, table->report)) {
@@ -103,7 +94,6 @@ static bool read_row(const NsysTable *table, Error *error) {
         if (!profile->device_name && strstr(device, " ("))
             profile->device_name = arena_slice(&profile->arena, device, (size_t)(strstr(device, " (") - device));
     }
-    return true;
 }
 
 static bool read_table(Sheet *sheet, void *context, Error *error) {
@@ -130,8 +120,7 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
     }
     sheet->is_in_log = table.name != 0 && table.category != 0;
     while (sheet_next(sheet))
-        if (!read_row(&table, error))
-            return false;
+        read_row(&table);
     return true;
 }
 

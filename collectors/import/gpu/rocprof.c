@@ -64,11 +64,8 @@ static bool read_statistics(Rocprof *rocprof, Sheet *sheet, size_t time, Error *
         return error_set(error, "line %zu: the header needs Name and Calls; keep rocprof's columns",
                          sheet->header.line);
     while (sheet_next(sheet)) {
-        const char *name = NULL;
-        double visits = 0, duration = 0;
-        if (!gpu_table_name(sheet, name_column, &name, error) || !gpu_table_amount(sheet, calls, &visits, error) ||
-            !gpu_table_amount(sheet, time, &duration, error))
-            return false;
+        const char *name = gpu_table_name(sheet, name_column);
+        const double visits = gpu_table_amount(sheet, calls), duration = gpu_table_amount(sheet, time);
         const size_t index = find_region(rocprof, name, role_by_name(name));
         GpuRegion *region = &rocprof->profile.regions.items[index];
         if (gpu_profile_claims(&region->time_report, report)) {
@@ -91,23 +88,21 @@ static size_t find_launch(const RocprofTable *table) {
     return names_add(&rocprof->dispatches, &rocprof->profile.arena, buffer_text(&rocprof->key));
 }
 
-static bool read_launch(const RocprofTable *table, size_t index, Error *error) {
+static void read_launch(const RocprofTable *table, size_t index) {
     GpuProfile *profile = &table->rocprof->profile;
     Sheet *sheet = table->sheet;
     GpuRegion *region = &profile->regions.items[index];
-    double start = NAN, end = NAN;
-    if (table->start != NO_INDEX && table->end != NO_INDEX &&
-        (!gpu_table_moment(sheet, table->start, &table->rocprof->epoch, &start, error) ||
-         !gpu_table_moment(sheet, table->end, &table->rocprof->epoch, &end, error)))
-        return false;
+    const bool has_times = table->start != NO_INDEX && table->end != NO_INDEX;
+    const double start = has_times ? gpu_table_moment(sheet, table->start, &table->rocprof->epoch) : (double)NAN;
+    const double end = has_times ? gpu_table_moment(sheet, table->end, &table->rocprof->epoch) : (double)NAN;
     if (end < start)
-        return sheet_fail(sheet, error, "it ends before it starts; correct the time stamps, or remove the row");
+        sheet_fail(sheet, "it ends before it starts; correct the time stamps, or remove the row");
     if (gpu_profile_claims(&region->time_report, table->report)) {
         gpu_profile_add(&region->visits, 1);
         gpu_profile_add(&region->seconds, (end - start) * nanosecond);
     }
     if (table->role == GPU_API)
-        return true;
+        return;
     const size_t column = table->role == GPU_KERNEL            ? table->device
                           : text_ends(region->name, "TO_HOST") ? table->source
                                                                : table->destination;
@@ -116,42 +111,33 @@ static bool read_launch(const RocprofTable *table, size_t index, Error *error) {
     // While counting, kernels run one at a time with long pauses, which says nothing of the program.
     if (!isnan(start) && !table->has_counters)
         gpu_profile_interval(profile, device, table->role, start * nanosecond, end * nanosecond);
-    return true;
 }
 
-static bool read_count(const RocprofTable *table, size_t region, size_t counter, size_t launch, size_t column,
-                       Error *error) {
-    double value = NAN;
+static void read_count(const RocprofTable *table, size_t region, size_t counter, size_t launch, size_t column) {
     if (counter == NO_INDEX || sheet_is_missing(table->sheet->row.cells[column]))
-        return true;
-    if (!gpu_table_amount(table->sheet, column, &value, error))
-        return false;
+        return;
+    const double value = gpu_table_amount(table->sheet, column);
     GpuProfile *profile = &table->rocprof->profile;
     if (profile->regions.count * profile->counters.count > PAIR_LIMIT)
-        return sheet_fail(table->sheet, error, "kernels times counters exceed the limit of %d; split the file",
-                          PAIR_LIMIT);
+        sheet_fail(table->sheet, "kernels times counters exceed the limit of %d; split the file", PAIR_LIMIT);
     gpu_profile_count(&profile->regions.items[region], counter, launch, 1, value);
-    return true;
 }
 
-static bool read_dispatch(const RocprofTable *table, Error *error) {
+static void read_dispatch(const RocprofTable *table) {
     Rocprof *rocprof = table->rocprof;
     Sheet *sheet = table->sheet;
-    const char *name = NULL;
-    if (!gpu_table_name(sheet, table->name, &name, error))
-        return false;
-    const size_t region = find_region(rocprof, name, table->role), known = rocprof->dispatches.count;
-    const size_t dispatch = find_launch(table);
-    if (dispatch >= known && !read_launch(table, region, error))
-        return false;
-    if (dispatch != NO_INDEX)
-        return read_count(table, region, rocprof_counter(&rocprof->profile, sheet->row.cells[table->counter_name]),
-                          dispatch, table->counter_value, error);
+    const size_t region = find_region(rocprof, gpu_table_name(sheet, table->name), table->role);
+    const size_t known = rocprof->dispatches.count, dispatch = find_launch(table);
+    if (dispatch >= known)
+        read_launch(table, region);
+    if (dispatch != NO_INDEX) {
+        read_count(table, region, rocprof_counter(&rocprof->profile, sheet->row.cells[table->counter_name]), dispatch,
+                   table->counter_value);
+        return;
+    }
     rocprof->launch_count++;
     for (size_t i = 0; i < sheet->header.count; i++)
-        if (!read_count(table, region, table->counters[i], rocprof->launch_count, i, error))
-            return false;
-    return true;
+        read_count(table, region, table->counters[i], rocprof->launch_count, i);
 }
 
 // A counter may come for each of its instances, as NAME[3], and as NAME_sum too.
@@ -206,8 +192,7 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
                          header->line);
     find_counters(&table);
     while (sheet_next(sheet))
-        if (!read_dispatch(&table, error))
-            return false;
+        read_dispatch(&table);
     return true;
 }
 

@@ -27,7 +27,7 @@ typedef struct {
 } SizeColumn;
 
 typedef struct {
-    Sheet sheet;
+    Sheet *sheet;
     Arena *arena;
     Error *error;
     size_t step, rank, level;
@@ -67,9 +67,7 @@ static bool is_size_column(const char *name, SizeColumn *size) {
            sheet_is_named(heading.stem, SIZE_NAMES " data total");
 }
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    const bool is_insisted = context != NULL;
+static bool has_sizes(const SheetRow *header, bool is_insisted) {
     const bool has_parts = heading_find(header, "rank " LEVEL_NAMES) != NO_INDEX;
     bool has_size = false;
     for (size_t i = 0; i < header->count && !has_size; i++) {
@@ -85,12 +83,16 @@ static bool is_header(const SheetRow *header, const SheetRow *next, const void *
            (is_insisted || heading_find(header, FOREIGN_NAMES) == NO_INDEX);
 }
 
-static Sniff sniff(const Input *input) {
-    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+static bool is_header(const Sheet *sheet) {
+    return has_sizes(&sheet->header, false);
+}
+
+static bool may_be_header(const Sheet *sheet) {
+    return has_sizes(&sheet->header, true);
 }
 
 static bool add_size_column(IoTable *reader, SizeColumn size) {
-    const Sheet *sheet = &reader->sheet;
+    const Sheet *sheet = reader->sheet;
     const char *name = sheet->header.cells[size.column];
     const double below = bytes_in(heading_unit(sheet, size.column, reader->arena));
     size.scale = below != 0 ? below : size.scale != 0 ? size.scale : 1;
@@ -106,7 +108,7 @@ static bool add_size_column(IoTable *reader, SizeColumn size) {
 
 // Beside columns of ranks or levels, a plain size is their sum; and the first plain size is the one that counts.
 static bool read_header(IoTable *reader) {
-    const SheetRow *header = &reader->sheet.header;
+    const SheetRow *header = &reader->sheet->header;
     reader->step = heading_find(header, STEP_NAMES);
     reader->rank = heading_find(header, RANK_NAMES);
     reader->level = heading_find(header, LEVEL_NAMES);
@@ -116,7 +118,7 @@ static bool read_header(IoTable *reader) {
     for (size_t i = 0; i < header->count; i++) {
         SizeColumn size;
         if (!is_size_column(header->cells[i], &size)) {
-            reader->sheet.is_text[i] = true;
+            reader->sheet->is_text[i] = true;
             continue;
         }
         size.column = i;
@@ -142,48 +144,40 @@ static bool read_header(IoTable *reader) {
 }
 
 // A whole number, perhaps after a word: 20, plt00020, Level_1. OUTPUT_UNKNOWN for none.
-static bool read_index(IoTable *reader, size_t column, double limit, double *value) {
-    Sheet *sheet = &reader->sheet;
+static double read_index(Sheet *sheet, size_t column, double limit) {
     const char *cell = sheet_cell(&sheet->row, column), *digits = cell;
-    *value = OUTPUT_UNKNOWN;
     if (sheet_is_missing(cell))
-        return true;
+        return OUTPUT_UNKNOWN;
     while (isalpha((unsigned char)*digits) || *digits == '_' || *digits == ' ')
         digits++;
-    if (*digits && !digits[strspn(digits, "0123456789")])
-        *value = strtod(digits, NULL);
-    else if (!sheet_number(sheet, column, value, reader->error))
-        return false;
-    return (*value >= 0 && *value < limit && *value == floor(*value)) ||
-           sheet_fail(sheet, reader->error, "'%.40s' in column %zu is no whole number from 0 to %.0f; correct it", cell,
-                      column + 1, limit - 1);
+    const double value = text_is_digits(digits) ? strtod(digits, NULL) : sheet_number(sheet, column);
+    if (value >= 0 && value < limit && value == floor(value))
+        return value;
+    sheet_fail(sheet, "'%.40s' in column %zu is no whole number from 0 to %.0f; correct it", cell, column + 1,
+               limit - 1);
+    return OUTPUT_UNKNOWN;
 }
 
 static bool read_row(IoTable *reader) {
-    Sheet *sheet = &reader->sheet;
+    Sheet *sheet = reader->sheet;
     const size_t keys[] = {0, reader->step, reader->rank, reader->level};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         if (counter_header_is_total(sheet_cell(&sheet->row, keys[i])))
             return true;
-    double step = NAN, rank = NAN, level = NAN;
-    if (!read_index(reader, reader->step, OUTPUT_STEP_LIMIT, &step) ||
-        !read_index(reader, reader->rank, SINK_LOCATION_LIMIT, &rank) ||
-        !read_index(reader, reader->level, OUTPUT_LEVEL_LIMIT, &level))
-        return false;
+    const double step = read_index(sheet, reader->step, OUTPUT_STEP_LIMIT);
+    const double rank = read_index(sheet, reader->rank, SINK_LOCATION_LIMIT);
+    const double level = read_index(sheet, reader->level, OUTPUT_LEVEL_LIMIT);
     if (step < 0 && (!reader->outputs.count || *sheet->row.cells[reader->step] || (rank < 0 && level < 0)))
-        return sheet_fail(sheet, reader->error, "the row has no step; give it in column %zu", reader->step + 1);
+        return sheet_fail(sheet, "the row has no step; give it in column %zu", reader->step + 1);
     reader->last = (Output){step < 0 ? reader->last.step : step, NAN, (int)rank, (int)level};
     for (const SizeColumn *size = reader->sizes.items; size < reader->sizes.items + reader->sizes.count; size++) {
         Output output = reader->last;
-        if (!sheet_number(sheet, size->column, &output.bytes, reader->error))
-            return false;
-        output.bytes *= size->scale;
+        output.bytes = sheet_number(sheet, size->column) * size->scale;
         if (output.bytes < 0 || output.bytes >= OUTPUT_BYTE_LIMIT)
-            return sheet_fail(sheet, reader->error, "'%.40s' in column %zu is negative or too large; correct it",
+            return sheet_fail(sheet, "'%.40s' in column %zu is negative or too large; correct it",
                               sheet->row.cells[size->column], size->column + 1);
         if (reader->outputs.count >= OUTPUT_ROW_LIMIT)
-            return sheet_fail(sheet, reader->error, "more than the limit of %d sizes; split the table by step",
-                              OUTPUT_ROW_LIMIT);
+            return sheet_fail(sheet, "more than the limit of %d sizes; split the table by step", OUTPUT_ROW_LIMIT);
         output.rank = size->rank < 0 ? output.rank : size->rank;
         output.level = size->level < 0 ? output.level : size->level;
         output.is_metadata = size->is_metadata;
@@ -194,21 +188,19 @@ static bool read_row(IoTable *reader) {
     return true;
 }
 
-static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
-    IoTable reader = {.arena = &input->arena, .error = error};
-    bool ok = sheet_open(&reader.sheet, input, is_header, options_text(options, "as"), "step and bytes", error) &&
-              read_header(&reader);
-    while (ok && input_progress(input) && sheet_next(&reader.sheet))
+static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+    (void)options;
+    IoTable reader = {sheet, &sheet->input->arena, error};
+    bool ok = read_header(&reader);
+    while (ok && input_progress(sheet->input) && sheet_next(sheet))
         ok = read_row(&reader);
-    ok = ok && importer_check_rows(&reader.sheet, reader.outputs.count, error);
-    if (ok) {
-        sink_begin_run(sink, "io-table");
-        output_write(sink, &reader.outputs);
-        importer_note_open_end(input, sink, OUTPUT_KIND);
-        sink_end_run(sink);
-    }
-    sheet_close(&reader.sheet);
-    return ok;
+    if (!ok || !importer_check_rows(sheet, reader.outputs.count, error))
+        return false;
+    sink_begin_run(sink, "io-table");
+    output_write(sink, &reader.outputs);
+    importer_note_open_end(sheet->input, sink, OUTPUT_KIND);
+    sink_end_run(sink);
+    return true;
 }
 
 const Importer io_table_importer = {
@@ -222,6 +214,6 @@ const Importer io_table_importer = {
               "without a unit the numbers are bytes. Rows of the same step, rank and level add up, an empty step "
               "repeats the one above, and rows of totals are left out. A table whose header does not speak of bytes "
               "needs --as io-table.",
-    .sniff = sniff,
-    .read = read_table,
+    .table = {"step and bytes", .test = is_header, .lax_test = may_be_header},
+    .read_table = read_table,
 };

@@ -2,68 +2,53 @@
 #include <math.h>
 
 #include "base/names.h"
-#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/network.h"
 
 static const char host_names[] = "host node hostname";
 static const char *const axes[] = {"x a", "y b", "z c", "d", "e", "f", "g", "h"};
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return sheet_find_column(header, host_names) != NO_INDEX && sheet_find_column(header, axes[0]) != NO_INDEX &&
-           sheet_find_column(header, "rank") == NO_INDEX;
+static bool lacks_ranks(const Sheet *sheet) {
+    return !sheet_has(sheet, "rank");
 }
 
-static Sniff sniff_coordinates(const Input *input) {
-    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
-}
-
-static bool read_place(Sheet *sheet, Buffer *place, Error *error) {
+static const char *read_place(Sheet *sheet) {
+    Buffer place = {0};
     for (size_t d = 0; d < COUNT_OF(axes); d++) {
         const size_t column = sheet_find_column(&sheet->header, axes[d]);
-        double value = NAN;
         if (column == NO_INDEX)
             continue;
-        if (!sheet_number(sheet, column, &value, error))
-            return false;
+        const double value = sheet_number(sheet, column);
         if (!(value >= 0 && value < 1e9 && value == floor(value)))
-            return sheet_fail(sheet, error, "a coordinate must be a whole number from 0");
-        buffer_format(place, "%s%.0f", d ? ":" : "", fabs(value));
+            sheet_fail(sheet, "a coordinate must be a whole number from 0");
+        buffer_format(&place, "%s%.0f", d ? ":" : "", fabs(value));
     }
-    return true;
+    return buffer_into_arena(&place, &sheet->input->arena);
 }
 
-static bool read_coordinates(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_coordinates(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Sheet sheet;
+    Arena *arena = &sheet->input->arena;
     Names hosts = {0};
     LIST(HostCoordinates) places = {0};
-    bool ok = sheet_open(&sheet, input, is_header, NULL, "host and x", error);
-    while (ok && sheet_next(&sheet)) {
-        const char *host = sheet_unguarded(sheet_cell(&sheet.row, sheet_find_column(&sheet.header, host_names)));
-        Buffer place = {0};
-        ok = read_place(&sheet, &place, error) &&
-             ((*host && names_add(&hosts, &input->arena, host) == places.count) ||
-              sheet_fail(&sheet, error, "host '%.40s' is empty or given twice; give each one row", host));
-        ARENA_PUSH(&input->arena, &places,
-                   (HostCoordinates){arena_text(&input->arena, host), buffer_into_arena(&place, &input->arena)});
+    while (sheet_next(sheet)) {
+        const char *host = sheet_text(sheet, sheet_find_column(&sheet->header, host_names)), *place = read_place(sheet);
+        if (!*host || names_add(&hosts, arena, host) < places.count)
+            return sheet_fail(sheet, "host '%.40s' is empty or given twice; give each one row", host);
+        ARENA_PUSH(arena, &places, (HostCoordinates){arena_text(arena, host), place});
     }
-    ok = ok && sheet_check(&sheet, error) && (places.count || error_set(error, "it has no rows; add one a node"));
-    sheet_close(&sheet);
-    if (!ok)
-        return false;
+    if (!places.count)
+        return error_set(error, "it has no rows; add one a node");
     sink_begin_run(sink, "coordinates");
     dataset_write(sink, &node_coordinates_dataset, places.items, places.count);
     sink_end_run(sink);
-    return sink_check(sink, error);
+    return true;
 }
 
 const Importer coordinates_importer = {
     .name = "coordinates",
     .summary = "a table of nodes' coordinates in a torus or mesh",
     .manual = "The column host, and x, y and z or a to h, counted from 0. Import it with --into RUN.",
-    .sniff = sniff_coordinates,
-    .read = read_coordinates,
+    .table = {"host and x", {host_names, "x a"}, lacks_ranks},
+    .read_table = read_coordinates,
 };

@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
 
 enum { METRIC_LIMIT = 256, UNIT_LIMIT = 4096 };
@@ -17,27 +16,16 @@ typedef struct {
     LIST(double) values; // by row, then metric
 } PlacementTable;
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return sheet_find_column(header, host_names) != NO_INDEX && sheet_find_column(header, "rank") != NO_INDEX &&
-           (header->count == 2 || sheet_find_column(header, "socket core") != NO_INDEX);
-}
-
-static Sniff sniff_placement(const Input *input) {
-    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+static bool is_header(const Sheet *sheet) {
+    return sheet->header.count == 2 || sheet_has(sheet, "socket core");
 }
 
 // -1 where it is missing.
-static bool read_index(Sheet *sheet, const char *name, int limit, int *index, Error *error) {
-    const size_t column = sheet_find_column(&sheet->header, name);
-    double value = NAN;
-    if (column != NO_INDEX && !sheet_number(sheet, column, &value, error))
-        return false;
-    if (!isnan(value) && (value < 0 || value >= limit || value != floor(value)))
-        return sheet_fail(sheet, error, "%s must be a whole number from 0 to %d", name, limit - 1);
-    *index = isnan(value) ? -1 : (int)value;
-    return true;
+static int read_index(Sheet *sheet, const char *name, int limit) {
+    const double value = sheet_number(sheet, sheet_find_column(&sheet->header, name));
+    if (value < 0 || value >= limit || value > floor(value))
+        sheet_fail(sheet, "%s must be a whole number from 0 to %d", name, limit - 1);
+    return isnan(value) || !sheet_ok(sheet) ? -1 : (int)value;
 }
 
 // A column whose first cell has no digit, such as one of remarks, is no metric.
@@ -51,26 +39,18 @@ static bool find_metrics(const Sheet *sheet, PlacementTable *rows, Error *error)
     return rows->metric_columns.count <= METRIC_LIMIT || error_set(error, "the limit is %d metrics", METRIC_LIMIT);
 }
 
-static bool read_row(Sheet *sheet, PlacementTable *rows, Error *error) {
+static void read_row(Sheet *sheet, PlacementTable *rows) {
     Arena *arena = &sheet->input->arena;
-    RankPlace place = {.cpu = -1, .binding = PLACEMENT_BINDING_UNKNOWN, .share = NAN};
-    int rank = -1;
-    if (!read_index(sheet, "rank", SINK_LOCATION_LIMIT, &rank, error) ||
-        !read_index(sheet, "socket", UNIT_LIMIT, &place.socket, error) ||
-        !read_index(sheet, "core", UNIT_LIMIT, &place.core, error))
-        return false;
-    place.host =
-        arena_text(arena, sheet_unguarded(sheet_cell(&sheet->row, sheet_find_column(&sheet->header, host_names))));
+    const int rank = read_index(sheet, "rank", SINK_LOCATION_LIMIT);
+    RankPlace place = {.rank = (size_t)rank, .cpu = -1, .binding = PLACEMENT_BINDING_UNKNOWN, .share = NAN};
+    place.socket = read_index(sheet, "socket", UNIT_LIMIT);
+    place.core = read_index(sheet, "core", UNIT_LIMIT);
+    place.host = arena_text(arena, sheet_text(sheet, sheet_find_column(&sheet->header, host_names)));
     if (rank < 0 || !*place.host)
-        return sheet_fail(sheet, error, "give each row its rank and host");
-    place.rank = (size_t)rank;
+        sheet_fail(sheet, "give each row its rank and host");
     ARENA_PUSH(arena, &rows->places, place);
-    for (size_t i = 0; i < rows->metric_columns.count; i++) {
-        ARENA_PUSH(arena, &rows->values, NAN);
-        if (!sheet_number(sheet, rows->metric_columns.items[i], &rows->values.items[rows->values.count - 1], error))
-            return false;
-    }
-    return true;
+    for (size_t i = 0; i < rows->metric_columns.count; i++)
+        ARENA_PUSH(arena, &rows->values, sheet_number(sheet, rows->metric_columns.items[i]));
 }
 
 static bool write_run(const Sheet *sheet, const PlacementTable *rows, Sink *sink, Error *error) {
@@ -100,18 +80,16 @@ static bool write_run(const Sheet *sheet, const PlacementTable *rows, Sink *sink
     return sink_check(sink, error);
 }
 
-static bool read_placement(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_placement(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Sheet sheet;
     PlacementTable rows = {0};
-    bool ok = sheet_open(&sheet, input, is_header, NULL, "rank, host, and socket or core", error);
-    while (ok && sheet_next(&sheet))
-        ok = (rows.places.count || find_metrics(&sheet, &rows, error)) && read_row(&sheet, &rows, error);
-    ok = ok && sheet_check(&sheet, error) &&
-         (rows.places.count || error_set(error, "it has no rows; add one a rank")) &&
-         write_run(&sheet, &rows, sink, error);
-    sheet_close(&sheet);
-    return ok;
+    while (sheet_next(sheet)) {
+        if (!rows.places.count && !find_metrics(sheet, &rows, error))
+            return false;
+        read_row(sheet, &rows);
+    }
+    return sheet_ok(sheet) && (rows.places.count || error_set(error, "it has no rows; add one a rank")) &&
+           write_run(sheet, &rows, sink, error);
 }
 
 const Importer placement_importer = {
@@ -120,6 +98,6 @@ const Importer placement_importer = {
     .manual =
         "The columns rank and host, alone or with socket, core or both; cores count from 0 in each socket. Any "
         "further column of numbers is a metric, such as time_s. With --into RUN it says where that run's ranks ran.",
-    .sniff = sniff_placement,
-    .read = read_placement,
+    .table = {"rank, host, and socket or core", {host_names, "rank"}, is_header},
+    .read_table = read_placement,
 };

@@ -58,7 +58,7 @@ const char *heading_unit(const Sheet *sheet, size_t column, Arena *arena) {
 }
 
 const char *heading_text(const Sheet *sheet, size_t column, Arena *arena) {
-    return arena_text(arena, sheet_unguarded(sheet_cell(&sheet->row, column)));
+    return arena_text(arena, sheet_text(sheet, column));
 }
 
 size_t heading_intern(Names *folded, Names *spelt, const char *name, Arena *arena) {

@@ -20,7 +20,7 @@ typedef struct {
 } KernelGroup;
 
 typedef struct {
-    Sheet sheet;
+    Sheet *sheet;
     Arena *arena;
     size_t app, kernel, model, platform, intensity, count;
     RateColumn rate;
@@ -30,19 +30,14 @@ typedef struct {
     LIST(KernelGroup) groups;
 } KernelTableReader;
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
-    return heading_find(header, INTENSITY_NAMES) != NO_INDEX &&
-           heading_find(header, HEADING_KERNEL " " HEADING_APP) != NO_INDEX &&
-           peaks_find_rate(header, NULL, RATE_NAMES, true).column != NO_INDEX;
-}
-
-static Sniff sniff(const Input *input) {
-    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+static bool is_header(const Sheet *sheet) {
+    return heading_find(&sheet->header, INTENSITY_NAMES) != NO_INDEX &&
+           heading_find(&sheet->header, HEADING_KERNEL " " HEADING_APP) != NO_INDEX &&
+           peaks_find_rate(sheet, RATE_NAMES, true).column != NO_INDEX;
 }
 
 static bool read_header(KernelTableReader *reader, Error *error) {
-    Sheet *sheet = &reader->sheet;
+    Sheet *sheet = reader->sheet;
     const SheetRow *header = &sheet->header;
     reader->kernel = heading_find(header, HEADING_KERNEL);
     reader->kernel = reader->kernel == NO_INDEX ? heading_find(header, "name") : reader->kernel;
@@ -51,19 +46,17 @@ static bool read_header(KernelTableReader *reader, Error *error) {
     reader->model = heading_find(header, HEADING_MODEL " version");
     reader->platform = heading_find(header, HEADING_PLATFORM);
     reader->intensity = heading_find(header, INTENSITY_NAMES);
-    reader->rate = peaks_find_rate(header, sheet, RATE_NAMES, true);
-    reader->peaks = peaks_find(header, sheet);
+    reader->rate = peaks_find_rate(sheet, RATE_NAMES, true);
+    reader->peaks = peaks_find(sheet);
     const size_t last = header->count - 1;
     sheet->may_end_empty = last != reader->kernel && last != reader->intensity && last != reader->rate.column;
     for (size_t i = 0; i < header->count; i++)
         sheet->is_text[i] = i == reader->app || i == reader->kernel || i == reader->model || i == reader->platform;
-    return peaks_check_unit(sheet, &reader->rate, true, error) &&
-           peaks_check_unit(sheet, &reader->peaks.columns[PEAK_FLOPS], true, error) &&
-           peaks_check_unit(sheet, &reader->peaks.columns[PEAK_BANDWIDTH], false, error);
+    return peaks_check_unit(sheet, &reader->rate, true, error) && peaks_check_units(&reader->peaks, sheet, error);
 }
 
-static bool read_row(KernelTableReader *reader, Error *error) {
-    Sheet *sheet = &reader->sheet;
+static bool read_row(KernelTableReader *reader) {
+    Sheet *sheet = reader->sheet;
     Arena *arena = reader->arena;
     const char *app = heading_text(sheet, reader->app, arena), *platform = heading_text(sheet, reader->platform, arena);
     const char *kernel = reader->kernel == NO_INDEX ? REGION_ALL : heading_text(sheet, reader->kernel, arena);
@@ -74,33 +67,32 @@ static bool read_row(KernelTableReader *reader, Error *error) {
     if (counter_header_is_total(sheet->row.cells[0]))
         return true;
     if (++reader->count > ROW_LIMIT)
-        return sheet_fail(sheet, error, "more than the limit of %d rows; split the table", ROW_LIMIT);
+        return sheet_fail(sheet, "more than the limit of %d rows; split the table", ROW_LIMIT);
     if (!*kernel)
-        return sheet_fail(sheet, error, "the row has no kernel; name it in column %zu", reader->kernel + 1);
-    if (!peaks_read_row(&reader->peaks, sheet, reader->last_platform, &group.platform, error) ||
-        !peaks_read_positive(sheet, reader->intensity, 1, &work.intensity, error) ||
-        !peaks_read_positive(sheet, reader->rate.column, reader->rate.scale, &work.rate, error))
-        return false;
+        return sheet_fail(sheet, "the row has no kernel; name it in column %zu", reader->kernel + 1);
+    group.platform = peaks_read_row(&reader->peaks, sheet, reader->last_platform);
+    work.intensity = peaks_read_positive(sheet, (RateColumn){reader->intensity, 1});
+    work.rate = peaks_read_positive(sheet, reader->rate);
     const size_t index =
         names_add(&reader->keys, arena, arena_format(arena, "%s\n%s\n%zu", group.app, group.model, group.platform));
     if (index == reader->groups.count)
         ARENA_PUSH(arena, &reader->groups, group);
     KernelGroup *known = &reader->groups.items[index];
     if (names_add(&known->kernels, arena, kernel) < known->works.count)
-        return sheet_fail(sheet, error, "%.80s is given twice for one platform; remove or rename one", kernel);
+        return sheet_fail(sheet, "%.80s is given twice for one platform; remove or rename one", kernel);
     ARENA_PUSH(arena, &known->works, work);
     return true;
 }
 
-static bool read_kernels(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_kernels(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    KernelTableReader reader = {.arena = &input->arena, .last_app = "", .last_platform = ""};
-    bool ok = sheet_open(&reader.sheet, input, is_header, NULL, "kernel, intensity and rate", error) &&
-              read_header(&reader, error);
-    while (ok && sink_ok(sink) && sheet_next(&reader.sheet))
-        ok = read_row(&reader, error);
-    ok = ok && importer_check_rows(&reader.sheet, reader.count, error);
-    for (size_t i = 0; ok && i < reader.groups.count && sink_ok(sink); i++) {
+    KernelTableReader reader = {sheet, &sheet->input->arena, .last_app = "", .last_platform = ""};
+    bool ok = read_header(&reader, error);
+    while (ok && sheet_next(sheet))
+        ok = read_row(&reader);
+    if (!ok || !importer_check_rows(sheet, reader.count, error))
+        return false;
+    for (size_t i = 0; i < reader.groups.count && sink_ok(sink); i++) {
         const KernelGroup *group = &reader.groups.items[i];
         Run *run = sink_begin_run(sink, "kernel-table");
         run->app = group->app;
@@ -108,13 +100,11 @@ static bool read_kernels(Input *input, Sink *sink, const Options *options, Error
         run->machine = reader.peaks.platforms.items[group->platform];
         for (size_t j = 0; j < group->works.count; j++)
             work_write(sink, &group->works.items[j]);
-        importer_note_open_end(input, sink, "");
+        importer_note_open_end(sheet->input, sink, "");
         sink_end_run(sink);
     }
-    if (ok)
-        peaks_write(&reader.peaks, sink, "kernel-table", NULL);
-    sheet_close(&reader.sheet);
-    return ok;
+    peaks_write(&reader.peaks, sink, "kernel-table", NULL);
+    return true;
 }
 
 const Importer kernel_table_importer = {
@@ -126,6 +116,6 @@ const Importer kernel_table_importer = {
               "repeats the one above.\n\n"
               "The columns peak (GFLOP/s) and bandwidth (GB/s), in these or other units, give the platform's ceilings "
               "fp64 and dram, and make it a machine. One row of each platform needs them.",
-    .sniff = sniff,
-    .read = read_kernels,
+    .table = {"kernel, intensity and rate", .test = is_header},
+    .read_table = read_kernels,
 };

@@ -8,14 +8,15 @@
 
 enum { PLATFORM_LIMIT = 10000 };
 
-RateColumn peaks_find_rate(const SheetRow *header, const Sheet *sheet, const char *names, bool is_flops) {
+RateColumn peaks_find_rate(const Sheet *sheet, const char *names, bool is_flops) {
     const UnitKind kind = is_flops ? UNIT_FLOPS_PER_SECOND : UNIT_BYTES_PER_SECOND;
-    for (size_t i = 0; i < header->count; i++) {
-        Heading heading = heading_split(header->cells[i]);
-        const double given = units_scale(*heading.unit || !sheet ? heading.unit : sheet_cell(&sheet->units, i), kind);
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        Heading heading = heading_split(sheet->header.cells[i]);
+        const double given = units_scale(*heading.unit ? heading.unit : sheet_cell(&sheet->units, i), kind);
         // A bare FLOPs does not say that it has no prefix.
         if (sheet_is_named(heading.stem, names))
-            return (RateColumn){i, given > 0 || units_scale(heading.stem, kind) <= 1 ? given : units_scale(heading.stem, kind)};
+            return (RateColumn){i, given > 0 || units_scale(heading.stem, kind) <= 1 ? given
+                                                                                     : units_scale(heading.stem, kind)};
         for (char *gap = heading.stem; (gap = strpbrk(gap, "_ ")); *gap++ = '_') {
             *gap = '\0';
             if (sheet_is_named(heading.stem, names) && units_scale(gap + 1, kind) > 1)
@@ -32,47 +33,45 @@ bool peaks_check_unit(const Sheet *sheet, const RateColumn *rate, bool is_flops,
                      is_flops ? "GFLOP/s" : "GB/s");
 }
 
-bool peaks_read_positive(Sheet *sheet, size_t column, double scale, double *value, Error *error) {
-    *value = NAN;
-    if (column == NO_INDEX)
-        return true;
-    if (!sheet_number(sheet, column, value, error))
-        return false;
-    *value *= scale;
-    return !(*value <= 0 || isinf(*value)) ||
-           sheet_fail(sheet, error, "'%.40s' in column %zu (%.80s) is out of range; give a positive number, or none",
-                      sheet->row.cells[column], column + 1, sheet->header.cells[column]);
+double peaks_read_positive(Sheet *sheet, RateColumn rate) {
+    const double value = sheet_number(sheet, rate.column) * rate.scale;
+    if (value <= 0 || isinf(value))
+        sheet_fail(sheet, "'%.40s' in column %zu (%.80s) is out of range; give a positive number, or none",
+                   sheet->row.cells[rate.column], rate.column + 1, sheet->header.cells[rate.column]);
+    return value;
 }
 
-Peaks peaks_find(const SheetRow *header, const Sheet *sheet) {
+Peaks peaks_find(const Sheet *sheet) {
     return (Peaks){
-        {peaks_find_rate(header, sheet, "peak peak_rate peak_flops peak_fp64 fp64 fp64_peak dp_flops flop_rate", true),
-         peaks_find_rate(header, sheet, "bandwidth peak_bandwidth memory_bandwidth bw peak_bw mem_bw dram hbm",
-                         false)}};
+        {peaks_find_rate(sheet, "peak peak_rate peak_flops peak_fp64 fp64 fp64_peak dp_flops flop_rate", true),
+         peaks_find_rate(sheet, "bandwidth peak_bandwidth memory_bandwidth bw peak_bw mem_bw dram hbm", false)}};
 }
 
-bool peaks_read_row(Peaks *peaks, Sheet *sheet, const char *platform, size_t *index, Error *error) {
+bool peaks_check_units(const Peaks *peaks, const Sheet *sheet, Error *error) {
+    return peaks_check_unit(sheet, &peaks->columns[PEAK_FLOPS], true, error) &&
+           peaks_check_unit(sheet, &peaks->columns[PEAK_BANDWIDTH], false, error);
+}
+
+size_t peaks_read_row(Peaks *peaks, Sheet *sheet, const char *platform) {
     Arena *arena = &sheet->input->arena;
-    *index = heading_intern(&peaks->folded, &peaks->platforms, platform, arena);
-    if (*index >= PLATFORM_LIMIT)
-        return sheet_fail(sheet, error, "more than the limit of %d platforms; split the table", PLATFORM_LIMIT);
-    if (*index == peaks->of_platforms.count)
+    const size_t index = heading_intern(&peaks->folded, &peaks->platforms, platform, arena);
+    if (index >= PLATFORM_LIMIT)
+        sheet_fail(sheet, "more than the limit of %d platforms; split the table", PLATFORM_LIMIT);
+    if (index == peaks->of_platforms.count)
         ARENA_PUSH(arena, &peaks->of_platforms, (Peak){{NAN, NAN}});
     for (size_t i = 0; i < PEAK_COUNT; i++) {
-        const RateColumn *rate = &peaks->columns[i];
-        double value = NAN, *known = &peaks->of_platforms.items[*index].values[i];
-        if (!peaks_read_positive(sheet, rate->column, rate->scale, &value, error))
-            return false;
+        const double value = peaks_read_positive(sheet, peaks->columns[i]);
+        double *known = &peaks->of_platforms.items[index].values[i];
         if (isnan(value))
             continue;
         if (!*platform)
-            return sheet_fail(sheet, error, "the ceilings belong to no platform; name it in a column platform");
+            sheet_fail(sheet, "the ceilings belong to no platform; name it in a column platform");
         if (!isnan(*known) && value != *known)
-            return sheet_fail(sheet, error, "%.80s has another %.80s in an earlier row; give a platform one value",
-                              platform, sheet->header.cells[rate->column]);
+            sheet_fail(sheet, "%.80s has another %.80s in an earlier row; give a platform one value", platform,
+                       sheet->header.cells[peaks->columns[i].column]);
         *known = value;
     }
-    return true;
+    return index;
 }
 
 void peaks_write(const Peaks *peaks, Sink *sink, const char *source, const char *remark) {

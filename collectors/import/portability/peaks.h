@@ -21,15 +21,17 @@ typedef struct {
     LIST(Peak) of_platforms;
 } Peaks;
 
-// The unit is in brackets, in the row of units, or the end of the name, as in peak_gflops. `sheet` may be NULL.
-RateColumn peaks_find_rate(const SheetRow *header, const Sheet *sheet, const char *names, bool is_flops);
+// The unit is in brackets, in the row of units, or the end of the name, as in peak_gflops.
+RateColumn peaks_find_rate(const Sheet *sheet, const char *names, bool is_flops);
 // Refuses a column that has no unit.
 bool peaks_check_unit(const Sheet *sheet, const RateColumn *rate, bool is_flops, Error *error);
-// The present row's number times `scale`; NaN without the column. Refuses one that is not positive.
-bool peaks_read_positive(Sheet *sheet, size_t column, double scale, double *value, Error *error);
+// The present row's number times its scale; NaN without the column. Refuses one that is not positive.
+double peaks_read_positive(Sheet *sheet, RateColumn rate);
 
-Peaks peaks_find(const SheetRow *header, const Sheet *sheet);
+Peaks peaks_find(const Sheet *sheet);
+// Refuses a column of ceilings that has no unit.
+bool peaks_check_units(const Peaks *peaks, const Sheet *sheet, Error *error);
 // Takes the present row's ceilings, and gives the platform's index.
-bool peaks_read_row(Peaks *peaks, Sheet *sheet, const char *platform, size_t *index, Error *error);
+size_t peaks_read_row(Peaks *peaks, Sheet *sheet, const char *platform);
 // A machine for each platform that has a ceiling. `remark` may be NULL.
 void peaks_write(const Peaks *peaks, Sink *sink, const char *source, const char *remark);

@@ -7,27 +7,21 @@
 enum { WORD_BYTES = 8 };
 #define BALANCE_TOLERANCE 0.1
 
-static bool is_header(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
-    const Peaks peaks = peaks_find(header, NULL);
+static bool is_header(const Sheet *sheet) {
+    const Peaks peaks = peaks_find(sheet);
     return peaks.columns[PEAK_FLOPS].column != NO_INDEX && peaks.columns[PEAK_BANDWIDTH].column != NO_INDEX &&
-           heading_find(header, HEADING_PLATFORM) != NO_INDEX &&
-           heading_find(header, HEADING_KERNEL " app application benchmark") == NO_INDEX;
-}
-
-static Sniff sniff(const Input *input) {
-    return sheet_sniff(input, is_header, NULL) ? SNIFF_YES : SNIFF_NO;
+           heading_find(&sheet->header, HEADING_PLATFORM) != NO_INDEX &&
+           heading_find(&sheet->header, HEADING_KERNEL " app application benchmark") == NO_INDEX;
 }
 
 // Without units, the balance in FLOPs a word or a byte shows whether the rate is in TFLOP/s or GFLOP/s beside GB/s.
 static const char *infer_units(Peaks *peaks, Sheet *sheet) {
     RateColumn *rate = &peaks->columns[PEAK_FLOPS], *bandwidth = &peaks->columns[PEAK_BANDWIDTH];
-    double flops = NAN, bytes = NAN, balance = NAN;
-    Error ignored; // reading the row meets it again
-    if (rate->scale > 0 || bandwidth->scale > 0 || !peaks_read_positive(sheet, rate->column, 1, &flops, &ignored) ||
-        !peaks_read_positive(sheet, bandwidth->column, 1, &bytes, &ignored) ||
-        !peaks_read_positive(sheet, heading_find(&sheet->header, "balance"), 1, &balance, &ignored))
+    if (rate->scale > 0 || bandwidth->scale > 0)
         return NULL;
+    const double flops = peaks_read_positive(sheet, (RateColumn){rate->column, 1});
+    const double bytes = peaks_read_positive(sheet, (RateColumn){bandwidth->column, 1});
+    const double balance = peaks_read_positive(sheet, (RateColumn){heading_find(&sheet->header, "balance"), 1});
     const double ratio = balance * bytes / (1000 * flops);
     if (!(fabs(ratio - 1) < BALANCE_TOLERANCE || fabs(ratio / WORD_BYTES - 1) < BALANCE_TOLERANCE))
         return NULL;
@@ -36,25 +30,20 @@ static const char *infer_units(Peaks *peaks, Sheet *sheet) {
     return "The table has no units; TFLOP/s and GB/s were taken, since they agree with its balance.";
 }
 
-static bool read_platforms(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_platforms(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    Sheet sheet;
-    bool ok = sheet_open(&sheet, input, is_header, NULL, "platform, peak and bandwidth", error);
-    Peaks peaks = peaks_find(&sheet.header, &sheet);
-    const size_t column = heading_find(&sheet.header, HEADING_PLATFORM);
-    const char *remark = NULL;
-    size_t rows = 0, index = 0;
-    while (ok && sink_ok(sink) && sheet_next(&sheet)) {
-        remark = rows++ ? remark : infer_units(&peaks, &sheet);
-        ok = peaks_check_unit(&sheet, &peaks.columns[PEAK_FLOPS], true, error) &&
-             peaks_check_unit(&sheet, &peaks.columns[PEAK_BANDWIDTH], false, error) &&
-             peaks_read_row(&peaks, &sheet, heading_text(&sheet, column, &input->arena), &index, error);
-    }
-    ok = ok && importer_check_rows(&sheet, rows, error);
-    if (ok)
-        peaks_write(&peaks, sink, "platform-table", remark);
-    sheet_close(&sheet);
-    return ok;
+    if (!sheet_next(sheet))
+        return importer_check_rows(sheet, 0, error);
+    Peaks peaks = peaks_find(sheet);
+    const char *remark = infer_units(&peaks, sheet);
+    const size_t column = heading_find(&sheet->header, HEADING_PLATFORM);
+    if (!peaks_check_units(&peaks, sheet, error))
+        return false;
+    do
+        peaks_read_row(&peaks, sheet, sheet_text(sheet, column));
+    while (sheet_next(sheet));
+    peaks_write(&peaks, sink, "platform-table", remark);
+    return true;
 }
 
 const Importer platform_table_importer = {
@@ -64,6 +53,6 @@ const Importer platform_table_importer = {
               "architecture, machine, gpu), peak (fp64, dp flops) and bandwidth (bw, mem bw, dram); others are left "
               "out. Units go in brackets, as in peak (TFLOP/s) and bandwidth (GB/s). A table without units is read in "
               "those two if its column balance agrees, and is otherwise refused.",
-    .sniff = sniff,
-    .read = read_platforms,
+    .table = {"platform, peak and bandwidth", .test = is_header},
+    .read_table = read_platforms,
 };

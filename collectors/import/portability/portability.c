@@ -1,11 +1,11 @@
 // Long and wide tables of kernels or programming models by platforms.
 #include <math.h>
 
+#include "base/phrase.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/portability/layout.h"
 #include "store/datasets/portability.h"
-#include "base/phrase.h"
 
 enum { VALUE_LIMIT = 1000 * 1000, PLATFORM_LIMIT = 1000, NAMED_COLUMNS = 5 };
 // No efficiency is this many times its peak, so a larger one is in percent.
@@ -20,26 +20,28 @@ typedef struct {
     Error *error;
     Names apps, folded_apps, platforms, folded_platforms;
     LIST(PlatformResults) results; // of each application
-    const char **titles;      // of the columns, without their unit
+    const char **titles;           // of the columns, without their unit
     const char *app, *unit_remark;
     LIST(const char *) left_out; // the columns of words
     size_t count, numbers, percents;
     double largest;
 } PortabilityReader;
 
-static bool fits(const SheetRow *header, const SheetRow *next, const void *context) {
-    return layout_fit(header, next) >= *(const Sniff *)context;
+static bool fits(const Sheet *sheet) {
+    return layout_fit(&sheet->header, &sheet->row) >= *(const Sniff *)sheet->form.context;
 }
 
-static bool has_label(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next, (void)context;
-    return sheet_find_column(header, HEADING_APP " " HEADING_KERNEL " " HEADING_MODEL " " HEADING_PLATFORM) != NO_INDEX;
-}
+#define WANTED "a column such as platform, kernel or model"
+static const SheetForm forms[] = {
+    [SNIFF_NO] = {WANTED, {HEADING_APP " " HEADING_KERNEL " " HEADING_MODEL " " HEADING_PLATFORM}},
+    [SNIFF_MAYBE] = {WANTED, .test = fits, .context = &(const Sniff){SNIFF_MAYBE}},
+    [SNIFF_YES] = {WANTED, .test = fits, .context = &(const Sniff){SNIFF_YES}},
+};
 
 static Sniff sniff(const Input *input) {
-    if (!sheet_sniff(input, fits, &(Sniff){SNIFF_MAYBE}))
+    if (!sheet_sniff(input, &forms[SNIFF_MAYBE]))
         return SNIFF_NO;
-    return sheet_sniff(input, fits, &(Sniff){SNIFF_YES}) ? SNIFF_YES : SNIFF_MAYBE;
+    return sheet_sniff(input, &forms[SNIFF_YES]) ? SNIFF_YES : SNIFF_MAYBE;
 }
 
 static bool read_titles(PortabilityReader *reader) {
@@ -84,11 +86,9 @@ static bool read_value(PortabilityReader *reader, size_t column, PlatformResult 
     result->value = NAN;
     if (!*cell || layout_says_unsupported(cell))
         return true;
-    if (!sheet_number(sheet, column, &result->value, reader->error))
-        return false;
+    result->value = sheet_number(sheet, column);
     if (result->value < 0)
-        return sheet_fail(sheet, reader->error, "'%.40s' in column %zu is negative; write X where it does not run",
-                          cell, column + 1);
+        return sheet_fail(sheet, "'%.40s' in column %zu is negative; write X where it does not run", cell, column + 1);
     result->supported = result->value != 0;
     result->value = result->supported ? result->value : NAN;
     if (!(result->value > 0))
@@ -97,8 +97,8 @@ static bool read_value(PortabilityReader *reader, size_t column, PlatformResult 
     reader->percents += text_ends(cell, "%");
     reader->largest = fmax(reader->largest, result->value);
     return reader->percents == 0 || reader->percents == reader->numbers ||
-           sheet_fail(sheet, reader->error,
-                      "only some values have a %% sign, see '%.40s' in column %zu; write all alike", cell, column + 1);
+           sheet_fail(sheet, "only some values have a %% sign, see '%.40s' in column %zu; write all alike", cell,
+                      column + 1);
 }
 
 static bool read_row(PortabilityReader *reader) {
@@ -111,7 +111,7 @@ static bool read_row(PortabilityReader *reader) {
     if (counter_header_is_total(sheet->row.cells[0]))
         return true;
     if (layout->platform != NO_INDEX && !*platform)
-        return sheet_fail(sheet, reader->error, "the row has no platform; name it in column %zu", layout->platform + 1);
+        return sheet_fail(sheet, "the row has no platform; name it in column %zu", layout->platform + 1);
     if (*problem)
         kernel = *kernel ? arena_format(arena, "%s %s", kernel, problem) : problem;
     reader->app = *app ? app : reader->app; // merged cells name an application once
@@ -123,14 +123,14 @@ static bool read_row(PortabilityReader *reader) {
             continue;
         const bool names_model = layout->value == NO_INDEX && *platform;
         PlatformResult result = {kernel, !names_model ? model
-                                 : *model     ? arena_format(arena, "%s %s", model, reader->titles[i])
-                                              : reader->titles[i]};
+                                         : *model     ? arena_format(arena, "%s %s", model, reader->titles[i])
+                                                      : reader->titles[i]};
         const size_t known = heading_intern(&reader->folded_platforms, &reader->platforms,
-                                         *platform ? platform : reader->titles[i], arena);
- result.platform = reader->platforms.items[known];
+                                            *platform ? platform : reader->titles[i], arena);
+        result.platform = reader->platforms.items[known];
         if (reader->platforms.count > PLATFORM_LIMIT || ++reader->count > VALUE_LIMIT ||
             reader->platforms.count * reader->apps.count > VALUE_LIMIT)
-            return sheet_fail(sheet, reader->error, "more than the limit of %d platforms or %d values; split the table",
+            return sheet_fail(sheet, "more than the limit of %d platforms or %d values; split the table",
                               PLATFORM_LIMIT, VALUE_LIMIT);
         if (!read_value(reader, i, &result))
             return false;
@@ -163,7 +163,8 @@ static void write_results(const PortabilityReader *reader, PlatformResults *resu
     for (size_t i = 0; i < reader->platforms.count; i++)
         if (!is_named[i])
             ARENA_PUSH(reader->arena, results,
-                       (PlatformResult){results->items[0].kernel, results->items[0].model, reader->platforms.items[i], NAN, true});
+                       (PlatformResult){results->items[0].kernel, results->items[0].model, reader->platforms.items[i],
+                                        NAN, true});
     dataset_write(sink, &portability_dataset, results->items, results->count);
     arena_free(&scratch);
 }
@@ -193,9 +194,7 @@ static void write_runs(PortabilityReader *reader, Sink *sink) {
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
     PortabilityReader reader = {.arena = &input->arena, .error = error, .app = ""};
-    const Sniff fit = sniff(input);
-    bool ok = sheet_open(&reader.sheet, input, fit == SNIFF_NO ? has_label : fits, &fit,
-                         "a column such as platform, kernel or model", error);
+    bool ok = sheet_open(&reader.sheet, input, &forms[sniff(input)]);
     if (ok)
         reader.layout = layout_of(&reader.sheet.header);
     while (ok && sink_ok(sink) && sheet_next(&reader.sheet))
@@ -205,8 +204,7 @@ static bool read_table(Input *input, Sink *sink, const Options *options, Error *
         settle_unit(&reader);
         write_runs(&reader, sink);
     }
-    sheet_close(&reader.sheet);
-    return ok;
+    return sheet_close(&reader.sheet, error) && ok;
 }
 
 const Importer portability_importer = {

@@ -3,7 +3,6 @@
 
 #include "base/names.h"
 #include "base/number.h"
-#include "base/parse/sheet.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/decomposition.h"
 
@@ -27,7 +26,7 @@ typedef struct {
 } FieldColumn;
 
 typedef struct {
-    Sheet sheet;
+    Sheet *sheet;
     Arena *arena;
     size_t rank_column, points[AXES], lows[AXES], highs[AXES];
     int point_axes, box_axes;
@@ -39,25 +38,14 @@ typedef struct {
     int rank_count;
 } DomainTable;
 
-static bool has_column(const SheetRow *header, const char *names) {
-    return sheet_find_column(header, names) != NO_INDEX;
-}
-
-static bool has_ranks(const SheetRow *header, const SheetRow *next, const void *context) {
-    (void)next;
-    (void)context;
-    return header->count > 1 && has_column(header, RANK_NAMES);
+static bool has_fields(const Sheet *sheet) {
+    return sheet->header.count > 1;
 }
 
 // Beside a host, coordinates are more likely the network's.
-static bool has_places(const SheetRow *header, const SheetRow *next, const void *context) {
-    return has_ranks(header, next, context) &&
-           (has_column(header, low_names[0]) ||
-            (has_column(header, point_names[0]) && !has_column(header, "host hostname node")));
-}
-
-static Sniff sniff_table(const Input *input) {
-    return sheet_sniff(input, has_places, NULL) ? SNIFF_YES : SNIFF_NO;
+static bool has_places(const Sheet *sheet) {
+    return sheet_has(sheet, low_names[0]) ||
+           (sheet_has(sheet, point_names[0]) && !sheet_has(sheet, "host hostname node"));
 }
 
 // The axes are those that the first row fills in.
@@ -71,7 +59,7 @@ static int find_axes(const Sheet *sheet, const char *const *names, size_t *colum
 }
 
 static bool find_columns(DomainTable *table, Error *error) {
-    Sheet *sheet = &table->sheet;
+    Sheet *sheet = table->sheet;
     table->rank_column = sheet_find_column(&sheet->header, RANK_NAMES);
     const int low_axes = find_axes(sheet, low_names, table->lows);
     const int high_axes = find_axes(sheet, high_names, table->highs);
@@ -94,63 +82,54 @@ static bool find_columns(DomainTable *table, Error *error) {
     return true;
 }
 
-static bool read_needed(Sheet *sheet, size_t column, const char *name, double *value, Error *error) {
-    *value = NAN;
-    return (column == NO_INDEX || sheet_number(sheet, column, value, error)) &&
-           (!isnan(*value) || sheet_fail(sheet, error, "%s is missing; every row needs it", name));
+static double read_needed(Sheet *sheet, size_t column, const char *name) {
+    const double value = sheet_number(sheet, column);
+    if (isnan(value))
+        sheet_fail(sheet, "%s is missing; every row needs it", name);
+    return value;
 }
 
-static bool read_index(Sheet *sheet, size_t column, const char *name, int *index, Error *error) {
-    double value = NAN;
-    if (!read_needed(sheet, column, name, &value, error))
-        return false;
+static int read_index(Sheet *sheet, size_t column, const char *name) {
+    const double value = read_needed(sheet, column, name);
     if (value < 0 || value >= SINK_LOCATION_LIMIT || value > floor(value))
-        return sheet_fail(sheet, error, "%s is %s, but must be a whole number from 0 to %d%s", name,
-                          number_exact(value).text, SINK_LOCATION_LIMIT - 1,
-                          name[1] ? "" : "; for lengths, give boxes as x0, x1, y0, y1");
-    *index = (int)value;
-    return true;
+        sheet_fail(sheet, "%s is %s, but must be a whole number from 0 to %d%s", name, number_exact(value).text,
+                   SINK_LOCATION_LIMIT - 1, name[1] ? "" : "; for lengths, give boxes as x0, x1, y0, y1");
+    return sheet_ok(sheet) ? (int)value : 0;
 }
 
-static bool read_box(DomainTable *table, int rank, Error *error) {
-    Sheet *sheet = &table->sheet;
+static void read_box(DomainTable *table, int rank) {
+    Sheet *sheet = table->sheet;
     DecompositionBox box = {rank};
     for (int axis = 0; axis < table->box_axes; axis++) {
         const char low[] = {(char)('x' + axis), '0', '\0'}, high[] = {low[0], '1', '\0'};
-        if (!read_needed(sheet, table->lows[axis], low, &box.low[axis], error) ||
-            !read_needed(sheet, table->highs[axis], high, &box.high[axis], error))
-            return false;
+        box.low[axis] = read_needed(sheet, table->lows[axis], low);
+        box.high[axis] = read_needed(sheet, table->highs[axis], high);
         if (box.high[axis] <= box.low[axis])
-            return sheet_fail(sheet, error, "the box has no size along %c; %s must be above %s", low[0], high, low);
+            sheet_fail(sheet, "the box has no size along %c; %s must be above %s", low[0], high, low);
     }
     ARENA_PUSH(table->arena, &table->boxes, box);
-    return true;
 }
 
-static bool read_point(DomainTable *table, int rank, Error *error) {
-    Sheet *sheet = &table->sheet;
+static void read_point(DomainTable *table, int rank) {
+    Sheet *sheet = table->sheet;
     DecompositionPoint point = {rank};
     for (int axis = 0; axis < table->point_axes; axis++)
-        if (!read_index(sheet, table->points[axis], (char[]){(char)('x' + axis), '\0'}, &point.at[axis], error))
-            return false;
+        point.at[axis] = read_index(sheet, table->points[axis], (char[]){(char)('x' + axis), '\0'});
     char place[64];
     snprintf(place, sizeof place, "%d %d %d", point.at[0], point.at[1], point.at[2]);
     const size_t index = names_add(&table->seen_points, table->arena, place);
     if (index < table->grid.count)
-        return sheet_fail(sheet, error, "ranks %d and %d have the same coordinates; give each its own",
-                          table->grid.items[index].rank, rank);
+        sheet_fail(sheet, "ranks %d and %d have the same coordinates; give each its own", table->grid.items[index].rank,
+                   rank);
     ARENA_PUSH(table->arena, &table->grid, point);
-    return true;
 }
 
 // A column of words is no field, but a word among numbers is a mistake.
 static bool read_fields(DomainTable *table, size_t index, Error *error) {
-    Sheet *sheet = &table->sheet;
+    Sheet *sheet = table->sheet;
     for (FieldColumn *field = table->fields.items; field < table->fields.items + table->fields.count; field++) {
         const char *cell = sheet_cell(&sheet->row, field->column);
-        double value = NAN;
-        if (sheet_is_number(cell) && !sheet_number(sheet, field->column, &value, error))
-            return false;
+        const double value = sheet_is_number(cell) ? sheet_number(sheet, field->column) : (double)NAN;
         field->has_number |= !isnan(value);
         if (isnan(value) && !sheet_is_missing(cell) && !field->first_text_line)
             field->first_text_line = sheet->row.line;
@@ -162,28 +141,28 @@ static bool read_fields(DomainTable *table, size_t index, Error *error) {
         else if (isnan(field->values.items[index]))
             field->values.items[index] = value;
         else if (fabs(value - field->values.items[index]) > 0)
-            return sheet_fail(sheet, error, "%.100s differs between one rank's boxes; a field has one value a rank",
+            return sheet_fail(sheet, "%.100s differs between one rank's boxes; a field has one value a rank",
                               field->name);
     }
     return true;
 }
 
 static bool read_row(DomainTable *table, Error *error) {
-    Sheet *sheet = &table->sheet;
-    int rank = 0;
-    if ((table->ranks.count == 0 && !find_columns(table, error)) ||
-        !read_index(sheet, table->rank_column, "rank", &rank, error))
-        return false;
+    Sheet *sheet = table->sheet;
+    const int rank = read_index(sheet, table->rank_column, "rank");
     if (table->boxes.count == SINK_LOCATION_LIMIT)
-        return sheet_fail(sheet, error, "it has over %d boxes; merge some", SINK_LOCATION_LIMIT);
+        return sheet_fail(sheet, "it has over %d boxes; merge some", SINK_LOCATION_LIMIT);
     const size_t index = names_add(&table->seen_ranks, table->arena, number_fixed(rank, 0).text);
     if (index == table->ranks.count)
         ARENA_PUSH(table->arena, &table->ranks, rank);
     else if (!table->box_axes)
-        return sheet_fail(sheet, error, "rank %d is given twice; keep one row for each rank", rank);
+        return sheet_fail(sheet, "rank %d is given twice; keep one row for each rank", rank);
     table->rank_count = MAX_OF(table->rank_count, rank + 1);
-    return (table->box_axes ? read_box(table, rank, error) : !table->point_axes || read_point(table, rank, error)) &&
-           read_fields(table, index, error);
+    if (table->box_axes)
+        read_box(table, rank);
+    else if (table->point_axes)
+        read_point(table, rank);
+    return read_fields(table, index, error);
 }
 
 static bool write_run(const DomainTable *table, Sink *sink, Error *error) {
@@ -209,16 +188,13 @@ static bool write_run(const DomainTable *table, Sink *sink, Error *error) {
     return sink_check(sink, error);
 }
 
-static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    DomainTable table = {.arena = &input->arena};
-    SheetTest *test = sheet_sniff(input, has_places, NULL) ? has_places : has_ranks;
-    bool ok = sheet_open(&table.sheet, input, test, NULL, "rank, and coordinates, a box or fields", error);
-    while (ok && sheet_next(&table.sheet))
-        ok = read_row(&table, error);
-    ok = ok && sheet_check(&table.sheet, error) && write_run(&table, sink, error);
-    sheet_close(&table.sheet);
-    return ok;
+    DomainTable table = {sheet, &sheet->input->arena};
+    while (sheet_next(sheet))
+        if ((!table.ranks.count && !find_columns(&table, error)) || !read_row(&table, error))
+            return false;
+    return sheet_ok(sheet) && write_run(&table, sink, error);
 }
 
 const Importer domain_table_importer = {
@@ -230,6 +206,6 @@ const Importer domain_table_importer = {
         "Every further column of numbers, up to 256, is a field that domain and hardware show as a metric. "
         "Attach it to a run with --into; a later table replaces an earlier one's fields. A table of ranks and "
         "fields alone, or one with a column of hosts, needs --as domain.",
-    .sniff = sniff_table,
-    .read = read_table,
+    .table = {"rank, and coordinates, a box or fields", {RANK_NAMES}, has_places, has_fields},
+    .read_table = read_table,
 };

@@ -13,7 +13,6 @@ enum { CELL_LIMIT = 16 * 1000 * 1000 };
 typedef struct {
     Sheet sheet;
     Concepts concepts;
-    bool is_insisted;
     TableHeader header;
     Arena *arena, row_arena;
     Error *error;
@@ -22,96 +21,79 @@ typedef struct {
     size_t cell_count;
 } TableFile;
 
-static bool is_header(const SheetRow *names, const SheetRow *next, const void *context) {
-    const TableFile *reader = context;
-    for (size_t i = 0; reader->is_insisted && i < names->count; i++)
-        if (counter_header_field(names->cells[i]) || sheet_is_named(names->cells[i], "run name region"))
+static bool is_header(const Sheet *sheet) {
+    return table_header_fit(sheet->form.context, &sheet->header, &sheet->row) != TABLE_FIT_NONE;
+}
+
+static bool may_be_header(const Sheet *sheet) {
+    for (size_t i = 0; i < sheet->header.count; i++)
+        if (counter_header_field(sheet->header.cells[i]))
             return true;
-    return table_header_fit(&reader->concepts, names, next) != TABLE_FIT_NONE;
+    return sheet_has(sheet, "run name region");
 }
 
 static Sniff sniff(const Input *input) {
-    Arena scratch = {0};
-    TableFile reader = {0};
-    Error ignored; // reading reports a faulty dictionary
-    concept_load(&reader.concepts, &scratch, &ignored);
-    const bool found = sheet_sniff(input, is_header, &reader);
-    arena_free(&scratch);
-    return found ? SNIFF_MAYBE : SNIFF_NO;
+    return table_header_sniff(input, is_header);
 }
 
 static const char *cell_of(const TableFile *reader, TableRole role) {
-    return sheet_unguarded(sheet_cell(&reader->sheet.row, reader->header.first[role]));
+    return sheet_text(&reader->sheet, reader->header.first[role]);
 }
 
 // In seconds if it is a time, whether its name or the row gives the unit.
-static bool read_number(TableFile *reader, const TableColumn *meaning, size_t column, double *value) {
-    if (!sheet_number(&reader->sheet, column, value, reader->error))
-        return false;
+static double read_number(TableFile *reader, const TableColumn *meaning, size_t column) {
+    Sheet *sheet = &reader->sheet;
+    const double value = sheet_number(sheet, column);
     if (meaning->role != TABLE_REGION_TIME && !sheet_is_named(meaning->name, "time wall_s"))
-        return true;
+        return value;
     const char *unit = meaning->per_second == 1 ? cell_of(reader, TABLE_UNIT) : "";
     const bool is_value = reader->header.first[TABLE_VALUE] == NO_INDEX || reader->header.first[TABLE_VALUE] == column;
     const double per_second = *unit && is_value ? units_per_second(unit) : meaning->per_second;
     if (per_second == 0)
-        return sheet_fail(&reader->sheet, reader->error, "'%.40s' is no unit of time; use s, ms, us, ns, min or h",
-                          unit);
-    if (*value < 0 || text_ends(reader->sheet.row.cells[column], "%"))
-        return sheet_fail(&reader->sheet, reader->error, "'%.40s' in column %zu is not a time; give it in seconds",
-                          reader->sheet.row.cells[column], column + 1);
-    *value /= per_second;
-    return true;
+        sheet_fail(sheet, "'%.40s' is no unit of time; use s, ms, us, ns, min or h", unit);
+    if (value < 0 || text_ends(sheet->row.cells[column], "%"))
+        sheet_fail(sheet, "'%.40s' in column %zu is not a time; give it in seconds", sheet->row.cells[column],
+                   column + 1);
+    return sheet_ok(sheet) ? value / per_second : (double)NAN;
 }
 
 // The text of a field or tag, which is checked while its line is known.
-static bool read_key(TableFile *reader, const TableColumn *meaning, size_t column, const char **text) {
-    const char *cell = sheet_unguarded(reader->sheet.row.cells[column]);
-    const bool is_numeric = sheet_is_named(meaning->name, "ranks threads wall_s");
+static const char *read_key(TableFile *reader, const TableColumn *meaning, size_t column) {
+    const char *cell = sheet_text(&reader->sheet, column);
     double number = NAN;
-    if (is_numeric && !read_number(reader, meaning, column, &number))
-        return false;
+    if (sheet_is_named(meaning->name, "ranks threads wall_s"))
+        number = read_number(reader, meaning, column);
     // Any other cell keeps its spelling, as version 1.10 must, unless it has a decimal comma.
-    if (!is_numeric && !run_is_field(meaning->name) && sheet_is_number(cell) && !number_parse(cell, &number)) {
-        if (!sheet_number(&reader->sheet, column, &number, reader->error))
-            return false;
-    } else if (!is_numeric) {
-        number = NAN;
-    }
-    const bool is_unknown = sheet_is_missing(cell) && !sheet_is_named(cell, "none") && column != reader->header.app;
-    *text = is_unknown ? "" : isnan(number) ? cell : arena_text(&reader->row_arena, number_exact(number).text);
-    if (text_equal(meaning->name, "status"))
-        *text = counter_header_tag(*text, &reader->row_arena);
-    Run trial = run_blank();
-    if (**text && run_is_field(meaning->name) &&
-        !run_assign(&trial, meaning->name, *text, &reader->row_arena, reader->error))
-        return error_context(reader->error, "line %zu", reader->sheet.row.line);
-    return true;
+    else if (!run_is_field(meaning->name) && sheet_is_number(cell) && !number_parse(cell, &(double){0}))
+        number = sheet_number(&reader->sheet, column);
+    return counter_header_value(&reader->sheet, meaning->name, cell, number, column == reader->header.app,
+                                &reader->row_arena);
 }
 
-static bool add_key(TableFile *reader, TableRun *run, const char *key, const char *text) {
-    for (size_t i = 0; *text && i < run->keys.count; i++)
-        if (text_equal(run->keys.items[i].key, key))
-            return text_equal(run->keys.items[i].value, text) ||
-                   sheet_fail(&reader->sheet, reader->error,
-                              "this run already has the %.80s %.60s; add a column such as repeat that tells the runs "
-                              "apart",
-                              key, run->keys.items[i].value);
-    if (*text)
+static void add_key(TableFile *reader, TableRun *run, const char *key, const char *text) {
+    if (!*text)
+        return;
+    size_t i = 0;
+    while (i < run->keys.count && !text_equal(run->keys.items[i].key, key))
+        i++;
+    if (i == run->keys.count)
         ARENA_PUSH(reader->arena, &run->keys,
                    (Attribute){arena_text(reader->arena, key), arena_text(reader->arena, text)});
-    return true;
+    else if (!text_equal(run->keys.items[i].value, text))
+        sheet_fail(&reader->sheet,
+                   "this run already has the %.80s %.60s; add a column such as repeat that tells the runs apart", key,
+                   run->keys.items[i].value);
 }
 
-// The run that the present row belongs to; NULL on failure. A wall time may stand in just one of a run's rows.
+// The run that the present row belongs to. A wall time may stand in just one of a run's rows.
 static TableRun *find_run(TableFile *reader) {
     const TableHeader *header = &reader->header;
     const char **texts = ARENA_NEW(&reader->row_arena, const char *, header->count);
     Buffer identity = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < header->count; i++) {
+    for (size_t i = 0; i < header->count; i++) {
         const TableColumn *column = &header->columns[i];
-        if (column->role == TABLE_KEY && (ok = read_key(reader, column, i, &texts[i])) &&
-            !sheet_is_named(column->name, "wall_s"))
+        texts[i] = column->role == TABLE_KEY ? read_key(reader, column, i) : "";
+        if (column->role == TABLE_KEY && !sheet_is_named(column->name, "wall_s"))
             buffer_format(&identity, "%s\n", texts[i]);
     }
     const char *key = buffer_into_arena(&identity, &reader->row_arena);
@@ -119,9 +101,9 @@ static TableRun *find_run(TableFile *reader) {
     if (index == reader->runs.count)
         ARENA_PUSH(reader->arena, &reader->runs, (TableRun){0});
     TableRun *run = &reader->runs.items[index];
-    for (size_t i = 0; ok && i < header->count; i++)
-        ok = !texts[i] || add_key(reader, run, header->columns[i].name, texts[i]);
-    return ok ? run : NULL;
+    for (size_t i = 0; i < header->count; i++)
+        add_key(reader, run, header->columns[i].name, texts[i]);
+    return run;
 }
 
 static size_t add_region(TableFile *reader, TableRun *run, const char *name) {
@@ -135,45 +117,41 @@ static bool is_whole(const char *name) {
     return !*name || counter_header_is_total(name) || sheet_is_named(name, REGION_ALL);
 }
 
-static bool read_index(TableFile *reader, TableRole role, int *index) {
+static int read_index(TableFile *reader, TableRole role, int of_whole) {
     const char *cell = cell_of(reader, role);
-    double number = NAN;
     if (is_whole(cell))
-        return true;
-    if (sheet_is_number(cell) && !sheet_number(&reader->sheet, reader->header.first[role], &number, reader->error))
-        return false;
+        return of_whole;
+    const double number =
+        sheet_is_number(cell) ? sheet_number(&reader->sheet, reader->header.first[role]) : (double)NAN;
     if (number != floor(number) || number < 0 || number >= SINK_LOCATION_LIMIT)
-        return sheet_fail(&reader->sheet, reader->error, "'%.40s' is no %s; write a whole number from 0 to %d", cell,
-                          role == TABLE_RANK ? "rank" : "thread", SINK_LOCATION_LIMIT - 1);
-    *index = (int)number;
-    return true;
+        sheet_fail(&reader->sheet, "'%.40s' is no %s; write a whole number from 0 to %d", cell,
+                   role == TABLE_RANK ? "rank" : "thread", SINK_LOCATION_LIMIT - 1);
+    return sheet_ok(&reader->sheet) ? (int)number : of_whole;
 }
 
 // `fact` has the row's region and location.
-static bool read_fact(TableFile *reader, TableRun *run, const TableColumn *meaning, size_t column, TableFact fact) {
-    if (!read_number(reader, meaning, column, &fact.value))
-        return false;
+static void read_fact(TableFile *reader, TableRun *run, const TableColumn *meaning, size_t column, TableFact fact) {
+    fact.value = read_number(reader, meaning, column);
     const bool is_region_time = meaning->role == TABLE_REGION_TIME && fact.region == NODE_WHOLE_RUN;
     if (isnan(fact.value) && fact.rank < 0 && meaning->role != TABLE_EVENT)
-        return true;
+        return;
     if (is_region_time && counter_header_is_total(meaning->name))
-        return true;
+        return;
     fact.region = is_region_time ? add_region(reader, run, meaning->name) : fact.region;
     fact.metric = names_add(&run->metrics, reader->arena, is_region_time ? "time" : meaning->name);
     fact.is_event = meaning->role == TABLE_EVENT;
     ARENA_PUSH(reader->arena, &run->facts, fact);
-    return true;
 }
 
 // The pair of a name and a value means what a column of that name would.
-static bool read_named_value(TableFile *reader, TableRun *run, TableFact place) {
+static void read_named_value(TableFile *reader, TableRun *run, TableFact place) {
     const size_t column = reader->header.first[TABLE_VALUE];
-    const char *name = cell_of(reader, TABLE_NAME), *text = "";
+    const char *name = cell_of(reader, TABLE_NAME);
     const bool of_part = place.region != NODE_WHOLE_RUN || place.rank >= 0;
     TableColumn meaning = table_header_quantity(&reader->concepts, name, of_part, &reader->row_arena);
     if (meaning.role == TABLE_IGNORED)
-        return sheet_fail(&reader->sheet, reader->error, "the value has no name; write it in column %zu",
-                          reader->header.first[TABLE_NAME] + 1);
+        sheet_fail(&reader->sheet, "the value has no name; write it in column %zu",
+                   reader->header.first[TABLE_NAME] + 1);
     if (meaning.per_second == 1)
         meaning.per_second = reader->header.columns[column].per_second;
     const char *heading = reader->header.columns[reader->header.first[TABLE_NAME]].name;
@@ -182,8 +160,9 @@ static bool read_named_value(TableFile *reader, TableRun *run, TableFact place) 
          counter_header_classify(&reader->concepts, name) == COUNTER_NAME_LIKE_EVENT))
         meaning = (TableColumn){TABLE_EVENT, name, 1};
     if (meaning.role != TABLE_KEY)
-        return read_fact(reader, run, &meaning, column, place);
-    return read_key(reader, &meaning, column, &text) && add_key(reader, run, meaning.name, text);
+        read_fact(reader, run, &meaning, column, place);
+    else
+        add_key(reader, run, meaning.name, read_key(reader, &meaning, column));
 }
 
 static bool read_row(TableFile *reader) {
@@ -192,23 +171,20 @@ static bool read_row(TableFile *reader) {
     if (counter_header_is_total(app) || counter_header_is_total(region))
         return true;
     if (header->app != NO_INDEX && !*app)
-        return sheet_fail(&reader->sheet, reader->error, "the row has no name; write its application in column %zu",
-                          header->app + 1);
+        return sheet_fail(&reader->sheet, "the row has no name; write its application in column %zu", header->app + 1);
     if ((reader->cell_count += header->count) > CELL_LIMIT)
-        return sheet_fail(&reader->sheet, reader->error, "more than the limit of %d cells; split the table",
-                          CELL_LIMIT);
-    TableFact place = {.rank = -1, .line = reader->sheet.row.line};
+        return sheet_fail(&reader->sheet, "more than the limit of %d cells; split the table", CELL_LIMIT);
     TableRun *run = find_run(reader);
-    if (!run || !read_index(reader, TABLE_RANK, &place.rank) || !read_index(reader, TABLE_THREAD, &place.thread))
-        return false;
+    TableFact place = {.rank = read_index(reader, TABLE_RANK, -1), .line = reader->sheet.row.line};
+    place.thread = read_index(reader, TABLE_THREAD, 0);
     place.rank = header->first[TABLE_RANK] == NO_INDEX && !is_whole(cell_of(reader, TABLE_THREAD)) ? 0 : place.rank;
     place.region = is_whole(region) ? NODE_WHOLE_RUN : add_region(reader, run, region);
-    for (size_t i = 0; i < header->count; i++) {
-        const TableRole role = header->columns[i].role;
-        if (role >= TABLE_METRIC && role <= TABLE_EVENT && !read_fact(reader, run, &header->columns[i], i, place))
-            return false;
-    }
-    return header->first[TABLE_VALUE] == NO_INDEX || read_named_value(reader, run, place);
+    for (size_t i = 0; i < header->count; i++)
+        if (header->columns[i].role >= TABLE_METRIC && header->columns[i].role <= TABLE_EVENT)
+            read_fact(reader, run, &header->columns[i], i, place);
+    if (header->first[TABLE_VALUE] != NO_INDEX)
+        read_named_value(reader, run, place);
+    return true;
 }
 
 static bool read_header(TableFile *reader) {
@@ -245,7 +221,7 @@ static bool read_runs(TableFile *reader, Sink *sink) {
         ok = read_row(reader);
         arena_free(&reader->row_arena);
     } while (ok && sink_ok(sink) && sheet_next(&reader->sheet));
-    ok = ok && sheet_check(&reader->sheet, reader->error);
+    ok = ok && sheet_ok(&reader->sheet);
     for (size_t i = 0; ok && i < reader->runs.count && sink_ok(sink); i++) {
         sink_begin_run(sink, "table");
         if (!table_run_write(&reader->runs.items[i], sink, reader->error))
@@ -258,13 +234,13 @@ static bool read_runs(TableFile *reader, Sink *sink) {
 
 static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
     (void)options;
-    TableFile reader = {.arena = &input->arena, .error = error, .is_insisted = sniff(input) == SNIFF_NO};
+    TableFile reader = {.arena = &input->arena, .error = error};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;
-    const bool ok = sheet_open(&reader.sheet, input, is_header, &reader, "a column such as app or region", error) &&
-                    read_header(&reader) && read_runs(&reader, sink);
-    sheet_close(&reader.sheet);
-    return ok;
+    const SheetForm form = {"a column such as app or region", .test = is_header, may_be_header,
+                            .context = &reader.concepts};
+    const bool ok = sheet_open(&reader.sheet, input, &form) && read_header(&reader) && read_runs(&reader, sink);
+    return sheet_close(&reader.sheet, error) && ok;
 }
 
 const Importer table_importer = {

@@ -175,3 +175,12 @@ TableFit table_header_fit(const Concepts *concepts, const SheetRow *names, const
     arena_free(&scratch);
     return fit;
 }
+
+Sniff table_header_sniff(const Input *input, SheetTest *test) {
+    Arena scratch = {0};
+    Concepts concepts = {0};
+    concept_load(&concepts, &scratch, &(Error){0}); // reading reports a faulty dictionary
+    const bool found = sheet_sniff(input, &(SheetForm){"", .test = test, .context = &concepts});
+    arena_free(&scratch);
+    return found ? SNIFF_MAYBE : SNIFF_NO;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collectors/import/counters/counter_header.h"
+#include "collectors/import/importer.h"
 
 typedef enum {
     TABLE_IGNORED,
@@ -42,5 +43,7 @@ typedef enum {
 
 TableHeader table_header_read(const Concepts *concepts, const SheetRow *names, const SheetRow *first, Arena *arena);
 TableFit table_header_fit(const Concepts *concepts, const SheetRow *names, const SheetRow *first);
+// For a test whose context is the Concepts.
+Sniff table_header_sniff(const Input *input, SheetTest *test);
 // What a column's name means, or a name in the column of metrics. `of_part` is true beside a region or a rank.
 TableColumn table_header_quantity(const Concepts *concepts, const char *name, bool of_part, Arena *arena);
