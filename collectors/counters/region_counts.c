@@ -22,20 +22,22 @@ static void fill_counts(const Process *process, size_t thread, const MarkedPaths
     }
 }
 
-void region_counts_add(RegionCounts *table, const Spool *spool, const Tally *tallies, size_t event_count,
+void region_counts_add(RegionCounts *table, const Spool *spool, const CountedEvent *events, size_t event_count,
                        Arena *arena) {
     const size_t width = COUNTING_FIRST_EVENT_LINE + event_count;
     const MarkedSums sums = marked_sums(spool, 1, width, fill_counts, arena);
     for (size_t i = 0; i < sums.count; i++) {
         const MarkedSum *sum = &sums.items[i];
         for (size_t line = COUNTING_CYCLES_LINE; line < width; line++) {
-            const Tally *tally = &tallies[line];
+            const CountedEvent *event = &events[line];
             const bool repeats_cycles =
-                line > COUNTING_CYCLES_LINE && text_equal(tally->name, tallies[COUNTING_CYCLES_LINE].name);
-            if (tally->state != COUNTING_HARDWARE || strstr(tally->reason, COUNTING_ESTIMATED) || repeats_cycles ||
+                line > COUNTING_CYCLES_LINE && text_equal(event->name, events[COUNTING_CYCLES_LINE].name);
+            if (event->state != COUNTING_HARDWARE || strstr(event->reason, COUNTING_ESTIMATED) || repeats_cycles ||
                 isnan(sum->values[line]))
                 continue;
-ARENA_PUSH(arena, &table->rows, (RegionCount){marked_stored_name(sum->name), tally->name, sum->values[line], table->pass_count, sum->seconds});
+            ARENA_PUSH(arena, &table->rows,
+                       (RegionCount){marked_stored_name(sum->name), event->name, sum->values[line], table->pass_count,
+                                     sum->seconds});
         }
     }
     table->pass_count++;
@@ -43,5 +45,5 @@ ARENA_PUSH(arena, &table->rows, (RegionCount){marked_stored_name(sum->name), tal
 
 void region_counts_store(const RegionCounts *table, Sink *sink) {
     if (table->rows.count)
- dataset_write(sink, &region_counts_dataset, table->rows.items, table->rows.count);
+        dataset_write(sink, &region_counts_dataset, table->rows.items, table->rows.count);
 }

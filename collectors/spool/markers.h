@@ -6,7 +6,7 @@
 enum {
     MARKING_THREAD = SPOOL_MARKING, // MarkingThread
     MARKING_PATH,                   // MarkingPath; a thread's are numbered from 1, in the order of their sections
-    MARKING_STEPS,                  // MarkingSteps
+    MARKING_STEPS,                  // starts with a uint64_t, the steps that the thread has finished
     MARKING_ACTIVITY,               // MarkingActivity
     MARKING_CALLERS,                // SpoolSample[], with addresses from marking_caller_key
     MARKING_MPI_UNWRAPPED = SPOOL_MARKING + 6, // text: the name of a library
@@ -15,7 +15,6 @@ enum {
 enum {
     MARKING_NAME_LIMIT = 255,
     MARKING_PATH_LIMIT = 2048, // for each thread
-    MARKING_STEP_BINS = 1024,
     MARKING_CPU_LIMIT = 1024,
     MARKING_ADDRESS_BITS = 48,
 };
@@ -60,13 +59,6 @@ typedef struct {
     double work[MARKING_WORK_COUNT]; // likewise
     char name[];
 } MarkingPath;
-
-// When the bins are full, neighbours merge.
-typedef struct {
-    uint64_t count; // of finished steps
-    uint32_t shift; // step n is in bin n >> shift
-    MarkingTime bins[MARKING_STEP_BINS];
-} MarkingSteps;
 
 typedef struct {
     uint64_t cpu_ns;

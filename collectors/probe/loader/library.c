@@ -118,6 +118,25 @@ void *library_address(const Library *library, const char *name) {
     return symbol ? library_pointer(library->base + symbol->st_value) : NULL;
 }
 
+typedef struct {
+    const char *name;
+    void *address;
+} SymbolSearch;
+
+static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
+    (void)size;
+    SymbolSearch *search = context;
+    const Library library = library_read(object);
+    search->address = library_address(&library, search->name);
+    return search->address != NULL;
+}
+
+void *library_search(const char *name) {
+    SymbolSearch search = {name};
+    dl_iterate_phdr(search_library, &search);
+    return search.address;
+}
+
 // The pages around an address that share its protection. The loader rounds both ends of PT_GNU_RELRO down.
 static Pages pages_around(const Library *library, uintptr_t address) {
     const uintptr_t mask = ~((uintptr_t)getpagesize() - 1);

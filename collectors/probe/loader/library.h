@@ -31,6 +31,8 @@ Library library_read(const struct dl_phdr_info *object);
 const LibrarySymbol *library_find(const Library *library, const char *name);
 // Likewise its address, as the loader would give it now.
 void *library_address(const Library *library, const char *name);
+// That in the first of all loaded libraries to define it.
+void *library_search(const char *name);
 // Stores into the library's memory, even where that is read-only. False if the system forbids it.
 bool library_patch(const Library *library, const void *address, const void *bytes, size_t size);
 // Protects again what library_patch made writable.

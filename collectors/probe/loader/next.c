@@ -11,29 +11,10 @@
 // One of each library.
 static void *const volatile needed[] = {(void *)dlsym, (void *)pthread_key_create};
 
-typedef struct {
-    const char *name;
-    void *address;
-} SymbolSearch;
-
-static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    SymbolSearch *search = context;
-    const Library library = library_read(object);
-    search->address = library_address(&library, search->name);
-    return search->address != NULL;
-}
-
-static void *find_anywhere(const char *name) {
-    SymbolSearch search = {name};
-    dl_iterate_phdr(search_library, &search);
-    return search.address;
-}
-
 // What the C library itself calls for its plugins. It is private, but no release that needs it will change.
 static bool load_libraries(void) {
     const int mode = (int)(RTLD_NOW | RTLD_GLOBAL | 0x80000000); // the last is __RTLD_DLOPEN
-    void *(*load)(const char *, int) = (__typeof__(load))find_anywhere("__libc_dlopen_mode");
+    void *(*load)(const char *, int) = (__typeof__(load))library_search("__libc_dlopen_mode");
     return load && load("libdl.so.2", mode) && load("libpthread.so.0", mode);
 }
 
@@ -47,7 +28,7 @@ static int find_probe(struct dl_phdr_info *object, size_t size, void *probe) {
 static void bind_calls(const Library *probe, const Relocations *calls) {
     for (const ElfW(Rela) *call = calls->items; call < calls->items + calls->count; call++) {
         void *const *slot = library_pointer(probe->base + call->r_offset);
-        void *address = *slot ? NULL : find_anywhere(probe->names + probe->symbols[ELF64_R_SYM(call->r_info)].st_name);
+        void *address = *slot ? NULL : library_search(probe->names + probe->symbols[ELF64_R_SYM(call->r_info)].st_name);
         if (address)
             library_patch(probe, slot, &address, sizeof address);
     }

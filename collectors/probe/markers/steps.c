@@ -1,12 +1,11 @@
-// Time steps: a series of bounded size for each thread that marks them, and a region of the log.
+// Time steps: counted for each thread that marks them, handed to the series, and a region of the log.
 #include <string.h>
 
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/series/series.h"
 
 typedef struct {
-    MarkingSteps *record;
-    MarkingTime since;
+    uint64_t *record; // how many have finished
     uint32_t log_id;
     bool is_open;
 } Series;
@@ -14,25 +13,12 @@ typedef struct {
 static Series all_series[PROBE_THREAD_LIMIT];
 static bool is_used;
 
-static void merge_bins(MarkingSteps *steps) {
-    for (size_t i = 0; i < MARKING_STEP_BINS / 2; i++) {
-        const MarkingTime left = steps->bins[2 * i], right = steps->bins[2 * i + 1];
-        steps->bins[i] = (MarkingTime){left.elapsed + right.elapsed, left.useful + right.useful};
-    }
-    memset(steps->bins + MARKING_STEP_BINS / 2, 0, sizeof steps->bins / 2);
-    steps->shift++;
-}
-
 static void end_step(ProbeThread *thread) {
     Series *series = &all_series[thread->index];
     if (!is_used || !series->is_open)
         return;
     const MarkingTime now = markers_now(thread);
-    MarkingSteps *steps = series->record;
-    if (steps->count >> steps->shift == MARKING_STEP_BINS)
-        merge_bins(steps);
-    markers_add(&steps->bins[steps->count >> steps->shift], series->since, now);
-    steps->count++;
+    ++*series->record;
     series_step_end(thread, now);
     series->is_open = false;
     if (series->log_id != REGIONS_NO_ID)
@@ -52,12 +38,12 @@ void steps_begin(void) {
         series->log_id = regions_log_id(MARKING_STEP_REGION);
     }
     end_step(thread);
-    series->since = markers_now(thread);
+    const MarkingTime now = markers_now(thread);
     series->is_open = true;
-    series_step_begin(thread, series->since);
-    markers_log(thread, LOG_STEP, 0, series->since.elapsed);
+    series_step_begin(thread, now);
+    markers_log(thread, LOG_STEP, 0, now.elapsed);
     if (series->log_id != REGIONS_NO_ID)
-        markers_log(thread, LOG_REGION_BEGIN, series->log_id, series->since.elapsed);
+        markers_log(thread, LOG_REGION_BEGIN, series->log_id, now.elapsed);
 }
 
 void steps_end(void) {

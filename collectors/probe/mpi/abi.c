@@ -97,25 +97,10 @@ static bool find_queries(MpiFamily family) {
            (family != ABI_STANDARD || (FIND(get_count, "Get_count_c") && FIND(test_cancelled, "Test_cancelled")));
 }
 
-typedef struct {
-    const char *name;
-    void *address;
-} MpiLibrarySearch;
-
-static int search_library(struct dl_phdr_info *object, size_t size, void *context) {
-    (void)size;
-    MpiLibrarySearch *search = context;
-    const Library library = library_read(object);
-    search->address = library_address(&library, search->name);
-    return search->address != NULL;
-}
-
 // The first definition: the program's own copy of the variable, if it has one. Open MPI 6 keeps them in a second
 // library.
 static Word find_variable(const char *name) {
-    MpiLibrarySearch search = {name};
-    dl_iterate_phdr(search_library, &search);
-    return (Word)search.address;
+    return (Word)library_search(name);
 }
 
 static bool defines(const char *name) {

@@ -1,13 +1,6 @@
 #include "collectors/record/readers/readers.h"
 #include "collectors/spool/gpu.h"
 
-double *readers_new_values(const Reading *reading, double value) {
-    double *values = ARENA_NEW(reading->arena, double, reading->spool->location_count);
-    for (size_t i = 0; i < reading->spool->location_count; i++)
-        values[i] = value;
-    return values;
-}
-
 // A process's usage is stored with its main thread.
 static void add_usage(Sink *sink, const SpoolUsage *usage, size_t location) {
     const struct {

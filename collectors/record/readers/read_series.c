@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "collectors/counters/tally.h"
+#include "collectors/counters/event_totals.h"
 #include "collectors/record/readers/readers.h"
 #include "collectors/spool/series.h"
 #include "store/datasets/steps.h"
@@ -147,17 +147,17 @@ static void add_counts(StepTable *table, const Spool *spool) {
     const size_t line_count = size / sizeof(SeriesColumn);
     if (line_count < COUNTING_FIRST_EVENT_LINE)
         return;
-    const Tally *tallies = tally_spool(spool, line_count - COUNTING_FIRST_EVENT_LINE, table->reading->arena);
-    for (size_t line = COUNTING_CYCLES_LINE; tallies && line < line_count; line++) {
-        const Tally *tally = &tallies[line];
-        if (tally->state != COUNTING_HARDWARE || strstr(tally->reason, COUNTING_ESTIMATED) ||
-            names_find(&table->names, tally->name) != NO_INDEX)
+    const CountedEvent *events = event_totals_of(spool, line_count - COUNTING_FIRST_EVENT_LINE, table->reading->arena);
+    for (size_t line = COUNTING_CYCLES_LINE; events && line < line_count; line++) {
+        const CountedEvent *event = &events[line];
+        if (event->state != COUNTING_HARDWARE || strstr(event->reason, COUNTING_ESTIMATED) ||
+            names_find(&table->names, event->name) != NO_INDEX)
             continue;
         for (size_t rank = 0; rank < table->steps.rank_count; rank++) {
             const Section *section = counts_of(leaders[rank]);
             const SeriesColumn *columns = section && section->size == size ? section->bytes : NULL;
             if (columns && has_readings(&columns[line]))
-                add_column(table, (Metric){tally->name, ""}, leaders[rank], &columns[line], 1);
+                add_column(table, (Metric){event->name, ""}, leaders[rank], &columns[line], 1);
         }
     }
 }

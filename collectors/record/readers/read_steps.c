@@ -7,8 +7,8 @@ static uint64_t steps_of(const Process *process) {
     uint64_t most = 0;
     for (size_t i = 0; i < process->sections.count; i++) {
         const Section *section = &process->sections.items[i];
-        if (section->kind == MARKING_STEPS && section->size == sizeof(MarkingSteps))
-            most = MAX_OF(most, ((const MarkingSteps *)section->bytes)->count);
+        if (section->kind == MARKING_STEPS && section->size >= sizeof most)
+            most = MAX_OF(most, *(const uint64_t *)section->bytes);
     }
     return most;
 }

@@ -29,7 +29,10 @@ double readers_bytes_written(const Process *process) {
 
 void readers_written(const Reading *reading) {
     const Spool *spool = reading->spool;
-    double *values = readers_new_values(reading, NAN), *own = values;
+    const Metric metric = {STEPS_BYTES_WRITTEN, "bytes", AGGREGATE_SUM, ORIGIN_MEASURED};
+    double *values = ARENA_NEW(reading->arena, double, spool->location_count), *own = values;
+    for (size_t i = 0; i < spool->location_count; i++)
+        values[i] = NAN;
     bool misses_stdio = false, misses_pauses = false;
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
@@ -42,7 +45,6 @@ void readers_written(const Reading *reading) {
         misses_stdio |= record && record->misses_stdio;
         misses_pauses |= (process->header->gaps || process->header->gap_begin) && spool->uses_mpi;
     }
-    const Metric metric = {STEPS_BYTES_WRITTEN, "bytes", AGGREGATE_SUM, ORIGIN_MEASURED};
     sink_values(reading->sink, sink_metric(reading->sink, &metric), NODE_WHOLE_RUN, values);
     if (misses_stdio)
         sink_note(reading->sink, "io", "Bytes written leave out stdio, which cannot be seen under this C library.");

@@ -66,5 +66,3 @@ double readers_bytes_written(const Process *process);
 size_t readers_rank_count(const Reading *reading);
 // Whether that process is the first, and so the busiest, of its rank.
 bool readers_leads_rank(const Spool *spool, size_t process);
-// One for each location, all set to `value`.
-double *readers_new_values(const Reading *reading, double value);
