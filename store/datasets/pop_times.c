@@ -175,42 +175,51 @@ static double useful_count(const PopProfile *profile, const char *event) {
     return sum > 0 ? sum : (double)NAN;
 }
 
-// Adds the metric's values at the node to each location's sum. `values` is room for them.
-static void add_values(const PopProfile *profile, size_t metric, size_t node, double *values, double *sums) {
-    read_values(profile->store, profile->run, metric, node, values, profile->locations.count);
-    for (size_t i = 0; i < profile->locations.count; i++)
-        sums[i] += isnan(values[i]) ? 0 : values[i];
+typedef struct {
+    LocationSums remaining;
+    bool *transfers;       // by node
+    const Summary **waits; // by metric, then node; NULL for a metric that is no wait state
+    double *values;        // room for one row
+} WaitStateSums;
+
+static void add_remainder(void *context, size_t node, const SparseRow *row) {
+    WaitStateSums *sums = context;
+    const PopProfile *profile = sums->remaining.profile;
+    if (!sums->transfers[node])
+        add_row(&sums->remaining, node, row);
+    for (size_t metric = 0; metric < profile->metrics.count && sums->transfers[node]; metric++)
+        if (sums->waits[metric] && is_nonzero(&sums->waits[metric][node]) &&
+            read_values(profile->store, profile->run, metric, node, sums->values, profile->locations.count))
+            for (size_t i = 0; i < profile->locations.count; i++)
+                sums->remaining.all[i] += isnan(sums->values[i]) ? 0 : sums->values[i];
 }
 
 // Cube's Advisor (CubeGUI 4.6): Tideal = max over ranks of (time - transfer), where transfer is the time in MPI less
 // the wait states and file I/O. So what remains of an MPI call is its waiting.
 static double ideal_from_waits(const PopProfile *profile, const RegionClass *classes, const Dictionary *rules) {
-    const size_t count = profile->tree.nodes.count;
-    double *remaining = ARENA_NEW(profile->arena, double, profile->locations.count);
-    double *values = ARENA_NEW(profile->arena, double, profile->locations.count);
-    const Summary **waits = ARENA_NEW(profile->arena, const Summary *, profile->metrics.count); // NULL for others
+    Arena *arena = profile->arena;
+    const size_t count = profile->tree.nodes.count, width = profile->locations.count;
+    WaitStateSums sums = {{profile, ARENA_NEW(arena, double, width), ARENA_NEW(arena, double, width)},
+                          ARENA_NEW(arena, bool, count),
+                          ARENA_NEW(arena, const Summary *, profile->metrics.count),
+                          ARENA_NEW(arena, double, width)};
     for (size_t i = 0; i < profile->metrics.count; i++) {
         const char *kind = dictionary_lookup(rules, profile->metrics.items[i].name);
         if (kind && text_equal(kind, "wait"))
-            waits[i] = read_summaries(profile->store, profile->arena, profile->run, i, count);
+            sums.waits[i] = read_summaries(profile->store, arena, profile->run, i, count);
     }
-    for (size_t node = 0; node < count && task_progress("adding up wait states", (double)node / (double)count);
-         node++) {
-        if (!has_time(profile, node))
-            continue;
+    bool *is_wanted = ARENA_NEW(arena, bool, count);
+    for (size_t node = 0; node < count; node++) {
         const size_t region = profile->tree.nodes.items[node].region;
-        const bool transfers = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
+        is_wanted[node] = has_time(profile, node);
+        sums.transfers[node] = profile->uses[node] == USE_NOT_USEFUL && text_equal(classes[region].group, "mpi") &&
                                !text_starts_nocase(profile->tree.regions.items[region].name, "MPI_File_");
-        if (!transfers)
-            add_values(profile, profile->time, node, values, remaining);
-        for (size_t i = 0; i < profile->metrics.count && transfers; i++)
-            if (waits[i] && is_nonzero(&waits[i][node]))
-                add_values(profile, i, node, values, remaining);
     }
+    read_sparse_rows(profile->store, profile->run, profile->time, is_wanted, count, width, add_remainder, &sums);
     double ideal = NAN;
     for (size_t i = 0; i < profile->locations.count; i++) // other threads sit out their master's transfers in barriers
         if (profile->locations.items[i].thread == 0 && text_equal(profile->locations.items[i].kind, "thread"))
-            ideal = fmax(ideal, remaining[i]);
+            ideal = fmax(ideal, sums.remaining.all[i]);
     return ideal;
 }
 
