@@ -7,6 +7,7 @@
 
 #include "analysis/maths/all_pairs/all_pairs.h"
 #include "analysis/maths/pca_eigen.h"
+#include "base/order.h"
 
 // Less than this is rounding error: as a deviation beside its mean, and as a variance beside the first component's.
 static const double negligible = 1e-13;
@@ -84,6 +85,19 @@ static void add_component(const Lines *lines, const double *vector, double eigen
         scores[i] = scores[i] * sign + 0.0;
 }
 
+static double loading_size(const void *loadings, size_t column) {
+    return fabs(((const double *)loadings)[column]);
+}
+
+static void find_top(PrincipalComponent *component, size_t columns) {
+    size_t *order = order_new(columns);
+    order_by_number(order, columns, loading_size, component->loadings, true);
+    for (size_t i = 0; i < MIN_OF(columns, (size_t)PCA_TOP_COLUMNS); i++)
+        if (loading_size(component->loadings, order[i]) >= 1e-9)
+            component->top[component->top_count++] = order[i];
+    free(order);
+}
+
 bool pca_compute(const PcaRequest *request, Arena *arena, Pca *pca) {
     const size_t height = request->count, width = request->columns.count;
     *pca = (Pca){0};
@@ -93,16 +107,22 @@ bool pca_compute(const PcaRequest *request, Arena *arena, Pca *pca) {
     const Lines lines = {memory_alloc(height * width, sizeof(double)), MIN_OF(height, width), MAX_OF(height, width),
                          height < width};
     pca->total = centre(request, &lines) / (double)(height - 1);
-    pca->variances = ARENA_NEW(arena, double, wanted);
-    pca->loadings = ARENA_NEW(arena, double, (wanted * width));
-    pca->scores = ARENA_NEW(arena, double, (wanted * height));
     double *products = multiply(&lines), *values = memory_alloc(wanted * (lines.count + 1), sizeof *values);
     double *vectors = values + wanted;
     const bool ok = products && pca_eigen(products, lines.count, wanted, values, vectors);
-    for (size_t k = 0; ok && k < wanted && values[k] > negligible * values[0]; k++, pca->count++) {
-        pca->variances[k] = values[k] / (double)(height - 1);
-        add_component(&lines, vectors + k * lines.count, values[k], pca->scores + k * height,
-                      pca->loadings + k * width);
+    double sum = 0;
+    for (size_t k = 0; ok && k < wanted && values[k] > negligible * values[0]; k++) {
+        const double variance = values[k] / (double)(height - 1), share = variance / pca->total;
+        sum += share;
+        PrincipalComponent component = {k + 1,
+                                        variance,
+                                        share,
+                                        sum,
+                                        .loadings = ARENA_NEW(arena, double, width),
+                                        .scores = ARENA_NEW(arena, double, height)};
+        add_component(&lines, vectors + k * lines.count, values[k], component.scores, component.loadings);
+        find_top(&component, width);
+        ARENA_PUSH(arena, &pca->components, component);
     }
     free(values);
     free(products);

@@ -12,12 +12,20 @@ typedef struct {
     size_t wanted; // components
 } PcaRequest;
 
+enum { PCA_TOP_COLUMNS = 10 };
+
 typedef struct {
-    size_t count;      // of components: fewer than wanted if no variance is left, and 0 if the rows are all equal
-    double total;      // the variance of all columns
-    double *variances; // of each component's scores, divided by rows - 1
-    double *loadings;  // [component][column], of unit length; the one of largest size is positive
-    double *scores;    // [component][row]
+    size_t number;                            // from 1
+    double variance, share, cumulative_share; // of its scores, divided by rows - 1
+    double *loadings;                         // by column, of unit length; the one of largest size is positive
+    double *scores;                           // by row
+    size_t top[PCA_TOP_COLUMNS];              // the columns of the largest loadings that are not zero
+    size_t top_count;
+} PrincipalComponent;
+
+typedef struct {
+    double total;                        // the variance of all columns
+    LIST(PrincipalComponent) components; // fewer than wanted if no variance is left, and none if the rows are all equal
 } Pca;
 
 // False if cancelled.

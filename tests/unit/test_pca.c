@@ -11,15 +11,15 @@ static void a_rotated_cross_gives_its_arms(void **state) {
     Arena arena = {0};
     Pca pca;
     assert_true(pca_compute(&(PcaRequest){rows, 4, {columns, 3}, false, 10}, &arena, &pca));
-    assert_int_equal(pca.count, 2);
+    assert_int_equal(pca.components.count, 2);
     assert_near(pca.total, 250.0 / 3, 1e-12);
-    assert_near(pca.variances[0], 200.0 / 3, 1e-12);
+    assert_near(pca.components.items[0].variance, 200.0 / 3, 1e-12);
     for (size_t i = 0; i < COUNT_OF(loadings); i++)
-        assert_near(pca.loadings[i], loadings[i], 1e-12);
+        assert_near(pca.components.items[i / 3].loadings[i % 3], loadings[i], 1e-12);
     for (size_t i = 0; i < COUNT_OF(scores); i++)
-        assert_near(pca.scores[i], scores[i], 1e-12);
+        assert_near(pca.components.items[i / 4].scores[i % 4], scores[i], 1e-12);
     assert_true(pca_compute(&(PcaRequest){rows, 4, {columns + 2, 1}, true, 10}, &arena, &pca));
-    assert_int_equal(pca.count, 0);
+    assert_int_equal(pca.components.count, 0);
     arena_free(&arena);
 }
 
@@ -42,8 +42,8 @@ static void all_components_together_give_the_data_back(void **state) {
         for (size_t row = 0; row < height; row++)
             for (size_t i = 0; i < width; i++) {
                 double sum = means[i];
-                for (size_t k = 0; k < pca.count; k++)
-                    sum += pca.scores[k * height + row] * pca.loadings[k * width + i];
+                for (size_t k = 0; k < pca.components.count; k++)
+                    sum += pca.components.items[k].scores[row] * pca.components.items[k].loadings[i];
                 assert_near(sum, values[row][i], 1e-9);
             }
         arena_free(&arena);

@@ -9,7 +9,9 @@
 enum { TOP_EVENTS = 3, COMPONENT_LIMIT = 100 };
 
 typedef struct {
-    ComponentStudy study;
+    const FingerprintSet *set;
+    bool is_standardised;
+    Pca study;
     const PrincipalComponent *x, *y; // on the axes; y is NULL if there is only one
 } PcaPage;
 
@@ -22,13 +24,13 @@ static const char *event_of(const FingerprintSet *set, size_t column) {
 }
 
 static const char *run_of(const PcaPage *pca, size_t row) {
-    return pca->study.set->prints.items[row].run->label;
+    return pca->set->prints.items[row].run->label;
 }
 
 static size_t nearest_on_plot(const PcaPage *pca, size_t row) {
     size_t nearest = row;
     double least = INFINITY;
-    for (size_t i = 0; i < pca->study.set->prints.count; i++) {
+    for (size_t i = 0; i < pca->set->prints.count; i++) {
         const double distance =
             hypot(score_of(pca->x, i) - score_of(pca->x, row), score_of(pca->y, i) - score_of(pca->y, row));
         if (i != row && distance < least) {
@@ -40,7 +42,7 @@ static size_t nearest_on_plot(const PcaPage *pca, size_t row) {
 }
 
 static void open_neighbour(const void *context, Spot spot, Link *link) {
-    const FingerprintSet *set = ((const PcaPage *)context)->study.set;
+    const FingerprintSet *set = ((const PcaPage *)context)->set;
     const Comparison pair = comparison_of(set, spot.column, nearest_on_plot(context, spot.column), set->group);
     settings_link_pair(link, &pair);
 }
@@ -53,40 +55,38 @@ static void describe_point(const void *context, Spot spot, Buffer *out) {
     buffer_format(out, "; nearest here is %s", run_of(pca, nearest_on_plot(pca, spot.column)));
 }
 
-static void add_loadings_text(Buffer *out, const ComponentStudy *study, const PrincipalComponent *component) {
+static void add_loadings_text(Buffer *out, const PcaPage *pca, const PrincipalComponent *component) {
     buffer_format(out, "\n\nPC%zu has a variance of %.4g, of %.4g in all. Its largest loadings:", component->number,
-                  component->variance, study->total);
+                  component->variance, pca->study.total);
     for (size_t i = 0; i < component->top_count; i++)
-        buffer_format(out, "\n%+.3f %s", component->loadings[component->top[i]],
-                      event_of(study->set, component->top[i]));
+        buffer_format(out, "\n%+.3f %s", component->loadings[component->top[i]], event_of(pca->set, component->top[i]));
 }
 
-static void add_formula(Buffer *out, const ComponentStudy *study) {
+static void add_formula(Buffer *out, const PcaPage *pca) {
     buffer_format(out, "score = sum over %zu events of loading x (rate - mean of %zu runs)%s",
-                  study->set->group.columns.count, study->set->prints.count,
-                  study->is_standardised ? " / standard deviation" : "");
+                  pca->set->group.columns.count, pca->set->prints.count,
+                  pca->is_standardised ? " / standard deviation" : "");
 }
 
 static void explain_point(const void *context, Spot spot, Buffer *out) {
     const PcaPage *pca = context;
     describe_point(context, spot, out);
     buffer_add(out, "\n\n");
-    add_formula(out, &pca->study);
-    add_loadings_text(out, &pca->study, pca->x);
+    add_formula(out, pca);
+    add_loadings_text(out, pca, pca->x);
     if (pca->y)
-        add_loadings_text(out, &pca->study, pca->y);
+        add_loadings_text(out, pca, pca->y);
 }
 
 static void explain_component(const void *context, Spot spot, Buffer *out) {
-    const ComponentStudy *study = &((const PcaPage *)context)->study;
-    add_formula(out, study);
-    add_loadings_text(out, study, &study->components.items[spot.row]);
+    const PcaPage *pca = context;
+    add_formula(out, pca);
+    add_loadings_text(out, pca, &pca->study.components.items[spot.row]);
 }
 
 static void describe_component(const void *context, Spot spot, Buffer *out) {
     const PcaPage *pca = context;
-    const Statistics scores =
-        statistics_moments(pca->study.components.items[spot.row].scores, pca->study.set->prints.count);
+    const Statistics scores = statistics_moments(pca->study.components.items[spot.row].scores, pca->set->prints.count);
     buffer_format(out, "PC%zu goes from %s (%.3g) to %s (%.3g)", spot.row + 1, run_of(pca, scores.lowest), scores.low,
                   run_of(pca, scores.highest), scores.high);
 }
@@ -115,7 +115,7 @@ static void add_plot(Page *page, const PcaPage *pca) {
     plot->y.title = axis_title(pca->y, &page->arena);
     plot->share = 0.7;
     const size_t series = plot_add_series(plot, &(PlotSeries){NULL, 'o', look_series(0)});
-    for (size_t row = 0; row < pca->study.set->prints.count; row++)
+    for (size_t row = 0; row < pca->set->prints.count; row++)
         plot_add_point(plot, series, score_of(pca->x, row), score_of(pca->y, row), run_of(pca, row));
     plot->block->context = pca;
     plot->block->link = open_neighbour;
@@ -140,7 +140,7 @@ static Table *add_components(Page *page, const PcaPage *pca) {
         {"variance", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, MEMBER(PrincipalComponent, variance)},
         {"share", "variance %", FORMAT_PERCENT, MEMBER(PrincipalComponent, share)},
         {"cumulative_share", "sum %", FORMAT_PERCENT, MEMBER(PrincipalComponent, cumulative_share)},
-        {"top_events", "top events, with their loadings", .get = top_events, .context = pca->study.set},
+        {"top_events", "top events, with their loadings", .get = top_events, .context = pca->set},
         {0},
     };
     Table *table = table_new(page, columns);
@@ -160,7 +160,7 @@ GETTER(number_at, size_t, cell_number(((const double *)column->context)[*item]))
 
 // A line for each run, or for each event, and a column for each component.
 static void add_numbers(Page *page, const PcaPage *pca, bool of_events) {
-    const FingerprintSet *set = pca->study.set;
+    const FingerprintSet *set = pca->set;
     Table *table = table_new_data(page, NULL);
     table_add_column(table, of_events ? &(Column){"event", .get = event_at, .context = set}
                                       : &(Column){"run", .get = run_at, .context = pca});
@@ -175,7 +175,7 @@ static void add_numbers(Page *page, const PcaPage *pca, bool of_events) {
 }
 
 static void state_finding(Page *page, const PcaPage *pca) {
-    const char *leader = event_of(pca->study.set, pca->x->top[0]);
+    const char *leader = event_of(pca->set, pca->x->top[0]);
     if (pca->y)
         page_finding(page, "PC%zu and PC%zu hold %.0f%% of the variance; %s weighs most in PC%zu.", pca->x->number,
                      pca->y->number, 100 * (pca->x->share + pca->y->share), leader, pca->x->number);
@@ -212,11 +212,11 @@ static bool build_pca(Build *build) {
     const size_t wanted = MAX_OF((size_t)options_number(build->options, "components"), MAX_OF(x, y) + 1);
     FingerprintSet *set = settings_load(build);
     PcaPage *pca = ARENA_NEW(build->arena, PcaPage, 1);
-    if (!set ||
-        !components_study(build->analysis, set, options_given(build->options, "standardise"), wanted, &pca->study))
+    *pca = (PcaPage){set, options_given(build->options, "standardise")};
+    if (!set || !components_study(build->analysis, set, pca->is_standardised, wanted, &pca->study))
         return false;
     settings_step_siblings(build->page, set);
-    wording_state_context(build->page, set, pca->study.is_standardised ? "standardised" : "centred");
+    wording_state_context(build->page, set, pca->is_standardised ? "standardised" : "centred");
     if (pca->study.components.count == 0) {
         page_finding(build->page, "There are no components: %s.", obstacle(set));
     } else {

@@ -1,10 +1,7 @@
 #include "analysis/studies/similarity/components.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-#include "analysis/maths/pca.h"
-#include "base/order.h"
 #include "base/task.h"
 #include "base/text.h"
 
@@ -52,39 +49,13 @@ static void keep_shared_events(const Analysis *analysis, FingerprintSet *set) {
         analysis_caveat(analysis, "Left out: %zu event%s that not every run has.", partial, text_plural(partial));
 }
 
-static double loading_size(const void *loadings, size_t column) {
-    return fabs(((const double *)loadings)[column]);
-}
-
-static void find_top(PrincipalComponent *component, size_t columns) {
-    size_t *order = order_new(columns);
-    order_by_number(order, columns, loading_size, component->loadings, true);
-    for (size_t i = 0; i < MIN_OF(columns, (size_t)COMPONENT_TOP_EVENTS); i++)
-        if (loading_size(component->loadings, order[i]) >= 1e-9)
-            component->top[component->top_count++] = order[i];
-    free(order);
-}
-
-bool components_study(const Analysis *analysis, FingerprintSet *set, bool standardises, size_t wanted,
-                      ComponentStudy *study) {
+bool components_study(const Analysis *analysis, FingerprintSet *set, bool standardises, size_t wanted, Pca *pca) {
     keep_commonest_kind(analysis, set);
     keep_shared_events(analysis, set);
-    const size_t count = set->prints.count, columns = set->group.columns.count;
+    const size_t count = set->prints.count;
     const double **rows = ARENA_NEW(analysis->arena, const double *, count);
     for (size_t i = 0; i < count; i++)
         rows[i] = set->prints.items[i].rates;
-    Pca pca;
-    if (!pca_compute(&(PcaRequest){rows, count, set->group.columns, standardises, wanted}, analysis->arena, &pca))
-        return task_check(analysis->error);
-    *study = (ComponentStudy){set, standardises, pca.total};
-    double sum = 0;
-    for (size_t k = 0; k < pca.count; k++) {
-        const double share = pca.variances[k] / pca.total;
-        sum += share;
-        PrincipalComponent component = {k + 1, pca.variances[k],           share,
-                                        sum,   pca.loadings + k * columns, pca.scores + k * count};
-        find_top(&component, columns);
-        ARENA_PUSH(analysis->arena, &study->components, component);
-    }
-    return true;
+    return pca_compute(&(PcaRequest){rows, count, set->group.columns, standardises, wanted}, analysis->arena, pca) ||
+           task_check(analysis->error);
 }
