@@ -1,6 +1,5 @@
 #include "base/arena.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -75,9 +74,7 @@ char *arena_text(Arena *arena, const char *text) {
 }
 
 char *arena_vformat(Arena *arena, const char *format, va_list arguments) {
-    char *formatted = NULL;
-    if (vasprintf(&formatted, format, arguments) < 0)
-        memory_exhausted();
+    char *formatted = memory_vformat(format, arguments);
     char *text = arena_text(arena, formatted);
     free(formatted);
     return text;

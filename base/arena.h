@@ -1,8 +1,6 @@
 // Memory that is freed all at once. A zeroed Arena is ready for use.
 #pragma once
 
-#include <stdarg.h>
-
 #include "base/memory.h"
 
 typedef struct ArenaChunk ArenaChunk;

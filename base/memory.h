@@ -1,6 +1,7 @@
 // Allocation that cannot fail at the call site, and growable lists.
 #pragma once
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -36,6 +37,7 @@ __attribute__((returns_nonnull)) void *memory_resize(void *memory, size_t count,
 __attribute__((returns_nonnull)) void *memory_grow(void *items, size_t count, size_t *capacity, size_t size);
 __attribute__((returns_nonnull)) char *memory_text(const char *text);
 __attribute__((returns_nonnull)) char *memory_format(const char *format, ...) PRINTF_LIKE(1);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *memory_vformat(const char *format, va_list arguments);
 _Noreturn void memory_exhausted(void);
 
 // A stable sort whose comparison takes a context.

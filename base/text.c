@@ -49,6 +49,15 @@ bool text_ends(const char *text, const char *suffix) {
     return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
 }
 
+size_t text_shared_start(const char *one, const char *other) {
+    size_t length = 0;
+    while (one[length] && one[length] == other[length])
+        length++;
+    while (length && (one[length] & 0xc0) == 0x80)
+        length--;
+    return length;
+}
+
 bool text_is_digits(const char *text) {
     return *text && !text[strspn(text, TEXT_DIGITS)];
 }
@@ -180,6 +189,12 @@ void text_add_printable(Buffer *out, const char *text) {
         const uint32_t codepoint = text_next(&text);
         buffer_add_codepoint(out, text_is_control(codepoint) ? '?' : codepoint);
     }
+}
+
+char *text_printable(const char *text, Arena *arena) {
+    Buffer printable = {0};
+    text_add_printable(&printable, text);
+    return buffer_into_arena(&printable, arena);
 }
 
 // Empties the outermost brackets of one kind; those of `operator<` and `operator()` belong to the name.

@@ -24,6 +24,8 @@ bool text_starts(const char *text, const char *prefix);
 bool text_starts_nocase(const char *text, const char *prefix);
 bool text_has_nocase(const char *text, const char *part);
 bool text_ends(const char *text, const char *suffix);
+// The bytes of the whole characters that both start with.
+size_t text_shared_start(const char *one, const char *other);
 // One or more, and nothing else.
 bool text_is_digits(const char *text);
 // Orders runs of digits by value, so that n2 comes before n10. Ignores case.
@@ -49,5 +51,6 @@ int text_width(const char *text);
 size_t text_wrap(const char *text, int width, const char **next);
 // Adds text with its control characters replaced, so that it is safe to print as one line.
 void text_add_printable(Buffer *out, const char *text);
+char *text_printable(const char *text, Arena *arena);
 // Folds a function's parameters, then its template arguments, then its outer scopes, until it fits.
 void text_add_folded_name(Buffer *out, const char *name, int width);

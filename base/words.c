@@ -1,6 +1,5 @@
 #include "base/words.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,12 +18,8 @@ void words_add(Words *words, const char *word) {
 void words_format(Words *words, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *word = NULL;
-    const int length = vasprintf(&word, format, arguments);
+    add_owned(words, memory_vformat(format, arguments));
     va_end(arguments);
-    if (length < 0)
-        memory_exhausted();
-    add_owned(words, word);
 }
 
 void words_add_all(Words *words, const Words *more) {

@@ -81,7 +81,7 @@ static bool choose_runs(Build *build, const View *view) {
     return true;
 }
 
-Build view_start(Store *store, Page *page, Error *error) {
+static Build start_build(Store *store, Page *page, Error *error) {
     Analysis *analysis = ARENA_NEW(&page->arena, Analysis, 1);
     *analysis = (Analysis){store, &page->arena, error, &page->notes};
     return (Build){store,          &page->route.options, .page = page, .arena = &page->arena,
@@ -90,7 +90,7 @@ Build view_start(Store *store, Page *page, Error *error) {
 
 static Page *build_page(Store *store, const Route *route, bool is_for_screen, Error *error) {
     Page *page = page_new(route);
-    Build build = view_start(store, page, error);
+    Build build = start_build(store, page, error);
     build.is_for_screen = is_for_screen;
     const View *view = route->view;
     const bool built = (view->subject == VIEW_OF_OPERANDS || choose_runs(&build, view)) && view->build(&build);
@@ -117,7 +117,7 @@ Page *view_build_preview(Store *store, const Route *route) {
         return NULL;
     Page *page = page_new(route);
     Error ignored = {0};
-    Build build = view_start(store, page, &ignored);
+    Build build = start_build(store, page, &ignored);
     build.runs = read_oldest_runs(store, build.arena, PREVIEW_RUNS + 1);
     const bool has_more = build.runs.count > PREVIEW_RUNS;
     build.runs.count -= has_more;

@@ -55,8 +55,6 @@ struct View {
 extern const View *const views[];
 
 const View *view_named(const char *name);
-// For filling that page. It has no runs yet.
-Build view_start(Store *store, Page *page, Error *error);
 // NULL on failure.
 Page *view_build(Store *store, const Route *route, Error *error);
 // The same for the explorer, whose page may lack data for CSV and JSON.

@@ -63,13 +63,11 @@ void command_say(const Invocation *invocation, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     Arena scratch = {0};
-    Buffer line = {0};
-    text_add_printable(&line, arena_vformat(&scratch, format, arguments));
+    const char *line = text_printable(arena_vformat(&scratch, format, arguments), &scratch);
     va_end(arguments);
     if (!invocation->in_tui)
         progress_clear();
-    fprintf(invocation->messages, "%s%s\n", invocation->in_tui ? "" : "perfkin: ", buffer_text(&line));
-    buffer_free(&line);
+    fprintf(invocation->messages, "%s%s\n", invocation->in_tui ? "" : "perfkin: ", line);
     arena_free(&scratch);
 }
 

@@ -1,4 +1,4 @@
-// A subcommand that does something, as opposed to a view. One file, one descriptor, one line in a registry.def.
+// A subcommand that does something, as opposed to a view. One file, one descriptor, one line in registry.def.
 // The TUI runs the same commands in the background, from `:` and from forms, so they print only through the invocation.
 #pragma once
 

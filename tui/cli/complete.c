@@ -24,11 +24,8 @@ typedef struct {
 } TypedLine;
 
 static void offer(const TypedLine *line, const char *word, const char *help) {
-    Buffer printable = {0};
-    text_add_printable(&printable, word);
-    if (text_starts(word, line->word) && text_equal(word, buffer_text(&printable)))
+    if (text_starts(word, line->word) && text_equal(word, text_printable(word, &line->invocation->arena)))
         fprintf(line->invocation->out, "%s\t%s\n", word, help ? help : "");
-    buffer_free(&printable);
 }
 
 static void offer_names(const TypedLine *line, bool with_commands) {

@@ -48,12 +48,12 @@ static void print_overview(FILE *out) {
           out);
 }
 
-static void print_topic(FILE *out, const char *name, const char *operands, const char *manual, const Options *options) {
+static void print_topic(FILE *out, const char *name, const char *operands, const char *manual, Options options) {
     fprintf(out, "usage: perfkin %s [OPTION...]%s%s\n\n", name, operands ? " " : "", operands ? operands : "");
     print_entry(out, 0, "", manual);
     fputs("\nOptions:\n", out);
     const Option *option = NULL;
-    for (size_t i = 0; (option = options_at(options, i)); i++) {
+    for (size_t i = 0; (option = options_at(&options, i)); i++) {
         Buffer synopsis = {0}, help = {0};
         options_add_synopsis(&synopsis, option);
         options_add_help(&help, option);
@@ -82,17 +82,14 @@ bool help_refuse_name(const char *name, Error *error) {
 bool help_print(const char *topic, FILE *out, Error *error) {
     const Command *command = topic ? command_named(topic) : NULL;
     const View *view = topic ? view_named(topic) : NULL;
-    if (command) {
-        const Options options = command_options(command);
-        print_topic(out, topic, command->operands, command->manual, &options);
-    } else if (view) {
-        const Options options = show_view_options(view);
-        print_topic(out, topic, view->operands ? view->operands : "[SCOPE...]", view->manual, &options);
-    } else if (topic) {
+    if (command)
+        print_topic(out, topic, command->operands, command->manual, command_options(command));
+    else if (view)
+        print_topic(out, topic, view->operands ? view->operands : "[SCOPE...]", view->manual, show_view_options(view));
+    else if (topic)
         return help_refuse_name(topic, error);
-    } else {
+    else
         print_overview(out);
-    }
     return true;
 }
 

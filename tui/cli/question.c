@@ -27,10 +27,8 @@ bool question_can_ask(const Invocation *invocation) {
 }
 
 bool question_ask(Invocation *invocation, Store *store, const PageQuestion *question, bool *is_answered, Error *error) {
-    Buffer text = {0};
     progress_clear();
-    text_add_printable(&text, question->text);
-    fprintf(invocation->messages, "%s\n", buffer_into_arena(&text, &invocation->arena));
+    fprintf(invocation->messages, "%s\n", text_printable(question->text, &invocation->arena));
     for (size_t i = 0; i < question->answer_count; i++)
         fprintf(invocation->messages, "  %c  %s\n", question->answers[i].letter, question->answers[i].text);
     for (*is_answered = false;;) {

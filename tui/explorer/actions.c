@@ -212,21 +212,6 @@ static void launch(Explorer *explorer, int key) {
     words_free(&words);
 }
 
-void actions_form_key(Explorer *explorer, int key) {
-    Words words = {0};
-    Error error = {0};
-    if (key == PRESS_ESCAPE || key == KEY_CONTROL('C'))
-        explorer->is_form_shown = false;
-    else if (form_is_launch(&explorer->form))
-        launch_key(explorer, key);
-    else if (key != PRESS_ENTER)
-        form_key(&explorer->form, key);
-    else if (form_words(&explorer->form, &words, &error))
-        invoke_command(explorer, &words, "", NULL);
-    explorer_check(explorer, &error);
-    words_free(&words);
-}
-
 static void compare(Explorer *explorer, int key) {
     const int64_t run = explorer_focused_run(explorer);
     if (key == 'b') {

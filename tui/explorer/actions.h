@@ -16,6 +16,5 @@ typedef struct {
 extern const Action actions[];
 
 void actions_key(Explorer *explorer, int key);
-void actions_form_key(Explorer *explorer, int key);
 // Builds the page again with one option changed.
 void actions_change_option(Explorer *explorer, const char *name, const char *value);

@@ -121,30 +121,6 @@ void browser_inherit(Browser *browser, const Browser *old) {
     browser_resize(browser, old->width, old->height);
 }
 
-Pane *browser_arrange(const Browser *browser, const Options *options) {
-    Pane *panes = memory_alloc(browser->pane_count, sizeof *panes);
-    for (size_t i = 0; i < browser->pane_count; i++)
-        panes[i] = pane_arranged(&browser->panes[i], options);
-    return panes;
-}
-
-void browser_swap_panes(Browser *browser, Pane *panes) {
-    for (size_t i = 0; i < browser->pane_count; i++) {
-        const Pane old = browser->panes[i];
-        browser->panes[i] = panes[i];
-        panes[i] = old;
-        if (old.block->widget->arrange)
-            old.block->widget->arrange(&browser->panes[i]);
-    }
-    browser_resize(browser, browser->width, browser->height);
-}
-
-void browser_free_panes(const Browser *browser, Pane *panes) {
-    for (size_t i = 0; i < browser->pane_count && panes; i++)
-        free(panes[i].ordered);
-    free(panes);
-}
-
 void browser_close(Browser *browser) {
     for (size_t i = 0; i < browser->pane_count; i++)
         pane_close(&browser->panes[i]);

@@ -16,11 +16,6 @@ typedef struct {
 void browser_open(Browser *browser, const Page *page, const Options *options, const Look *look);
 // Puts the cursor on what it was on in an older build of the page.
 void browser_inherit(Browser *browser, const Browser *old);
-// Copies of the panes, each from pane_arranged. Swapping shows them, and leaves the old ones to be freed in their
-// place.
-Pane *browser_arrange(const Browser *browser, const Options *options);
-void browser_swap_panes(Browser *browser, Pane *panes);
-void browser_free_panes(const Browser *browser, Pane *panes);
 void browser_resize(Browser *browser, int width, int height);
 void browser_close(Browser *browser);
 

@@ -7,6 +7,7 @@
 #include "base/task.h"
 #include "tui/explorer/actions.h"
 #include "tui/explorer/key.h"
+#include "tui/explorer/launch/launch.h"
 #include "tui/explorer/prompt.h"
 #include "tui/explorer/screen.h"
 #include "tui/explorer/tasks/load.h"
@@ -21,13 +22,12 @@ PageFrame *explorer_frame(const Explorer *explorer) {
 void explorer_say(Explorer *explorer, Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    Arena scratch = {0};
-    const char *message = arena_vformat(&scratch, format, arguments);
+    char *message = memory_vformat(format, arguments);
     va_end(arguments);
     buffer_truncate(&explorer->status, 0);
     buffer_add(&explorer->status, message);
     explorer->status_style = style;
-    arena_free(&scratch);
+    free(message);
 }
 
 bool explorer_check(Explorer *explorer, const Error *error) {
@@ -125,7 +125,7 @@ static void handle_key(Explorer *explorer, int key) {
     if (explorer->prompt.kind)
         prompt_key(explorer, key);
     else if (explorer->is_form_shown)
-        actions_form_key(explorer, key);
+        launch_key(explorer, key);
     else
         actions_key(explorer, key);
 }

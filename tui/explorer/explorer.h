@@ -5,7 +5,6 @@
 
 #include "tui/explorer/browser.h"
 #include "tui/explorer/launch/form.h"
-#include "tui/explorer/launch/launch_facts.h"
 #include "tui/explorer/tasks/queue.h"
 
 enum { EXPLORER_POLL_S = 1 };

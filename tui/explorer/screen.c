@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "tui/explorer/key.h"
-#include "tui/explorer/launch/form_paint.h"
 #include "tui/explorer/text_pages.h"
 #include "views/view.h"
 

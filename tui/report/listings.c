@@ -25,7 +25,7 @@ static void add_command(Buffer *out, const char *variables, const Words *words) 
 static void add_listing(Report *report, const char *purpose, Buffer *commands) {
     if (commands->length)
         ARENA_PUSH(report->arena, &report->document.listings,
-                   (Listing){purpose, buffer_into_arena(commands, report->arena)});
+                   (CommandListing){purpose, buffer_into_arena(commands, report->arena)});
 }
 
 static const char *attribute_of(const Report *report, const Run *run, const char *key) {

@@ -265,7 +265,7 @@ static void name_document(Report *report) {
                      text_plural(report->runs.count), date_text(time(NULL), DATE_UTC).text);
 }
 
-bool report_gather(Report *report, const Words *wanted) {
+bool report_gather(Report *report, const Options *options) {
     const RunList *runs = &report->runs;
     report->caveats = page_new(NULL);
     name_document(report);
@@ -275,9 +275,10 @@ bool report_gather(Report *report, const Words *wanted) {
     if (ok)
         add_platform(report, report->document.pages.items[report->document.pages.count - 1]);
     add_caveats(report);
-    for (size_t i = 0; ok && i < wanted->count; i++)
-        ok = add_wanted(report, wanted->items[i]);
-    return ok && (wanted->count || add_relevant(report, findings)) && store_check(report->store, report->error);
+    for (size_t i = 0; ok && options_item(options, "view", i); i++)
+        ok = add_wanted(report, options_item(options, "view", i));
+    return ok && (options_given(options, "view") || add_relevant(report, findings)) &&
+           store_check(report->store, report->error);
 }
 
 void report_free(Report *report) {

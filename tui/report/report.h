@@ -14,8 +14,8 @@ typedef struct {
     Names shown; // what tells each page from the others
 } Report;
 
-// `wanted` holds views, each perhaps with options and a scope. Without any, the findings and the runs' data choose.
-bool report_gather(Report *report, const Words *wanted);
+// Each --view of the options may have its own options and scope. Without any, the findings and the runs' data choose.
+bool report_gather(Report *report, const Options *options);
 void report_free(Report *report);
 // Adds the runs' ids, with ranges for those that follow each other.
 void report_add_ids(Words *scope, const Run *runs, size_t count);

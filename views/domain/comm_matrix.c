@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "views/domain/comm.h"
-#include "views/widgets/matrix_sizes.h"
+#include "views/widgets/matrix.h"
 
 enum { LEAST_SPAN = 8, NUMBERED_SIDE = 10 };
 

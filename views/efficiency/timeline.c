@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "store/datasets/replay.h"
 #include "views/view.h"
-#include "views/widgets/matrix_sizes.h"
+#include "views/widgets/matrix.h"
 #include "views/widgets/widget.h"
 
 // Shares of a cell from which waiting shows, and from which it fills the cell.

@@ -115,19 +115,6 @@ static void row_text(const Pane *pane, size_t row, Buffer *out) {
     buffer_format(out, "%s %s", tree->leaves[row].cluster, tree->leaves[row].label);
 }
 
-static void export_pane(const Pane *pane, Export *export) {
-    const Branches *tree = pane->block->content;
-    const char *const names[] = {"cluster", "run", "joins", tree->unit};
-    export_header(export, names, (const bool[]){true, true, true, false}, COUNT_OF(names));
-    for (size_t i = 0; i < tree->count; i++) {
-        const BranchesLeaf *leaf = &tree->leaves[i];
-        export_row(export, (const Cell[]){{.text = leaf->cluster},
-                                          {.text = leaf->label},
-                                          {.text = i ? tree->leaves[leaf->joins].label : ""},
-                                          {i ? leaf->height : NAN}});
-    }
-}
-
 static void add_legend(const Pane *pane, Legend *legend) {
     const Branches *tree = pane->block->content;
     const BranchesState *state = pane->state;
@@ -150,7 +137,6 @@ static const Widget branches_widget = {
     .paint_head = paint_head,
     .paint_row = paint_row,
     .row_text = row_text,
-    .export = export_pane,
     .legend = add_legend,
     .row_key = row_key,
     .row_run = row_run,

@@ -13,13 +13,13 @@ typedef struct {
     const char *start;
     size_t length;
     Style style;
-} ListLine;
+} FindingLine;
 
 typedef struct {
-    LIST(ListLine) lines;
+    LIST(FindingLine) lines;
     LIST(size_t) owners; // the finding of each line
     int width;
-} ListState;
+} FindingListState;
 
 static const FindingList *findings_of(const Pane *pane) {
     return pane->block->content;
@@ -30,15 +30,16 @@ static bool is_kept(const Pane *pane, const ListedFinding *finding) {
 }
 
 static void open_pane(Pane *pane) {
-    pane->state = ARENA_NEW(&pane->arena, ListState, 1);
+    pane->state = ARENA_NEW(&pane->arena, FindingListState, 1);
+    pane->shape = SHAPE_TEXT;
 }
 
 static void add_paragraph(Pane *pane, size_t owner, const char *text, Style style) {
-    ListState *state = pane->state;
+    FindingListState *state = pane->state;
     do {
         const char *start = text;
         const size_t length = text_wrap(start, MIN_OF(pane->width - pane->left - INDENT, WIDEST_LINE), &text);
-        ARENA_PUSH(&pane->arena, &state->lines, (ListLine){start, length, style});
+        ARENA_PUSH(&pane->arena, &state->lines, (FindingLine){start, length, style});
         ARENA_PUSH(&pane->arena, &state->owners, owner);
     } while (*text);
 }
@@ -48,7 +49,7 @@ static bool starts_finding(const Pane *pane, size_t row) {
 }
 
 static void wrap(Pane *pane) {
-    ListState *state = pane->state;
+    FindingListState *state = pane->state;
     const size_t held = pane->row < pane->row_count ? pane->order[pane->row] : 0;
     state->width = pane->width;
     state->lines.count = state->owners.count = 0;
@@ -77,12 +78,12 @@ static void arrange(Pane *pane) {
 }
 
 static void layout(Pane *pane) {
-    if (((const ListState *)pane->state)->width != pane->width)
+    if (((const FindingListState *)pane->state)->width != pane->width)
         wrap(pane);
 }
 
 static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t row) {
-    const ListLine *line = &((const ListState *)pane->state)->lines.items[row];
+    const FindingLine *line = &((const FindingListState *)pane->state)->lines.items[row];
     char *text = memory_format("%.*s", (int)line->length, line->start);
     if (starts_finding(pane, row))
         canvas_text(canvas, pane->left, y, INDENT, number_fixed((double)pane->order[row] + 1, 0).text, ROLE_HEADING);
@@ -130,11 +131,6 @@ static void export_pane(const Pane *pane, Export *export) {
     }
 }
 
-static Shape shape(const Pane *pane) {
-    (void)pane;
-    return SHAPE_TEXT;
-}
-
 static const Widget list_widget = {
     .open = open_pane,
     .arrange = arrange,
@@ -142,7 +138,6 @@ static const Widget list_widget = {
     .paint_row = paint_row,
     .row_text = row_text,
     .export = export_pane,
-    .shape = shape,
     .row_key = row_key,
     .row_run = row_run,
     .stride = stride,

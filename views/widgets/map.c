@@ -88,7 +88,7 @@ static void layout(Pane *pane) {
 }
 
 static int frame_left(const MapState *state, size_t frame) {
-    return state->left + (int)frame * (state->raster.across.extent + state->raster.gap);
+    return state->left + (int)frame * (state->raster.across.extent + MAP_FRAME_GAP);
 }
 
 static void paint_head(const Pane *pane, Canvas *canvas, int y) {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { CELL_WIDEST = 24, CELL_TALLEST = 8, CELL_WIDE_ENOUGH = 12, FRAME_GAP = 2, LINE_TALLEST = 5, TALLEST = 48 };
+enum { CELL_WIDEST = 24, CELL_TALLEST = 8, CELL_WIDE_ENOUGH = 12, LINE_TALLEST = 5, TALLEST = 48 };
 enum { STRIP_FEWEST = 3, STRIP_MOST = 9, STRIP_FRAME_LEAST = 12, STRIP_FRAME_ENOUGH = 24 };
 
 static int size_of(const MapAxis *axis) {
@@ -114,14 +114,14 @@ static void turn_over(MapRuler *ruler) {
 }
 
 MapRaster map_raster(const TileMap *map, int width, int height, Arena *arena) {
-    MapRaster raster = {.gap = FRAME_GAP};
+    MapRaster raster = {0};
     int count = (int)map->panels.count;
     if (map->is_strip) {
         const int wanted = (int)fmin(fmax(3.0 * size_of(&map->across), STRIP_FRAME_LEAST), STRIP_FRAME_ENOUGH);
-        const int fitting = (width + FRAME_GAP) / (wanted + FRAME_GAP);
+        const int fitting = (width + MAP_FRAME_GAP) / (wanted + MAP_FRAME_GAP);
         count = MIN_OF(count, CLAMP(fitting, STRIP_FEWEST, STRIP_MOST));
     }
-    rule(map, MAX_OF((width + FRAME_GAP) / count - FRAME_GAP, 1), CLAMP(height, 1, TALLEST), &raster, arena);
+    rule(map, MAX_OF((width + MAP_FRAME_GAP) / count - MAP_FRAME_GAP, 1), CLAMP(height, 1, TALLEST), &raster, arena);
     for (size_t i = 0; i < (size_t)count; i++) {
         const size_t index = i * (map->panels.count - 1) / (size_t)MAX_OF(count - 1, 1);
         MapCell *cells = fill_cells(map, &map->panels.items[index], &raster, arena);

@@ -3,6 +3,8 @@
 
 #include "views/widgets/map.h"
 
+enum { MAP_FRAME_GAP = 2 };
+
 typedef struct {
     int first, end; // intervals
     int at, extent; // characters
@@ -28,7 +30,6 @@ typedef struct {
 typedef struct {
     MapRuler across, down;
     LIST(MapFrame) frames;
-    int gap; // between frames
     bool is_binned, has_unknown, has_marked;
 } MapRaster;
 

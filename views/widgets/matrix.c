@@ -7,11 +7,12 @@
 #include "base/hash.h"
 #include "base/text.h"
 #include "views/widgets/paint/label.h"
-#include "views/widgets/widget.h"
+#include "views/widgets/paint/pane.h"
 
 enum {
     LABEL_LEAST = 10,
     LABEL_MOST = 32,
+    LABEL_ROOM = 12, // that a resolution must leave
     CELL_MOST = 10,
     DENSE_CELL_MOST = 6,
     SPARSE_CELL_MOST = 4,
@@ -43,6 +44,7 @@ static NumberText value_text(const Matrix *matrix, double value) {
 static void open_pane(Pane *pane) {
     const Matrix *matrix = pane->block->content;
     MatrixState *state = pane->state = ARENA_NEW(&pane->arena, MatrixState, 1);
+    pane->shape = matrix->is_dense ? SHAPE_DRAWING : SHAPE_LIST;
     state->index_width = matrix->is_square ? text_width(number_fixed((double)matrix->row_count, 0).text) + 1 : 0;
     state->label_natural = MAX_OF(widest_label(matrix->row_labels, matrix->row_count), text_width(matrix->corner));
     state->title_natural = widest_label(matrix->column_labels, matrix->column_count);
@@ -63,7 +65,35 @@ static size_t *order_rows(const Pane *pane, size_t *count) {
     return order;
 }
 
+static size_t same_place(size_t column, size_t old_count, size_t new_count) {
+    return (2 * column + 1) * new_count / (2 * MAX_OF(old_count, 1U));
+}
+
+static bool fits(const Pane *pane, const Matrix *size) {
+    return (long)size->column_count <= pane->width - pane->left - LABEL_ROOM &&
+           (size->row_count == size->sizes[0]->row_count || (long)size->row_count < pane->room);
+}
+
+static void choose_size(Pane *pane) {
+    const Matrix *old = pane->block->content, *best = old;
+    for (size_t i = 0; i < old->size_count; i++)
+        if (i == 0 || fits(pane, old->sizes[i]))
+            best = old->sizes[i];
+    if (best == old)
+        return;
+    const bool is_at_start =
+        best->row_count != old->row_count && pane->row == old->start_row && pane->column == old->start_column;
+    const size_t row = same_place(pane->row, old->row_count, best->row_count);
+    const size_t column = same_place(pane->column, pane->column_count, best->column_count);
+    pane->block = best->block;
+    open_pane(pane);
+    pane_arrange(pane);
+    pane->row = is_at_start ? best->start_row : row;
+    pane->column = is_at_start ? best->start_column : column;
+}
+
 static void layout(Pane *pane) {
+    choose_size(pane);
     const Matrix *matrix = pane->block->content;
     MatrixState *state = pane->state;
     const int room = pane->width - pane->left - state->index_width - 1;
@@ -219,10 +249,6 @@ static void add_legend(const Pane *pane, Legend *legend) {
     }
 }
 
-static Shape shape(const Pane *pane) {
-    return ((const Matrix *)pane->block->content)->is_dense ? SHAPE_DRAWING : SHAPE_LIST;
-}
-
 static uint64_t row_key(const Pane *pane, size_t row) {
     const Matrix *matrix = pane->block->content;
     return matrix->row_keys ? matrix->row_keys[pane->order[row]] : hash_of_text(matrix->row_labels[pane->order[row]]);
@@ -233,9 +259,18 @@ static int64_t row_run(const Pane *pane, size_t row) {
     return matrix->row_runs ? matrix->row_runs[pane->order[row]] : 0;
 }
 
-// The cursor stays with its column's label, wherever the new page puts it.
 static void inherit(Pane *pane, const Pane *old) {
     const Matrix *matrix = pane->block->content, *old_matrix = old->block->content;
+    // The new pane takes the old one's size, and so its resolution, before the cursor is put back.
+    if (matrix->sizes) {
+        pane->width = old->width;
+        pane->room = old->room;
+        layout(pane);
+        pane->row = old->row;
+        pane->column = same_place(old->column, old->column_count, pane->column_count);
+        return;
+    }
+    // The cursor stays with its column's label, wherever the new page puts it.
     for (size_t i = 0; i < matrix->column_count && old->column < old_matrix->column_count && !matrix->is_dense; i++)
         if (text_equal(matrix->column_labels[i], old_matrix->column_labels[old->column]))
             pane->column = i;
@@ -250,7 +285,6 @@ static const Widget matrix_widget = {
     .row_text = row_text,
     .export = export_pane,
     .legend = add_legend,
-    .shape = shape,
     .row_key = row_key,
     .row_run = row_run,
     .inherit = inherit,
@@ -262,4 +296,12 @@ Matrix *matrix_new(Page *page) {
     matrix->corner = "";
     matrix->format = FORMAT_INTEGER;
     return matrix;
+}
+
+void matrix_sizes_join(Page *page, Matrix *const *sizes, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        sizes[i]->sizes = sizes;
+        sizes[i]->size_count = count;
+    }
+    page->blocks.count -= count - 1;
 }

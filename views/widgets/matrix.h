@@ -15,7 +15,7 @@ typedef struct {
 // Writes `count` values of one row, from `first_column` on. NaN is unknown. It runs on the UI thread.
 typedef void MatrixFill(const void *context, size_t row, size_t first_column, size_t count, double *values);
 
-typedef struct {
+typedef struct Matrix {
     Block *block; // its context goes to `fill` too
     size_t row_count, column_count;
     const char *corner; // names the row labels' column, in exports too
@@ -36,6 +36,12 @@ typedef struct {
     bool is_sparse;
     NumberText (*shorten)(double value); // optional: writes a cell's number in place of `format`
     size_t start_row, start_column;      // the cursor at first
+    struct Matrix *const *sizes;         // from matrix_sizes_join
+    size_t size_count;
 } Matrix;
 
 Matrix *matrix_new(Page *page);
+// Makes the page's last blocks into one: a dense matrix in several resolutions, with the fewest columns first. A pane
+// shows the finest that fits its width, and its height too if they differ in their rows. The array must live as long as
+// the page.
+void matrix_sizes_join(Page *page, Matrix *const *sizes, size_t count);

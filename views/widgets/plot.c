@@ -209,29 +209,14 @@ static void paint_row(const Pane *pane, Canvas *canvas, int y, size_t row) {
     }
 }
 
-static const char *name_of(const Plot *plot, const PlotPoint *point) {
-    const char *name = point->label ? point->label : plot->series.items[point->series].name;
-    return name ? name : "";
-}
-
 static void row_text(const Pane *pane, size_t row, Buffer *out) {
     (void)row;
     const Plot *plot = pane->block->content;
     const PlotPoint *point = &plot->points.items[cursor_column(pane)];
-    buffer_format(out, "%s: %s %s, %s %s", name_of(plot, point), plot->x.title,
+    const char *name = point->label ? point->label : plot->series.items[point->series].name;
+    buffer_format(out, "%s: %s %s, %s %s", name ? name : "", plot->x.title,
                   cell_format(plot->x.format, point->x, 2).text, plot->y.title,
                   cell_format(plot->y.format, point->y, 2).text);
-}
-
-static void export_pane(const Pane *pane, Export *export) {
-    const Plot *plot = pane->block->content;
-    const PlotState *state = pane->state;
-    static const char *const names[] = {"point", "x", "y"};
-    export_header(export, names, (const bool[]){true, false, false}, COUNT_OF(names));
-    for (size_t i = 0; i < state->stops.count; i++) {
-        const PlotPoint *point = &plot->points.items[state->stops.items[i]];
-        export_row(export, (const Cell[]){{.text = name_of(plot, point)}, {point->x}, {point->y}});
-    }
 }
 
 static void add_legend(const Pane *pane, Legend *legend) {
@@ -250,7 +235,6 @@ static const Widget plot_widget = {
     .paint_head = paint_head,
     .paint_row = paint_row,
     .row_text = row_text,
-    .export = export_pane,
     .legend = add_legend,
     .cursor_column = cursor_column,
 };

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const char *title;
-    Format format; // of the ticks and the exported values; FORMAT_PERCENT takes fractions
+    Format format; // of the ticks and the point under the cursor; FORMAT_PERCENT takes fractions
     bool is_log;
     double low, high;     // the axis covers at least these; NaN, as at first, to go by the points alone
     LIST(PlotTick) ticks; // round numbers, unless given

@@ -18,6 +18,7 @@ typedef struct {
 
 static void open_pane(Pane *pane) {
     pane->state = ARENA_NEW(&pane->arena, ProseState, 1);
+    pane->shape = SHAPE_TEXT;
     pane->row = ((const Prose *)pane->block->content)->follows_end ? SIZE_MAX : 0;
 }
 

@@ -26,6 +26,7 @@ static size_t *find_parents(const Table *table, Arena *arena) {
 static void open_pane(Pane *pane) {
     const Table *table = pane->block->content;
     TableState *state = pane->state = ARENA_NEW(&pane->arena, TableState, 1);
+    pane->shape = table->is_fixed ? SHAPE_GRID : SHAPE_LIST;
     state->table = table;
     state->folded = ARENA_NEW(&pane->arena, bool, table->rows.count);
     state->sorted = ARENA_NEW(&pane->arena, size_t, table->rows.count);
@@ -260,10 +261,6 @@ static void add_legend(const Pane *pane, Legend *legend) {
         ARENA_PUSH(&legend->arena, &legend->items, table->legend.items[i]);
 }
 
-static Shape shape(const Pane *pane) {
-    return ((const Table *)pane->block->content)->is_fixed ? SHAPE_GRID : SHAPE_LIST;
-}
-
 static uint64_t row_key(const Pane *pane, size_t row) {
     return row_at(pane, row)->key;
 }
@@ -293,7 +290,6 @@ const Widget table_widget = {
     .export = export_pane,
     .legend = add_legend,
     .row_has = row_has,
-    .shape = shape,
     .row_key = row_key,
     .row_run = row_run,
     .cursor_column = cursor_column,

@@ -6,6 +6,14 @@
 #include "views/widgets/paint/canvas.h"
 #include "views/widgets/print/export.h"
 
+// How a printed page shows a block.
+typedef enum {
+    SHAPE_DRAWING, // as it is painted
+    SHAPE_TEXT,    // as a table of what it exports, which is never cut
+    SHAPE_GRID,    // as such a table, cut only if it is very long
+    SHAPE_LIST,    // as such a table, whose first rows can stand for the whole
+} Shape;
+
 // Where the user last put a cell cursor. A smaller size may lack that cell, and a larger one brings it back.
 typedef struct {
     int width, room; // no width for none
@@ -30,6 +38,7 @@ typedef struct {
     PaneAnchor anchor;
 
     // Set by the widget.
+    Shape shape;
     int head_lines;
     size_t row_count;
     size_t column_count, end_column; // of the columns that scroll; those before the end are visible
@@ -42,14 +51,6 @@ typedef struct {
     Arena arena;
     LIST(LegendItem) items;
 } Legend;
-
-// How a printed page shows a block.
-typedef enum {
-    SHAPE_DRAWING, // as it is painted
-    SHAPE_TEXT,    // as a table of what it exports, which is never cut
-    SHAPE_GRID,    // as such a table, cut only if it is very long
-    SHAPE_LIST,    // as such a table, whose first rows can stand for the whole
-} Shape;
 
 struct Widget {
     bool is_prose; // it has no cursor, and scrolls instead
@@ -66,14 +67,13 @@ struct Widget {
     void (*paint_row)(const Pane *pane, Canvas *canvas, int y, size_t row);
     // The text that a search looks at.
     void (*row_text)(const Pane *pane, size_t row, Buffer *out);
+    // Optional for a drawing, whose page then names another block as its data.
     void (*export)(const Pane *pane, Export *export);
 
     // The rest is optional. Rows are numbered as shown.
     void (*legend)(const Pane *pane, Legend *legend);
     // Whether a search finds the row, where that is quicker to tell than by its row_text.
     bool (*row_has)(const Pane *pane, size_t row, const char *part);
-    // A drawing, unless this says otherwise.
-    Shape (*shape)(const Pane *pane);
     // What the cursor holds on to when the page is rebuilt; by default the row's number in the view.
     uint64_t (*row_key)(const Pane *pane, size_t row);
     // The run that a row stands for, or 0.

@@ -13,12 +13,8 @@ enum { SHOWN_BEFORE_ASKING = 10 };
 
 static void list_runs(FILE *out, const RunList *runs, size_t limit, Arena *arena) {
     run_label_all(runs->items, runs->count, arena);
-    for (size_t i = 0; i < MIN_OF(runs->count, limit); i++) {
-        Buffer label = {0};
-        text_add_printable(&label, runs->items[i].label);
-        fprintf(out, "%6" PRId64 "  %s\n", runs->items[i].id, buffer_text(&label));
-        buffer_free(&label);
-    }
+    for (size_t i = 0; i < MIN_OF(runs->count, limit); i++)
+        fprintf(out, "%6" PRId64 "  %s\n", runs->items[i].id, text_printable(runs->items[i].label, arena));
     if (runs->count > limit)
         fprintf(out, "        and %zu more\n", runs->count - limit);
 }

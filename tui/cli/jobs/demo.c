@@ -148,9 +148,7 @@ static bool open_tui(const Invocation *invocation, const Words *environment, Err
     Words command = {0};
     spawn_add_perfkin(&command, invocation->store_directory);
     Options look = {.tables = {look_options}};
-    for (const Option *option = look_options; option->name; option++)
-        if (options_given(invocation->options, option->name))
-            options_set(&look, option->name, options_text(invocation->options, option->name), error);
+    options_take(&look, invocation->options);
     options_to_words(&look, &command);
     options_free(&look);
     execve(command.items[0], command.items, environment->items);

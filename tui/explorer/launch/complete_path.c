@@ -50,17 +50,6 @@ static void sort_uniquely(Words *matches) {
     *matches = unique;
 }
 
-// In whole characters. The matches are sorted, so the first and the last differ soonest.
-static int shared_length(const Words *matches) {
-    const char *first = matches->items[0], *last = matches->items[matches->count - 1];
-    int length = 0;
-    while (first[length] && first[length] == last[length])
-        length++;
-    while (length && (first[length] & 0xc0) == 0x80)
-        length--;
-    return length;
-}
-
 const char *complete_path_home(const char *path, Arena *arena) {
     const char *home = getenv("HOME");
     return home && path[0] == '~' && (!path[1] || path[1] == '/') ? arena_format(arena, "%s%s", home, path + 1) : path;
@@ -89,7 +78,9 @@ void complete_path(PathCompletion *completion, const char *directory) {
     if (matches->count) {
         sort_uniquely(matches);
         buffer_truncate(&completion->word, (size_t)(path - word));
-        buffer_format(&completion->word, "%s%.*s", parent, shared_length(matches), matches->items[0]);
+        // They are sorted, so the first and the last differ soonest.
+        const size_t shared = text_shared_start(matches->items[0], matches->items[matches->count - 1]);
+        buffer_format(&completion->word, "%s%.*s", parent, (int)shared, matches->items[0]);
     }
     arena_free(&arena);
 }

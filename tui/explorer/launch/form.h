@@ -3,6 +3,7 @@
 
 #include "tui/cli/command.h"
 #include "tui/explorer/editor.h"
+#include "tui/explorer/launch/launch_facts.h"
 
 typedef enum { FORM_COMMON, FORM_SLURM, FORM_MORE } FormGroup;
 
@@ -39,3 +40,5 @@ void form_set(Form *form, const char *name, const char *text);
 void form_key(Form *form, int key);
 // The command line, whose first word is the command. On failure `words` may hold a part of it.
 bool form_words(const Form *form, Words *words, Error *error);
+// Returns the text cursor's place through x and y.
+void form_paint(const Form *form, const LaunchFacts *facts, Canvas *canvas, int *x, int *y);

@@ -1,9 +1,9 @@
-#include "tui/explorer/launch/form_paint.h"
-
+// A form on screen: its fields, which scroll, then the focused one's help, the exact command and a launch's cost.
 #include <stdlib.h>
 
 #include "base/text.h"
 #include "tui/explorer/launch/estimate.h"
+#include "tui/explorer/launch/form.h"
 
 enum { MARGIN = 2, LABEL_WIDTH = 16, FIELD_MOST = 110, HELP_LINES = 2, COMMAND_LEAST = 2 };
 
@@ -12,11 +12,6 @@ typedef struct {
     const FormField *field;
     bool is_heading;
 } FormLine;
-
-typedef struct {
-    Buffer command, cost; // the command, or else what is wrong
-    bool is_valid, needs_consent;
-} FormOutcome;
 
 static const char *empty_hint(const Form *form, const LaunchFacts *facts, const Option *option) {
     if (!option)
@@ -74,31 +69,18 @@ static void add_help(const Form *form, Buffer *out) {
     }
 }
 
-static FormOutcome work_out(const Form *form, const LaunchFacts *facts) {
-    FormOutcome outcome = {0};
-    Words words = {0};
-    Error error = {0};
-    Estimate estimate = {0};
-    outcome.is_valid = form_words(form, &words, &error) &&
-                       (!form_is_launch(form) || estimate_launch(&words, facts, &estimate, &error));
+static void add_command(const Form *form, const Words *words, Buffer *out) {
     const char *directory = form_text(form, "directory");
-    buffer_add(&outcome.command, outcome.is_valid ? "$ " : error.message);
-    if (outcome.is_valid && *directory) {
+    buffer_add(out, "$ ");
+    if (*directory) {
         const int home = text_starts(directory, "~/") ? 2 : text_equal(directory, "~");
-        buffer_format(&outcome.command, "cd %.*s", home, directory);
+        buffer_format(out, "cd %.*s", home, directory);
         if (directory[home])
-            words_quote(&outcome.command, directory + home);
-        buffer_add(&outcome.command, " && ");
+            words_quote(out, directory + home);
+        buffer_add(out, " && ");
     }
-    if (outcome.is_valid) {
-        buffer_add(&outcome.command, "perfkin ");
-        words_join(&outcome.command, &words);
-    }
-    if (outcome.is_valid && form_is_launch(form))
-        estimate_describe(&estimate, &outcome.cost);
-    outcome.needs_consent = estimate.needs_consent;
-    words_free(&words);
-    return outcome;
+    buffer_add(out, "perfkin ");
+    words_join(out, words);
 }
 
 // Paints from line 1, in at most `room` lines and one more about the rest. Returns the lines used.
@@ -142,22 +124,33 @@ static int paint_fields(const Form *form, const LaunchFacts *facts, Canvas *canv
 }
 
 void form_paint(const Form *form, const LaunchFacts *facts, Canvas *canvas, int *x, int *y) {
-    FormOutcome outcome = work_out(form, facts);
-    const int wanted = canvas_paragraph_height(buffer_text(&outcome.command), canvas->width - MARGIN);
+    Words words = {0};
+    Error error = {0};
+    Estimate estimate = {0};
+    Buffer command = {0}, cost = {0}, help = {0};
+    const bool is_valid = form_words(form, &words, &error) &&
+                          (!form_is_launch(form) || estimate_launch(&words, facts, &estimate, &error));
+    if (is_valid)
+        add_command(form, &words, &command);
+    else
+        buffer_add(&command, error.message);
+    if (is_valid && form_is_launch(form))
+        estimate_describe(&estimate, &cost);
+    words_free(&words);
+    const int wanted = canvas_paragraph_height(buffer_text(&command), canvas->width - MARGIN);
     const int command_lines = MAX_OF(MIN_OF(wanted, canvas->height / 3), COMMAND_LEAST);
     const int foot = HELP_LINES + command_lines + form_is_launch(form);
     if (form_is_launch(form))
         paint_modes(form, canvas);
     int line = 1 + paint_fields(form, facts, canvas, MAX_OF(canvas->height - foot - 3, 1), x, y);
-    Buffer help = {0};
     add_help(form, &help);
     canvas_paragraph(canvas, MARGIN, line, HELP_LINES, buffer_text(&help), ROLE_DIM);
     line += HELP_LINES + 1;
-    line += canvas_paragraph(canvas, MARGIN, line, command_lines, buffer_text(&outcome.command),
-                             outcome.is_valid ? ROLE_STRONG : ROLE_WARNING);
-    canvas_text(canvas, MARGIN, line, canvas->width - MARGIN, buffer_text(&outcome.cost),
-                outcome.needs_consent ? ROLE_WARNING : ROLE_ACCENT);
+    line += canvas_paragraph(canvas, MARGIN, line, command_lines, buffer_text(&command),
+                             is_valid ? ROLE_STRONG : ROLE_WARNING);
+    canvas_text(canvas, MARGIN, line, canvas->width - MARGIN, buffer_text(&cost),
+                estimate.needs_consent ? ROLE_WARNING : ROLE_ACCENT);
     buffer_free(&help);
-    buffer_free(&outcome.command);
-    buffer_free(&outcome.cost);
+    buffer_free(&command);
+    buffer_free(&cost);
 }

@@ -179,8 +179,9 @@ static void start(Explorer *explorer) {
     static const char question[] = "This looks like a login node, which others share. Run it here, without Slurm?";
     Words words = {0};
     Error error = {0};
-    Estimate estimate;
-    if (form_words(&explorer->form, &words, &error) && estimate_launch(&words, &explorer->facts, &estimate, &error))
+    Estimate estimate = {0};
+    if (form_words(&explorer->form, &words, &error) &&
+        (!form_is_launch(&explorer->form) || estimate_launch(&words, &explorer->facts, &estimate, &error)))
         invoke_command(explorer, &words, form_text(&explorer->form, "directory"),
                        estimate.needs_consent ? question : NULL);
     else
@@ -189,8 +190,12 @@ static void start(Explorer *explorer) {
 }
 
 void launch_key(Explorer *explorer, int key) {
-    if (key == PRESS_ENTER)
+    if (key == PRESS_ESCAPE || key == KEY_CONTROL('C'))
+        explorer->is_form_shown = false;
+    else if (key == PRESS_ENTER)
         start(explorer);
+    else if (!form_is_launch(&explorer->form))
+        form_key(&explorer->form, key);
     else if (key == PRESS_TAB)
         complete(explorer);
     else if (key == PRESS_PAGE_UP || key == PRESS_PAGE_DOWN)

@@ -1,4 +1,5 @@
-// The launch form's own keys: earlier launches, completion, and the question before heavy work.
+// The keys of a form, and those that the launch form adds: earlier launches, completion, and the question before heavy
+// work.
 #pragma once
 
 #include "tui/explorer/explorer.h"

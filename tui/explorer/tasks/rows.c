@@ -7,13 +7,16 @@ typedef struct {
     PageFrame *frame;
     Options options; // the frame's, with the new sorting or filter
     bool has_folded, has_unfolded;
-    Pane *panes; // the result
+    Pane *panes; // the result: copies of the browser's, which share all but `ordered` with them
 } ArrangeTask;
 
 static void arrange(void *task, WatchedStore *store) {
     (void)store;
     ArrangeTask *arranging = task;
-    arranging->panes = browser_arrange(&arranging->frame->browser, &arranging->options);
+    const Browser *browser = &arranging->frame->browser;
+    arranging->panes = memory_alloc(browser->pane_count, sizeof *arranging->panes);
+    for (size_t i = 0; i < browser->pane_count; i++)
+        arranging->panes[i] = pane_arranged(&browser->panes[i], &arranging->options);
 }
 
 static bool fold_at_cursor(const PageFrame *frame, bool folded) {
@@ -25,15 +28,24 @@ static void show_arranged(void *task, Explorer *explorer) {
     (void)explorer;
     ArrangeTask *arranging = task;
     PageFrame *frame = arranging->frame;
+    Browser *browser = &frame->browser;
+    Pane *unused = arranging->panes;
     if (!arranging->task.error.kind) {
-        browser_swap_panes(&frame->browser, arranging->panes);
+        unused = browser->panes;
+        browser->panes = arranging->panes;
+        for (Pane *pane = browser->panes; pane < browser->panes + browser->pane_count; pane++)
+            if (pane->block->widget->arrange)
+                pane->block->widget->arrange(pane);
+        browser_resize(browser, browser->width, browser->height);
         const Options old = frame->route.options;
         frame->route.options = arranging->options;
         arranging->options = old;
     } else if (arranging->has_folded || arranging->has_unfolded) {
         fold_at_cursor(frame, arranging->has_unfolded);
     }
-    browser_free_panes(&frame->browser, arranging->panes);
+    for (size_t i = 0; i < browser->pane_count && unused; i++)
+        free(unused[i].ordered);
+    free(unused);
     options_free(&arranging->options);
 }
 

@@ -17,28 +17,12 @@ typedef struct {
     int spare; // columns
 } Excerpt;
 
-static bool is_continuation(char byte) {
-    return (byte & 0xc0) == 0x80;
-}
-
-static size_t start_of_character(const char *text, size_t at) {
-    while (at && is_continuation(text[at]))
-        at--;
-    return at;
-}
-
-static size_t common_start(const char *one, const char *other) {
-    size_t length = 0;
-    while (one[length] && one[length] == other[length])
-        length++;
-    return start_of_character(one, length);
-}
-
 // Shows the character with this byte, if there is room.
 static bool keep(Excerpt *excerpt, size_t at) {
     if (excerpt->is_kept[at])
         return true;
-    at = start_of_character(excerpt->text, at);
+    while (at && (excerpt->text[at] & 0xc0) == 0x80)
+        at--;
     const char *next = excerpt->text + at;
     const int width = text_codepoint_width(text_next(&next));
     const size_t end = (size_t)(next - excerpt->text);
@@ -98,7 +82,7 @@ static bool looks_like(const Labels *labels, const char *shown, const char *othe
     add_usual(&text, labels, other, width);
     bool is_alike = text_equal(shown, buffer_text(&text));
     if (!is_alike && text_width(shown) > width && text_width(buffer_text(&text)) > width) {
-        buffer_truncate(&text, common_start(buffer_text(&text), shown));
+        buffer_truncate(&text, text_shared_start(buffer_text(&text), shown));
         // A wide character that does not fit before the ellipsis is not shown either.
         const char *next = shown + text.length;
         is_alike = text_width(buffer_text(&text)) + text_codepoint_width(text_next(&next)) >= width;
@@ -122,7 +106,7 @@ static void tell_apart(Buffer *shown, const Labels *labels, size_t index, int wi
         const char *other = labels->at(labels->context, i);
         if (!other || text_equal(other, text))
             continue;
-        const size_t shared = common_start(text, other);
+        const size_t shared = text_shared_start(text, other);
         is_fork[MIN_OF(shared, length - 1)] = true;
         closest = shared > longest ? other : closest;
         longest = MAX_OF(longest, shared);

@@ -13,7 +13,7 @@ static void export_data(const Printer *printer, const Page *page, const Pane *pa
     for (size_t i = page->blocks.count; i-- > 0;)
         if (page->data ? panes[i].block == page->data : !data || !panes[i].block->widget->is_prose)
             data = &panes[i];
-    if (data)
+    if (data && data->block->widget->export)
         data->block->widget->export(data, &(Export){.kind = kind, .out = printer->out});
 }
 
@@ -45,10 +45,6 @@ static bool check_sort(const Pane *panes, size_t count, const char *sort, Error 
     return !sort || error_usage(error, "this page cannot be sorted by '%s'; --format csv names its columns", sort);
 }
 
-static const Writer *writer_of(const char *format) {
-    return text_equal(format, "markdown") ? &markdown_writer : text_equal(format, "html") ? &html_writer : &text_writer;
-}
-
 // Perhaps after the names of the runs that it holds for.
 static bool has_note(const Page *page, const char *note) {
     for (size_t i = 0; i < page->notes.count; i++)
@@ -58,14 +54,16 @@ static bool has_note(const Page *page, const char *note) {
 }
 
 static void print_section(const Printer *printer, const Page *page, Pane *panes, const char *command) {
-    const Writer *writer = writer_of(printer->format);
-    writer->heading(printer, page);
+    const PageWriter *writer = printer->writer;
+    char *title = printer_title(page);
+    writer->heading(printer, title, page);
+    free(title);
     writer->blocks(printer, panes, page->blocks.count);
     for (size_t i = 0; i < page->notes.count; i++)
         if (!printer->caveats || page == printer->caveats || !has_note(printer->caveats, page->notes.items[i]))
-            writer->note(printer, page->notes.items[i]);
+            writer->part(printer, PRINT_NOTE, page->notes.items[i]);
     if (*command)
-        writer->command(printer, command);
+        writer->part(printer, PRINT_COMMAND, command);
 }
 
 static bool print_routed(const Printer *printer, const Page *page, const Route *route, Error *error) {
@@ -74,7 +72,7 @@ static bool print_routed(const Printer *printer, const Page *page, const Route *
         route_add_command(&command, route);
     Pane *panes = memory_alloc(page->blocks.count, sizeof *panes);
     for (size_t i = 0; i < page->blocks.count; i++)
-        pane_open(&panes[i], page->blocks.items[i], &route->options, printer->look, 0);
+        pane_open(&panes[i], page->blocks.items[i], &route->options, &printer->look, 0);
     const bool ok = check_sort(panes, page->blocks.count, options_text(&route->options, "sort"), error);
     if (ok && text_equal(printer->format, "csv"))
         export_data(printer, page, panes, EXPORT_CSV);
@@ -89,43 +87,49 @@ static bool print_routed(const Printer *printer, const Page *page, const Route *
     return ok && task_check(error);
 }
 
-// A browser has every colour and character, whatever the terminal has.
-static Look look_for(const char *format, const Look *look) {
-    return text_equal(format, "html") ? (Look){256, false, look->safe_palette} : *look;
+static Printer open_printer(const char *format, int width, const Look *look, FILE *out, const char *title) {
+    const bool is_html = text_equal(format, "html");
+    const PageWriter *writer = is_html                          ? &html_writer
+                               : text_equal(format, "markdown") ? &markdown_writer
+                                                                : &text_writer;
+    // A browser has every colour and character, whatever the terminal has.
+    const Look chosen = is_html ? (Look){256, false, look->safe_palette} : *look;
+    const Printer printer = {writer, format, chosen, out, width, .is_ansi = text_equal(format, "ansi")};
+    if (writer->open)
+        writer->open(&printer, title);
+    return printer;
 }
 
 bool print_page(const Page *page, const Route *route, const char *format, int width, const Look *look, FILE *out,
                 Error *error) {
-    const Look chosen = look_for(format, look);
-    const Printer printer = {format, &chosen, out, width, .is_ansi = text_equal(format, "ansi")};
-    const Writer *writer = writer_of(format);
-    if (writer->open)
-        writer->open(&printer, page->title);
+    const Printer printer = open_printer(format, width, look, out, page->title);
     const bool ok = print_routed(&printer, page, route, error);
-    if (writer->close)
-        writer->close(&printer);
+    fputs(printer.writer->ending, out);
     return ok;
 }
 
 bool print_document(const Document *document, const char *format, int width, const Look *look, FILE *out,
                     Error *error) {
-    const Look chosen = look_for(format, look);
-    Printer printer = {format, &chosen, out, width, document->row_limit, document->caveats};
-    const Writer *writer = writer_of(format);
-    if (writer->open)
-        writer->open(&printer, document->title);
-    writer->begin(&printer, document);
+    Printer printer = open_printer(format, width, look, out, document->title);
+    printer.row_limit = document->row_limit;
+    printer.caveats = document->caveats;
+    const PageWriter *writer = printer.writer;
+    writer->part(&printer, PRINT_TITLE, document->title);
+    writer->part(&printer, PRINT_BYLINE, document->byline);
+    if (writer->contents)
+        writer->contents(&printer, document);
     bool ok = true;
     for (size_t i = 0; ok && i < document->pages.count; i++) {
         printer.section++;
         ok = print_routed(&printer, document->pages.items[i], &document->pages.items[i]->route, error);
     }
     printer.section++;
-    writer->heading(&printer, &(Page){.title = PRINTER_LISTINGS_TITLE, .context = "", .finding = ""});
-    for (size_t i = 0; i < document->listings.count; i++)
-        writer->listing(&printer, &document->listings.items[i]);
-    if (writer->close)
-        writer->close(&printer);
+    writer->heading(&printer, PRINTER_LISTINGS_TITLE, &(Page){.context = "", .finding = ""});
+    for (size_t i = 0; i < document->listings.count; i++) {
+        writer->part(&printer, PRINT_PURPOSE, document->listings.items[i].purpose);
+        writer->part(&printer, PRINT_LISTING, document->listings.items[i].commands);
+    }
+    fputs(writer->ending, out);
     return ok;
 }
 

@@ -12,14 +12,14 @@
 typedef struct {
     const char *purpose;
     const char *commands; // whole lines for a shell, without control characters
-} Listing;
+} CommandListing;
 
 typedef struct {
     const char *title, *byline;
     LIST(Page *) pages;
-    const Page *caveats;    // one of the pages, whose notes the others do not repeat; or NULL
-    LIST(Listing) listings; // the last section
-    size_t row_limit;       // longer tables are cut, and say so; 0 for none
+    const Page *caveats;           // one of the pages, whose notes the others do not repeat; or NULL
+    LIST(CommandListing) listings; // the last section
+    size_t row_limit;              // longer tables are cut, and say so; 0 for none
 } Document;
 
 // `format` is one of PRINT_FORMATS. The route, which may differ from the page's, says how to sort and filter.

@@ -22,17 +22,11 @@ static void open_file(const Printer *printer, const char *title) {
           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
           printer->out);
     print_element(printer, "<title>", title, "</title>\n");
-    html_style(printer->out, printer->look);
+    html_style(printer->out, &printer->look);
     fputs("</head>\n<body>\n", printer->out);
 }
 
-static void close_file(const Printer *printer) {
-    fputs("</body>\n</html>\n", printer->out);
-}
-
-static void begin(const Printer *printer, const Document *document) {
-    print_element(printer, "<h1>", document->title, "</h1>\n");
-    print_element(printer, "<p class=\"aside\">", document->byline, "</p>\n");
+static void print_contents(const Printer *printer, const Document *document) {
     fputs("<nav>\n", printer->out);
     for (size_t i = 0; i <= document->pages.count; i++) {
         char *title =
@@ -45,14 +39,12 @@ static void begin(const Printer *printer, const Document *document) {
     fputs("</nav>\n", printer->out);
 }
 
-static void print_heading(const Printer *printer, const Page *page) {
-    char *title = printer_title(page);
+static void print_heading(const Printer *printer, const char *title, const Page *page) {
     fprintf(printer->out, "<h2 id=\"s%zu\">", printer->section);
     print_element(printer, "", title, "");
     print_element(printer, " <small>", page->context, "</small>");
     fputs("</h2>\n", printer->out);
     print_element(printer, "<p class=\"finding\">", page->finding, "</p>\n");
-    free(title);
 }
 
 static void print_prose(const Printer *printer, const Prose *prose) {
@@ -113,7 +105,7 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
             print_prose(printer, pane->block->content);
             continue;
         }
-        const bool is_drawing = printer_shape(pane) == SHAPE_DRAWING;
+        const bool is_drawing = pane->shape == SHAPE_DRAWING;
         Printer sized = *printer;
         sized.width = is_drawing ? printer->width : TABLE_WIDTH;
         printer_fit(&sized, pane);
@@ -126,18 +118,17 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
     }
 }
 
-static void print_note(const Printer *printer, const char *text) {
-    print_element(printer, "<p class=\"note\">", text, "</p>\n");
+static void print_part(const Printer *printer, PrintPart part, const char *text) {
+    static const char *const tags[][2] = {
+        [PRINT_TITLE] = {"<h1>", "</h1>\n"},
+        [PRINT_BYLINE] = {"<p class=\"aside\">", "</p>\n"},
+        [PRINT_NOTE] = {"<p class=\"note\">", "</p>\n"},
+        [PRINT_COMMAND] = {"<pre>", "</pre>\n"},
+        [PRINT_PURPOSE] = {"<p>", "</p>\n"},
+        [PRINT_LISTING] = {"<pre>", "</pre>\n"},
+    };
+    print_element(printer, tags[part][0], text, tags[part][1]);
 }
 
-static void print_command(const Printer *printer, const char *command) {
-    print_element(printer, "<pre>", command, "</pre>\n");
-}
-
-static void print_listing(const Printer *printer, const Listing *listing) {
-    print_element(printer, "<p>", listing->purpose, "</p>\n");
-    print_command(printer, listing->commands);
-}
-
-const Writer html_writer = {begin,         print_heading, print_blocks, print_note,
-                            print_command, print_listing, open_file,    close_file};
+const PageWriter html_writer = {print_part,           print_heading,  print_blocks,
+                                "</body>\n</html>\n", print_contents, open_file};

@@ -40,12 +40,10 @@ static void print_code(const Printer *printer, const char *language, const char 
     buffer_free(&fence);
 }
 
-static void print_heading(const Printer *printer, const Page *page) {
-    char *title = printer_title(page);
+static void print_heading(const Printer *printer, const char *title, const Page *page) {
     print_line(printer, printer->section ? "\n## " : "## ", title, "\n\n");
     print_line(printer, "", page->finding, "\n\n");
     print_line(printer, "*", page->context, "*\n\n");
-    free(title);
 }
 
 static void print_prose(const Printer *printer, const Prose *prose) {
@@ -99,7 +97,7 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
         }
         printer_fit(printer, pane);
         const size_t row_count = printer_cut_rows(printer, pane);
-        const bool is_drawing = printer_shape(pane) == SHAPE_DRAWING;
+        const bool is_drawing = pane->shape == SHAPE_DRAWING;
         char *cut =
             printer_cut_text(pane, row_count, is_drawing ? print_drawing(printer, pane) : print_table(printer, pane));
         print_line(printer, "*", cut, "*\n\n");
@@ -113,23 +111,16 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
     }
 }
 
-static void print_note(const Printer *printer, const char *text) {
-    print_line(printer, "> ", text, "\n\n");
+static void print_part(const Printer *printer, PrintPart part, const char *text) {
+    if (part == PRINT_COMMAND || part == PRINT_LISTING)
+        print_code(printer, "sh", text);
+    else
+        print_line(printer,
+                   part == PRINT_TITLE  ? "# "
+                   : part == PRINT_NOTE ? "> "
+                                        : "",
+                   text, part == PRINT_BYLINE ? "\n" : "\n\n");
+    fputs(part == PRINT_LISTING ? "\n" : "", printer->out);
 }
 
-static void print_command(const Printer *printer, const char *command) {
-    print_code(printer, "sh", command);
-}
-
-static void print_listing(const Printer *printer, const Listing *listing) {
-    print_line(printer, "", listing->purpose, "\n\n");
-    print_code(printer, "sh", listing->commands);
-    fputc('\n', printer->out);
-}
-
-static void begin(const Printer *printer, const Document *document) {
-    print_line(printer, "# ", document->title, "\n\n");
-    print_line(printer, "", document->byline, "\n");
-}
-
-const Writer markdown_writer = {begin, print_heading, print_blocks, print_note, print_command, print_listing};
+const PageWriter markdown_writer = {print_part, print_heading, print_blocks, ""};

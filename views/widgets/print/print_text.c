@@ -13,37 +13,35 @@ static void flush(const Printer *printer, Canvas *canvas) {
 
 static void print_paragraph(const Printer *printer, const char *lead, const char *text, Style style) {
     const int indent = text_width(lead), height = canvas_paragraph_height(text, printer->width - indent);
-    Canvas canvas = canvas_new(printer->width, height, printer->look);
+    Canvas canvas = canvas_new(printer->width, height, &printer->look);
     canvas_text(&canvas, 0, 0, indent, lead, style);
     canvas_paragraph(&canvas, indent, 0, height, text, style);
     flush(printer, &canvas);
 }
 
-static void print_heading(const Printer *printer, const Page *page) {
+static void print_heading(const Printer *printer, const char *title, const Page *page) {
     if (printer->section) {
-        Canvas rule = canvas_new(printer->width, 2, printer->look);
-        canvas_fill(&rule, 0, 1, printer->width, look_glyph(printer->look, GLYPH_RULE), ROLE_DIM);
+        Canvas rule = canvas_new(printer->width, 2, &printer->look);
+        canvas_fill(&rule, 0, 1, printer->width, look_glyph(&printer->look, GLYPH_RULE), ROLE_DIM);
         flush(printer, &rule);
     }
-    char *title = printer_title(page);
     const bool fits = text_width(title) + 2 + text_width(page->context) <= printer->width;
-    Canvas canvas = canvas_new(printer->width, 1, printer->look);
+    Canvas canvas = canvas_new(printer->width, 1, &printer->look);
     canvas_text(&canvas, 0, 0, printer->width, title, ROLE_HEADING);
     canvas_text_right(&canvas, printer->width, 0, fits ? page->context : "", ROLE_DIM);
     flush(printer, &canvas);
     print_paragraph(printer, "", fits ? "" : page->context, ROLE_DIM);
     print_paragraph(printer, "", page->finding, ROLE_STRONG);
-    free(title);
 }
 
 static void print_rows(const Printer *printer, Pane *pane) {
     const size_t row_count = printer_cut_rows(printer, pane);
     do {
-        Canvas canvas = canvas_new(printer->width, 1 + pane_heading_height(pane), printer->look);
+        Canvas canvas = canvas_new(printer->width, 1 + pane_heading_height(pane), &printer->look);
         pane_paint_heading(pane, &canvas, 1);
         flush(printer, &canvas);
         for (size_t row = 0; row < pane->row_count && !task_cancelled(); row++) {
-            canvas = canvas_new(printer->width, 1, printer->look);
+            canvas = canvas_new(printer->width, 1, &printer->look);
             pane->block->widget->paint_row(pane, &canvas, 0, row);
             flush(printer, &canvas);
         }
@@ -75,23 +73,16 @@ static void print_blocks(const Printer *printer, Pane *panes, size_t count) {
     free(pending);
 }
 
-static void print_note(const Printer *printer, const char *text) {
-    print_paragraph(printer, "! ", text, ROLE_WARNING);
+// A command is on one line whatever the width, so that it can be pasted.
+static void print_part(const Printer *printer, PrintPart part, const char *text) {
+    static const Style styles[] = {[PRINT_TITLE] = ROLE_HEADING,
+                                   [PRINT_BYLINE] = ROLE_DIM,
+                                   [PRINT_NOTE] = ROLE_WARNING,
+                                   [PRINT_PURPOSE] = ROLE_PLAIN};
+    if (part == PRINT_COMMAND || part == PRINT_LISTING)
+        fprintf(printer->out, "%s%s\n", part == PRINT_COMMAND ? "$ " : "\n", text);
+    else
+        print_paragraph(printer, part == PRINT_NOTE ? "! " : "", text, styles[part]);
 }
 
-// On one line whatever the width, so that it can be pasted.
-static void print_command(const Printer *printer, const char *command) {
-    fprintf(printer->out, "$ %s\n", command);
-}
-
-static void print_listing(const Printer *printer, const Listing *listing) {
-    print_paragraph(printer, "", listing->purpose, ROLE_PLAIN);
-    fprintf(printer->out, "\n%s\n", listing->commands);
-}
-
-static void begin(const Printer *printer, const Document *document) {
-    print_paragraph(printer, "", document->title, ROLE_HEADING);
-    print_paragraph(printer, "", document->byline, ROLE_DIM);
-}
-
-const Writer text_writer = {begin, print_heading, print_blocks, print_note, print_command, print_listing};
+const PageWriter text_writer = {print_part, print_heading, print_blocks, ""};

@@ -12,24 +12,20 @@ char *printer_title(const Page *page) {
     return text_equal(name, page->title) ? memory_text(name) : memory_format("%s > %s", name, page->title);
 }
 
-Shape printer_shape(const Pane *pane) {
-    return pane->block->widget->shape ? pane->block->widget->shape(pane) : SHAPE_DRAWING;
-}
-
 void printer_fit(const Printer *printer, Pane *pane) {
     pane_resize(pane, printer->width, PLOT_ROOM);
 }
 
 size_t printer_cut_rows(const Printer *printer, Pane *pane) {
     const size_t count = pane->row_count;
-    const size_t limit = MAX_OF(printer->row_limit, printer_shape(pane) == SHAPE_LIST ? 0 : (size_t)WHOLE_ROWS);
-    if (printer->row_limit && !pane->block->widget->is_prose && printer_shape(pane) != SHAPE_TEXT)
+    const size_t limit = MAX_OF(printer->row_limit, pane->shape == SHAPE_LIST ? 0 : (size_t)WHOLE_ROWS);
+    if (printer->row_limit && pane->shape != SHAPE_TEXT)
         pane->row_count = MIN_OF(count, limit);
     return count;
 }
 
 size_t printer_column_limit(const Printer *printer, const Pane *pane) {
-    const size_t least = printer_shape(pane) == SHAPE_DRAWING ? DRAWING_COLUMNS : TABLE_COLUMNS;
+    const size_t least = pane->shape == SHAPE_DRAWING ? DRAWING_COLUMNS : TABLE_COLUMNS;
     return printer->row_limit ? MAX_OF(printer->row_limit + 1, least) : 0;
 }
 
@@ -58,7 +54,7 @@ char *printer_cut_text(const Pane *pane, size_t row_count, size_t columns_cut) {
 
 Canvas printer_paint(const Printer *printer, const Pane *pane) {
     const Widget *widget = pane->block->widget;
-    Canvas canvas = canvas_new(printer->width, pane->head_lines + (int)pane->row_count, printer->look);
+    Canvas canvas = canvas_new(printer->width, pane->head_lines + (int)pane->row_count, &printer->look);
     if (widget->paint_head)
         widget->paint_head(pane, &canvas, 0);
     for (size_t row = 0; row < pane->row_count && !task_cancelled(); row++)
@@ -67,10 +63,8 @@ Canvas printer_paint(const Printer *printer, const Pane *pane) {
 }
 
 Canvas printer_paint_legend(const Printer *printer, const Pane *pane) {
-    Canvas canvas = canvas_new(printer->width, 0, printer->look);
-    const int height = pane_paint_legend(pane, &canvas, 0);
-    canvas_free(&canvas);
-    canvas = canvas_new(printer->width, height, printer->look);
+    const int height = pane_paint_legend(pane, &(Canvas){.width = printer->width, .look = &printer->look}, 0);
+    Canvas canvas = canvas_new(printer->width, height, &printer->look);
     pane_paint_legend(pane, &canvas, 0);
     return canvas;
 }

@@ -6,35 +6,44 @@
 
 #define PRINTER_LISTINGS_TITLE "to reproduce"
 
+typedef enum {
+    PRINT_TITLE, // of a document
+    PRINT_BYLINE,
+    PRINT_NOTE,
+    PRINT_COMMAND, // that prints the page
+    PRINT_PURPOSE, // of a listing
+    PRINT_LISTING,
+} PrintPart;
+
+typedef struct PageWriter PageWriter;
+
 typedef struct {
+    const PageWriter *writer;
     const char *format;
-    const Look *look;
+    Look look;
     FILE *out;
     int width;
+    bool is_ansi;
     size_t row_limit;    // 0 for none
     const Page *caveats; // as in Document
     size_t section;      // of a document, from 1; 0 for a lone page
-    bool is_ansi;
 } Printer;
 
-typedef struct {
-    void (*begin)(const Printer *printer, const Document *document);
-    // The page's title, context and finding.
-    void (*heading)(const Printer *printer, const Page *page);
+struct PageWriter {
+    void (*part)(const Printer *printer, PrintPart part, const char *text);
+    // With the page's context and finding.
+    void (*heading)(const Printer *printer, const char *title, const Page *page);
     void (*blocks)(const Printer *printer, Pane *panes, size_t count);
-    void (*note)(const Printer *printer, const char *text);
-    void (*command)(const Printer *printer, const char *command);
-    void (*listing)(const Printer *printer, const Listing *listing);
-    // Optional: what encloses a lone page and a document alike.
+    const char *ending; // of the file
+    // Optional: a document's table of contents, and the start of the file.
+    void (*contents)(const Printer *printer, const Document *document);
     void (*open)(const Printer *printer, const char *title);
-    void (*close)(const Printer *printer);
-} Writer;
+};
 
-extern const Writer text_writer, markdown_writer, html_writer;
+extern const PageWriter text_writer, markdown_writer, html_writer;
 
 // The caller frees it.
 char *printer_title(const Page *page);
-Shape printer_shape(const Pane *pane);
 void printer_fit(const Printer *printer, Pane *pane);
 
 // Cuts a pane, after printer_fit, to the rows that are printed, and returns how many it had.

@@ -81,11 +81,7 @@ static bool write_report(Invocation *invocation, Report *report, Error *error) {
     const Options *options = invocation->options;
     run_label_all(report->runs.items, report->runs.count, report->arena);
     report->document.row_limit = (size_t)options_number(options, "rows");
-    Words wanted = {0};
-    for (const char *view = NULL; (view = options_item(options, "view", wanted.count));)
-        words_add(&wanted, view);
-    bool ok = report_gather(report, &wanted);
-    words_free(&wanted);
+    bool ok = report_gather(report, options);
     if (ok)
         add_listings(invocation, report);
     if (!invocation->in_tui)
