@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/options.h"
 
 enum { INPUT_HEAD_BYTES = 256 * 1024, INPUT_LINE_LIMIT = 16 * 1024 * 1024 };
 #define INPUT_UNPACKED_LIMIT ((uint64_t)32 << 30)
@@ -22,9 +23,10 @@ typedef struct {
     // The first bytes, for sniffing; after any byte-order mark, and with a NUL added.
     const char *head;
     size_t head_size;
-    size_t line_number; // of the line last read, from 1
-    bool line_ended;    // false if that line lacks its line break, as in a truncated file
-    Arena arena;        // the importer may use it too
+    size_t line_number;     // of the line last read, from 1
+    bool line_ended;        // false if that line lacks its line break, as in a truncated file
+    Arena arena;            // the importer may use it too
+    const Options *options; // of the command that imports it, which sets this
 
     Buffer line;
     long start;        // past the byte-order mark; an importer may move it to a table further down

@@ -101,7 +101,7 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
               : arena_format(batch->arena, "%zu", batch->gatherings.count);
     const size_t index = names_add(&batch->group_keys, batch->arena, key);
     if (index == batch->gatherings.count) {
-        const ImportGroup group = {batch->arena, batch->options, .ranks = batch->ranks};
+        const ImportGroup group = {batch->arena, .ranks = batch->ranks};
         ARENA_PUSH(batch->arena, &batch->gatherings,
                    (FileGroup){group, importer, absolute_name(batch, input), batch->results->count});
         add_result(batch, &(ImportResult){name, importer->name}, &(ImportOutcome){0});
@@ -137,7 +137,7 @@ static void end_gathering(Batch *batch, FileGroup *gathering) {
 }
 
 static bool read_into(const Batch *batch, const Importer *importer, Input *input, Sink *sink, Error *error) {
-    const bool ok = importer_read(importer, input, sink, batch->options, error);
+    const bool ok = importer_read(importer, input, sink, error);
     // An importer that ran out of lines or room may blame the file; these know the real cause.
     if (!input_check(input, error) || !sink_check(sink, error) || !ok) {
         error->kind = error->kind == ERROR_USAGE ? ERROR_FAILED : error->kind;
@@ -196,6 +196,7 @@ static void import_path(Batch *batch, const char *name, int depth) {
     Input input;
     ImportOutcome outcome = {0};
     bool ok = input_open(&input, name, &error);
+    input.options = batch->options;
     const Importer *importer = !ok ? NULL : batch->forced ? batch->forced : importer_recognise(&input);
     if (ok && input.is_directory && !(importer && importer->reads_directories)) {
         ok = import_directory(batch, name, depth, &error);

@@ -24,11 +24,11 @@ Sniff importer_sniff(const Importer *importer, const Input *input) {
     return input->is_directory && !importer->reads_directories ? SNIFF_NO : importer->sniff(input);
 }
 
-bool importer_read(const Importer *importer, Input *input, Sink *sink, const Options *options, Error *error) {
+bool importer_read(const Importer *importer, Input *input, Sink *sink, Error *error) {
     if (!importer->read_table)
-        return importer->read(input, sink, options, error);
+        return importer->read(input, sink, error);
     Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, &importer->table) && importer->read_table(&sheet, sink, options, error);
+    const bool ok = sheet_open(&sheet, input, &importer->table) && importer->read_table(&sheet, sink, error);
     return sheet_close(&sheet, error) && ok;
 }
 

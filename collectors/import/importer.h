@@ -2,7 +2,6 @@
 // tests/fixtures/import/NAME/. One of call stacks has what it needs in stacks.h.
 #pragma once
 
-#include "base/options.h"
 #include "base/parse/input.h"
 #include "base/parse/sheet.h"
 #include "store/sink.h"
@@ -15,10 +14,9 @@ typedef enum {
 
 // Several files on their way to one run.
 typedef struct {
-    Arena *arena;           // it lives until the import ends
-    const Options *options; // of the import command
-    void *state;            // the importer's; NULL at first
-    int ranks;              // as --into or --set expects them, or 0; `end` puts the run's own here
+    Arena *arena; // it lives until the import ends
+    void *state;  // the importer's; NULL at first
+    int ranks;    // as --into or --set expects them, or 0; `end` puts the run's own here
 } ImportGroup;
 
 // For a format whose runs come in several files, however those are given.
@@ -40,12 +38,11 @@ typedef struct {
     // Judges by input->head, or for a directory by input->path. It must not move in the file.
     Sniff (*sniff)(const Input *input);
     // Streams the file's runs into the sink. An error names the place and the remedy; the caller adds the file.
-    // `options` are those of the import command.
-    bool (*read)(Input *input, Sink *sink, const Options *options, Error *error);
+    bool (*read)(Input *input, Sink *sink, Error *error);
     const ImportGrouping *grouping; // in place of `read`
     // In place of `sniff` and `read`, for a file that is one table. The sheet comes open, and the caller closes it.
     SheetForm table;
-    bool (*read_table)(Sheet *sheet, Sink *sink, const Options *options, Error *error);
+    bool (*read_table)(Sheet *sheet, Sink *sink, Error *error);
 } Importer;
 
 // Ends with NULL.
@@ -53,7 +50,7 @@ extern const Importer *const importers[];
 
 const Importer *importer_named(const char *name);
 Sniff importer_sniff(const Importer *importer, const Input *input);
-bool importer_read(const Importer *importer, Input *input, Sink *sink, const Options *options, Error *error);
+bool importer_read(const Importer *importer, Input *input, Sink *sink, Error *error);
 // NULL if no importer claims the input.
 const Importer *importer_recognise(const Input *input);
 // "cubex, otf-cpt, ..."

@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 
-bool json_refuse_missing(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)input, (void)sink, (void)options;
+bool json_refuse_missing(Input *input, Sink *sink, Error *error) {
+    (void)input, (void)sink;
     return error_set(error, "it is JSON, and this perfkin was built without jansson; install that and run make again");
 }
 

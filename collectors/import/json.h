@@ -5,7 +5,7 @@
 #include "collectors/import/importer.h"
 
 // Reads nothing, and says that the library is missing.
-bool json_refuse_missing(Input *input, Sink *sink, const Options *options, Error *error);
+bool json_refuse_missing(Input *input, Sink *sink, Error *error);
 
 #ifdef HAVE_JANSSON
 #include <jansson.h>

@@ -1,6 +1,7 @@
 #include "store/datasets/pop_times.h"
 
 #include <math.h>
+#include <stdio.h>
 
 #include "base/task.h"
 #include "base/text.h"
@@ -285,4 +286,10 @@ bool pop_times_read(Store *store, const Run *run, const FigureList *figures, con
     const bool ok = !wants_profile || take_profile(store, run, region, &arena, times, error);
     arena_free(&arena);
     return ok;
+}
+
+void pop_times_write_reported(Sink *sink, const char *region, const char *metric, double value, const char *model) {
+    char name[64];
+    snprintf(name, sizeof name, POP_REPORTED_PREFIX "%s", metric);
+    sink_figure(sink, &(Figure){region, name, value, ORIGIN_REPORTED, model});
 }

@@ -56,6 +56,8 @@ PopTimes pop_times_blank(void);
 // The name of the quantity's figure, such as "pop.runtime".
 const char *pop_times_figure_name(PopQuantity quantity);
 void pop_times_write(Sink *sink, const char *region, const PopTimes *times, const char *model);
+// An efficiency that another tool printed. A NaN is left out.
+void pop_times_write_reported(Sink *sink, const char *region, const char *metric, double value, const char *model);
 // From the run's figures, else from its profile, in which a region stands for itself and all that it calls.
 // It fails only if a rule file of the user is faulty.
 bool pop_times_read(Store *store, const Run *run, const FigureList *figures, const char *region, PopTimes *times,

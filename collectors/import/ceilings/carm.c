@@ -64,7 +64,7 @@ static void keep_cache_sizes(const SheetRow *header, Sink *sink, Arena *arena) {
     }
 }
 
-static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     Arena *arena = &sheet->input->arena;
     CeilingList list = {0};
     const CarmColumns layout = sheet_next(sheet) ? read_layout(sheet, arena) : (CarmColumns){0};
@@ -75,7 +75,7 @@ static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *
     if (list.count == 0)
         return error_set(error, "it has no results below its two header rows; let CARM finish");
     const char *name = sheet_cell(&sheet->header, 1);
-    ceiling_text_begin_run(sink, options, "carm", text_equal_nocase(name, "unnamed") ? "" : name, &list);
+    ceiling_text_begin_run(sink, sheet->input->options, "carm", text_equal_nocase(name, "unnamed") ? "" : name, &list);
     keep_cache_sizes(&sheet->header, sink, arena);
     sink_end_run(sink);
     return sink_check(sink, error);

@@ -32,17 +32,18 @@ static bool read_row(Sheet *sheet, Machines *machines, Error *error) {
            sheet_fail(sheet, "%.40s is given twice; tell them apart by machine or threads", ceiling.name);
 }
 
-static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     Machines machines = {0};
     while (sheet_next(sheet))
         if (!read_row(sheet, &machines, error))
             return false;
     if (!machines.lists.count)
         return error_set(error, "it has no rows; add one for each ceiling");
-    if (machines.lists.count > 1 && options_given(options, "app"))
+    if (machines.lists.count > 1 && options_given(sheet->input->options, "app"))
         return error_set(error, "it has several machines, which cannot share one name; leave out --app");
     for (size_t i = 0; i < machines.lists.count; i++) {
-        ceiling_text_begin_run(sink, options, "ceilings", machines.names.items[i], &machines.lists.items[i]);
+        ceiling_text_begin_run(sink, sheet->input->options, "ceilings", machines.names.items[i],
+                               &machines.lists.items[i]);
         sink_end_run(sink);
     }
     return true;

@@ -60,7 +60,7 @@ static void keep_specification(const json_t *part, const char *unit, Sink *sink,
     }
 }
 
-static bool read_ert(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_ert(Input *input, Sink *sink, Error *error) {
     Arena *arena = &input->arena;
     json_t *root = json_next_object(input, error);
     if (!root)
@@ -73,7 +73,7 @@ static bool read_ert(Input *input, Sink *sink, const Options *options, Error *er
     if (ok) {
         const json_t *host = setting(empirical, json_object_get(empirical, "gbytes"), "HOSTNAME");
         const char *name = json_text_of(json_is_array(host) ? json_array_get(host, 0) : host);
-        ceiling_text_begin_run(sink, options, "ert", arena_slice(arena, name, strcspn(name, ".")), &list);
+        ceiling_text_begin_run(sink, input->options, "ert", arena_slice(arena, name, strcspn(name, ".")), &list);
         keep_specification(json_object_get(spec, "gflops"), "GFLOP/s", sink, arena);
         keep_specification(json_object_get(spec, "gbytes"), "GB/s", sink, arena);
         sink_end_run(sink);

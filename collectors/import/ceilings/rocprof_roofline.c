@@ -37,7 +37,7 @@ static bool read_device(Sheet *sheet, CeilingList *list, Error *error) {
     return true;
 }
 
-static bool read_roofline(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
+static bool read_roofline(Sheet *sheet, Sink *sink, Error *error) {
     CeilingList list = {0};
     size_t devices = 0;
     for (; sheet_next(sheet); devices++)
@@ -45,7 +45,7 @@ static bool read_roofline(Sheet *sheet, Sink *sink, const Options *options, Erro
             return false;
     if (!list.count)
         return error_set(error, "it has no device's ceilings; run the roofline benchmark again");
-    ceiling_text_begin_run(sink, options, "rocprof-roofline", "", &list);
+    ceiling_text_begin_run(sink, sheet->input->options, "rocprof-roofline", "", &list);
     if (devices > 1)
         sink_note(sink, ceilings_dataset.name, "Each ceiling is that of one device, the best of %zu.", devices);
     sink_end_run(sink);

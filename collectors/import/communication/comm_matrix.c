@@ -89,7 +89,7 @@ static bool join_file(JoinedMatrix *joined, const MatrixFile *file, Amount amoun
 static bool add_matrix(ImportGroup *group, Input *input, Error *error) {
     JoinedMatrix *joined = group->state = group->state ? group->state : ARENA_NEW(group->arena, JoinedMatrix, 1);
     const MatrixName name = parse_name(input->name, group->arena);
-    const char *flag = options_text(group->options, "amount");
+    const char *flag = options_text(input->options, "amount");
     MatrixFile file = {0};
     bool ok = matrix_file_sniff_list(input) ? matrix_file_read_list(input, &file, error)
                                             : matrix_file_read_dense(input, &file, error);

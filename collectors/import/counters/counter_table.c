@@ -207,8 +207,7 @@ static bool read_rows(CounterTable *reader) {
     return ok && (reader->event_count || error_set(reader->error, "the table names no event; add a column for each"));
 }
 
-static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_table(Input *input, Sink *sink, Error *error) {
     CounterTable reader = {.sink = sink, .arena = &input->arena, .error = error};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;

@@ -235,8 +235,7 @@ static void write_job(const LdmsFile *reader, size_t index, bool has_events, Sin
     counter_run_free(&counters);
 }
 
-static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_file(Input *input, Sink *sink, Error *error) {
     LdmsFile reader = {input, &input->arena, .job_column = NO_INDEX};
     Buffer header = {0};
     bool ok = concept_load(&reader.concepts, reader.arena, error) &&

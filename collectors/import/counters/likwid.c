@@ -242,8 +242,7 @@ static bool read_line(LikwidFile *reader, char *line, Error *error) {
     return true;
 }
 
-static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_file(Input *input, Sink *sink, Error *error) {
     LikwidFile reader = {input};
     begin_run(&reader, sink);
     bool ok = true;

@@ -145,8 +145,7 @@ static bool read_directory(PapiOutput *reader, const char *directory, Error *err
     return ok;
 }
 
-static bool read_output(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_output(Input *input, Sink *sink, Error *error) {
     PapiOutput reader = {{sink}};
     Run *run = sink_begin_run(sink, "papi-hl");
     bool ok = input->is_directory ? read_directory(&reader, input->path, error)

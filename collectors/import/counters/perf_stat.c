@@ -97,7 +97,7 @@ static bool refuse_json(const PerfFile *reader, Error *error) {
 #ifdef HAVE_JANSSON
     return input_fail(reader->input, error, "the JSON of perf stat is truncated or damaged; copy the file again");
 #else
-    return json_refuse_missing(reader->input, reader->sink, NULL, error);
+    return json_refuse_missing(reader->input, reader->sink, error);
 #endif
 }
 
@@ -167,8 +167,7 @@ static bool read_line(PerfFile *reader, const char *line, Error *error) {
     return read_count(reader, line, error);
 }
 
-static bool read_file(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_file(Input *input, Sink *sink, Error *error) {
     PerfFile reader = {.input = input, .sink = sink};
     const size_t runs_before = sink_run_count(sink);
     bool ok = true;

@@ -111,11 +111,8 @@ static bool store_run(Sink *sink, const char *source, const char *model, double 
     for (FactorField field = BALANCE; field <= TRANSFER && run->threads == 1 && isnan(of[OMP_PARALLEL]); field++)
         of[field] = isnan(of[field]) ? of[field - PARALLEL + MPI_PARALLEL] : of[field];
     store_times(sink, model, of);
-    for (FactorField field = PARALLEL; field < FIELD_COUNT; field++) {
-        char name[64];
-        snprintf(name, sizeof name, POP_REPORTED_PREFIX "%s", fields[field].metric);
-        sink_figure(sink, &(Figure){REGION_ALL, name, of[field], ORIGIN_REPORTED, model});
-    }
+    for (FactorField field = PARALLEL; field < FIELD_COUNT; field++)
+        pop_times_write_reported(sink, REGION_ALL, fields[field].metric, of[field], model);
     note_contradiction(sink, model, of);
     sink_end_run(sink);
     return sink_check(sink, error);
@@ -145,8 +142,7 @@ static void read_cells(Sheet *sheet, FactorField field, Factors *runs) {
     }
 }
 
-static bool read_columns(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_columns(Sheet *sheet, Sink *sink, Error *error) {
     Factors *runs = ARENA_NEW(&sheet->input->arena, Factors, sheet->header.count);
     for (size_t column = 1; column < sheet->header.count; column++) {
         for (FactorField field = 0; field < FIELD_COUNT; field++)
@@ -167,8 +163,7 @@ static bool read_columns(Sheet *sheet, Sink *sink, const Options *options, Error
     return ok;
 }
 
-static bool read_rows(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_rows(Sheet *sheet, Sink *sink, Error *error) {
     size_t columns[FIELD_COUNT];
     for (FactorField field = 0; field < FIELD_COUNT; field++)
         columns[field] = sheet_find_column(&sheet->header, fields[field].labels);

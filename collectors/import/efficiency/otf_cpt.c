@@ -172,11 +172,8 @@ static bool store_report(CptReport *report, const Input *input, Sink *sink, Erro
     run->threads = (int)ceil(workers / ranks);
     run->wall_s = times.of[POP_RUNTIME];
     pop_times_write(sink, REGION_ALL, &times, MODEL);
-    for (size_t i = 0; i < ROW_COUNT; i++) {
-        char name[64];
-        snprintf(name, sizeof name, POP_REPORTED_PREFIX "%s", rows[i].metric);
-        sink_figure(sink, &(Figure){REGION_ALL, name, value_of(&report->rows[i]), ORIGIN_REPORTED, MODEL});
-    }
+    for (size_t i = 0; i < ROW_COUNT; i++)
+        pop_times_write_reported(sink, REGION_ALL, rows[i].metric, value_of(&report->rows[i]), MODEL);
     note_contradiction(report, sink);
     sink_end_run(sink);
     *report = (CptReport){0};
@@ -277,8 +274,7 @@ static bool read_line(CptReport *report, char *line, const Input *input, Sink *s
     return report->part < IN_TIMES || read_value(report, line, input, error);
 }
 
-static bool read_reports(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_reports(Input *input, Sink *sink, Error *error) {
     CptReport report = {0};
     for (char *line = input_line(input); line; line = input_line(input))
         if (!read_line(&report, pasted_plain_line(line), input, sink, error))

@@ -80,8 +80,7 @@ static bool read_object(const json_t *root, TalpReport *report, Sink *sink, Erro
     return talp_report_store(report, sink, error);
 }
 
-static bool read_json(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_json(Input *input, Sink *sink, Error *error) {
     TalpReport report = {.arena = &input->arena};
     bool ok = true;
     for (json_t *root; ok && (root = json_next_object(input, error)); json_decref(root))
@@ -111,9 +110,9 @@ static bool read_rows(Sheet *sheet, TalpReport *report, Sink *sink, Error *error
     return talp_report_store(report, sink, error);
 }
 
-static bool read_talp(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_talp(Input *input, Sink *sink, Error *error) {
     if (is_json(input))
-        return JSON_READER(read_json)(input, sink, options, error);
+        return JSON_READER(read_json)(input, sink, error);
     TalpReport report = {.arena = &input->arena};
     if (!sheet_sniff(input, &form))
         return talp_text_read(input, &report, sink, error) && talp_report_store(&report, sink, error);

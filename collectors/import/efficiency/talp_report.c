@@ -1,7 +1,6 @@
 #include "collectors/import/efficiency/talp_report.h"
 
 #include <math.h>
-#include <stdio.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -83,12 +82,6 @@ static bool is_mpi_alone(const double *of) {
     return sum_times(of, TALP_IMBALANCE) <= 0 && of[TALP_CPUS] <= of[TALP_RANKS];
 }
 
-static void store_printed(Sink *sink, const char *region, const char *metric, double value) {
-    char name[64];
-    snprintf(name, sizeof name, POP_REPORTED_PREFIX "%s", metric);
-    sink_figure(sink, &(Figure){region, name, value, ORIGIN_REPORTED, MODEL});
-}
-
 static void take_devices(const double *of, PopTimes *times) {
     const double outside_mpi = of[TALP_USEFUL] + sum_times(of, TALP_IMBALANCE);
     times->of[POP_GPUS] = of[TALP_GPUS];
@@ -114,8 +107,8 @@ static void store_region(Sink *sink, const char *region, const double *of) {
     if (is_mpi_alone(of)) {
         const double most = isnan(of[TALP_MAX_USEFUL]) ? of[TALP_ELAPSED] - of[TALP_MIN_MPI] : of[TALP_MAX_USEFUL];
         times.of[POP_USEFUL_MAX] = if_positive(most) / NANOSECONDS;
-        store_printed(sink, region, "load_balance", of[TALP_MPI_BALANCE]);
-        store_printed(sink, region, "communication", of[TALP_MPI_COMMUNICATION]);
+        pop_times_write_reported(sink, region, "load_balance", of[TALP_MPI_BALANCE], MODEL);
+        pop_times_write_reported(sink, region, "communication", of[TALP_MPI_COMMUNICATION], MODEL);
     }
     if (of[TALP_GPUS] > 0 && !isnan(of[TALP_KERNELS]))
         take_devices(of, &times);
@@ -123,7 +116,7 @@ static void store_region(Sink *sink, const char *region, const double *of) {
     // TALP fills in the device's rows even where there is none.
     const bool lacks_device = of[TALP_GPUS] < 1 && !(of[TALP_GPU_RUNTIME] > 0);
     for (TalpField field = TALP_PARALLEL; field < (lacks_device ? TALP_OFFLOAD : TALP_FIELD_COUNT); field++)
-        store_printed(sink, region, fields[field].metric, of[field]);
+        pop_times_write_reported(sink, region, fields[field].metric, of[field], MODEL);
 }
 
 // TALP prints two decimals, so rounding explains this much in a product of up to three.

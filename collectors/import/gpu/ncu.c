@@ -195,13 +195,13 @@ void ncu_free(Ncu *ncu) {
     gpu_profile_free(&ncu->profile);
 }
 
-static bool read_ncu(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_ncu(Input *input, Sink *sink, Error *error) {
     Ncu ncu;
     ncu_begin(&ncu);
     bool ok = ncu_read(&ncu, input, error);
     if (ok) {
         ncu_finish(&ncu);
-        ok = gpu_profile_import(&ncu.profile, sink, options, error);
+        ok = gpu_profile_import(&ncu.profile, sink, input->options, error);
     }
     ncu_free(&ncu);
     return ok;

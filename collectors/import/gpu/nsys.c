@@ -128,10 +128,10 @@ static const GpuTables tables = {is_header, read_table,
                                  "it has no table of Nsight Systems; make one with nsys stats --format csv "
                                  "--report cuda_gpu_trace FILE.nsys-rep"};
 
-static bool read_nsys(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_nsys(Input *input, Sink *sink, Error *error) {
     GpuProfile profile = {"nsys", "Nsight Systems", "cuda", .lists_transfers = true};
     const bool ok =
-        gpu_table_read(input, &tables, &profile, error) && gpu_profile_import(&profile, sink, options, error);
+        gpu_table_read(input, &tables, &profile, error) && gpu_profile_import(&profile, sink, input->options, error);
     gpu_profile_free(&profile);
     return ok;
 }

@@ -199,13 +199,13 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
 static const GpuTables tables = {is_header, read_table,
                                  "it has no table of rocprof; give the CSV file of its statistics, counters or trace"};
 
-static bool read_rocprof(Input *input, Sink *sink, const Options *options, Error *error) {
+static bool read_rocprof(Input *input, Sink *sink, Error *error) {
     Rocprof rocprof = {.profile = {"rocprof", "rocprof", "hip"}, .epoch = -1};
     rocprof.profile.rules = dictionary_load("rocprof", &input->arena, error);
     bool ok = rocprof.profile.rules && gpu_table_read(input, &tables, &rocprof, error);
     if (ok) {
         rocprof_derive(&rocprof.profile);
-        ok = gpu_profile_import(&rocprof.profile, sink, options, error);
+        ok = gpu_profile_import(&rocprof.profile, sink, input->options, error);
     }
     buffer_free(&rocprof.key);
     gpu_profile_free(&rocprof.profile);

@@ -145,8 +145,7 @@ static bool add_directory(PlotFiles *reader, const char *directory) {
     return ok;
 }
 
-static bool read_plot_files(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_plot_files(Input *input, Sink *sink, Error *error) {
     PlotFiles reader = {.arena = &input->arena, .error = error};
     if (!input->is_directory)
         return error_set(error, "a plot file is a directory; give that, or the directory that holds several");

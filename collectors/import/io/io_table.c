@@ -188,8 +188,7 @@ static bool read_row(IoTable *reader) {
     return true;
 }
 
-static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     IoTable reader = {sheet, &sheet->input->arena, error};
     bool ok = read_header(&reader);
     while (ok && input_progress(sheet->input) && sheet_next(sheet))

@@ -26,8 +26,7 @@ static const char *read_place(Sheet *sheet) {
     return buffer_into_arena(&place, &sheet->input->arena);
 }
 
-static bool read_coordinates(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_coordinates(Sheet *sheet, Sink *sink, Error *error) {
     Arena *arena = &sheet->input->arena;
     Names hosts = {0};
     LIST(HostCoordinates) places = {0};

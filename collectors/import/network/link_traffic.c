@@ -2,8 +2,7 @@
 #include "collectors/import/importer.h"
 #include "store/datasets/network.h"
 
-static bool read_links(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_links(Sheet *sheet, Sink *sink, Error *error) {
     Arena *arena = &sheet->input->arena;
     LIST(MeasuredLink) links = {0};
     while (sheet_next(sheet)) {

@@ -80,8 +80,7 @@ static bool write_run(const Sheet *sheet, const PlacementTable *rows, Sink *sink
     return sink_check(sink, error);
 }
 
-static bool read_placement(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_placement(Sheet *sheet, Sink *sink, Error *error) {
     PlacementTable rows = {0};
     while (sheet_next(sheet)) {
         if (!rows.places.count && !find_metrics(sheet, &rows, error))

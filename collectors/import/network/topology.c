@@ -45,8 +45,7 @@ static bool read_switch(const Words *words, NetworkCables *cables, Arena *arena,
     return cables->count > before || error_set(error, "switch %.40s needs Nodes= or Switches=", name);
 }
 
-static bool read_topology(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_topology(Input *input, Sink *sink, Error *error) {
     NetworkCables cables = {0};
     Words words = {0};
     bool ok = true;

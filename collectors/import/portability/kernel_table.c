@@ -84,8 +84,7 @@ static bool read_row(KernelTableReader *reader) {
     return true;
 }
 
-static bool read_kernels(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_kernels(Sheet *sheet, Sink *sink, Error *error) {
     KernelTableReader reader = {sheet, &sheet->input->arena, .last_app = "", .last_platform = ""};
     bool ok = read_header(&reader, error);
     while (ok && sheet_next(sheet))

@@ -30,8 +30,7 @@ static const char *infer_units(Peaks *peaks, Sheet *sheet) {
     return "The table has no units; TFLOP/s and GB/s were taken, since they agree with its balance.";
 }
 
-static bool read_platforms(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_platforms(Sheet *sheet, Sink *sink, Error *error) {
     if (!sheet_next(sheet))
         return importer_check_rows(sheet, 0, error);
     Peaks peaks = peaks_find(sheet);
@@ -42,7 +41,8 @@ static bool read_platforms(Sheet *sheet, Sink *sink, const Options *options, Err
     do
         peaks_read_row(&peaks, sheet, sheet_text(sheet, column));
     while (sheet_next(sheet));
-    peaks_write(&peaks, sink, "platform-table", remark);
+    if (sheet_ok(sheet))
+        peaks_write(&peaks, sink, "platform-table", remark);
     return true;
 }
 

@@ -191,8 +191,7 @@ static void write_runs(PortabilityReader *reader, Sink *sink) {
     }
 }
 
-static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_table(Input *input, Sink *sink, Error *error) {
     PortabilityReader reader = {.arena = &input->arena, .error = error, .app = ""};
     bool ok = sheet_open(&reader.sheet, input, &forms[sniff(input)]);
     if (ok)

@@ -29,8 +29,7 @@ static double read_score(Sheet *sheet, size_t column, size_t score) {
     return value;
 }
 
-static bool read_scores(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_scores(Sheet *sheet, Sink *sink, Error *error) {
     Arena *arena = &sheet->input->arena;
     const size_t app = heading_find(&sheet->header, HEADING_APP), kernel = heading_find(&sheet->header, HEADING_KERNEL);
     size_t columns[SCORE_COUNT], count = 0;

@@ -278,8 +278,7 @@ static void store_notes(CubeFile *profile) {
         sink_note(profile->sink, "profile", "Score-P clustered similar iterations; the call tree shows the clusters.");
 }
 
-static bool read_cubex(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_cubex(Input *input, Sink *sink, Error *error) {
     CubeFile profile = {.input = input, .arena = &input->arena, .sink = sink, .error = error};
     if (!tar_list(&profile.tar, input, error))
         return false;

@@ -124,8 +124,7 @@ static void store_table(Sink *sink, Arena *arena, const ScoreTable *table) {
     sink_end_run(sink);
 }
 
-static bool read_score(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_score(Input *input, Sink *sink, Error *error) {
     ScoreTables tables = {0};
     if (!score_table_read(input, &tables, error))
         return false;

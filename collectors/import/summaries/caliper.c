@@ -184,8 +184,7 @@ static bool read_records(Input *input, CaliStream *stream, Error *error) {
             input_fail(input, error, "the file is truncated before its globals record; copy it again"));
 }
 
-static bool read_caliper(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_caliper(Input *input, Sink *sink, Error *error) {
     CaliStream stream = {{&input->arena, sink, sink_begin_run(sink, "caliper")},
                          .value_limit = (size_t)input->size + SPARE_VALUES};
     const bool ok = read_records(input, &stream, error) && caliper_table_write(&stream.table, error);

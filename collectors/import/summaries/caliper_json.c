@@ -77,8 +77,7 @@ static bool take_rows(CaliperTable *table, const json_t *root, Error *error) {
     return true;
 }
 
-static bool read_caliper_json(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_caliper_json(Input *input, Sink *sink, Error *error) {
     json_t *root = NULL;
     while ((root = json_next_object(input, error)) && !json_object_get(root, "column_metadata"))
         json_decref(root);

@@ -220,8 +220,7 @@ static bool read_report(Input *input, MpipReport *report, Error *error) {
            input_fail(input, error, "the report is truncated before \"End of Report\"; copy the file again");
 }
 
-static bool read_mpip(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_mpip(Input *input, Sink *sink, Error *error) {
     bool found = false;
     for (char *line; (line = input_line(input));) {
         if (!text_equal(text_trim(line), "@ mpiP"))

@@ -335,8 +335,7 @@ static void write_notes(const TauProfile *profile, bool is_directory) {
         sink_note(profile->sink, "pop", "The time of OpenMP workers outside any timer is taken as idle.");
 }
 
-static bool read_tau(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_tau(Input *input, Sink *sink, Error *error) {
     TauProfile profile = {&input->arena, sink, sink_begin_run(sink, "tau")};
     if (!(input->is_directory ? read_directory(&profile, input, error) : read_thread(&profile, input, error)))
         return false;

@@ -188,8 +188,7 @@ static bool write_run(const DomainTable *table, Sink *sink, Error *error) {
     return sink_check(sink, error);
 }
 
-static bool read_table(Sheet *sheet, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     DomainTable table = {sheet, &sheet->input->arena};
     while (sheet_next(sheet))
         if ((!table.ranks.count && !find_columns(&table, error)) || !read_row(&table, error))

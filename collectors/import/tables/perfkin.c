@@ -10,8 +10,7 @@ static Sniff sniff(const Input *input) {
     return is_ours ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_export(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_export(Input *input, Sink *sink, Error *error) {
     sink_copy_file(sink, input->path);
     return sink_check(sink, error);
 }

@@ -232,8 +232,7 @@ static bool read_runs(TableFile *reader, Sink *sink) {
     return ok;
 }
 
-static bool read_table(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_table(Input *input, Sink *sink, Error *error) {
     TableFile reader = {.arena = &input->arena, .error = error};
     if (!concept_load(&reader.concepts, reader.arena, error))
         return false;

@@ -44,8 +44,7 @@ static Sniff sniff_otf2(const Input *input) {
     return is_archive ? SNIFF_YES : SNIFF_NO;
 }
 
-static bool read_otf2(Input *input, Sink *sink, const Options *options, Error *error) {
-    (void)options;
+static bool read_otf2(Input *input, Sink *sink, Error *error) {
     bool is_alone = false;
     const char *anchor = input->is_directory ? find_anchor(input->path, &input->arena, &is_alone) : input->path;
     if (!anchor)

@@ -24,17 +24,12 @@ static void store_locations(const Trace *trace, Sink *sink) {
 }
 
 static void store_counters(const Trace *trace, Sink *sink) {
-    const char **events = ARENA_NEW(trace->arena, const char *, trace->counters.count);
-    double *counts = ARENA_NEW(trace->arena, double, trace->counters.count);
-    size_t count = 0;
     for (size_t i = 0; i < trace->counters.count; i++) {
         const TraceMember *member = trace->counters.items[i];
-        events[count] = member->metric.name;
-        counts[count] = member->total / (double)trace->processes.count;
-        count += member->is_hardware && member->is_read;
+        if (member->is_hardware && member->is_read)
+            sink_count(sink, member->metric.name, member->total / (double)trace->processes.count);
     }
-    if (count)
-        sink_counter_pass(sink, &(CounterPass){events, counts, count, ORIGIN_MEASURED, ""});
+    sink_end_pass(sink, ORIGIN_MEASURED, "");
 }
 
 static size_t feed_events(void *context, size_t index, uint64_t position, LogRecord *events, size_t capacity) {
