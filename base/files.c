@@ -234,7 +234,7 @@ char *files_own_program(void) {
     return path ? path : memory_text("perfkin");
 }
 
-char *files_companion(const char *name) {
+char *files_installed(const char *name) {
     static const char *const places[] = {"lib/perfkin", "../lib/perfkin"}; // built, installed
     char *program = files_own_program(), *found = NULL;
     for (size_t i = 0; i < COUNT_OF(places) && !found; i++) {

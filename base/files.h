@@ -53,7 +53,7 @@ char *files_parent(const char *path);
 char *files_xdg_directory(const char *variable, const char *fallback);
 char *files_own_program(void);
 // A file that is installed with the program, wherever both were moved; NULL if it is absent.
-char *files_companion(const char *name);
+char *files_installed(const char *name);
 // The file that execvp would run; NULL if there is none.
 char *files_find_program(const char *name);
 

@@ -8,7 +8,7 @@
 #include "collectors/counters/events.h"
 
 static char *run_survey(const char *request, Arena *arena) {
-    char *program = files_companion("perfkin-survey");
+    char *program = files_installed("perfkin-survey");
     if (!program)
         return NULL;
     const char *directory = arena_slice(arena, program, (size_t)(files_base_name(program) - program));

@@ -244,7 +244,7 @@ static void measure_machine(DemoPlan *plan) {
 }
 
 bool demo_measure(Demo *demo, Error *error) {
-    char *examples = files_companion("examples");
+    char *examples = files_installed("examples");
     if (!examples)
         return error_set(error, "the example programs were not built; run `make examples` in perfkin's sources");
     DemoPlan plan = {.demo = demo, .examples = examples};

@@ -91,7 +91,8 @@ bool sweep_run(Sweep *sweep, int *status, Error *error) {
     const bool is_done = !runs->is_task && !sweep_count_missing(sweep);
     if (is_done)
         job_runs_forget_earlier(runs);
+    // A task forgets nothing, since another may be making progress at this moment.
     job_runs_end(runs, ok || *status ? *status : 1, child_stop_signal() != 0,
-                 !is_remembered && (is_done || !has_progress(sweep)));
+                 !is_remembered && !runs->is_task && (is_done || !has_progress(sweep)));
     return ok;
 }

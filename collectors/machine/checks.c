@@ -24,7 +24,7 @@
 
 static Diagnosis check_probe(const Host *host) {
     static const char reinstall[] = "run `make` or `make install`, and keep bin/ and lib/perfkin/ side by side";
-    char *found = files_companion("libperfkin-probe.so");
+    char *found = files_installed("libperfkin-probe.so");
     if (!found)
         return (Diagnosis){VERDICT_BROKEN, "libperfkin-probe.so is not beside the program", reinstall};
     const char *path = arena_text(host->arena, found);
@@ -174,7 +174,7 @@ static Diagnosis check_locale(const Host *host) {
 
 static Diagnosis check_gpu(const Host *host) {
     (void)host;
-    char *plugin = files_companion(GPU_PLUGIN_FILE);
+    char *plugin = files_installed(GPU_PLUGIN_FILE);
     const bool is_built = plugin != NULL;
     free(plugin);
     if (!is_built)

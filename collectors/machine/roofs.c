@@ -81,9 +81,9 @@ static CeilingCandidates list_candidates(CeilingSearch *search, const CpuList *c
             how = arena_format(arena, "%s %s, %zu %s each", set->name, kernels_stream_name(kind),
                                bytes % MIB ? bytes / 1024 : bytes / MIB, bytes % MIB ? "KiB" : "MiB");
             const Microbenchmark benchmark = {NULL, set->streams[kind], bytes, 1};
-            ARENA_PUSH(
-                arena, &list,
-                (CeilingCandidate){levels[level], how, benchmark, threads * (double)bytes * kernels_stream_traffic(kind)});
+            ARENA_PUSH(arena, &list,
+                       (CeilingCandidate){levels[level], how, benchmark,
+                                          threads * (double)bytes * kernels_stream_traffic(kind)});
         }
     }
     return list;

@@ -1,16 +1,16 @@
-// The leader sets `benchmark`, posts each thread's `go`, and waits on `done` once for each. Only between those two does a
-// thread read `benchmark` or write its times, so the semaphores order everything but `arrived`.
+// The leader sets `benchmark`, posts each thread's `go`, and waits on `done` once for each. Only between those two does
+// a thread read `benchmark` or write its times, so the semaphores order everything but `arrived`.
 #include "collectors/machine/thread_team.h"
 
 #include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <sched.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
-#include <semaphore.h>
 
 #include "base/number.h"
 #include "base/task.h"
@@ -91,7 +91,8 @@ static int start_thread(TeamMember *member, size_t cpu) {
 static bool add_member(ThreadTeam *team, int cpu, Error *error) {
     TeamMember *member = &team->members[team->count];
     const size_t size = team->bytes + HUGE_PAGE_BYTES;
-    *member = (TeamMember){team, .mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
+    *member =
+        (TeamMember){team, .mapping = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)};
     if (member->mapping == MAP_FAILED)
         return error_errno(error, "cannot get %s of memory for each thread; see `ulimit -v`",
                            number_bytes((double)size).text);

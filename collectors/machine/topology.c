@@ -7,9 +7,9 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/parse/units.h"
 #include "base/text.h"
 #include "collectors/machine/kernels.h"
-#include "base/parse/units.h"
 
 enum { CPU_LIMIT = 16384, CACHE_INDEX_LIMIT = 8, LINE_BYTES = 4096 };
 

@@ -77,7 +77,7 @@ int child_stop_signal(void) {
 // It has the command's words and none of perfkin's, so that `pkill -f` takes it for the command.
 static Witness start_witness(const Words *command, bool has_own_group) {
     Witness witness = {.socket = -1};
-    char *program = files_companion(WITNESS_FILE);
+    char *program = files_installed(WITNESS_FILE);
     int ends[2];
     if (program && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0) {
         Words words = {0};

@@ -24,7 +24,7 @@
 enum { SMALL_FILE_LIMIT = 16 * 1024 * 1024, STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
 char *exec_find_probe(Error *error) {
-    char *probe = files_companion(PROBE_FILE);
+    char *probe = files_installed(PROBE_FILE);
     if (!probe) {
         error_raise(error, ERROR_FAILED, "cannot find lib/perfkin/" PROBE_FILE " beside perfkin; install it again");
     } else if (strchr(probe, ':') || (strchr(probe, ' ') && strchr(probe, ';'))) {

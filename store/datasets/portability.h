@@ -11,8 +11,8 @@ typedef struct {
     bool supported; // whether it runs there
 } PlatformResult;
 
-DATASET(portability, PlatformResult, FIELD(PlatformResult, kernel), FIELD(PlatformResult, model), FIELD(PlatformResult, platform),
-        FIELD(PlatformResult, value), FIELD(PlatformResult, supported));
+DATASET(portability, PlatformResult, FIELD(PlatformResult, kernel), FIELD(PlatformResult, model),
+        FIELD(PlatformResult, platform), FIELD(PlatformResult, value), FIELD(PlatformResult, supported));
 
 // Computed elsewhere.
 typedef struct {

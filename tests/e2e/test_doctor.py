@@ -79,7 +79,7 @@ class Doctor(Case):
         self.assertIn("cannot be preloaded", text)
         self.assertRegex(text, "built without PAPI\n +remedy: install PAPI")
 
-    def test_only_the_companion_needs_papi(self):
+    def test_only_the_plugin_needs_papi(self):
         self.need("readelf")
         users = [path.name for path in [PERFKIN, *(BUILD / "lib/perfkin").iterdir()]
                  if "[libpapi" in subprocess.run(["readelf", "-d", path], capture_output=True, text=True).stdout]

@@ -94,7 +94,7 @@ class Layout(unittest.TestCase):
         subprocess.run(["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}", "-Werror", "-fsyntax-only", "-xc", "-"], input="".join(examples), text=True, check=True)
 
     def test_a_type_name_means_one_thing(self):
-        names = Counter(name for path in sources() if path.endswith((".c", ".h"))
-                        for name in re.findall(r"^(?:typedef .*[ }]|} )([A-Z]\w+);", (ROOT / path).read_text(), re.MULTILINE)
-                        if not re.search(rf"^typedef struct {name} {name};", (ROOT / path).read_text(), re.MULTILINE))
+        definition = re.compile(r"^(?:typedef .*[ }]|} |struct )([A-Z]\w+)(?:;| {)", re.MULTILINE)
+        texts = [(ROOT / path).read_text() for path in sources() if path.endswith((".c", ".h"))]
+        names = Counter(name for text in texts for name in set(definition.findall(re.sub(r"typedef struct (\w+) \1;", "", text))))
         self.assertEqual([name for name, count in names.items() if count > 1], [])

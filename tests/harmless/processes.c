@@ -17,8 +17,10 @@ __attribute__((weak)) void GOMP_barrier(void);
 __attribute__((weak)) void omp_set_lock(void *lock);
 
 static void looks_for_runtimes(void) {
-    static const char *const names[] = {"MPI_Initialized", "MPI_Init", "PMPI_Init", "MPI_Allreduce_c", "MPI_Pcontrol", "GOMP_parallel", "omp_test_lock",
-                                        "ompt_start_tool", "InitializeInjection", "close_range", "closefrom", "pthread_cond_clockwait"};
+    static const char *const names[] = {"MPI_Initialized", "MPI_Init",        "PMPI_Init",
+                                        "MPI_Allreduce_c", "MPI_Pcontrol",    "GOMP_parallel",
+                                        "omp_test_lock",   "ompt_start_tool", "InitializeInjection",
+                                        "close_range",     "closefrom",       "pthread_cond_clockwait"};
     printf("weak: %d %d %d %d\n", !!MPI_Init, !!PMPI_Barrier, !!GOMP_barrier, !!omp_set_lock);
     printf("an error at the start: %d, errno %d\n", dlerror() != NULL, errno);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
@@ -32,7 +34,8 @@ static void opens_a_runtime_privately(void) {
         Dl_info info;
         dladdr((void *)barrier, &info);
         barrier();
-        printf("%s in %s; global: %d\n", info.dli_sname, basename(info.dli_fname), dlsym(RTLD_DEFAULT, "GOMP_barrier") != NULL);
+        printf("%s in %s; global: %d\n", info.dli_sname, basename(info.dli_fname),
+               dlsym(RTLD_DEFAULT, "GOMP_barrier") != NULL);
         dlclose(library);
     }
 }
@@ -48,7 +51,8 @@ static int count_entries(const char *path) {
 
 static void has_nothing_more(void) {
     burn(0.05);
-    printf("descriptors %d, threads %d, children %d\n", count_entries("/proc/self/fd"), count_entries("/proc/self/task"), wait(NULL));
+    printf("descriptors %d, threads %d, children %d\n", count_entries("/proc/self/fd"),
+           count_entries("/proc/self/task"), wait(NULL));
 }
 
 static void closes_everything(void) {
@@ -104,4 +108,5 @@ static void forks_workers(void) {
     fork_many(20, 0.025, 0);
 }
 
-CASES(CASE(looks_for_runtimes), CASE(opens_a_runtime_privately), CASE(has_nothing_more), CASE(closes_everything), CASE(starts_others), CASE(forks_idlers), CASE(forks_workers))
+CASES(CASE(looks_for_runtimes), CASE(opens_a_runtime_privately), CASE(has_nothing_more), CASE(closes_everything),
+      CASE(starts_others), CASE(forks_idlers), CASE(forks_workers))

@@ -53,7 +53,11 @@ static void dispositions(void) {
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action = {0};
         const int result = sigaction(number, NULL, &action);
-        printf("%d: %d %d %d\n", number, result, action.sa_handler == SIG_DFL ? 0 : action.sa_handler == SIG_IGN ? 1 : 2, sigismember(&mask, number));
+        printf("%d: %d %d %d\n", number, result,
+               action.sa_handler == SIG_DFL   ? 0
+               : action.sa_handler == SIG_IGN ? 1
+                                              : 2,
+               sigismember(&mask, number));
     }
 }
 
@@ -102,7 +106,8 @@ static void blocking_calls(void) {
     int interrupted = 0;
     for (int i = 0; i < 200; i++) {
         burn(0.0005);
-        interrupted += usleep(20) != 0 || poll(NULL, 0, 0) != 0 || select(0, NULL, NULL, NULL, &(struct timeval){0, 20}) != 0;
+        interrupted +=
+            usleep(20) != 0 || poll(NULL, 0, 0) != 0 || select(0, NULL, NULL, NULL, &(struct timeval){0, 20}) != 0;
         interrupted += sem_timedwait(&never, &(struct timespec){1}) != 0 && errno == EINTR;
     }
     char *bytes = malloc(SIZE);
@@ -134,7 +139,10 @@ static void post(union sigval value) {
 static void thread_timer(void) {
     timer_t timer;
     sem_init(&fired, 0, 0);
-    timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_notify = SIGEV_THREAD, .sigev_notify_function = post, .sigev_value.sival_ptr = &fired}, &timer);
+    timer_create(CLOCK_MONOTONIC,
+                 &(struct sigevent){
+                     .sigev_notify = SIGEV_THREAD, .sigev_notify_function = post, .sigev_value.sival_ptr = &fired},
+                 &timer);
     timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 20000000}}, NULL);
     burn(0.05);
     sem_wait(&fired);
@@ -217,5 +225,6 @@ static void counts_arrivals(void) {
     print_counts();
 }
 
-CASES(CASE(catch_all), CASE(reset_all), CASE(dispositions), CASE(waits_for_any), CASE(reads_signals), CASE(unblocks_while_waiting), CASE(blocking_calls),
-      CASE(own_urgent_signal), CASE(own_timers), CASE(thread_timer), CASE(cancels_threads), CASE(jumps_from_handlers), CASE(execs_while_busy), CASE(counts_arrivals))
+CASES(CASE(catch_all), CASE(reset_all), CASE(dispositions), CASE(waits_for_any), CASE(reads_signals),
+      CASE(unblocks_while_waiting), CASE(blocking_calls), CASE(own_urgent_signal), CASE(own_timers), CASE(thread_timer),
+      CASE(cancels_threads), CASE(jumps_from_handlers), CASE(execs_while_busy), CASE(counts_arrivals))

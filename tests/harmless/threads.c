@@ -8,7 +8,9 @@
 #include "tests/harmless/cases.h"
 
 static void looks_at_its_runtime(void) {
-    static const char *const names[] = {"GOMP_parallel", "GOMP_task", "GOMP_loop_ull_ordered_static_next", "omp_set_lock", "omp_test_lock", "ompt_start_tool", "__kmpc_fork_call"};
+    static const char *const names[] = {"GOMP_parallel",   "GOMP_task",     "GOMP_loop_ull_ordered_static_next",
+                                        "omp_set_lock",    "omp_test_lock", "ompt_start_tool",
+                                        "__kmpc_fork_call"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
         Dl_info info = {0};
         const void *function = dlsym(RTLD_DEFAULT, names[i]);

@@ -12,7 +12,7 @@ from stores import StoreCase, query
 CORRECTED = {
     r"scaling( stencil)?( --.*)?": "global",  # with repeats it follows from the median times
     r"pop stencil.*": "global",
-    r"findings( stencil)?( --.*)?": r"stencil \d+x1",  # it takes the medians of repeats too
+    r"findings( stencil)?( --.*)?": r"stencil \d+x1|order",  # it takes the medians of repeats too
     r"diff 41 45": "parallel",  # as another tool printed it, like `pop`
 }
 

@@ -313,7 +313,12 @@ static void adopt_runs(Build *build) {
 }
 
 static bool build_list(Build *build) {
-    const JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
+    JobList jobs = jobs_read_all(store_directory(build->store), build->arena);
+    size_t kept = 0;
+    for (size_t i = 0; i < jobs.count; i++)
+        if (!jobs.items[i].is_foreground || !jobs.items[i].ended)
+            jobs.items[kept++] = jobs.items[i];
+    jobs.count = kept;
     adopt_runs(build);
     JobEntry *entries = ARENA_NEW(build->arena, JobEntry, jobs.count);
     Table *table = table_new(build->page, columns);
@@ -386,7 +391,7 @@ const View jobs_view = {
         "TUI follows the log as it grows. The whole log, and a script with the exact command, are in jobs/JOB/ "
         "in the store. That directory also holds a run until it is stored; perfkin doctor says what may be "
         "reclaimed.\n\n"
-        "A recording in the foreground is a job too, and is listed while it runs or has files in the store.",
+        "A recording in the foreground is a job too, and is listed while it runs.",
     .operands = "[JOB]",
     .subject = VIEW_OF_OPERANDS,
     .tab = '7',

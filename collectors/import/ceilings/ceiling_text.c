@@ -5,8 +5,8 @@
 
 #include "base/number.h"
 #include "base/parse/sheet.h"
-#include "base/text.h"
 #include "base/parse/units.h"
+#include "base/text.h"
 
 static const char *usual_name(const char *name, Arena *arena) {
     static const char *const aliases[][2] = {{"fp64", "dp double gflops flops"},
@@ -27,7 +27,8 @@ bool ceiling_text_take(const char *name, double value, const char *unit, Ceiling
     const bool is_compute = sheet_is_named(name, "fp64 fp32 fp16 bf16 tf32");
     const bool is_memory = sheet_is_named(name, "lds l1 l2 l3 l4 dram");
     const bool is_operations = *unit && sheet_is_named(unit + 1, "flop f op/s ops");
-    const double flops = units_scale(is_operations ? arena_format(arena, "%cflops", *unit) : unit, UNIT_FLOPS_PER_SECOND);
+    const double flops =
+        units_scale(is_operations ? arena_format(arena, "%cflops", *unit) : unit, UNIT_FLOPS_PER_SECOND);
     // A bare FLOPs does not say that it has no prefix.
     const double scale = !*unit ? 1e9 : flops > 1 ? flops : units_scale(unit, UNIT_BYTES_PER_SECOND);
     if (!*name || (!*unit && !is_compute && !is_memory))
@@ -64,7 +65,8 @@ bool ceiling_text_threads(double number, int *threads, Error *error) {
     return true;
 }
 
-bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling, Arena *arena, Error *error) {
+bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling,
+                      Arena *arena, Error *error) {
     if (!ceiling_text_take(name, value, unit, ceiling, arena, error))
         return false;
     for (size_t i = 0; i < list->count; i++) {

@@ -14,7 +14,8 @@ bool ceiling_text_parse(const char *assignment, Ceiling *ceiling, Arena *arena, 
 // NaN gives 0.
 bool ceiling_text_threads(double number, int *threads, Error *error);
 // ceiling_text_take, and adds it, or keeps the higher where the list has that name and thread count.
-bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling, Arena *arena, Error *error);
+bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling,
+                      Arena *arena, Error *error);
 // Begins an imported run. --app names the machine, else `machine`, else the file; --set machine=NAME wins over all.
 void ceiling_text_begin_run(Sink *sink, const Options *options, const char *source, const char *machine,
                             const CeilingList *list);

@@ -81,13 +81,13 @@ static const ValueColumnKind *find_quantity(const SheetRow *header, size_t *colu
 
 PortabilityLayout layout_of(const SheetRow *header) {
     PortabilityLayout layout = {.app = sheet_find_column(header, HEADING_APP),
-                     .problem = sheet_find_column(header, "problem"),
-                     .kernel = sheet_find_column(header, HEADING_KERNEL),
-                     .model = sheet_find_column(header, HEADING_MODEL),
-                     .platform = sheet_find_column(header, HEADING_PLATFORM),
-                     .better = "",
-                     .unit = "",
-                     .efficiency = ""};
+                                .problem = sheet_find_column(header, "problem"),
+                                .kernel = sheet_find_column(header, HEADING_KERNEL),
+                                .model = sheet_find_column(header, HEADING_MODEL),
+                                .platform = sheet_find_column(header, HEADING_PLATFORM),
+                                .better = "",
+                                .unit = "",
+                                .efficiency = ""};
     const ValueColumnKind *quantity = find_quantity(header, &layout.value);
     if (quantity) {
         layout.better = quantity->better;

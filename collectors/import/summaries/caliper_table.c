@@ -17,7 +17,7 @@ typedef struct {
     Aggregation statistic;
     bool is_inclusive, is_over_ranks, is_used;
     double scale;
-} Column;
+} CaliperColumn;
 
 void caliper_table_value(CaliperTable *table, const char *column, double value) {
     if (!isnan(value))
@@ -48,9 +48,10 @@ void caliper_table_global(CaliperTable *table, const char *key, const char *valu
     ARENA_PUSH(arena, &table->globals, (Attribute){arena_text(arena, key), arena_text(arena, value)});
 }
 
-static Column describe(CaliperTable *table, const char *name) {
+static CaliperColumn describe(CaliperTable *table, const char *name) {
     const char *hash = strrchr(name, '#'), *quantity = hash ? hash + 1 : name;
-    Column column = {.unit = "s", .scale = 1, .is_inclusive = strstr(name, "inclusive") || strstr(name, "(inc)")};
+    CaliperColumn column = {
+        .unit = "s", .scale = 1, .is_inclusive = strstr(name, "inclusive") || strstr(name, "(inc)")};
     column.statistic = text_starts(name, "min#")   ? AGGREGATE_MIN
                        : text_starts(name, "max#") ? AGGREGATE_MAX
                        : text_starts(name, "avg#") ? AGGREGATE_MEAN
@@ -79,14 +80,14 @@ static Column describe(CaliperTable *table, const char *name) {
 }
 
 // A sum is better than a mean, and an exclusive value than an inclusive one. 0 if the column gives no total.
-static int merit(const Column *column, int ranks) {
+static int merit(const CaliperColumn *column, int ranks) {
     if (!column->metric || !(column->statistic == AGGREGATE_SUM || (column->statistic == AGGREGATE_MEAN && ranks > 0)))
         return 0;
     return 1 + 2 * (column->statistic == AGGREGATE_SUM) + !column->is_inclusive;
 }
 
 // Old versions of Caliper count microseconds, and say so nowhere.
-static void guess_unit(const CaliperTable *table, Sink *sink, size_t index, Column *column) {
+static void guess_unit(const CaliperTable *table, Sink *sink, size_t index, CaliperColumn *column) {
     const char *name = table->columns.items[index];
     if (column->scale < 1 || strstr(name, "scale#") || names_find(&table->second_columns, name) != NO_INDEX)
         return;
@@ -104,9 +105,9 @@ static void guess_unit(const CaliperTable *table, Sink *sink, size_t index, Colu
 }
 
 // NULL if no column is of use.
-static Column *choose_columns(CaliperTable *table, Sink *sink, int ranks) {
+static CaliperColumn *choose_columns(CaliperTable *table, Sink *sink, int ranks) {
     const size_t count = table->columns.count;
-    Column *columns = ARENA_NEW(table->arena, Column, count + 1);
+    CaliperColumn *columns = ARENA_NEW(table->arena, CaliperColumn, count + 1);
     Names metrics = {0};
     size_t *best = ARENA_NEW(table->arena, size_t, count + 1);
     Phrase skipped = {NAMED_COLUMNS};
@@ -168,12 +169,12 @@ static void add_amount(Sink *sink, const Metric *metric, size_t node, size_t loc
     time->mpi += text_equal(sink_outline(sink)->nodes.items[node].paradigm, "mpi") ? amount : 0;
 }
 
-static CaliperTime add_values(CaliperTable *table, const Column *columns, bool has_locations) {
+static CaliperTime add_values(CaliperTable *table, const CaliperColumn *columns, bool has_locations) {
     Sink *sink = table->sink;
     CaliperTime time = {0};
     for (size_t i = 0; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
-        const Column *column = &columns[value->column];
+        const CaliperColumn *column = &columns[value->column];
         if (!column->is_used)
             continue;
         const Metric metric = {column->metric, column->unit,
@@ -190,7 +191,7 @@ static CaliperTime add_values(CaliperTable *table, const Column *columns, bool h
 }
 
 // Inclusive extremes are exclusive ones only at a leaf. The greatest of them bounds the wall time from below.
-static const Summary *find_extremes(CaliperTable *table, const Column *columns, double *longest) {
+static const Summary *find_extremes(CaliperTable *table, const CaliperColumn *columns, double *longest) {
     const ProfileNode *nodes = sink_outline(table->sink)->nodes.items;
     const size_t count = sink_outline(table->sink)->nodes.count;
     Summary *extremes = ARENA_NEW(table->arena, Summary, count);
@@ -206,7 +207,7 @@ static const Summary *find_extremes(CaliperTable *table, const Column *columns, 
     }
     for (size_t i = 0; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
-        const Column *column = &columns[value->column];
+        const CaliperColumn *column = &columns[value->column];
         if (!column->is_over_ranks || !column->metric || !text_equal(column->metric, "time"))
             continue;
         *longest = fmax(*longest, value->value * scale);
@@ -240,7 +241,7 @@ bool caliper_table_write(CaliperTable *table, Error *error) {
     Sink *sink = table->sink;
     Run *run = table->run;
     take_globals(table, sink, run);
-    const Column *columns = choose_columns(table, sink, run->ranks);
+    const CaliperColumn *columns = choose_columns(table, sink, run->ranks);
     if (!columns)
         return error_set(error, "it holds no times or counts: it is truncated, or needs a config such as spot");
     double longest = NAN;

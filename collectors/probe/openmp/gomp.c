@@ -6,7 +6,6 @@
 
 // NOLINTBEGIN(performance-no-int-to-ptr): arguments are forwarded as words
 
-typedef GompWord GompWord;
 typedef GompCall Call;
 
 enum { GOMP_LIMIT = 8, TEST_OFFSET = ENTRY_omp_test_lock - ENTRY_omp_set_lock };

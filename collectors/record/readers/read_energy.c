@@ -64,8 +64,8 @@ static void add_meter(EnergyAccount *account, const Meter *meter) {
     if (meter->started_ns < host->covered_ns) // containers on one host have a meter each
         return;
     // The meter's process notices the end late, so the reading that the last process took at its exit is the better.
-    const bool is_closed = host->process_count && !host->is_cut_short &&
-                           meter->closing.nanoseconds + EXIT_NS > host->last_sign_ns;
+    const bool is_closed =
+        host->process_count && !host->is_cut_short && meter->closing.nanoseconds + EXIT_NS > host->last_sign_ns;
     MeterReading drawn = is_closed ? meter->closing : meter_latest(meter);
     host->covered_ns = drawn.nanoseconds;
     drawn.nanoseconds -= MIN_OF(meter->started_ns, drawn.nanoseconds);
@@ -104,8 +104,7 @@ static void add_regions(EnergyAccount *account, const Process *process) {
     const HostDraw *host = host_named(account, process->header->host);
     const MarkedPaths paths = is_measured(host) ? marked_paths(process, 0, arena) : (MarkedPaths){0};
     const double weight = 1 / (double)host->process_count;
-    const double watts =
-        (host->draw.joules[METER_PACKAGE] + host->draw.joules[METER_DRAM]) / host->draw.seconds;
+    const double watts = (host->draw.joules[METER_PACKAGE] + host->draw.joules[METER_DRAM]) / host->draw.seconds;
     const MeterPath **records = ARENA_NEW(arena, const MeterPath *, paths.count + 1);
     for (size_t i = 0; i < process->sections.count; i++) {
         const Section *section = &process->sections.items[i];
@@ -143,7 +142,8 @@ static void put_draw(const EnergyAccount *account, const char *region, const Dra
         put(account, region, "energy.dram_j", scale * draw->joules[METER_DRAM], origin);
 }
 
-static void put_region(const EnergyAccount *account, const char *name, const RegionDraw *share, double scale, Origin origin) {
+static void put_region(const EnergyAccount *account, const char *name, const RegionDraw *share, double scale,
+                       Origin origin) {
     if (!(share->elapsed_s > 0))
         return;
     const double missed_s = fmax(share->blur_s, fabs(share->elapsed_s - share->draw.seconds));

@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/process/spawn.h"
 #include "base/text.h"
-#include "collectors/jobs/spawn.h"
 #include "tui/cli/progress.h"
 #include "tui/cli/show.h"
 #include "views/view.h"

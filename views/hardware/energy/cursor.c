@@ -21,8 +21,8 @@ static void describe(const void *context, Spot spot, Buffer *out) {
     const MedianRange *range = &setting->of[study->choice.measure];
     buffer_format(out, "%s: %s %s", setting->label, number_real(range->median).text, study->unit);
     if (setting->repeats > 1)
-        buffer_format(out, " (%s to %s in %zu repeats)", number_real(range->low).text,
-                      number_real(range->high).text, setting->repeats);
+        buffer_format(out, " (%s to %s in %zu repeats)", number_real(range->low).text, number_real(range->high).text,
+                      setting->repeats);
     buffer_format(out, ", %s", setting->source);
 }
 

@@ -16,27 +16,33 @@ static const EnergyStudy *study_of(const Column *column) {
     return column->context;
 }
 
-GETTER(get_label, EnergySetting, cell_styled(cell_text(item->label), is_best(item, study_of(column)) ? ROLE_GOOD : ROLE_PLAIN))
+GETTER(get_label, EnergySetting,
+       cell_styled(cell_text(item->label), is_best(item, study_of(column)) ? ROLE_GOOD : ROLE_PLAIN))
 GETTER(get_run, EnergySetting, cell_text(study_of(column)->choice.of_regions ? item->newest.run->app : item->label))
-GETTER(get_source, EnergySetting, cell_styled(cell_text(item->source), item->newest.energy.is_estimate ? ROLE_WARNING : ROLE_DIM))
+GETTER(get_source, EnergySetting,
+       cell_styled(cell_text(item->source), item->newest.energy.is_estimate ? ROLE_WARNING : ROLE_DIM))
 GETTER(get_median, EnergySetting, cell_number(item->of[column->at].median))
 GETTER(get_if_repeated, EnergySetting, item->repeats > 1 ? column_double(item, column, arena) : cell_number(NAN))
 GETTER(get_if_single, EnergySetting, item->repeats > 1 ? cell_number(NAN) : column_double(item, column, arena))
 GETTER(get_unit, EnergySetting, cell_text(study_of(column)->rate_unit))
-GETTER(get_best, EnergySetting, cell_number(study_of(column)->choice.of_regions ? (double)NAN : is_best(item, study_of(column))))
+GETTER(get_best, EnergySetting,
+       cell_number(study_of(column)->choice.of_regions ? (double)NAN : is_best(item, study_of(column))))
 
-static Column measure_column(const EnergyStudy *study, EnergyMeasure measure, const char *name, const char *title, Arena *arena) {
+static Column measure_column(const EnergyStudy *study, EnergyMeasure measure, const char *name, const char *title,
+                             Arena *arena) {
     const bool is_rate = energy_measures[measure].is_rate;
     const bool is_needed = measure == study->choice.measure || measure == MEASURE_ENERGY;
     const unsigned room = is_needed ? 0 : measure == MEASURE_PER_NODE ? COLUMN_SPARE : COLUMN_OPTIONAL;
-    return (Column){name, is_rate ? arena_format(arena, "%s\n%s", study->rate_unit, title) : title, FORMAT_REAL,
-                    room | (is_rate || study->choice.of_regions ? 0 : COLUMN_ASCENDING), get_median, measure};
+    return (Column){name,        is_rate ? arena_format(arena, "%s\n%s", study->rate_unit, title) : title,
+                    FORMAT_REAL, room | (is_rate || study->choice.of_regions ? 0 : COLUMN_ASCENDING),
+                    get_median,  measure};
 }
 
 static void add_table(Build *build, const EnergyStudy *study, bool of_regions) {
     const unsigned of_runs = of_regions ? COLUMN_EXPORT_ONLY : COLUMN_SPARE;
     const Column columns[] = {
-        {"label", of_regions ? "region" : "configuration", .flags = COLUMN_LABEL | COLUMN_SCREEN_ONLY, get_label, 0, study},
+        {"label", of_regions ? "region" : "configuration", .flags = COLUMN_LABEL | COLUMN_SCREEN_ONLY, get_label, 0,
+         study},
         {"run", .flags = COLUMN_EXPORT_ONLY, get_run, .context = study},
         {"region", .flags = COLUMN_EXPORT_ONLY, MEMBER(EnergySetting, newest.energy.region)},
         {"source", .get = get_source},
@@ -47,9 +53,12 @@ static void add_table(Build *build, const EnergyStudy *study, bool of_regions) {
         measure_column(study, MEASURE_PER_NODE, "per_node", "per node", build->arena),
         measure_column(study, MEASURE_TIME, "time_s", "time\ns", build->arena),
         {"repeats", NULL, FORMAT_INTEGER, of_runs, MEMBER(EnergySetting, repeats)},
-        {"energy_min_j", "lowest\nJ", FORMAT_REAL, of_runs, get_if_repeated, offsetof(EnergySetting, of[MEASURE_ENERGY].low)},
-        {"energy_max_j", "highest\nJ", FORMAT_REAL, of_runs, get_if_repeated, offsetof(EnergySetting, of[MEASURE_ENERGY].high)},
-        {"package_j", "package\nJ", FORMAT_REAL, COLUMN_SPARE, get_if_single, offsetof(EnergySetting, newest.energy.package_j)},
+        {"energy_min_j", "lowest\nJ", FORMAT_REAL, of_runs, get_if_repeated,
+         offsetof(EnergySetting, of[MEASURE_ENERGY].low)},
+        {"energy_max_j", "highest\nJ", FORMAT_REAL, of_runs, get_if_repeated,
+         offsetof(EnergySetting, of[MEASURE_ENERGY].high)},
+        {"package_j", "package\nJ", FORMAT_REAL, COLUMN_SPARE, get_if_single,
+         offsetof(EnergySetting, newest.energy.package_j)},
         {"dram_j", "DRAM\nJ", FORMAT_REAL, COLUMN_SPARE, get_if_single, offsetof(EnergySetting, newest.energy.dram_j)},
         {"nodes", NULL, FORMAT_INTEGER, of_runs, MEMBER(EnergySetting, newest.hosts)},
         {"performance_unit", .flags = COLUMN_EXPORT_ONLY, get_unit, .context = study},
@@ -59,35 +68,41 @@ static void add_table(Build *build, const EnergyStudy *study, bool of_regions) {
     table->sort = columns[FIRST_MEASURE_COLUMN + study->choice.measure].name;
     energy_serve_cursor(table->block, &(EnergyGrid){study}, build->arena);
     build->page->data = table->block;
-    for (const EnergySetting *setting = study->settings.items; setting < study->settings.items + study->settings.count; setting++)
-        table_add(table, hash_of_text(setting->label) ^ hash_of_text(setting->source), setting)->run = setting->newest.run->id;
+    for (const EnergySetting *setting = study->settings.items; setting < study->settings.items + study->settings.count;
+         setting++)
+        table_add(table, hash_of_text(setting->label) ^ hash_of_text(setting->source), setting)->run =
+            setting->newest.run->id;
 }
 
 static void state_use(Build *build, const EnergyStudy *study) {
     const EnergySetting *whole = &study->settings.items[0], *most = NULL;
     const double joules = whole->of[MEASURE_ENERGY].median;
     Buffer text = {0};
-    buffer_format(&text, "%s used %s%s J", whole->newest.run->app, whole->newest.energy.is_estimate ? "an estimated " : "",
-                  number_real(joules).text);
+    buffer_format(&text, "%s used %s%s J", whole->newest.run->app,
+                  whole->newest.energy.is_estimate ? "an estimated " : "", number_real(joules).text);
     if (!isnan(whole->of[MEASURE_POWER].median))
         buffer_format(&text, " in %s, a mean of %s W", number_seconds(whole->of[MEASURE_TIME].median).text,
                       number_real(whole->of[MEASURE_POWER].median).text);
     for (const EnergySetting *region = whole + 1; region < whole + study->settings.count; region++)
         most = !most || region->newest.energy.joules > most->newest.energy.joules ? region : most;
     if (most)
-        buffer_format(&text, "; %s took %s%s of it", most->label, most->newest.energy.is_estimate ? "an estimated " : "",
+        buffer_format(&text, "; %s took %s%s of it", most->label,
+                      most->newest.energy.is_estimate ? "an estimated " : "",
                       number_percent(most->newest.energy.joules / joules).text);
     page_finding(build->page, "%s.", buffer_into_arena(&text, build->arena));
 }
 
 static void note_comparison(Build *build, const EnergyStudy *study) {
     const EnergySetting *best = &study->settings.items[study->best], *close = NULL;
-    for (const EnergySetting *other = study->settings.items; other < study->settings.items + study->settings.count; other++) {
-        if (other != best && best->repeats + other->repeats > 2 && statistics_overlap(best->of[study->choice.measure], other->of[study->choice.measure]))
+    for (const EnergySetting *other = study->settings.items; other < study->settings.items + study->settings.count;
+         other++) {
+        if (other != best && best->repeats + other->repeats > 2 &&
+            statistics_overlap(best->of[study->choice.measure], other->of[study->choice.measure]))
             close = other;
         if (!text_equal(other->source, best->source))
             page_note(build->page, "The energy comes from different sources, which may not compare.");
-        if (!text_equal(other->newest.run->app, best->newest.run->app) || !text_equal(other->newest.run->problem, best->newest.run->problem))
+        if (!text_equal(other->newest.run->app, best->newest.run->app) ||
+            !text_equal(other->newest.run->problem, best->newest.run->problem))
             page_note(build->page, "The apps or problems differ, so the runs may not have done the same work.");
     }
     if (close)
@@ -124,7 +139,10 @@ static void state_best(Build *build, const EnergyStudy *study) {
 static bool build_energy(Build *build) {
     const Options *options = build->options;
     const bool of_regions = build->runs.count == 1 || options_given(options, "regions");
-    EnergyChoice choice = {MEASURE_ENERGY, of_regions, options->operands.count > 0, options_text(options, "performance"),
+    EnergyChoice choice = {MEASURE_ENERGY,
+                           of_regions,
+                           options->operands.count > 0,
+                           options_text(options, "performance"),
                            {options_text(options, "rows"), options_text(options, "columns")}};
     for (EnergyMeasure measure = 0; measure < MEASURE_COUNT; measure++) {
         page_add_step(build->page, "metric", energy_measures[measure].name);
@@ -164,13 +182,14 @@ const View energy_view = {
         "energy_min_j, energy_max_j, package_j, dram_j, nodes, performance_unit and best. The source of an estimate "
         "starts with that word.",
     .subject = VIEW_OF_RUNS,
-    .options = (const Option[]){{"metric", OPTION_CHOICE, "energy|power|edp|per-watt|per-node|time", "energy", .help = "what to rank by"},
-                                {"rows", OPTION_TEXT, "KEY", .help = "the parameter down the heatmap", .key = 'Y'},
-                                {"columns", OPTION_TEXT, "KEY", .help = "the parameter across the heatmap", .key = 'X'},
-                                {"performance", OPTION_TEXT, "KEY", .help = "a tag that holds each run's rate of work",
-                                 .key = 'p'},
-                                {"regions", OPTION_FLAG, .help = "show the newest run with its regions", .key = 'v'},
-                                {0}},
+    .options =
+        (const Option[]){
+            {"metric", OPTION_CHOICE, "energy|power|edp|per-watt|per-node|time", "energy", .help = "what to rank by"},
+            {"rows", OPTION_TEXT, "KEY", .help = "the parameter down the heatmap", .key = 'Y'},
+            {"columns", OPTION_TEXT, "KEY", .help = "the parameter across the heatmap", .key = 'X'},
+            {"performance", OPTION_TEXT, "KEY", .help = "a tag that holds each run's rate of work", .key = 'p'},
+            {"regions", OPTION_FLAG, .help = "show the newest run with its regions", .key = 'v'},
+            {0}},
     .keys = (const ViewKey[]){{LINK_ENTER, "open", "open the configuration's newest run, and then its summary"}, {0}},
     .steps = "metric",
     .build = build_energy,

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "views/widgets/matrix.h"
 #include "views/hardware/energy/energy.h"
+#include "views/widgets/matrix.h"
 
 enum { AXIS_LIMIT = 1000, PARAMETER_LIMIT = 32, BAND_COUNT = 6 };
 
@@ -106,7 +106,8 @@ static void fill(const void *context, size_t row, size_t first_column, size_t co
     const EnergyGrid *grid = context;
     for (size_t i = 0; i < count; i++) {
         const size_t index = grid->cells[row * grid->width + first_column + i];
-        values[i] = index == NO_INDEX ? (double)NAN : grid->study->settings.items[index].of[grid->study->choice.measure].median;
+        values[i] =
+            index == NO_INDEX ? (double)NAN : grid->study->settings.items[index].of[grid->study->choice.measure].median;
     }
 }
 
@@ -149,13 +150,12 @@ static void place_settings(Build *build, EnergyHeatmap *map, Matrix *matrix) {
         matrix->widest = width > widest ? setting->of[study->choice.measure].median : matrix->widest;
         widest = MAX_OF(widest, width);
     }
-    matrix->block->title =
-        arena_format(build->arena, "%s in %s%s, by %s (down) and %s (across)", energy_measures[study->choice.measure].words,
-                     study->unit,
-                     !estimate_count                           ? ""
-                     : estimate_count == study->settings.count ? ", estimated"
-                                                               : ", partly estimated",
-                     matrix->corner, study->names.items[map->columns.parameter]);
+    matrix->block->title = arena_format(build->arena, "%s in %s%s, by %s (down) and %s (across)",
+                                        energy_measures[study->choice.measure].words, study->unit,
+                                        !estimate_count                           ? ""
+                                        : estimate_count == study->settings.count ? ", estimated"
+                                                                                  : ", partly estimated",
+                                        matrix->corner, study->names.items[map->columns.parameter]);
 }
 
 bool energy_add_heatmap(Build *build, const EnergyStudy *study) {

@@ -10,12 +10,13 @@ typedef struct {
     Plot *plot;
     double unit;               // of the y axis, in FLOP/s
     double left, right, floor; // in FLOP/byte and FLOP/s
-    RooflinePoints kernels;        // the plot's first points
+    RooflinePoints kernels;    // the plot's first points
 } RooflineDrawing;
 
 static int compare_intensities(const void *left, const void *right, const void *context) {
     (void)context;
-    return COMPARE((*(RooflinePoint *const *)left)->kernel.intensity, (*(RooflinePoint *const *)right)->kernel.intensity);
+    return COMPARE((*(RooflinePoint *const *)left)->kernel.intensity,
+                   (*(RooflinePoint *const *)right)->kernel.intensity);
 }
 
 // Wide enough for every kernel, and for where its roofs meet.
@@ -47,7 +48,8 @@ static void add_line(RooflineDrawing *drawing, Style style, const double from[2]
                        from[1] * pow(to[1] / from[1], shares[i]) / drawing->unit, i == 1 ? label : NULL);
 }
 
-static void add_slope(RooflineDrawing *drawing, double bandwidth, double peak, Style style, double along, const char *label) {
+static void add_slope(RooflineDrawing *drawing, double bandwidth, double peak, Style style, double along,
+                      const char *label) {
     const double start = fmax(drawing->left, drawing->floor / bandwidth);
     add_line(drawing, style, (double[]){start, start * bandwidth}, (double[]){peak / bandwidth, peak}, along, label);
 }
@@ -104,7 +106,8 @@ void roofline_add_plot(Page *page, const Roofline *roofline, const RooflinePoint
             ARENA_PUSH(&page->arena, &drawing->kernels, roofline->shown.items[i]);
     if (!drawing->kernels.count)
         return;
-    memory_sort((void *)drawing->kernels.items, drawing->kernels.count, sizeof(RooflinePoint *), compare_intensities, NULL);
+    memory_sort((void *)drawing->kernels.items, drawing->kernels.count, sizeof(RooflinePoint *), compare_intensities,
+                NULL);
     frame(drawing);
     Plot *plot = drawing->plot = plot_new(page);
     const Kernel *baseline = roofline->baseline;

@@ -171,7 +171,8 @@ static bool build_roofline(Build *build) {
                                  options_text(options, "ceilings"), options_given(options, "counted"),
                                  options_given(options, "whole-run")};
     Roofline *roofline = ARENA_NEW(build->arena, Roofline, 1);
-    if (!kernels_read(build->analysis, build->runs.items, build->runs.count, &choice, &roofline->all) || !task_check(build->error))
+    if (!kernels_read(build->analysis, build->runs.items, build->runs.count, &choice, &roofline->all) ||
+        !task_check(build->error))
         return false;
     const size_t with_repeats = roofline->all.count;
     if (!with_repeats)
@@ -186,7 +187,8 @@ static bool build_roofline(Build *build) {
         page_note(build->page, "Of runs that repeat each other, the newest is shown.");
     const char *baseline = options_text(options, "baseline");
     if (baseline && !(roofline->baseline = kernels_relate(&roofline->all, baseline, build->arena)))
-        return error_set(build->error, "--baseline: no kernel in scope has a roofline efficiency on the machine '%s'", baseline);
+        return error_set(build->error, "--baseline: no kernel in scope has a roofline efficiency on the machine '%s'",
+                         baseline);
     if (!choose_shown(build, roofline) || !task_check(build->error))
         return false;
     label_all(&roofline->shown, build->arena);

@@ -1,20 +1,22 @@
+#include "views/widgets/table.h"
 #include "base/hash.h"
 #include "base/task.h"
 #include "views/hardware/roofline/roofline.h"
-#include "views/widgets/table.h"
 
 GETTER(get_giga, Kernel, cell_number(column_double(item, column, arena).number / 1e9))
 GETTER(get_run, Kernel, cell_text(item->run->label))
 GETTER(get_machine, Kernel, cell_text(item->roofs->machine))
 GETTER(get_roofs, Kernel, cell_text(item->roofs->label))
 GETTER(get_bound, Kernel, cell_text(kernels_bound_name(item->bound)))
-GETTER(get_efficiency, Kernel, cell_styled(cell_number(item->efficiency), item->efficiency > 1 ? ROLE_WARNING : ROLE_PLAIN))
+GETTER(get_efficiency, Kernel,
+       cell_styled(cell_number(item->efficiency), item->efficiency > 1 ? ROLE_WARNING : ROLE_PLAIN))
 GETTER(get_flag, Kernel, cell_styled(cell_text(item->efficiency > 1 ? column->context : ""), ROLE_WARNING))
 GETTER(get_relative, Kernel, (Cell){item->relative, arena_text(arena, number_fixed(item->relative, 2).text)})
 GETTER(get_level, Kernel, cell_text(work_level_name(item->level)))
 GETTER(get_level_title, Kernel, cell_text(kernels_level_title(item->level)))
 GETTER(get_source, Kernel, cell_text(item->work.source ? item->work.source : ""))
-GETTER(get_mark, RooflinePoint, cell_styled(cell_text(arena_slice(arena, &item->mark, 1)), item->style | STYLE_LINE | STYLE_BOLD))
+GETTER(get_mark, RooflinePoint,
+       cell_styled(cell_text(arena_slice(arena, &item->mark, 1)), item->style | STYLE_LINE | STYLE_BOLD))
 
 static const Column data_columns[] = {
     {"run", .flags = COLUMN_LABEL, .get = get_run},

@@ -1,2 +1,0 @@
-// OLD
-#include "base/process/spawn.h"
