@@ -8,7 +8,7 @@
 typedef struct Sink Sink;
 
 // Adds one, after the others.
-size_t sink_location(Sink *sink, const Location *location);
+size_t sink_location(Sink *sink, const Location *given);
 // For a source that names its threads as it goes: finds or adds one. Such a run has only sink_add's values, and its
 // locations are stored in the order of rank and thread.
 size_t sink_thread(Sink *sink, int rank, int thread);

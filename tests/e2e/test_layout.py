@@ -95,6 +95,7 @@ class Layout(unittest.TestCase):
 
     def test_a_type_name_means_one_thing(self):
         definition = re.compile(r"^(?:typedef .*[ }]|} |struct )([A-Z]\w+)(?:;| {)", re.MULTILINE)
-        texts = [(ROOT / path).read_text() for path in sources() if path.endswith((".c", ".h"))]
+        # A plugin has its own definition of a backend's opaque type.
+        texts = [(ROOT / path).read_text() for path in sources() if path.endswith((".c", ".h")) and "/plugins/" not in path]
         names = Counter(name for text in texts for name in set(definition.findall(re.sub(r"typedef struct (\w+) \1;", "", text))))
         self.assertEqual([name for name, count in names.items() if count > 1], [])

@@ -21,7 +21,7 @@ static size_t cell_of(const Matrix *map, size_t vertex, size_t across, size_t do
 void links_add_map(Page *page, const Links *links, const char *shown) {
     const Network *network = &links->net.network;
     const size_t across = network->dimension_count > 1 ? network->strides[0] : network->vertex_count;
-    const size_t down = network->vertex_count / across;
+    const size_t down = MAX_OF(network->vertex_count / across, 1);
     HeatGrid *grid = heat_grid_new(page, links, follow_cell, describe_cell);
     Matrix *map = grid->matrix;
     map->row_count = MIN_OF(down, (size_t)HEAT_ROWS);

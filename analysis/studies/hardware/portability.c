@@ -303,7 +303,7 @@ bool portability_study(const Analysis *analysis, const RunList *runs, const Port
     Names platforms = {0};
     choose_studies(outcomes, count, arena);
     for (size_t i = 0; i < count; i++) {
-        if (outcomes[i].study == studies.count)
+        if (outcomes[i].study >= studies.count)
             ARENA_PUSH(arena, &studies, (PortabilityStudy){outcomes[i].basis});
         place(&studies.items[outcomes[i].study], &indices[outcomes[i].study], &outcomes[i], arena);
     }

@@ -68,7 +68,9 @@ static void note_caveats(const Analysis *analysis, const Imbalance *study) {
 
 const Imbalance *imbalance_study(const Analysis *analysis, const Run *run, ImbalanceChoice choice) {
     Imbalance *study = ARENA_NEW(analysis->arena, Imbalance, 1);
-    *study = (Imbalance){run, choice, .locations = locations_read(analysis, run)};
+    study->run = run;
+    study->choice = choice;
+    study->locations = locations_read(analysis, run);
     if (!read_values_of(analysis, study))
         return NULL;
     if (choice.is_per_rank)

@@ -62,12 +62,13 @@ ProfileRows profile_rows_tree(const Profile *profile, const ProfileValues *value
         tree->next_row = tree->row + 1;
         above->next_row += tree->size;
         ProfileRow *row = &rows.items[tree->row];
-        const ProfileRow *caller = parent == NO_INDEX ? NULL : &rows.items[above->row];
+        const bool is_root = parent == NO_INDEX;
+        const ProfileRow *caller = &rows.items[above->row];
         *row =
             (ProfileRow){profile_entry_at(profile, node), profile->entry_of_node[node], node, parent, inclusive[node],
-                         caller ? caller->depth + 1 : 0};
+                         is_root ? 0 : caller->depth + 1};
         row->is_hot = above->heaviest == node + 1 &&
-                      (!caller || (caller->is_hot && !(inclusive[node] < values->by_node[parent])));
+                      (is_root || (caller->is_hot && !(inclusive[node] < values->by_node[parent])));
         rows.top = row->is_hot ? row : rows.top;
     }
     arena_free(&scratch);

@@ -41,7 +41,7 @@ static bool read_scores(Sheet *sheet, Sink *sink, Error *error) {
         if (++count > ROW_LIMIT)
             return sheet_fail(sheet, "more than the limit of %d rows; split the table", ROW_LIMIT);
         const size_t index = names_add(&apps, arena, sheet_text(sheet, app));
-        if (index == of_apps.count)
+        if (index >= of_apps.count)
             ARENA_PUSH(arena, &of_apps, (ReportedScores){0});
         double scores[SCORE_COUNT];
         for (size_t i = 0; i < SCORE_COUNT; i++)

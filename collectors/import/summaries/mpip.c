@@ -80,7 +80,7 @@ static void take_task(MpipReport *report, const MpipRow *row) {
     if (report->tasks.count != (report->is_concise ? 0 : location))
         return;
     const size_t host = names_find(&report->hosts, row->words[0]);
-    if (host != NO_INDEX)
+    if (host < report->host_names.count)
         sink_set_host(sink, location, report->host_names.items[host]);
     const MpipTask task = {app, app * percent / 100, 0};
     if (fabs(task.mpi - row->numbers[2]) > ROUNDING * task.mpi + 1e-4 * app && report->tasks.count < 100)

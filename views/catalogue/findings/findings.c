@@ -253,12 +253,12 @@ const Findings *findings_gather(Build *build) {
         has_times |= !isnan(inquiry.factors->of[POP_PARALLEL]);
         if (study->series.count > 1)
             name_subjects(findings, before, build->arena);
+        else
+            set_context(&inquiry);
     }
     add_coverage(findings, coverage, build->arena);
     if (!task_check(build->error))
         return NULL;
-    if (study->series.count == 1)
-        set_context(&inquiry);
     analysis_note_shared(build->analysis, &caveats, study->series.count);
     memory_sort(findings->found.items, findings->found.count, sizeof(Finding), compare_findings, NULL);
     for (size_t i = 0; i < findings->found.count; i++)
