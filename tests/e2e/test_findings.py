@@ -94,6 +94,13 @@ class Files(FindingsCase):
         self.assertEqual([row["share"] for row in self.rows("losses") if row["band"] == "parallel"][-1], pop["parallel"])
         self.assertLessEqual({*self.page("scaling")["notes"], *self.page("losses")["notes"]}, set(self.page("findings")["notes"]))
 
+    def test_a_repeat_with_only_a_wall_time_is_not_mixed_with_windows(self):
+        self.import_sweep_with_two_repeats()
+        before, run = self.found()["scaling"]["gain_s"], self.rows("runs")[-1]
+        self.perfkin("set", "--new", *(f"{key}={run[key]}" for key in ("app", "ranks", "threads")), "wall_s=100")
+        self.assertEqual(self.rows("scaling")[-1]["repeats"], "3")
+        self.assertEqual(self.found()["scaling"]["gain_s"], before)
+
     def test_a_scope_takes_the_efficiency_that_pop_shows(self):
         self.perfkin("import", FIXTURES / "import/talp/hybrid.json", FIXTURES / "import/talp/mpi.csv")
         for run in self.rows("runs"):

@@ -68,7 +68,9 @@ static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
     const double median = rule_runtimes(inquiry, point).median;
     size_t chosen = point->repeat_count - 1;
     for (size_t i = chosen; i-- > 0;) // of two in the middle, the newer
-        if (fabs(rule_runtime(point, i) - median) < 0.999 * fabs(rule_runtime(point, chosen) - median))
+        if (isnan(rule_runtime(point, chosen))
+                ? !isnan(rule_runtime(point, i))
+                : fabs(rule_runtime(point, i) - median) < 0.999 * fabs(rule_runtime(point, chosen) - median))
             chosen = i;
     Run *run = arena_copy(inquiry->build->arena, &point->runs[chosen], 1, sizeof *run);
     run->label = point->run.label;

@@ -30,7 +30,8 @@ Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...)
 
 double rule_runtime(const ScalePoint *point, size_t repeat) {
     const double *times = point->repeats[repeat].times.of, wall_s = point->runs[repeat].wall_s;
-    return !isnan(times[POP_RUNTIME]) ? times[POP_RUNTIME] : !isnan(wall_s) ? wall_s : times[POP_GPU_WINDOW];
+    // One clock for all repeats: a wall time beside a window would pass for noise.
+    return !isnan(point->runtime.median) ? times[POP_RUNTIME] : !isnan(wall_s) ? wall_s : times[POP_GPU_WINDOW];
 }
 
 MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point) {
