@@ -157,8 +157,9 @@ static bool is_unfinished(const Recording *recording) {
     return recording->passes.count < recording->planned_count;
 }
 
+// The same attempts can make a partial run and later a whole one, if the plan was not known at first.
 static const char *name_by_attempts(const Recording *recording) {
-    Hash hash = {0};
+    Hash hash = {is_unfinished(recording)};
     for (const Pass *pass = recording->passes.items; pass < recording->passes.items + recording->passes.count; pass++)
         if (pass->has_run)
             hash_add_text(&hash, arena_format(recording->arena, "%s %.6f %d", files_base_name(pass->directory),

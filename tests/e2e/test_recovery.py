@@ -159,6 +159,19 @@ class Released(Recording):
         self.assertEqual(self.newest("app", "ranks", "status"), ("scripted", "1", "complete"))
         self.assertEqual((self.totals("visits")["MPI_Sendrecv"], self.figures()["pop.logged_share"]), (20000, 1))
 
+    def test_a_point_whose_plan_was_unknown_is_completed(self):
+        sweep = "--vary", "v=a", "--", "sh", "-c", UNTIL_TOLD + " # {v}"
+        first = subprocess.Popen([PERFKIN, "sweep", "--repeat", "2", *sweep], cwd=self.directory, env=self.env, stderr=subprocess.DEVNULL)
+        wait_until((self.directory / "ready").exists, "the first point")
+        first.kill()
+        first.wait()
+        with open(self.store / "jobs/1/run-1/manifest", "a", encoding="utf-8") as manifest:
+            manifest.write("passes=2\n")  # as for one that the first release left
+        (self.directory / "finish").touch()
+        self.assertEqual([run["status"] for run in wait_until(lambda: self.rows("runs"), "the point's end")], ["partial"])
+        self.perfkin("sweep", "--resume", "--repeat", 2, *sweep)
+        self.assertEqual([run["status"] for run in self.rows("runs")], ["complete"] * 2)
+
     def test_a_sweep_is_resumed(self):
         self.unpack("sweep")
         sweep = [PERFKIN, "sweep", "--resume", "--vary", "v=a,b,c", "--", "sh", "-c", 'echo {v}; [ {v} != b ] || [ -n "$MENDED" ]']

@@ -381,7 +381,7 @@ static bool build_jobs(Build *build) {
 
 const View jobs_view = {
     .name = "jobs",
-    .summary = "list the background jobs, or show the log of one",
+    .summary = "list the jobs, or show the log of one",
     .manual =
         "One row for each job, newest first. A job is queued, with Slurm's reason; running, with its point and pass; "
         "suspended; done; failed, which includes timed out; or cancelled. It is lost if Slurm has forgotten it, its "

@@ -170,6 +170,6 @@ void scaling_note_speedups(const Analysis *analysis, const ScalingStudy *study) 
         if (has_speedup && !point->speedup.baseline)
             analysis_caveat(analysis, "A speed-up is n/a: %s.", speedup_reason(point));
         if (point->repeat_count > 1)
-            analysis_caveat(analysis, "Repeats are shown as their median and range.");
+            analysis_caveat(analysis, "Each value is the median of %zu repeats.", point->repeat_count);
     }
 }

@@ -71,7 +71,7 @@ static bool run_cancel(Invocation *invocation, Error *error) {
 const Command cancel_command = {
     .name = "cancel",
     .operands = "JOB...",
-    .summary = "stop background jobs",
+    .summary = "stop jobs",
     .manual = "Stops each job and every process that it started, and waits until they are gone. The command gets "
               "one SIGTERM, as does what it leaves behind. Whatever is still there after 5 seconds gets SIGKILL; "
               "perfkin itself has 30 seconds to publish "
