@@ -171,6 +171,7 @@ static Page *enter(Scratch *scratch, Page *page, Spot spot, const char *command)
     Page *next = view_build(scratch->store, &link.route, &scratch->error);
     assert_non_null(next);
     link_free(&link);
+    page_free(page);
     return next;
 }
 
@@ -212,6 +213,7 @@ static void enter_leads_from_a_cell_to_the_events(void **state) {
     assert_int_equal(link.kind, LINK_NONE);
     link_free(&link);
     assert_non_null(strstr(page->finding, "accounts for 50% of the difference"));
+    page_free(page);
 }
 
 int main(void) {
