@@ -97,6 +97,7 @@ int main(int count, char **arguments) {
         fclose(file);
         add_rank(&spool, rank, steps, &arena);
     }
+    spool.files = spool_files_list(arguments[1], &arena);
     const double start_s = cpu_seconds();
     const ReplayedRun log = read_log(&spool, &arena);
     const double replay_s = cpu_seconds() - start_s;
