@@ -44,16 +44,13 @@ typedef struct {
 typedef struct {
     const char *name, *paradigm, *role, *file;
     int line;            // where it is defined
-    const char *library; // the executable or shared library that holds it
+    const char *library; // the executable or shared library that holds it; stored, but not read back
 } Region;
 
 // A call path. Parents come before their children; a flat profile has roots only.
 typedef struct {
     size_t parent; // NO_INDEX for a root
     size_t region;
-    const char
-        *file; // with the line, where in the region: the call of its children, or the code that its values are of
-    int line;
 } Node;
 
 // In place of a node: the values belong to the whole run.

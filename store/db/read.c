@@ -180,17 +180,12 @@ size_t read_find_metric(const MetricList *metrics, const char *name) {
 
 CallTree read_call_tree(Store *store, Arena *arena, int64_t run) {
     CallTree tree = {0};
-    EACH_ROW (store, "SELECT name, paradigm, role, file, line, library FROM region WHERE run = ? ORDER BY id", "i", run)
+    EACH_ROW (store, "SELECT name, paradigm, role, file, line FROM region WHERE run = ? ORDER BY id", "i", run)
         ARENA_PUSH(arena, &tree.regions,
                    (Region){sql_text(row, 0, arena), sql_text(row, 1, arena), sql_text(row, 2, arena),
-                            sql_text(row, 3, arena), count_at(row, 4), sql_text(row, 5, arena)});
-    LIST(const char *) files = {0};
-    EACH_ROW (store, "SELECT path FROM source_file WHERE run = ? ORDER BY id", "i", run)
-        ARENA_PUSH(arena, &files, sql_text(row, 0, arena));
-    EACH_ROW (store, "SELECT parent, region, file, line FROM node WHERE run = ? ORDER BY id", "i", run) {
-        const size_t file = index_at(row, 2);
-        const Node node = {index_at(row, 0), index_at(row, 1), file < files.count ? files.items[file] : "",
-                           count_at(row, 3)};
+                            sql_text(row, 3, arena), count_at(row, 4)});
+    EACH_ROW (store, "SELECT parent, region FROM node WHERE run = ? ORDER BY id", "i", run) {
+        const Node node = {index_at(row, 0), index_at(row, 1)};
         if (node.region < tree.regions.count && (node.parent == NO_INDEX || node.parent < tree.nodes.count))
             ARENA_PUSH(arena, &tree.nodes, node);
         else

@@ -15,7 +15,7 @@ enum { STEP_TICKS = 1000, EVENTS_PER_STEP = 18 };
 
 static FILE *open_log(const char *directory, int rank, const char *mode) {
     char path[4096];
-    snprintf(path, sizeof path, "%s/" LOG_FILE_FORMAT, directory, "", rank, UINT64_C(0), 0);
+    snprintf(path, sizeof path, "%s/" LOG_FILE_FORMAT, directory, "host", rank, UINT64_C(0), 0);
     FILE *file = fopen(path, mode);
     if (!file)
         exit(1);
@@ -63,7 +63,7 @@ static void write_step(FILE *file, int rank, int ranks, uint64_t step, bool has_
 static void add_rank(Spool *spool, int rank, uint64_t steps, Arena *arena) {
     static const SpoolThread thread = {0};
     SpoolProcess *header = ARENA_NEW(arena, SpoolProcess, 1);
-    *header = (SpoolProcess){.pid = rank, .window_end = steps * STEP_TICKS};
+    *header = (SpoolProcess){.host = "host", .pid = rank, .window_end = steps * STEP_TICKS};
     Process process = {.header = header, .rank = rank, .tick_s = 1e-9, .first_location = spool->location_count++};
     ARENA_PUSH(arena, &process.threads, &thread);
     ARENA_PUSH(arena, &spool->processes, process);

@@ -1,5 +1,6 @@
 // Sparse rows through the sink and back, against a dense model.
 #include "analysis/studies/profile/location_values.h"
+#include "store/db/private.h"
 #include "tests/unit/support.h"
 
 enum { NODES = 40, REGIONS = 7, LOCATIONS = 50, METRICS = 3, SEEDS = 8 };
@@ -120,7 +121,29 @@ static void sparse_rows_equal_a_dense_model(void **state) {
     assert_true(store_check(scratch->store, &scratch->error));
 }
 
+static void source_lines_are_call_paths_of_one_region(void **state) {
+    Scratch *scratch = *state;
+    Sink *sink = scratch->sink;
+    sink_begin_run(sink, "test");
+    const size_t solve = sink_region(sink, &(Region){"solve", .library = "libsolve.so"});
+    const int lines[] = {7, 9, 7, 0};
+    const size_t nodes[] = {0, 1, 0, 2};
+    for (size_t i = 0; i < COUNT_OF(lines); i++)
+        assert_int_equal(sink_node(sink, NO_INDEX, sink_line(sink, solve, "solve.c", lines[i])), nodes[i]);
+    sink_end_run(sink);
+    scratch_adopt(scratch);
+    Sql *sql = &scratch->store->sql;
+    sqlite3_stmt *row = sql_query(sql,
+                                  "SELECT group_concat(library || ' ' || path || ':' || node.line) FROM node"
+                                  " JOIN region ON region.id = region JOIN source_file ON source_file.id = node.file",
+                                  "");
+    assert_true(sql_next(sql, row));
+    assert_string_equal(sql_peek_text(row, 0), "libsolve.so solve.c:7,libsolve.so solve.c:9");
+    assert_false(sql_next(sql, row));
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {scratch_test(sparse_rows_equal_a_dense_model)};
+    const struct CMUnitTest tests[] = {scratch_test(sparse_rows_equal_a_dense_model),
+                                       scratch_test(source_lines_are_call_paths_of_one_region)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
