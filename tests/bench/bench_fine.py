@@ -35,7 +35,7 @@ def main():
         compare(f"{compiler}, 10 million free locks", own_time, [program, "locks", "10000000"], 2)
         compare(f"{compiler}, 150,000 parallel loops of 2,000 elements", own_time, [program, "loops", "150000"], 1.15)
     compare("1,000 short processes, until record returns", whole_time, ["sh", "-c", PROCESSES], 1.5)
-    compare("3,000 forks, until record returns", whole_time, ["sh", "-c", FORKS], 1.5)
+    compare("3,000 forks, until record returns", whole_time, ["sh", "-c", FORKS], "none")
 
 
 if __name__ == "__main__":

@@ -130,7 +130,7 @@ def add_recorded(store, ranks):
         add_dataset(database, "critical_path", location=everyone, region=["solve"] * ranks, time_s=times)
         starts = sum((array("d", [start]) * ranks for start in range(bins)), array("d"))
         add_dataset(database, "timeline", location=everyone * bins, start_s=starts, end_s=starts[ranks:] + array("d", [bins]) * ranks,
-                    useful_s=times * bins, mpi_s=times[::-1] * bins)
+                    useful_s=times * bins, mpi_s=times[::-1] * bins, openmp_s=array("d", [0]) * (ranks * bins))
         add_dataset(database, "communicators", family=[0] * height + [1] * width, parent_family=[float("nan")] * groups,
                     made=[1] * groups, maker=["MPI_Comm_split"] * groups, topology=[""] * groups)
         add_dataset(database, "communicator_members", time_s=times * 2,

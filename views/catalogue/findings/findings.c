@@ -95,7 +95,10 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
     for (size_t i = 0; i < COUNT_OF(rules) && !task_cancelled(); i++) {
         const size_t before = inquiry->findings->found.count;
         inquiry->rule = rules[i];
+        Arena own = {0};
+        inquiry->aside = analysis_aside(inquiry->build->store, &own);
         const RuleVerdict verdict = rules[i]->check(inquiry);
+        arena_free(&own);
         coverage[i].is_checked |= verdict == VERDICT_CHECKED;
         coverage[i].lacks_data |= verdict == VERDICT_LACKS_DATA;
         coverage[i].has_found |=

@@ -8,18 +8,17 @@
 
 enum { STATED_LIMIT = 3 };
 
-static double gain_of(const Inquiry *inquiry, const Kernel *kernel) {
-    return kernel->efficiency < rule_threshold(inquiry, "efficiency")
-               ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0)
-               : -1;
+static double gain_of(const Kernel *kernel, double threshold) {
+    return kernel->efficiency < threshold ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0) : -1;
 }
 
 static int compare_gains(const void *left, const void *right, const void *context) {
-    return COMPARE(gain_of(context, *(Kernel *const *)right), gain_of(context, *(Kernel *const *)left));
+    const double threshold = *(const double *)context;
+    return COMPARE(gain_of(*(Kernel *const *)right, threshold), gain_of(*(Kernel *const *)left, threshold));
 }
 
 // Without a runtime there is no share to rank it by, so it is advice.
-static void state(Inquiry *inquiry, const Kernel *kernel) {
+static void state(Inquiry *inquiry, const Kernel *kernel, double gain_s) {
     const bool is_timed = inquiry->runtime > 0, is_whole = text_equal(kernel->name, REGION_ALL);
     const char *roof = kernel->bound == BOUND_MEMORY
                            ? rule_text(inquiry, "%s bandwidth", kernels_level_title(kernel->level))
@@ -35,7 +34,7 @@ static void state(Inquiry *inquiry, const Kernel *kernel) {
     finding->formula =
         rule_text(inquiry, "It is stated for a roofline efficiency below %g.", rule_threshold(inquiry, "efficiency"));
     if (is_timed)
-        rule_bound(inquiry, finding, gain_of(inquiry, kernel), is_whole ? POOL_ALL : POOL_COMPUTATION,
+        rule_bound(inquiry, finding, gain_s, is_whole ? POOL_ALL : POOL_COMPUTATION,
                    "K x (1 - E)\n  K = %s: the kernel's elapsed time\n  E = %s: its rate / the attainable rate",
                    number_seconds(kernel->work.seconds).text, number_percent(kernel->efficiency).text);
     rule_show_run(inquiry, finding, "roofline");
@@ -46,14 +45,15 @@ static RuleVerdict check(Inquiry *inquiry) {
     if (!run_has(inquiry->run, WORK_ANY_KIND) ||
         !kernels_read(inquiry->aside, inquiry->run, 1, &(KernelChoice){0}, &kernels))
         return VERDICT_LACKS_DATA;
-    memory_sort((void *)kernels.items, kernels.count, sizeof(Kernel *), compare_gains, inquiry);
+    const double threshold = rule_threshold(inquiry, "efficiency");
+    memory_sort((void *)kernels.items, kernels.count, sizeof(Kernel *), compare_gains, &threshold);
     bool is_placed = false;
     for (size_t i = 0; i < kernels.count; i++) {
         const Kernel *kernel = kernels.items[i];
         is_placed |= !isnan(kernel->efficiency);
-        if (i < STATED_LIMIT && gain_of(inquiry, kernel) >= 0 &&
-            (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_of(inquiry, kernel))))
-            state(inquiry, kernel);
+        const double gain_s = gain_of(kernel, threshold);
+        if (i < STATED_LIMIT && gain_s >= 0 && (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_s)))
+            state(inquiry, kernel, gain_s);
     }
     return is_placed ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
 }
