@@ -1,6 +1,6 @@
 // Included before every file of the probe, so that it loads on glibc 2.28 wherever it was built. These functions got a
 // new version when they moved into libc.so; the first one is still there. They are weak, since an old glibc has them in
-// libraries that the program may not load; see loader/next.c. tests/e2e/test_harmless.py checks the list.
+// libraries that the program may not load; see loader/next.c. tests/record/test_harmless.py checks the list.
 #pragma once
 
 #if defined(__x86_64__)

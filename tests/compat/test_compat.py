@@ -4,7 +4,7 @@ import subprocess
 
 from compat.libraries import CACHE, CHOSEN_VARIABLE, LIBRARIES, SHARED_MEMORY
 from differential import Differential
-from e2e import test_harmless, test_harmless_mpi, test_record_mpi, test_replay, test_waiting
+from record import test_harmless, test_harmless_mpi, test_record_mpi, test_replay, test_waiting
 from harness import ROOT
 
 PLAIN = '#include <gnu/libc-version.h>\n#include "tests/programs/work.h"\nint main(void) { burn(0.1); puts(gnu_get_libc_version()); }'

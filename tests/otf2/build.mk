@@ -1,4 +1,4 @@
-# The trace writer of tests/e2e/test_otf2.py.
+# The trace writer of tests/imports/test_otf2.py.
 $(BUILD)/tests/otf2/write: $(BUILD)/obj/tests/otf2/write.o
 	@mkdir -p $(@D)
 	$(call say,LINK) $(LINK) $^ -o $@ $(OTF2_LIBS)

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
-from e2e.test_comm import stencil
+from views.test_comm import stencil
 from harness import BUILD, FIXTURES, import_fixtures, view_names, wait_until
 from marking import MARKED
 from recording import PROGRAMS, Recording

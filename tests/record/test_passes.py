@@ -5,7 +5,7 @@ import struct
 import subprocess
 
 from doubles.pmu import LIBEXEC, double, need_double
-from e2e.test_counters import EVENTS, Counting
+from record.test_counters import EVENTS, Counting
 from harness import BUILD
 
 # It logs each execution's request, and at the execution $STOP_AT sends $SIGNAL to record.

@@ -2,7 +2,7 @@
 import subprocess
 
 from differential import Differential
-from e2e.test_record_mpi import BINDING_CALLS, BINDING_IN_PYTHON, MpiCase
+from record.test_record_mpi import BINDING_CALLS, BINDING_IN_PYTHON, MpiCase
 from harness import ROOT
 from recording import PROGRAMS
 

@@ -9,7 +9,7 @@ from contextlib import closing
 
 from cluster import SlurmCase
 from doubles.pmu import double, need_double
-from e2e.test_counters import EVENTS
+from record.test_counters import EVENTS
 from harness import PERFKIN, Case, wait_until
 
 # It logs its arguments, each ended by a NUL. Files named after the first one make it fail or hang.

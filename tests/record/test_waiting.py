@@ -3,7 +3,7 @@ import os
 import subprocess
 import sys
 
-from e2e.test_record_mpi import MpiCase
+from record.test_record_mpi import MpiCase
 
 WAYS = {
     (3, 1): ["test", "testall", "testany", "testsome", "each", "status", "iprobe", "improbe", "win_test", "waitall"],
