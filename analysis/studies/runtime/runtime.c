@@ -1,0 +1,56 @@
+#include "analysis/studies/runtime/runtime.h"
+
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *figure, *words;
+} phases[] = {
+#define PHASE_ROW(id, name, words) {PHASE_PREFIX name, words},
+    PHASES(PHASE_ROW)};
+
+static bool has_phases(const Run *run) {
+    return run_has(run, "phase");
+}
+
+static double figure_value(const FigureList *figures, const char *name) {
+    const Figure *figure = read_find_figure(figures, REGION_ALL, name);
+    return figure ? figure->value : (double)NAN;
+}
+
+RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, size_t count) {
+    bool has_elapsed = false, has_process_only = false;
+    for (const Run *run = runs; run < runs + count; run++) {
+        has_elapsed |= has_phases(run);
+        has_process_only |= !has_phases(run) && run->wall_s > 0 && strcmp(run->source, "record") == 0;
+    }
+    if (!has_elapsed || !has_process_only)
+        return CLOCK_OF_COMMAND;
+    analysis_caveat(analysis, "An earlier perfkin recorded some of these runs without the command's elapsed time, so "
+                              "all are compared by the life of their longest process.");
+    return CLOCK_OF_PROCESS;
+}
+
+double runtime_of(const Analysis *analysis, const Run *run, RuntimeClock clock) {
+    if (clock == CLOCK_OF_COMMAND || !has_phases(run))
+        return run->wall_s > 0 ? run->wall_s : (double)NAN;
+    const FigureList figures = read_figures(analysis->store, analysis->arena, run->id);
+    return figure_value(&figures, LONGEST_PROCESS_FIGURE);
+}
+
+RunPhases runtime_phases(const Analysis *analysis, const Run *run) {
+    const FigureList figures =
+        has_phases(run) ? read_figures(analysis->store, analysis->arena, run->id) : (FigureList){0};
+    RunPhases result;
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        result.seconds[phase] = figure_value(&figures, phases[phase].figure);
+    return result;
+}
+
+const char *runtime_phase_name(Phase phase) {
+    return phases[phase].figure + strlen(PHASE_PREFIX);
+}
+
+const char *runtime_phase_words(Phase phase) {
+    return phases[phase].words;
+}
