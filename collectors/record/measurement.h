@@ -38,6 +38,7 @@ typedef struct {
     // Known to `read`. After a pass fails, the later ones do not run.
     bool has_run;
     bool was_stopped; // by a signal to `record`
+    bool was_queued;  // it began with the wait for an allocation
     int status;       // as a shell gives it
     double elapsed_s;
     double ended_at; // by task_clock; 0 if nobody saw it

@@ -110,6 +110,7 @@ bool pass_run(const PassSetting *setting, Pass *pass, Arena *arena, Error *error
         words_add(&pass->environment, SPOOL_NO_SAMPLING_VARIABLE "=1");
     if (setting->input_start >= 0) // every pass must read the same input
         lseek(STDIN_FILENO, setting->input_start, SEEK_SET);
+    pass->was_queued = setting->launch->queues;
     Words command = {0};
     pass_build_command(setting, pass, &command);
     const bool ok = (!pass->owner || !pass->owner->prepare || pass->owner->prepare(recording, pass, error)) &&

@@ -89,7 +89,6 @@ static void infer_end(Pass *pass) {
     for (size_t i = 0; i < spool->processes.count; i++) {
         const Process *process = &spool->processes.items[i];
         has_ended &= process->header->has_ended || process->is_replaced;
-        pass->elapsed_s = MAX_OF(pass->elapsed_s, spool_seconds(process, process->header->start.ticks, process->end));
     }
     pass->status = has_ended ? spool->root_status : CHILD_SIGNALLED + SIGKILL;
     pass->has_run = spool->processes.count > 0;
@@ -108,6 +107,7 @@ static bool load_pass(const Finishing *finishing, size_t index, Pass *pass, Erro
     pass->started = chosen->started;
     pass->has_run = chosen->has_run;
     pass->was_stopped = chosen->was_stopped;
+    pass->was_queued = chosen->was_queued;
     pass->status = chosen->status;
     pass->elapsed_s = chosen->elapsed_s;
     pass->ended_at = chosen->ended_at;

@@ -109,8 +109,8 @@ bool run_directory_note_status(const Pass *pass, Error *error) {
     Buffer text = {0};
     buffer_format(&text, "started=%.6f\ncommand=%s\n", pass->started, pass->command.text);
     if (pass->has_run)
-        buffer_format(&text, "elapsed=%.9f\ncpu=%.6f\nended_at=%.9f\nstopped=%d\nstatus=%d\n", pass->elapsed_s,
-                      pass->cpu_s, pass->ended_at, pass->was_stopped, pass->status);
+        buffer_format(&text, "elapsed=%.9f\ncpu=%.6f\nended_at=%.9f\nstopped=%d\nqueued=%d\nstatus=%d\n",
+                      pass->elapsed_s, pass->cpu_s, pass->ended_at, pass->was_stopped, pass->was_queued, pass->status);
     buffer_format(&text, "%*s\n", STATUS_SIZE - 1 - (int)text.length, "");
     char *path = memory_format("%s/status", pass->directory);
     const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
@@ -134,6 +134,7 @@ static Pass read_attempt(const char *directory, Arena *arena) {
         pass.cpu_s = fmax(manifest_number(&status, "cpu"), 0);
         pass.ended_at = fmax(manifest_number(&status, "ended_at"), 0);
         pass.was_stopped = manifest_number(&status, "stopped") > 0;
+        pass.was_queued = manifest_number(&status, "queued") > 0;
     }
     return pass;
 }

@@ -5,6 +5,8 @@
 #define PHASE_PREFIX "phase."
 // The life of the longest process, which store format 1 gave as the wall time.
 #define LONGEST_PROCESS_FIGURE PHASE_PREFIX "longest_process"
+// The wait for an allocation, with the launch that follows it. It is no part of the wall time.
+#define QUEUED_FIGURE PHASE_PREFIX "queued"
 
 // Identifier, name, and the words for it.
 #define PHASES(X)                                                                                                      \

@@ -54,9 +54,10 @@ static LauncherKind *find_or_add_kind(LauncherRules *rules, const char *name, co
 static bool add_property(LauncherRules *rules, LauncherKind *kind, const char *property, const DictionaryRule *rule,
                          Error *error) {
     const int type = index_in(option_types, property), role = index_in(roles, property) + 1;
-    static const char *const listed[] = {"sign", "subcommand", "operand", "copy-variable", "directory-variable", NULL};
-    LauncherTexts *const lists[] = {&kind->signs, &kind->subcommands, &kind->operands, &kind->copy_variables,
-                                    &kind->directory_variables};
+    static const char *const listed[] = {"sign",         "subcommand", "operand", "copy-variable", "directory-variable",
+                                         "job-variable", NULL};
+    LauncherTexts *const lists[] = {&kind->signs,          &kind->subcommands,         &kind->operands,
+                                    &kind->copy_variables, &kind->directory_variables, &kind->job_variables};
     const int list = index_in(listed, property);
     if (type >= 0) {
         if (rule->pattern[0] != '-' && rule->pattern[0] != '+')

@@ -62,6 +62,7 @@ typedef struct {
     LauncherTexts subcommands;    // it is of this kind only with one of them, as in `flux run`
     LauncherTexts operands;       // what comes between the options and the program
     LauncherTexts copy_variables, directory_variables;
+    LauncherTexts job_variables; // without one of them, it waits in a queue for its nodes
 } LauncherKind;
 
 typedef LIST(const LauncherKind *) LauncherKinds;

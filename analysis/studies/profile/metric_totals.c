@@ -16,6 +16,8 @@ MetricTotals *metric_totals_read(const Analysis *analysis, const Profile *profil
             read_values(store, profile->run->id, i, NODE_WHOLE_RUN, values, locations->count)) {
             const Statistics all = statistics_moments(values, locations->count);
             totals[i].mean = all.mean;
+            for (size_t j = 0; j < locations->count; j++)
+                totals[i].is_per_thread |= locations->items[j].thread > 0 && !isnan(values[j]);
             totals[i].highest = all.known ? &locations->items[all.highest] : NULL;
         }
         arena_free(&scratch);

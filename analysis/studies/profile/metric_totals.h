@@ -9,6 +9,7 @@ typedef struct {
     // These are of the values that the run holds for the whole of each location.
     Summary whole;
     double mean;
+    bool is_per_thread;      // some thread but a rank's first has one
     const Location *highest; // NULL if only the summary is known
 } MetricTotals;
 

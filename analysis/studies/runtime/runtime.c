@@ -41,9 +41,10 @@ double runtime_of(const Analysis *analysis, const Run *run, RuntimeClock clock) 
 RunPhases runtime_phases(const Analysis *analysis, const Run *run) {
     const FigureList figures =
         has_phases(run) ? read_figures(analysis->store, analysis->arena, run->id) : (FigureList){0};
-    RunPhases result;
+    RunPhases result = {.queued_s = figure_value(&figures, QUEUED_FIGURE)};
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         result.seconds[phase] = figure_value(&figures, phases[phase].figure);
+    result.window_share = result.seconds[PHASE_WINDOW] / run->wall_s;
     return result;
 }
 

@@ -16,6 +16,8 @@ double runtime_of(const Analysis *analysis, const Run *run, RuntimeClock clock);
 
 typedef struct {
     double seconds[PHASE_COUNT]; // they add up to the wall time; all NaN if the run has no phases
+    double window_share;
+    double queued_s; // besides that; NaN unless the command asked for an allocation
 } RunPhases;
 
 RunPhases runtime_phases(const Analysis *analysis, const Run *run);

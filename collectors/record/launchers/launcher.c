@@ -124,6 +124,16 @@ static bool place_programs(const LauncherChain *chain, const LauncherLink *link,
     return true;
 }
 
+static bool has_queueing_word(const LauncherChain *chain, size_t last) {
+    for (size_t at = 0; at <= last && at < chain->command->count; at++) {
+        const LauncherKinds kinds = launcher_rules_kinds(chain->rules, chain->command->items[at], chain->arena);
+        const LauncherTexts *variables = kinds.count ? &kinds.items[0]->job_variables : NULL;
+        if (variables && variables->count && !has_any(chain, &(LauncherLink){.at = at}, variables))
+            return true;
+    }
+    return false;
+}
+
 bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *error) {
     const size_t exec_at = find_exec(command);
     *launch = (Launch){.has_exec = exec_at < command->count};
@@ -136,6 +146,7 @@ bool launcher_parse(const Words *command, Arena *arena, Launch *launch, Error *e
     if (link.role == LAUNCHER_ROLE_LAUNCHER && !may_be_another)
         link = identify(&chain, link, !launch->has_exec);
     launch->has_launcher = link.role == LAUNCHER_ROLE_LAUNCHER;
+    launch->queues = has_queueing_word(&chain, link.at);
     if (launch->has_launcher)
         note_effects(&chain, &link, launch);
     if (!place_programs(&chain, &link, exec_at, launch, error))

@@ -10,6 +10,7 @@ typedef struct {
     bool has_launcher;    // an MPI or batch launcher starts the programs, or something unknown starts `perfkin exec`
     bool copies_program;  // the launcher may run a copy of the executable, in another directory
     bool moves_search;    // `program` may be looked for elsewhere than in this directory and on this PATH
+    bool queues;          // the command first waits for an allocation
     const char *program;  // the first, past env, taskset and the like
     const char *app;      // what to call the run
 } Launch;

@@ -14,7 +14,7 @@ static const double NOTABLE_SHARE = 0.1;
 typedef struct {
     size_t ended, cut_off, finalised, aborted;
     int world_size;
-    double wall_s, sampled_s;
+    double sampled_s;
 } ProcessCensus;
 
 void readers_warn(const Reading *reading, const char *format, ...) {
@@ -37,7 +37,6 @@ static ProcessCensus take_census(const Process *processes, size_t count) {
         census.finalised += header->window_end || !header->window_begin;
         census.aborted += calls && ((const SpoolCall *)calls->bytes)[FUNCTION_Abort].calls;
         census.world_size = MAX_OF(census.world_size, header->mpi_size);
-        census.wall_s = MAX_OF(census.wall_s, spool_seconds(process, header->start.ticks, process->end));
         census.sampled_s += spool_sampled_seconds(process, SPOOL_NO_THREAD);
     }
     return census;
@@ -169,11 +168,7 @@ bool readers_outcome(const Reading *reading) {
     Run *run = reading->run;
     run->ranks = MAX_OF(spool->rank_count, own.world_size);
     set_status(reading, &own);
-    // Without MPI, a script's time is part of the program's. Of a process that was killed, the end is not known.
-    const bool is_end_known = own.ended && (!own.cut_off || own.aborted);
-    run->wall_s = !is_end_known     ? reading->pass->elapsed_s
-                  : spool->uses_mpi ? own.wall_s
-                                    : MAX_OF(own.wall_s, others.wall_s);
+    readers_wall_time(reading, own.ended && (!own.cut_off || own.aborted));
     describe_host(reading);
     note_failures(reading);
     if (spool->has_several_worlds)

@@ -23,6 +23,9 @@ enum { READERS_FIELD_LIMIT = 256 }; // names that the ranks give their fields, t
 // The status, wall time, attributes and caveats of the run. False if efficiencies would be untrue.
 bool readers_outcome(const Reading *reading);
 
+// Sets it, and stores its phases. Of a process that was killed, the end is not known.
+void readers_wall_time(const Reading *reading, bool is_end_known);
+
 // The outcome, and then every step.
 void readers_all(Reading *reading);
 

@@ -161,6 +161,7 @@ static bool build_summary(Build *build) {
     add_identity(&overview);
     summary_add_efficiency(&overview, &clauses);
     summary_add_regions(&overview, &clauses);
+    summary_add_phases(&overview);
     summary_add_leads(&overview);
     summary_add_activity(&overview);
     summary_add_energy(&overview);
@@ -178,7 +179,8 @@ const View summary_view = {
     .summary = "show one run at a glance",
     .manual =
         "All that one run holds, in brief: its identity, parallel efficiency, time by paradigm group, top regions, "
-        "thread activity, values per rank such as resource usage, the totals of its other metrics, the figures that "
+        "the phases of its wall time, thread activity, values per rank such as resource usage, the totals of its other "
+        "metrics, the figures that "
         "another tool reported, each with its model, its counters, its attributes and all its notes. A part that the "
         "run has no data for is left out.\n\n"
         "CSV is one long table with the columns section, name, statistic, value, unit, origin and text. The sections "

@@ -26,6 +26,7 @@ void summary_record(const Overview *overview, OverviewFact fact);
 void summary_add_efficiency(const Overview *overview, Buffer *finding);
 void summary_add_regions(const Overview *overview, Buffer *finding);
 
+void summary_add_phases(const Overview *overview);
 // The views of its ranks that the run has data for.
 void summary_add_leads(const Overview *overview);
 void summary_add_activity(const Overview *overview);

@@ -1,5 +1,6 @@
-// Where the time went: the summary's efficiencies, paradigm groups and top regions.
+// Where the time went: the summary's phases, efficiencies, paradigm groups and top regions.
 #include "analysis/studies/profile/profile_rows.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "views/catalogue/summary/summary.h"
 #include "views/catalogue/usage/paradigms.h"
 #include "views/efficiency/wording.h"
@@ -7,6 +8,45 @@
 enum { TOP_REGIONS = 5 };
 
 static const PopFactor shown_factors[] = {POP_PARALLEL, POP_LOAD_BALANCE, POP_COMMUNICATION};
+
+static const double LEAST_PHASE_SHARE = 0.0005; // a smaller one would show as 0.0%
+static const double WHOLE_SHARE = 0.95;         // a window with this share of the run stands for it
+
+typedef struct {
+    const char *words;
+    double seconds, share;
+} SummaryPhase;
+
+GETTER(get_phase_meter, SummaryPhase, cell_styled(cell_number(item->share), ROLE_TEAL))
+
+static void explain_phases(const void *context, Spot spot, Buffer *out) {
+    (void)context, (void)spot;
+    buffer_add(out,
+               "The wall time, as the rank with the longest window saw it. Efficiencies cover the measured window, "
+               "from MPI_Init to MPI_Finalize. Groups and regions cover the whole life of every thread.");
+}
+
+void summary_add_phases(const Overview *overview) {
+    static const Column columns[] = {{"phase", "wall time", .flags = COLUMN_LABEL, MEMBER(SummaryPhase, words)},
+                                     {"time_s", "time s", FORMAT_SECONDS, MEMBER(SummaryPhase, seconds)},
+                                     {"share", "%", FORMAT_PERCENT, MEMBER(SummaryPhase, share)},
+                                     {"meter", "", FORMAT_METER, 0, get_phase_meter},
+                                     {0}};
+    const RunPhases phases = runtime_phases(overview->build->analysis, overview->run);
+    if (phases.queued_s >= 1)
+        page_note(overview->build->page, "The wall time leaves out %s of waiting for the allocation.",
+                  number_seconds(phases.queued_s).text);
+    if (!(phases.window_share < 1 - LEAST_PHASE_SHARE))
+        return;
+    Table *table = table_new(overview->build->page, columns);
+    table->is_fixed = true;
+    table->block->explain = explain_phases;
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        const double share = phases.seconds[phase] / overview->run->wall_s;
+        if (share >= LEAST_PHASE_SHARE)
+            table_add(table, phase, &(SummaryPhase){runtime_phase_words(phase), phases.seconds[phase], share});
+    }
+}
 
 static void open_pop(const void *context, Spot spot, Link *link) {
     (void)spot;
@@ -67,8 +107,17 @@ void summary_add_efficiency(const Overview *overview, Buffer *finding) {
     if (point->reporters[POP_PARALLEL])
         page_note(page, "The efficiencies are as %s printed them.", point->reporters[POP_PARALLEL]);
     // One worker is always efficient, which is no finding.
-    if (!(point->times.of[POP_WORKERS] <= 1))
-        buffer_format(finding, "parallel efficiency is %s", number_percent(parallel).text);
+    if (point->times.of[POP_WORKERS] <= 1)
+        return;
+    const RunPhases phases = runtime_phases(build->analysis, overview->run);
+    buffer_format(finding, "parallel efficiency is %s", number_percent(parallel).text);
+    if (!(phases.window_share < WHOLE_SHARE))
+        return;
+    buffer_format(finding, " in the measured %s", number_seconds(point->times.of[POP_RUNTIME]).text);
+    page_note(page,
+              "The efficiencies cover the measured window, %s of the wall time. Groups and regions also hold what "
+              "the program did outside it%s.",
+              number_percent(phases.window_share).text, phases.seconds[PHASE_INIT] > 0 ? ", such as MPI_Init" : "");
 }
 
 typedef struct {

@@ -5,8 +5,10 @@
 #include "analysis/studies/efficiency/run_efficiency.h"
 #include "analysis/studies/energy/energy.h"
 #include "analysis/studies/profile/metric_totals.h"
+#include "analysis/studies/profile/time_account.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "store/datasets/phases.h"
 #include "views/catalogue/summary/summary.h"
 
 // A row of any of these tables.
@@ -87,9 +89,13 @@ static void record(const Overview *overview, const char *section, const Metric *
                                             run_origin_name(metric->origin)});
 }
 
-static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
-    const bool has_threads = overview->run->threads > 1;
-    const Column columns[] = {{NAME_COLUMN(has_threads ? "per rank or thread" : "per rank")},
+// Many of Score-P's are declared but never counted.
+static bool is_by_location(const MetricTotals *totals) {
+    return !isnan(totals->whole.total) && (totals->highest || totals->whole.total != 0);
+}
+
+static void add_per_location(const Overview *overview, const MetricTotals *totals, bool is_per_thread) {
+    const Column columns[] = {{NAME_COLUMN(is_per_thread ? "per thread" : "per rank")},
                               {NUMBER_COLUMN("mean", value)},
                               {NUMBER_COLUMN("minimum", minimum)},
                               {NUMBER_COLUMN("maximum", maximum)},
@@ -103,20 +109,16 @@ static void add_per_rank(const Overview *overview, const MetricTotals *totals) {
         const Metric *metric = &overview->profile->metrics.items[i];
         const Summary *whole = &totals[i].whole;
         const Location *highest = totals[i].highest;
-        // Many of Score-P's are declared but never counted.
-        if (isnan(whole->total) || (!highest && whole->total == 0))
+        if (!is_by_location(&totals[i]) || totals[i].is_per_thread != is_per_thread)
             continue;
-        const char *detail = arena_format(
-            arena, "%s: the %s over the %s is %s%s", metric->name, run_aggregation_name(metric->aggregation),
-            has_threads ? "ranks and threads" : "ranks", profile_text(metric, whole->total).text,
-            highest ? arena_format(arena, "; rank %d has the most", highest->rank) : "");
+        const char *detail = arena_format(arena, "%s: the %s over the %s is %s%s", metric->name,
+                                          run_aggregation_name(metric->aggregation),
+                                          is_per_thread ? "threads" : "ranks", profile_text(metric, whole->total).text,
+                                          highest ? arena_format(arena, "; rank %d has the most", highest->rank) : "");
         add_row(section,
                 (SummaryRow){metric->name, detail, highest ? "ranks" : NULL, metric->name,
                              value_cell(metric, totals[i].mean, arena), value_cell(metric, whole->minimum, arena),
                              value_cell(metric, whole->maximum, arena), .origin = metric->origin});
-        record(overview, "location", metric, "mean", totals[i].mean);
-        record(overview, "location", metric, "minimum", whole->minimum);
-        record(overview, "location", metric, "maximum", whole->maximum);
     }
 }
 
@@ -124,7 +126,16 @@ void summary_add_metrics(const Overview *overview) {
     static const Column columns[] = {{NAME_COLUMN("metric")}, {NUMBER_COLUMN("total", value)}, {ORIGIN_COLUMN}, {0}};
     Arena *arena = overview->build->arena;
     const MetricTotals *totals = metric_totals_read(overview->build->analysis, overview->profile, &overview->locations);
-    add_per_rank(overview, totals);
+    add_per_location(overview, totals, false);
+    add_per_location(overview, totals, true);
+    for (size_t i = 0; i < overview->profile->metrics.count; i++) {
+        const Metric *metric = &overview->profile->metrics.items[i];
+        if (!is_by_location(&totals[i]))
+            continue;
+        record(overview, "location", metric, "mean", totals[i].mean);
+        record(overview, "location", metric, "minimum", totals[i].whole.minimum);
+        record(overview, "location", metric, "maximum", totals[i].whole.maximum);
+    }
     SummarySection *section = new_section(overview, columns,
                                           "The exclusive values of all call paths and locations, joined by the "
                                           "metric's rule. One metric may contain another, so do not add them.");
@@ -142,40 +153,38 @@ void summary_add_metrics(const Overview *overview) {
     }
 }
 
-typedef struct {
-    const char *figure, *words, *meaning;
-    bool is_share;
-} ThreadActivity;
-
 // After MAQAO's figures of the same names.
-static const ThreadActivity activities[] = {
-    {"activity.on_cpu", "time on a CPU", "the share of the threads' time in which they ran on a CPU", true},
-    {"activity.active_threads", "mean active threads", "how many threads ran on a CPU at once, on average", false},
-    {"activity.affinity_stability", "affinity stability", "how steadily the threads kept to one CPU", true},
-};
-
-static const ThreadActivity *activity_of(const Figure *figure) {
-    for (size_t i = 0; i < COUNT_OF(activities); i++)
-        if (text_equal(figure->name, activities[i].figure))
-            return &activities[i];
-    return NULL;
-}
-
 void summary_add_activity(const Overview *overview) {
     static const Column columns[] = {{NAME_COLUMN("activity")}, {NUMBER_COLUMN("value", value)}, {ORIGIN_COLUMN}, {0}};
     Build *build = overview->build;
     const FigureList figures = read_figures(build->store, build->arena, overview->run->id);
+    const Figure *active = read_find_figure(&figures, REGION_ALL, "activity.active_threads");
+    const Figure *stability = read_find_figure(&figures, REGION_ALL, "activity.affinity_stability");
+    const TimeAccount account = time_account(build->analysis, overview->profile);
+    const struct {
+        const char *words, *meaning;
+        double value;
+        bool is_count, is_sampled;
+    } rows[] = {
+        {"time on a CPU", "the share of the threads' time in which they ran", account.on_cpu},
+        {"off it, in the program", "the region (off CPU): sleep, I/O or waiting for a core", account.off_cpu},
+        {"off it, in marked regions", "sleep, I/O or waiting for a core, which is part of their time",
+         account.off_cpu_marked > 0 ? account.off_cpu_marked : (double)NAN},
+        {"off it, in MPI or waits", "asleep or without a core inside those calls, which is part of their time",
+         account.off_cpu_waiting},
+        {"mean active threads", "how many threads ran at once, on average", active ? active->value : (double)NAN, true},
+        {"affinity stability", "how steadily the threads kept to one CPU", stability ? stability->value : (double)NAN,
+         .is_sampled = true},
+    };
     SummarySection *section =
         new_section(overview, columns, "A thread that spins while it waits is on a CPU, so this is no efficiency.");
-    for (const ThreadActivity *activity = activities; activity < activities + COUNT_OF(activities); activity++) {
-        const Figure *figure = read_find_figure(&figures, REGION_ALL, activity->figure);
-        if (!figure)
-            continue;
-        const char *detail = arena_format(build->arena, "%s: %s", activity->words, activity->meaning);
-        const NumberText text = activity->is_share ? number_percent(figure->value) : number_fixed(figure->value, 2);
-        add_row(section,
-                (SummaryRow){activity->words, detail, .value = {figure->value, arena_text(build->arena, text.text)},
-                             .origin = figure->origin});
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        const NumberText text = rows[i].is_count ? number_fixed(rows[i].value, 2) : number_percent(rows[i].value);
+        if (!isnan(rows[i].value))
+            add_row(section,
+                    (SummaryRow){rows[i].words, arena_format(build->arena, "%s: %s", rows[i].words, rows[i].meaning),
+                                 .value = {rows[i].value, arena_text(build->arena, text.text)},
+                                 .origin = rows[i].is_sampled ? ORIGIN_SAMPLED : ORIGIN_MEASURED});
     }
 }
 
@@ -233,7 +242,8 @@ void summary_add_figures(const Overview *overview) {
             continue;
         summary_record(overview, (OverviewFact){"figure", figure->name, .value = figure->value,
                                                 .origin = run_origin_name(figure->origin), .text = figure->model});
-        if (activity_of(figure) || text_starts(figure->name, "energy."))
+        if (text_starts(figure->name, "activity.") || text_starts(figure->name, "energy.") ||
+            text_starts(figure->name, PHASE_PREFIX))
             continue;
         const char *detail =
             arena_format(build->arena, "%s: %s, %s%s%s", figure->name, number_exact(figure->value).text,
