@@ -256,6 +256,14 @@ class States(Jobs):
 class Surroundings(Jobs):
     """Variables of the user's, and options that reach sbatch by other names."""
 
+    def test_the_wait_for_an_allocation_is_no_part_of_the_wall_time(self):
+        self.perfkin("record", "--", "srun", "--begin=now+3", "-n", "1", PROGRAMS / "work")
+        figures = {row["name"]: row["value"] for row in self.rows("summary", 1)}
+        self.assertGreater(float(figures["phase.queued"]), 2)
+        self.assertIn("of waiting for the allocation", self.text("summary", 1))
+        with self.timing():
+            self.assertAlmostEqual(float(figures["wall_s"]), 0.8, delta=0.3)
+
     def test_no_variable_hides_a_job_or_protects_it_from_cancelling(self):
         # From squeue(1) and scancel(1). With each of these alone, they miss the job or fail.
         variables = {f"SQUEUE_{name}": "other" for name in ("ACCOUNT", "LICENSES", "NAMES", "PARTITION", "QOS")}

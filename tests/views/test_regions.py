@@ -110,7 +110,7 @@ class Summary(Stencil):
 
     def test_a_thread_is_not_called_a_rank(self):
         self.perfkin("record", "--", sys.executable, "-c", "import threading, time; threading.Timer(0.1, time.time).start()")
-        self.assertRegex(self.text("summary", 2), "per rank or thread +mean")
+        self.assertRegex(self.text("summary", 2), r"per rank +mean.*\ncpu_user (.+\n)+\nper thread +mean.*\nwall ")
         self.perfkin("record", "--", "true")
         self.assertRegex(self.text("summary", 3), "per rank +mean")
 

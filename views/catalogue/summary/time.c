@@ -114,10 +114,11 @@ void summary_add_efficiency(const Overview *overview, Buffer *finding) {
     if (!(phases.window_share < WHOLE_SHARE))
         return;
     buffer_format(finding, " in the measured %s", number_seconds(point->times.of[POP_RUNTIME]).text);
-    page_note(page,
-              "The efficiencies cover the measured window, %s of the wall time. Groups and regions also hold what "
-              "the program did outside it%s.",
-              number_percent(phases.window_share).text, phases.seconds[PHASE_INIT] > 0 ? ", such as MPI_Init" : "");
+    if (phases.seconds[PHASE_INIT] > 0)
+        page_note(page,
+                  "The efficiencies cover only the window from MPI_Init to MPI_Finalize, %s of the wall time. "
+                  "Groups and regions also hold those two calls, and what ran before and after them.",
+                  number_percent(phases.window_share).text);
 }
 
 typedef struct {
