@@ -16,7 +16,7 @@ const Option sweep_options[] = {
     {"vary", OPTION_LIST, "NAME=A,B...", .help = "fill {NAME} with each value in turn; write \\, for a comma"},
     {"paired", OPTION_LIST, "NAME=A,B...", .help = "fill {NAME} in step with --ranks, one value for each"},
     {"scaling", OPTION_CHOICE, "strong|weak",
-     .help = "whether the problem is fixed or grows with the ranks; weak if --paired is given, else strong"},
+     .help = "whether the problem is fixed or grows with the ranks; weak if --paired is given, else assumed strong"},
     {0},
 };
 
@@ -137,7 +137,8 @@ static bool add_axis(SweepAxes *axes, SweepAxis axis, const char *list, Arena *a
 
 // A parameter becomes a tag, which must not overwrite what record knows of the run.
 static bool is_reserved(const char *name) {
-    static const char *const names[] = {"scaling", "curve", "command", "directory", "host", "exit_status", "resumes"};
+    static const char *const names[] = {"scaling", "scaling_assumed", "curve",  "command", "directory",
+                                        "host",    "exit_status",     "resumes"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_equal(name, names[i]))
             return true;

@@ -37,6 +37,11 @@ static void fill_options(const Options *from, const SweepPoint *point, Options *
     sweep_fill_command(&to->operands, &from->operands, point);
     options_set(to, "set", NULL, &(Error){0});
     tag(to, "scaling", sweep_is_weak(from) ? "weak" : "strong", arena);
+    bool is_told = options_given(from, "scaling") || sweep_is_weak(from);
+    for (size_t i = 0; options_item(from, "set", i); i++)
+        is_told |= text_starts(options_item(from, "set", i), "scaling=");
+    if (!is_told) // so that the data may still show weak scaling
+        tag(to, "scaling_assumed", "yes", arena);
     if (point->curve[0])
         tag(to, "curve", point->curve, arena);
     for (size_t i = 0; i < point->values.count; i++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/studies/diff/gate.h"
+#include "analysis/studies/efficiency/scaling.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "views/profile_display.h"
@@ -20,7 +21,7 @@ typedef struct {
 } DiffPage;
 
 static const char *const status_names[] = {"same", "higher", "lower", "new", "gone", "unmatched"};
-static const char *const noise_names[] = {"unknown", "within", "beyond"};
+static const char *const noise_names[] = {"unknown", "within", "beyond", "disturbed"};
 
 static NumberText value_text(const Change *change, double value) {
     if (change->kind == KIND_COUNTER && !text_equal(change->metric.unit, "count"))
@@ -37,9 +38,21 @@ static const char *subject(const Change *change, Arena *arena) {
     return arena_format(arena, "%s%s", prefix, change->metric.name);
 }
 
+// A region's growth is easier to grasp as a factor than as thousands of percent.
+static bool is_multiple(const Change *change) {
+    return change->kind != KIND_WALL && change->relative >= 9;
+}
+
+static const char *size_of(const Change *change, Arena *arena) {
+    return isnan(change->relative) ? ""
+           : is_multiple(change)   ? arena_format(arena, " %s-fold", number_count(round(1 + change->relative)).text)
+                                   : arena_format(arena, " %s", number_percent(fabs(change->relative)).text);
+}
+
 // Such as "wall time rose 12.0% from 10.0 s to 11.2 s, beyond the noise".
 static const char *phrase_of(const Change *change, Arena *arena) {
-    static const char *const noises[] = {"; the noise is unknown", ", within the noise", ", beyond the noise"};
+    static const char *const noises[] = {"; the noise is unknown", ", within the noise", ", beyond the noise",
+                                         ", which may be a disturbance"};
     const NumberText before = value_text(change, change->spread[SIDE_BEFORE].median);
     const NumberText after = value_text(change, change->spread[SIDE_AFTER].median);
     const char *what = subject(change, arena);
@@ -53,10 +66,8 @@ static const char *phrase_of(const Change *change, Arena *arena) {
     case CHANGE_UNMATCHED:
         return arena_format(arena, "%s is known only %s", what, change->known[SIDE_AFTER] ? "after" : "before");
     default:
-        return arena_format(
-            arena, "%s %s%s from %s to %s%s", what, change->status == CHANGE_HIGHER ? "rose" : "fell",
-            isnan(change->relative) ? "" : arena_format(arena, " %s", number_percent(fabs(change->relative)).text),
-            before.text, after.text, noises[change->noise]);
+        return arena_format(arena, "%s %s%s from %s to %s%s", what, change->status == CHANGE_HIGHER ? "rose" : "fell",
+                            size_of(change, arena), before.text, after.text, noises[change->noise]);
     }
 }
 
@@ -69,7 +80,7 @@ static Cell verdict_cell(const Change *change, Arena *arena) {
     } else if (has_moved) {
         const bool is_judged = change->kind != KIND_COUNTER, is_worse = changes_is_worse(change);
         text = arena_format(arena, "%s%s", is_judged ? (is_worse ? "worse" : "better") : text,
-                            change->noise == NOISE_UNKNOWN ? "?" : "");
+                            change->noise != NOISE_BEYOND ? "?" : "");
         style = is_judged ? (is_worse ? ROLE_BAD : ROLE_GOOD) : ROLE_PLAIN;
     }
     if (change->metric.origin == ORIGIN_SIMULATED)
@@ -109,6 +120,8 @@ static Cell get_relative(const void *item, const Column *column, Arena *arena) {
     const Change *change = item;
     if (!is_shown(column) || isnan(change->relative))
         return cell_number(change->relative);
+    if (is_multiple(change))
+        return (Cell){change->relative, arena_format(arena, "x%s", number_count(round(1 + change->relative)).text)};
     return (Cell){change->relative,
                   arena_format(arena, "%s%s", sign_of(change), number_fixed(100 * fabs(change->relative), 1).text)};
 }
@@ -171,7 +184,7 @@ static void open_row(const void *context, Spot spot, Link *link) {
             link_set(link, "metric", change->metric.name);
         }
     } else {
-        link_open(link, change->kind == KIND_POP ? "pop" : "runs");
+        link_open(link, change->kind == KIND_POP ? "pop" : change->kind == KIND_PHASE ? "summary" : "runs");
         for (SideIndex side = 0; side < SIDE_COUNT; side++)
             for (size_t i = 0; i < sides[side].runs.count; i++)
                 link_add_run(link, sides[side].runs.items[i].id);
@@ -197,8 +210,24 @@ static void explain_row(const void *context, Spot spot, Buffer *out) {
             buffer_format(out, "%s %s in run %" PRId64, i ? "," : "", value_text(change, change->values[side][i]).text,
                           runs->items[i].id);
     }
-    buffer_add(out, "\nA change is within the noise if the ranges of the two sides overlap. It is beyond the noise if "
-                    "they do not and both sides have repeats.");
+    buffer_add(out,
+               "\nA change is beyond the noise if both sides have repeats and either their ranges are apart, a wild "
+               "repeat aside, or a test of their trimmed means tells them apart; see perfkin-metrics(7).");
+}
+
+// The profile holds nothing of the launcher and the scripts, and time off the CPU is not the code's doing.
+static void add_cause(Buffer *out, const DiffPage *listing, const Change *runtime, Arena *arena) {
+    const Changes *changes = listing->changes;
+    if (!listing->is_overview || runtime->noise == NOISE_WITHIN || runtime->status == CHANGE_SAME)
+        return;
+    const Change *phase = changes_find_cause(changes, runtime, KIND_PHASE);
+    const Change *region = changes_find_cause(changes, runtime, KIND_REGION);
+    if (phase && !text_equal(phase->name, runtime_phase_name(PHASE_WINDOW)))
+        buffer_format(out, " The %s.", phrase_of(phase, arena));
+    else if (region && !changes->doubt && changes_is_off_cpu(region))
+        buffer_add(out, " Much of that is time off the CPU: sleep, I/O or other jobs.");
+    else if (region && !changes_is_off_cpu(region) && runtime->noise != NOISE_DISTURBED)
+        buffer_format(out, " Among regions, %s.", phrase_of(region, arena));
 }
 
 static void state_finding(Build *build, const DiffPage *listing) {
@@ -206,20 +235,28 @@ static void state_finding(Build *build, const DiffPage *listing) {
         page_finding(build->page, "These runs hold nothing of this kind to compare.");
         return;
     }
-    const Change *lead = listing->rows.items[0], *region = NULL;
-    for (size_t i = listing->rows.count; i-- > 0;) {
-        const Change *change = listing->rows.items[i];
-        if (change->kind == KIND_REGION && change->noise != NOISE_WITHIN && change->status != CHANGE_SAME &&
-            change->status != CHANGE_UNMATCHED)
-            region = change;
-    }
+    const Change *lead = listing->rows.items[0];
     char *phrase = arena_text(build->arena, phrase_of(lead, build->arena));
     if (lead->kind != KIND_COUNTER)
         *phrase = (char)toupper((unsigned char)*phrase);
-    if (lead->kind == KIND_WALL && region)
-        page_finding(build->page, "%s. Among regions, %s.", phrase, phrase_of(region, build->arena));
-    else
-        page_finding(build->page, "%s.", phrase);
+    Buffer text = {0};
+    buffer_format(&text, "%s.", phrase);
+    if (lead->kind == KIND_WALL)
+        add_cause(&text, listing, lead, build->arena);
+    if (listing->changes->doubt && lead->kind != KIND_COUNTER)
+        buffer_format(&text, " There is reason to doubt the measurement: %s.", listing->changes->doubt);
+    page_finding(build->page, "%s", buffer_into_arena(&text, build->arena));
+}
+
+// More steps make every region look worse.
+static void note_scales(const Build *build, const Changes *changes) {
+    const ScalingStudy *study = changes->is_per_worker ? scaling_study(analysis_aside(build->store, build->arena),
+                                                                       changes->runs, (ScalingChoice){0})
+                                                       : NULL;
+    const ScalePoint *last = study && study->series.count == 1 ? study->series.items->furthest : NULL;
+    if (last && !isnan(last->speedup.step_efficiency))
+        page_note(build->page, "From %s to %s %s; `perfkin scaling` compares them per step.",
+                  last->speedup.baseline->title, last->title, speedup_step_words(last, build->arena));
 }
 
 static void add_notes(Build *build, const DiffPage *listing) {
@@ -239,6 +276,7 @@ static void add_notes(Build *build, const DiffPage *listing) {
         page_note(build->page, "Without repeats on both sides the noise is unknown (?); see record --repeat.");
     if (has_unmatched)
         page_note(build->page, "An unmatched value was measured on one side only, or in another unit or way.");
+    note_scales(build, changes);
     analysis_note_runs(build->analysis, changes->runs.items, changes->runs.count, "profile");
 }
 
@@ -289,8 +327,16 @@ static const char *failure_of(const GateVerdict *verdict, const DiffPage *listin
     if (verdict->worst)
         return arena_format(arena, "regression above %g%%: %s%s", 100 * limit, phrase_of(verdict->worst, arena),
                             verdict->failed > 1 ? arena_format(arena, " (and %zu more)", verdict->failed - 1) : "");
+    if (verdict->undecided)
+        return arena_format(
+            arena, "cannot compare: the %s before was disturbed, with %s and %s in its two repeats; add a third",
+            subject(verdict->undecided, arena),
+            value_text(verdict->undecided, verdict->undecided->spread[SIDE_BEFORE].low).text,
+            value_text(verdict->undecided, verdict->undecided->spread[SIDE_BEFORE].high).text);
     if (verdict->compared)
         return NULL;
+    if (listing->changes->is_by_window && listing->is_overview && !listing->filter.metric)
+        return "cannot compare: the runs have no measured window; leave out --clock";
     return listing->is_overview && !listing->filter.metric
                ? "cannot compare: the runs have no wall time; set wall_s, or choose with --by or --metric"
                : "cannot compare: none of the chosen values was measured alike before and after";
@@ -302,6 +348,10 @@ static void add_gate(Page *page, const DiffPage *listing, double limit) {
     Prose *prose = prose_new(page);
     if (page->failure)
         prose_add(prose, "gate", "failed: %s", page->failure)->style = ROLE_BAD;
+    else if (verdict.excused)
+        prose_add(prose, "gate", "passed, but the repeats are too noisy to rule out a regression: %s",
+                  phrase_of(verdict.excused, &page->arena))
+            ->style = ROLE_WARNING;
     else
         prose_add(prose, "gate", "passed: %zu value%s checked, none worse by over %g%% beyond the noise",
                   verdict.compared, text_plural(verdict.compared), 100 * limit)
@@ -325,6 +375,7 @@ static bool build_diff(Build *build) {
         filter.kind++;
     const char *region_metric = filter.kind == KIND_COUNTER || filter.kind == KIND_POP ? NULL : filter.metric;
     Changes *changes = ARENA_NEW(build->arena, Changes, 1);
+    changes->is_by_window = options_is(given, "clock", "window");
     double limit = NAN;
     if (!read_limit(build, &limit) ||
         !sides_choose(build->analysis, &given->operands, options_text(given, "baseline"), changes->sides) ||
@@ -353,11 +404,12 @@ static bool build_diff(Build *build) {
 }
 
 static const Option options[] = {
-    {"by", OPTION_CHOICE, "overview|wall|region|paradigm|counter|pop", "overview", .help = "what to compare"},
+    {"by", OPTION_CHOICE, "overview|wall|phase|region|paradigm|counter|pop", "overview", .help = "what to compare"},
     {"baseline", OPTION_TEXT, "RUN", .help = "compare the scope with this run, or these repeats"},
     {"metric", OPTION_TEXT, "NAME", .help = "only this metric of the profile, counter or POP factor"},
     {"region", OPTION_TEXT, "GLOB", .help = "only the regions of this name"},
     {"paradigm", OPTION_TEXT, "GROUP", .help = "only this group, such as mpi or mpi.collective"},
+    {"clock", OPTION_CHOICE, "wall|window", "wall", .help = "compare wall times, or only the measured windows"},
     {"fail-above", OPTION_TEXT, "PERCENT", .help = "exit with 1 if it got worse by more than this, such as 5%"},
     {0},
 };
@@ -372,8 +424,11 @@ const View diff_view = {
         "the first is before, or be compared with --baseline. With no scope, or one run or one set, the newest run is "
         "compared with the one before it of the same app.\n\n"
         "The overview has the three largest changes of each kind, and its CSV has them all. A region that one side "
-        "lacks is new or gone, never zero. The verdict is noise where the ranges of the repeats overlap, and ends with "
-        "? where a side has no repeats.\n\n"
+        "lacks is new or gone, never zero. Recorded runs also have the phases of their wall time. Where the sides "
+        "differ "
+        "in scale, regions and paradigms are per rank, or per thread. The verdict is noise where the repeats cannot "
+        "tell the sides apart, which one wild repeat does not bring about. It ends with ? where a side has no repeats, "
+        "or the measurement was disturbed.\n\n"
         "With --fail-above the page prints as usual, and the exit status is 1 if the wall time got worse by more than "
         "the limit and not within the noise, or cannot be compared. --by, --metric, --region and --paradigm choose "
         "other values to check. Worse is lower for an efficiency and higher for all else.",

@@ -37,7 +37,7 @@ typedef struct {
     LossPanel panel;
     PopStack stack;
     PopFactors shares; // NaN for a factor that is no band here; POP_PARALLEL stands for the panel's
-    size_t largest;    // the widest loss, in `bands`; NO_INDEX if nothing is lost
+    size_t largest;    // that of the least efficient factor, as in `pop`, in `bands`; NO_INDEX if nothing is lost
 } LossBar;
 
 static LossBar make_bar(const ScalePoint *point, LossPanel panel, Arena *arena) {
@@ -49,13 +49,10 @@ static LossBar make_bar(const ScalePoint *point, LossPanel panel, Arena *arena) 
         bar.shares.of[stack->factors[i]] =
             panel.is_scaled ? pop_scaled_band(stack, i) : stack->edges[i] - stack->edges[i + 1];
     bar.shares.of[POP_PARALLEL] = point->factors.of[panel.parallel];
-    double largest = 0.0005; // what prints as nothing
-    for (size_t i = 1; i < COUNT_OF(bands); i++) {
-        if (bar.shares.of[bands[i].factor] >= largest) {
-            largest = bar.shares.of[bands[i].factor];
+    const PopFactor largest = scaling_largest_loss(point, panel.parallel);
+    for (size_t i = 1; i < COUNT_OF(bands); i++)
+        if (bands[i].factor == largest && !isnan(bar.shares.of[largest]))
             bar.largest = i;
-        }
-    }
     return bar;
 }
 
@@ -258,10 +255,25 @@ static void add_data(Build *build, const ScalingStudy *study, const LossBar *bar
 static void state_finding(Build *build, const ScalingStudy *study, const LossBar *bar) {
     Buffer text = {0};
     wording_trend(&text, study, bar->point, bar->panel.parallel);
+    size_t widest = bar->largest;
+    for (size_t i = 1; i < COUNT_OF(bands) && widest != NO_INDEX; i++)
+        widest = share_of(bar, i) > share_of(bar, widest) + 0.001 ? i : widest;
     if (bar->largest != NO_INDEX)
-        buffer_format(&text, "; the largest loss is %s, with %s%s", bands[bar->largest].legend,
-                      number_percent(share_of(bar, bar->largest)).text,
+        buffer_format(&text, "; the largest loss is %s", bands[bar->largest].legend);
+    if (widest != bar->largest) {
+        buffer_format(&text, " (%s efficient)",
+                      number_percent(bar->point->factors.of[bands[bar->largest].factor]).text);
+        page_note(build->page, "The band of %s is wider only because it is taken first; --scaled ignores the order.",
+                  bands[widest].legend);
+    } else if (bar->largest != NO_INDEX) {
+        buffer_format(&text, ", with %s%s", number_percent(share_of(bar, bar->largest)).text,
                       bar->panel.is_scaled ? " as its scaled share" : " of the time");
+    }
+    wording_unseen_waiting(&text, bar->point->unseen_wait_s, bar->point->runtime.median);
+    const PopFactor worst = scaling_worst_factor(bar->point);
+    if (worst == POP_COMPUTATION || (worst >= POP_GPU_PARALLEL && worst != POP_FACTOR_COUNT))
+        buffer_format(&text, ". Outside this chart, %s loses more (%s efficient)", pop_definition(worst)->words,
+                      number_percent(bar->point->factors.of[worst]).text);
     page_finding(build->page, "%s.", buffer_text(&text));
     buffer_free(&text);
 }
@@ -307,7 +319,8 @@ const View losses_view = {
         "serialisation and transfer are one band, communication. Repeats are shown as their median.\n\n"
         "The mpi and openmp panels show one level alone: its own three losses beside its own parallel efficiency, "
         "which is then the band mpi.parallel or omp.parallel. The runtime panel draws the hybrid bars in seconds.\n\n"
-        "A band's width depends on its place in the stack, since each factor takes from what the others left. With "
+        "A band's width depends on its place in the stack, since each factor takes from what the others left. So the "
+        "largest loss is that of the least efficient factor, as in pop. With "
         "--scaled the bar is the whole loss alone, shared out by the logarithms of the efficiencies, so that equally "
         "inefficient factors are equally wide.\n\n"
         "CSV and JSON hold run, ranks, threads, band, share and runtime_s; the shares of a run sum to 1. Timer "
@@ -322,6 +335,7 @@ const View losses_view = {
         (const Option[]){{"panel", OPTION_CHOICE, "hybrid|mpi|openmp|runtime", "hybrid",
                           .help = "all losses, those of one level alone, or all in seconds", .key = 'p'},
                          {"scaled", OPTION_FLAG, .help = "share out the loss whatever the factors' order", .key = 's'},
+                         SERIES_SCALING_OPTIONS,
                          {0}},
     .shared_options = series_options,
     .keys = (const ViewKey[]){{LINK_ENTER, "open",

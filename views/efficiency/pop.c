@@ -281,24 +281,36 @@ static void note_baseline(Build *build, const ScalingStudy *study) {
         page_note(build->page, "Global efficiency and scalability take two scales of one app, version and machine.");
         return;
     }
-    page_context(build->page, "%s, %s scaling from %s", build->page->context, series->is_weak ? "weak" : "strong",
-                 series->baseline->title);
+    series_add_kind(build->page, study);
+    page_context(build->page, "%s, from %s", build->page->context, series->baseline->title);
     if (!is_ever_known(series, POP_IPC_SCALING))
         page_note(build->page, "Instructions, IPC and frequency are n/a: they take hardware counters.");
 }
 
+static void add_loss(Buffer *out, const ScalePoint *subject, PopFactor factor, const char *whose) {
+    if (factor != POP_FACTOR_COUNT)
+        buffer_format(out, "; %s loses most%s (%s efficient)", pop_definition(factor)->words, whose,
+                      number_percent(subject->factors.of[factor]).text);
+}
+
+// Computation scalability is no part of parallel efficiency, so it gets a sentence of its own.
 static void state_finding(Build *build, const ScalingStudy *study, const ScalePoint *subject, PopFactor worst) {
     Buffer text = {0};
+    if (worst == POP_COMPUTATION)
+        buffer_format(&text, "Computation scalability loses most at %s (%s efficient): %s. ", subject->place,
+                      number_percent(subject->factors.of[worst]).text, wording_loss(subject, worst));
     wording_trend(&text, study, subject, has_only_devices(subject) ? POP_GPU_PARALLEL : POP_PARALLEL);
     if (!has_only_devices(subject) && !subject->counts_devices && !isnan(subject->factors.of[POP_GPU_PARALLEL]))
         buffer_format(&text, ", and that of the GPUs is %s",
                       number_percent(subject->factors.of[POP_GPU_PARALLEL]).text);
-    if (worst != POP_FACTOR_COUNT)
-        buffer_format(&text, "; %s loses most (%s efficient)", pop_definition(worst)->words,
-                      number_percent(subject->factors.of[worst]).text);
+    if (worst == POP_COMPUTATION)
+        add_loss(&text, subject, scaling_largest_loss(subject, POP_PARALLEL), " of that");
+    else
+        add_loss(&text, subject, worst, "");
     if (!isnan(scaling_disputed_parallel(subject)))
         buffer_format(&text, " as %s printed it, but its useful and elapsed times give %s",
                       subject->reporters[POP_PARALLEL], number_percent(scaling_disputed_parallel(subject)).text);
+    wording_unseen_waiting(&text, subject->unseen_wait_s, subject->runtime.median);
     page_finding(build->page, "%s.", buffer_text(&text));
     buffer_free(&text);
 }

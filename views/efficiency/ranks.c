@@ -1,9 +1,11 @@
 #include <math.h>
+#include <string.h>
 
 #include "analysis/studies/imbalance/imbalance.h"
 #include "base/phrase.h"
 #include "base/text.h"
 #include "store/datasets/replay.h"
+#include "views/efficiency/wording.h"
 #include "views/profile_display.h"
 #include "views/widgets/prose.h"
 #include "views/widgets/table.h"
@@ -202,6 +204,18 @@ static void state_finding(Build *build, const Imbalance *ranks) {
                      all->mean > 0 || all->deviation == 0 ? "are even, at" : "average", text_of(ranks, all->mean).text);
 }
 
+// A spin on memory makes uneven work look even.
+static void doubt_times(Build *build, const Imbalance *ranks) {
+    RunEfficiency run;
+    if (ranks->region || !text_equal(ranks->of.metric.unit, "s") || ranks->all.known < 2 ||
+        !run_has(ranks->run, "pop") || !run_efficiency(build->analysis, ranks->run, REGION_ALL, POP_CPU, &run))
+        return;
+    Buffer text = {0};
+    buffer_format(&text, "%.*s", (int)strlen(build->page->finding) - 1, build->page->finding);
+    wording_unseen_waiting(&text, run.unseen_wait_s, run.times.of[POP_RUNTIME]);
+    page_finding(build->page, "%s.", buffer_into_arena(&text, build->arena));
+}
+
 static bool build_ranks(Build *build) {
     const Options *options = build->options;
     const ImbalanceChoice choice = {options_text(options, "metric"), options_text(options, "region"),
@@ -214,6 +228,7 @@ static bool build_ranks(Build *build) {
         page_add_step(build->page, "metric", ranks->metrics.items[i]);
     page_context(build->page, "%s; %s", build->page->context, ranks->of.metric.name);
     state_finding(build, ranks);
+    doubt_times(build, ranks);
     // The cursor starts in the first block, so the bars lead unless they would push the rest off the screen.
     const bool do_bars_lead = ranks->locations.count <= BARS_ON_A_SCREEN;
     if (do_bars_lead)

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "views/efficiency/scaling_plot.h"
+#include "views/efficiency/scaling_regions.h"
 #include "views/efficiency/wording.h"
 #include "views/widgets/table.h"
 
@@ -39,6 +40,11 @@ GETTER(workers_cell, ScalePoint, cell_number(item->workers > 0 ? item->workers :
 GETTER(range_cell, ScalePoint, item->repeat_count > 1 ? column_double(item, column, arena) : cell_text(""))
 GETTER(ideal_cell, ScalePoint, cell_styled(column_double(item, column, arena), ROLE_DIM))
 GETTER(efficiency_cell, ScalePoint, wording_efficiency(item->speedup.efficiency))
+GETTER(steps_cell, ScalePoint, item->series->steps_change ? cell_number(item->steps) : cell_text(""))
+GETTER(per_step_cell, ScalePoint,
+       item->series->steps_change ? wording_efficiency(item->speedup.step_efficiency) : cell_text(""))
+GETTER(kind_cell, ScalePoint, cell_text(item->is_weak ? "weak" : "strong"))
+GETTER(basis_cell, ScalePoint, cell_text(workload_basis_name(item->series->basis)))
 GETTER(remark_cell, ScalePoint, cell_text(remark_on(item)))
 GETTER(clock_cell, ScalePoint, cell_text(item->series->is_by_wall ? "wall" : "window"))
 GETTER(region_cell, ScalePoint, cell_text(column->context))
@@ -52,6 +58,8 @@ static const Column time_columns[] = {
     {"speedup", "speed-up", FORMAT_SECONDS, MEMBER(ScalePoint, speedup.actual)},
     {"ideal_speedup", "ideal", FORMAT_SECONDS, 0, ideal_cell, offsetof(ScalePoint, speedup.ideal)},
     {"efficiency", "% of ideal", FORMAT_PERCENT, COLUMN_ASCENDING, efficiency_cell},
+    {"steps", NULL, FORMAT_COUNT, COLUMN_OPTIONAL, steps_cell},
+    {"efficiency_per_step", "% per step", FORMAT_PERCENT, COLUMN_ASCENDING | COLUMN_OPTIONAL, per_step_cell},
     {"remark", "", FORMAT_TEXT, COLUMN_OPTIONAL, remark_cell},
 };
 
@@ -83,12 +91,26 @@ static void add_data(Page *page, const ScalingStudy *study) {
         {"region", .get = region_cell, .context = study->choice.region},
         {0},
     };
+    static const Column last_columns[] = {
+        {"scaling", .get = kind_cell},
+        {"scaling_basis", .get = basis_cell},
+        {"steps", .format = FORMAT_INTEGER, MEMBER(ScalePoint, steps)},
+        {"efficiency_per_step", .format = FORMAT_REAL, MEMBER(ScalePoint, speedup.step_efficiency)},
+        {"window_efficiency", .format = FORMAT_REAL, MEMBER(ScalePoint, speedup.window_efficiency)},
+    };
     Table *table = series_new_data(page, columns);
     for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++)
         table_add_column(table,
                          &(Column){pop_definition(factor)->name, NULL, FORMAT_REAL, 0, wording_factor_cell, factor});
+    for (size_t i = 0; i < COUNT_OF(last_columns); i++)
+        table_add_column(table, &last_columns[i]);
     for (size_t i = 0; i < study->points.count; i++)
         table_add(table, i, &study->points.items[i]);
+}
+
+static double judged_efficiency(const ScalePoint *point) {
+    return point->series->is_per_step && !isnan(point->speedup.step_efficiency) ? point->speedup.step_efficiency
+                                                                                : point->speedup.efficiency;
 }
 
 // That of the series which ends furthest from its ideal, or NULL.
@@ -96,7 +118,7 @@ static const ScalePoint *choose_subject(const ScalingStudy *study) {
     const ScalePoint *subject = NULL;
     for (size_t i = 0; i < study->series.count; i++) {
         const ScalePoint *last = study->series.items[i].furthest;
-        if (last && (!subject || last->speedup.efficiency < subject->speedup.efficiency))
+        if (last && (!subject || judged_efficiency(last) < judged_efficiency(subject)))
             subject = last;
     }
     return subject;
@@ -113,16 +135,26 @@ static void add_fastest(Buffer *out, const ScalePoint *subject) {
         buffer_format(out, "; %s is fastest", fastest->title);
 }
 
-static void state_speedup(Buffer *out, const ScalingStudy *study) {
+static void state_speedup(Buffer *out, const ScalingStudy *study, Arena *arena) {
     const ScalePoint *subject = choose_subject(study);
     if (!subject) {
         buffer_format(out, "There is no speed-up: %s", speedup_reason(&study->points.items[study->points.count - 1]));
         return;
     }
     const Speedup *speedup = &subject->speedup;
+    const bool has_steps = !isnan(speedup->step_efficiency), is_per_step = has_steps && subject->series->is_per_step;
     if (study->series.count > 1) {
-        buffer_format(out, "Of %zu series, %s ends furthest from its ideal speed-up, at %s of it", study->series.count,
-                      subject->run.label, number_percent(speedup->efficiency).text);
+        buffer_format(out, "Of %zu series, %s ends furthest from its ideal speed-up, at %s of it%s",
+                      study->series.count, subject->run.label, number_percent(judged_efficiency(subject)).text,
+                      is_per_step ? " per step" : "");
+        return;
+    }
+    if (is_per_step) {
+        buffer_format(
+            out, "From %s to %s weak scaling is %s efficient per step; %s, and the runtime goes from %s to %s",
+            speedup->baseline->title, subject->title, number_percent(speedup->step_efficiency).text,
+            speedup_step_words(subject, arena), number_seconds(speedup->baseline->speedup.runtime.median).text,
+            number_seconds(speedup->runtime.median).text);
     } else if (subject->is_weak) {
         buffer_format(out, "From %s to %s the runtime goes from %s to %s, a weak scaling efficiency of %s%s",
                       speedup->baseline->title, subject->title,
@@ -133,7 +165,12 @@ static void state_speedup(Buffer *out, const ScalingStudy *study) {
         buffer_format(out, "From %s to %s the speed-up is %.2f of an ideal %.4g (%s)", speedup->baseline->title,
                       subject->title, speedup->actual, speedup->ideal, number_percent(speedup->efficiency).text);
         add_fastest(out, subject);
+        if (has_steps)
+            buffer_format(out, "; %s, and per step it is %s efficient", speedup_step_words(subject, arena),
+                          number_percent(speedup->step_efficiency).text);
     }
+    if (speedup_is_lost_outside(subject))
+        buffer_format(out, "; %s is what does not scale", speedup_outside_words(subject, arena));
 }
 
 static bool keep_timed_runs(Build *build) {
@@ -154,6 +191,10 @@ static bool build_scaling(Build *build) {
     const ScalingStudy *study = keep_timed_runs(build) ? series_study(build, build->runs) : NULL;
     if (!study)
         return false;
+    if (options_is(build->options, "by", "region")) {
+        const ScalePoint *subject = choose_subject(study);
+        return scaling_regions_build(build, study, subject ? subject : study->series.items[0].largest);
+    }
     const bool is_runtime = options_is(build->options, "panel", "runtime");
     const bool is_of_times = is_runtime || options_is(build->options, "panel", "speedup");
     const PopFactor parallel = is_of_times ? POP_FACTOR_COUNT : series_level(build->options);
@@ -168,7 +209,7 @@ static bool build_scaling(Build *build) {
     add_data(build->page, study);
     Buffer finding = {0};
     if (is_of_times) {
-        state_speedup(&finding, study);
+        state_speedup(&finding, study, build->arena);
         scaling_note_speedups(build->analysis, study);
     } else {
         wording_trend(&finding, study, wording_subject(study, parallel), parallel);
@@ -176,13 +217,7 @@ static bool build_scaling(Build *build) {
         scaling_note_factors(build->analysis, study);
     }
     page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
-    size_t weak_count = 0;
-    for (size_t i = 0; i < study->series.count; i++)
-        weak_count += study->series.items[i].is_weak;
-    page_context(build->page, "%s, %s scaling", build->page->context,
-                 weak_count == study->series.count ? "weak"
-                 : weak_count                      ? "strong and weak"
-                                                   : "strong");
+    series_add_kind(build->page, study);
     return true;
 }
 
@@ -191,27 +226,39 @@ const View scaling_view = {
     .summary = "plot speed-up, runtime and the efficiencies over the scale",
     .manual =
         "A diagram over the scale, and its numbers below it. The speedup and runtime panels compare each complete run "
-        "with the baseline and the ideal, and need only wall times and rank counts. They use the measured window, "
-        "which leaves out start-up, unless more runs of the series have a wall time; the two are never mixed. In "
-        "weak scaling the ideal runtime is constant, and the speed-up counts the growing work. A run is marked if it "
+        "with the baseline and the ideal, and need only wall times and rank counts. They use the wall time, and say "
+        "if start-up is what does not scale; --clock window leaves it out, as the POP efficiencies do. In "
+        "weak scaling the ideal runtime is constant, and the speed-up counts the growing work. The top line says "
+        "whether the kind of scaling was told, is shown by the data, or is assumed. Where the number of steps changes "
+        "with the scale, the efficiency is also given per step. A run is marked if it "
         "is slower than the scale before, or if the ranges of their repeats overlap.\n\n"
+        "--by region lists each region's own time per worker, which is per rank without threads, with a column for "
+        "each scale and its share of the loss at the largest. Its CSV has region, ranks, threads, mean_s, max_s, "
+        "lost_s, loss_share and run.\n\n"
         "The hybrid, mpi and openmp panels draw a line for each efficiency of that level. Where the scope holds "
         "several series, each is one line, and Enter opens it.\n\n"
         "CSV and JSON hold, whatever the panel, run, ranks, threads, workers, runtime_s, speedup, ideal_speedup, "
         "efficiency (the speed-up as a fraction of the ideal), ideal_runtime_s, runtime_low_s, runtime_high_s, "
-        "repeats, clock (wall or window), region, and a column for each metric of pop. The formulas are in "
+        "repeats, clock (wall or window), region, a column for each metric of pop, scaling (strong or weak), "
+        "scaling_basis (told, seen or assumed), steps, efficiency_per_step and window_efficiency. The formulas are in "
         "perfkin-metrics(7).",
     .subject = VIEW_OF_RUNS,
     .is_of_series = true,
-    .options = (const Option[]){{"panel", OPTION_CHOICE, "speedup|runtime|hybrid|mpi|openmp", "speedup",
-                                 .help = "what to draw", .key = 'p'},
-                                SERIES_SCALING_OPTIONS,
-                                {0}},
+    .options =
+        (const Option[]){
+            {"panel", OPTION_CHOICE, "speedup|runtime|hybrid|mpi|openmp", "speedup", .help = "what to draw",
+             .key = 'p'},
+            {"by", OPTION_CHOICE, "run|region", "run", .help = "compare whole runs, or each region", .key = 'r'},
+            {"clock", OPTION_CHOICE, "wall|window", "wall", .help = "compare wall times, or only the measured windows"},
+            SERIES_SCALING_OPTIONS,
+            {0}},
     .shared_options = series_options,
-    .keys = (const ViewKey[]){{LINK_ENTER, "open",
-                               "open the series; in it, the waits or ranks behind a factor, or else the hierarchy"},
-                              {SERIES_BASELINE_KEY, "baseline", "make this scale the baseline"},
-                              {0}},
+    .keys =
+        (const ViewKey[]){
+            {LINK_ENTER, "open",
+             "open the series; in it, the waits or ranks behind a factor, or else the hierarchy; or a region"},
+            {SERIES_BASELINE_KEY, "baseline", "make this scale the baseline"},
+            {0}},
     .steps = "region",
     .build = build_scaling,
 };

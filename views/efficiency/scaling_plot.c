@@ -42,6 +42,7 @@ void scaling_plot_link(Link *link, ScalingSpot spot, bool is_overview) {
     } else if (is_overview) {
         series_link(link, "scaling", point->series);
         link_keep(link, "panel");
+        link_keep(link, "clock");
     } else if (!series_link_cause(link, point, spot.factor)) {
         open_details(link, point);
     }

@@ -28,8 +28,10 @@ static void set_context(Page *page, const ScalingStudy *study) {
 
 const ScalingStudy *series_study(Build *build, RunList runs) {
     const Options *options = build->options;
-    ScalingChoice choice = {given(options, "region"), POP_CPU, given(options, "scaling"), given(options, "baseline"),
-                            given(options, "all-rows") != NULL};
+    ScalingChoice choice = {
+        given(options, "region"),           POP_CPU,
+        given(options, "scaling"),          given(options, "baseline"),
+        given(options, "all-rows") != NULL, given(options, "clock") && options_is(options, "clock", "window")};
     if (given(options, "resources") && !options_is(options, "resources", "cpu"))
         choice.resources = options_is(options, "resources", "gpu") ? POP_GPU : POP_CPU_AND_GPU;
     const ScalingStudy *study = scaling_study(build->analysis, runs, choice);
@@ -39,6 +41,22 @@ const ScalingStudy *series_study(Build *build, RunList runs) {
         page_add_step(build->page, "region", study->regions.items[i]);
     set_context(build->page, study);
     return study;
+}
+
+void series_add_kind(Page *page, const ScalingStudy *study) {
+    static const char *const bases[] = {
+        [BASIS_ASSUMED] = " assumed", [BASIS_SEEN] = " by the data", [BASIS_TOLD] = " as told"};
+    const ScalingSeries *first = study->series.items;
+    bool has_one_kind = true, has_one_basis = true;
+    for (const ScalingSeries *series = first; series < first + study->series.count; series++) {
+        has_one_kind &= series->is_weak == first->is_weak;
+        has_one_basis &= series->basis == first->basis;
+    }
+    page_context(page, "%s, %s scaling%s", page->context,
+                 !has_one_kind    ? "strong and weak"
+                 : first->is_weak ? "weak"
+                                  : "strong",
+                 has_one_basis ? bases[first->basis] : "");
 }
 
 PopFactor series_level(const Options *options) {

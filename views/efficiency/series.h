@@ -11,16 +11,18 @@
 // clang-format off
 #define SERIES_SCALING_OPTIONS \
     {"scaling", OPTION_CHOICE, "strong|weak", "strong", \
-     .help = "whether the problem is fixed, or grows with the workers; unless given, the tag `scaling` decides", .key = 'w'}, \
+     .help = "whether the problem is fixed, or grows with the workers; unless given, the tag `scaling` or the data decide", .key = 'w'}, \
     {"baseline", OPTION_TEXT, "SCALE", .help = "compare with this scale, such as 128 or 128x12, not the smallest"}
 // clang-format on
 enum { SERIES_BASELINE_KEY = 'b' };
 
 extern const Option series_options[];
 
-// It follows those options and --all-rows, in a view that has them.
+// It follows those options, --all-rows and --clock, in a view that has them.
 // Also sets the page's context, and what `[` and `]` step through. NULL on failure.
 const ScalingStudy *series_study(Build *build, RunList runs);
+// Adds ", weak scaling (seen)" or the like to the page's context.
+void series_add_kind(Page *page, const ScalingStudy *study);
 // The parallel efficiency of the level that --panel names: that of MPI, of OpenMP, or else the whole.
 PopFactor series_level(const Options *options);
 // CSV and JSON, with the run's label and scale before these columns. Its items start with a Run, as a point does.

@@ -77,7 +77,16 @@ const char *wording_loss(const ScalePoint *point, PopFactor factor) {
         return "threads are idle outside parallel regions";
     if (is_from_talp(point, factor) && factor == POP_OMP_LOAD_BALANCE)
         return "uneven threads inside parallel regions";
+    if (factor == POP_COMPUTATION && point->series->steps_change)
+        return point->series->is_per_step ? "a step takes more useful time"
+                                          : "the problem takes more useful time, in another number of steps";
     return pop_definition(factor)->loss;
+}
+
+void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime) {
+    if (run_efficiency_misses_waiting(unseen_wait_s, runtime))
+        buffer_format(out, ", but balance is not checked: about %s a worker may be spinning, which counts as useful",
+                      number_seconds(unseen_wait_s).text);
 }
 
 const char *wording_short(PopFactor factor) {
@@ -148,6 +157,12 @@ static void explain_speedup(Buffer *out, const ScalePoint *point) {
         point->series->is_by_wall ? "wall time" : "the measured window, normally from MPI_Init to MPI_Finalize",
         number_count(point->workers).text, number_count(baseline->workers).text, baseline->title,
         point->is_weak ? "Scaling is weak, so k = N / N0." : "Scaling is strong, so k = 1.");
+    if (!isnan(point->speedup.step_efficiency))
+        buffer_format(
+            out,
+            "\n\nefficiency per step = that of the measured window x steps / steps0 = %s\n  steps = %s, steps0 = %s",
+            number_percent(point->speedup.step_efficiency).text, number_count(point->steps).text,
+            number_count(baseline->steps).text);
     if (point->repeat_count > 1)
         buffer_format(out, "\n\nT is the median of %zu repeats.", point->repeat_count);
 }
@@ -173,7 +188,7 @@ void wording_detail(Buffer *out, const ScalePoint *point, PopFactor factor) {
     } else if (factor != POP_GLOBAL && pop_needs_baseline(factor) && point == point->series->baseline) {
         buffer_add(out, ", as this is the baseline");
     } else if (value < 0.95) {
-        buffer_format(out, "; %s", pop_definition(factor)->loss);
+        buffer_format(out, "; %s", wording_loss(point, factor));
     }
 }
 
@@ -218,6 +233,8 @@ static void explain_scalability(Buffer *out, const ScalePoint *point, PopFactor 
     buffer_format(out, "\n0 marks the baseline, %s.", baseline->title);
     if (factor == POP_COMPUTATION || factor == POP_INSTRUCTION_SCALING)
         buffer_add(out, point->series->is_weak ? " Scaling is weak, so k = N / N0." : " Scaling is strong, so k = 1.");
+    if ((factor == POP_COMPUTATION || factor == POP_INSTRUCTION_SCALING) && point->series->is_per_step)
+        buffer_format(out, " It is multiplied by steps / steps0 = %.4g.", workload_step_growth(point, baseline));
 }
 
 void wording_explain(Buffer *out, const ScalePoint *point, PopFactor factor) {

@@ -19,6 +19,8 @@ const ScalePoint *wording_subject(const ScalingStudy *study, PopFactor factor);
 // Opens a finding: "Parallel efficiency falls from 81.4% at 64x12 to 15.9% at 1024x12".
 // The factor is parallel efficiency, or its MPI or OpenMP part.
 void wording_trend(Buffer *out, const ScalingStudy *study, const ScalePoint *subject, PopFactor factor);
+// Ends a finding whose efficiency counts suspected waiting as work.
+void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime);
 // What a low value means: "moving data takes time".
 const char *wording_loss(const ScalePoint *point, PopFactor factor);
 // One word, which does not tell MPI from OpenMP.

@@ -4,14 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/maths/shift.h"
+#include "analysis/studies/diff/doubts.h"
 #include "analysis/studies/efficiency/run_efficiency.h"
 #include "analysis/studies/profile/paradigm_times.h"
+#include "analysis/studies/profile/time_account.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "base/hash.h"
 #include "base/order.h"
 #include "base/task.h"
 #include "base/text.h"
 
-const char *const changes_kind_names[KIND_COUNT] = {"wall", "region", "paradigm", "counter", "pop"};
+const char *const changes_kind_names[KIND_COUNT] = {"wall", "phase", "region", "paradigm", "counter", "pop"};
+
+// A region that grows tenfold from less than this share of the total has no meaningful percentage.
+static const double NEXT_TO_NOTHING = 0.01;
 
 typedef struct {
     const Analysis *analysis;
@@ -21,6 +28,8 @@ typedef struct {
     SideIndex side;
     size_t repeat;
     bool has_profile[SIDE_COUNT];
+    double workers; // of the present run
+    DiffDoubts doubts;
     Arena scratch; // for one run
 } ChangeReader;
 
@@ -106,17 +115,21 @@ static bool read_profile(ChangeReader *reader, const Run *run) {
         return false;
     const ProfileValues values =
         profile_values(profile, reader->analysis->store, reader->changes->region_metric, scratch);
+    const double divisor =
+        reader->changes->is_per_worker && values.metric.aggregation == AGGREGATE_SUM ? reader->workers : 1;
+    doubts_add_profile(&reader->doubts, reader->side, profile);
     make_room(reader, profile->entries.count);
     reader->has_profile[reader->side] |= !isnan(values.total);
-    add_value(reader, (Change){KIND_PARADIGM, CHANGES_TOTAL, .metric = values.metric}, values.total);
+    add_value(reader, (Change){KIND_PARADIGM, CHANGES_TOTAL, .metric = values.metric}, values.total / divisor);
     const ParadigmTimes times = paradigm_times_add_up(profile, &values, scratch);
     for (const ParadigmTime *group = times.groups.items; group < times.groups.items + times.groups.count; group++)
         add_value(reader, (Change){KIND_PARADIGM, group_name(&group->class, scratch), .metric = values.metric},
-                  group->time);
+                  group->time / divisor);
     for (size_t i = 0; i < profile->entries.count && !task_cancelled(); i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
         const char *group = group_name(&entry->class, scratch);
-        add_value(reader, (Change){KIND_REGION, entry->region->name, group, values.metric}, values.by_entry[i]);
+        add_value(reader, (Change){KIND_REGION, entry->region->name, group, values.metric},
+                  values.by_entry[i] / divisor);
     }
     return true;
 }
@@ -149,6 +162,11 @@ static bool read_efficiencies(ChangeReader *reader, const Run *run) {
     RunEfficiency pop;
     if (!run_efficiency(reader->analysis, run, REGION_ALL, POP_CPU, &pop))
         return false;
+    const double workers = pop.times.of[POP_WORKERS];
+    reader->workers = workers > 0 ? workers : (double)run->ranks * MAX_OF(run->threads, 1);
+    if (reader->changes->is_by_window)
+        add_value(reader, (Change){KIND_WALL, "window_s", .metric = {"measured window", "s"}},
+                  pop.times.of[POP_RUNTIME]);
     for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++) {
         if (pop_needs_baseline(factor) || (pop_is_part(factor) && !pop.is_hybrid && !pop.reporters[factor]))
             continue;
@@ -163,7 +181,39 @@ static bool read_efficiencies(ChangeReader *reader, const Run *run) {
     return true;
 }
 
-static void compare(Change *change, const ChangeReader *reader) {
+static void read_wall_time(ChangeReader *reader, const Run *run, RuntimeClock clock, bool has_phases) {
+    add_value(reader, (Change){KIND_WALL, "wall_s", .metric = {"wall time", "s"}},
+              clock == CLOCK_OF_COMMAND ? run->wall_s : runtime_of(reader->analysis, run, clock));
+    const RunPhases phases = runtime_phases(reader->analysis, run);
+    for (Phase phase = 0; phase < PHASE_COUNT && has_phases; phase++) {
+        const char *words = arena_format(&reader->scratch, "time %s%s",
+                                         phase == PHASE_OUTSIDE  ? "in "
+                                         : phase == PHASE_WINDOW ? "in the "
+                                                                 : "",
+                                         runtime_phase_words(phase));
+        if (phases.seconds[phase] > 0)
+            add_value(reader, (Change){KIND_PHASE, runtime_phase_name(phase), .metric = {words, "s"}},
+                      phases.seconds[phase]);
+    }
+}
+
+static void judge_noise(Change *change, ChangeReader *reader) {
+    const size_t *known = change->known;
+    const DiffSide *sides = reader->changes->sides;
+    if (known[SIDE_BEFORE] + known[SIDE_AFTER] <= 2)
+        return;
+    const Shift shift = shift_test((ShiftSample){change->values[SIDE_BEFORE], sides[SIDE_BEFORE].runs.count},
+                                   (ShiftSample){change->values[SIDE_AFTER], sides[SIDE_AFTER].runs.count});
+    change->noise = !shift.is_apart || change->status == CHANGE_SAME  ? NOISE_WITHIN
+                    : known[SIDE_BEFORE] > 1 && known[SIDE_AFTER] > 1 ? NOISE_BEYOND
+                                                                      : NOISE_UNKNOWN;
+    for (SideIndex side = 0; side < SIDE_COUNT; side++)
+        change->is_split[side] = change->kind != KIND_POP && known[side] == 2 && shift.wild[side] != NO_INDEX;
+    if (change->kind == KIND_WALL)
+        doubts_add_repeats(&reader->doubts, reader->changes, change, shift.wild);
+}
+
+static void compare(Change *change, ChangeReader *reader) {
     for (SideIndex side = 0; side < SIDE_COUNT; side++) {
         const size_t count = reader->changes->sides[side].runs.count;
         const double *values = change->values[side];
@@ -178,15 +228,13 @@ static void compare(Change *change, const ChangeReader *reader) {
     change->relative = isfinite(change->relative) ? change->relative : (double)NAN;
     if (isnan(change->difference)) {
         const bool can_appear =
-            changes_is_of_profile(change) && reader->has_profile[SIDE_BEFORE] && reader->has_profile[SIDE_AFTER];
+            change->kind == KIND_PHASE ||
+            (changes_is_of_profile(change) && reader->has_profile[SIDE_BEFORE] && reader->has_profile[SIDE_AFTER]);
         change->status = !can_appear ? CHANGE_UNMATCHED : known[SIDE_AFTER] ? CHANGE_NEW : CHANGE_GONE;
         return;
     }
     change->status = change->difference > 0 ? CHANGE_HIGHER : change->difference < 0 ? CHANGE_LOWER : CHANGE_SAME;
-    if (known[SIDE_BEFORE] + known[SIDE_AFTER] > 2 && statistics_overlap(before, after))
-        change->noise = NOISE_WITHIN;
-    else if (known[SIDE_BEFORE] > 1 && known[SIDE_AFTER] > 1)
-        change->noise = NOISE_BEYOND;
+    judge_noise(change, reader);
 }
 
 // Counters have no common unit, so they rank by relative change.
@@ -233,13 +281,20 @@ static const char *choose_metric(const Analysis *analysis, const RunList *runs, 
 
 static bool read_sides(ChangeReader *reader) {
     const DiffSide *sides = reader->changes->sides;
+    const RunList *all = &reader->changes->runs;
+    const bool is_by_window = reader->changes->is_by_window;
+    const RuntimeClock clock = runtime_common_clock(reader->analysis, all->items, is_by_window ? 0 : all->count);
+    bool has_phases = true;
+    for (size_t i = 0; i < all->count; i++)
+        has_phases &= run_has(&all->items[i], "phase");
     size_t done = 0;
     for (reader->side = 0; reader->side < SIDE_COUNT; reader->side++) {
         for (reader->repeat = 0; reader->repeat < sides[reader->side].runs.count; reader->repeat++) {
             const Run *run = &sides[reader->side].runs.items[reader->repeat];
-            add_value(reader, (Change){KIND_WALL, "wall_s", .metric = {"wall time", "s"}}, run->wall_s);
+            if (!is_by_window)
+                read_wall_time(reader, run, clock, has_phases);
             read_counters(reader, run);
-            const bool ok = (!run_has(run, "profile") || read_profile(reader, run)) && read_efficiencies(reader, run);
+            const bool ok = read_efficiencies(reader, run) && (!run_has(run, "profile") || read_profile(reader, run));
             arena_free(&reader->scratch);
             if (!ok || !task_progress("comparing", (double)++done / (double)reader->changes->runs.count))
                 return false;
@@ -254,8 +309,9 @@ bool changes_gather(const Analysis *analysis, const char *metric, Changes *chang
             ARENA_PUSH(analysis->arena, &changes->runs, side->runs.items[i]);
     run_label_all(changes->runs.items, changes->runs.count, analysis->arena);
     changes->region_metric = choose_metric(analysis, &changes->runs, metric);
+    changes->is_per_worker = sides_differ_in_scale(changes->sides);
     ChangeReader reader = {analysis, changes};
-    const bool is_read = read_sides(&reader);
+    const bool is_read = doubts_start(&reader.doubts, analysis) && read_sides(&reader);
     buffer_free(&reader.key);
     if (!is_read)
         return false;
@@ -266,6 +322,11 @@ bool changes_gather(const Analysis *analysis, const char *metric, Changes *chang
         if (changes_is_total(change))
             changes->total = fmax(change->spread[SIDE_BEFORE].median, change->spread[SIDE_AFTER].median);
     }
+    for (Change *change = changes->all.items; change < changes->all.items + changes->all.count; change++)
+        if (changes->is_per_worker && changes_is_of_profile(change) && change->relative > 9 &&
+            change->spread[SIDE_BEFORE].median < NEXT_TO_NOTHING * changes->total)
+            change->relative = NAN;
+    doubts_apply(&reader.doubts, changes);
     if (!task_cancelled())
         sort_changes(changes);
     return task_check(analysis->error);
@@ -273,6 +334,25 @@ bool changes_gather(const Analysis *analysis, const char *metric, Changes *chang
 
 bool changes_is_of_profile(const Change *change) {
     return change->kind == KIND_REGION || change->kind == KIND_PARADIGM;
+}
+
+bool changes_is_off_cpu(const Change *change) {
+    return change->kind == KIND_REGION && time_account_is_off_cpu(&(ProfileEntry){&(Region){change->name}});
+}
+
+// Signed, and with a region that one side lacks at its whole value.
+static double amount_of(const Change *change) {
+    return fmax(change->spread[SIDE_AFTER].median, 0) - fmax(change->spread[SIDE_BEFORE].median, 0);
+}
+
+const Change *changes_find_cause(const Changes *changes, const Change *runtime, ChangeKind kind) {
+    const Run *run = changes->sides[SIDE_AFTER].runs.items;
+    const double workers = kind == KIND_PHASE || changes->is_per_worker ? 1 : MAX_OF(run->ranks, 1);
+    for (const Change *change = changes->all.items; change < changes->all.items + changes->all.count; change++)
+        if (change->kind == kind && change->status != CHANGE_UNMATCHED && change->noise != NOISE_WITHIN &&
+            text_equal(change->metric.unit, "s") && amount_of(change) / workers / runtime->difference >= 0.2)
+            return change;
+    return NULL;
 }
 
 bool changes_is_total(const Change *change) {

@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-// A region or paradigm below this share of the total doubles too easily to fail a build, unless it is named.
+// A phase, region or paradigm below this share of the total doubles too easily to fail a build, unless it is named.
 static const double least_share = 0.01;
 // So that 10 s to 10.5 s is not above 5%.
 static const double rounding = 1e-9;
@@ -47,13 +47,24 @@ static bool is_gated(const ChangeFilter *filter, const Changes *changes, const C
     if (filter->kind == KIND_COUNT)
         return filter->metric || filter->region || filter->paradigm ? is_named(filter, change)
                                                                     : change->kind == KIND_WALL;
-    return is_named(filter, change) || !changes_is_of_profile(change) ||
-           fmax(change->spread[SIDE_BEFORE].median, change->spread[SIDE_AFTER].median) >= least_share * changes->total;
+    const double size = fmax(change->spread[SIDE_BEFORE].median, change->spread[SIDE_AFTER].median);
+    const double whole = change->kind == KIND_PHASE      ? changes->all.items[0].spread[SIDE_BEFORE].median
+                         : changes_is_of_profile(change) ? changes->total
+                                                         : (double)NAN;
+    return is_named(filter, change) || !(size < least_share * whole);
+}
+
+static bool is_above(const Change *change, double limit) {
+    return changes_is_worse(change) && (isnan(change->relative) || fabs(change->relative) > limit + rounding);
+}
+
+static bool is_lowest_above(const Change *change, double limit) {
+    return change->spread[SIDE_AFTER].low > change->spread[SIDE_BEFORE].low * (1 + limit + rounding);
 }
 
 static bool exceeds(const Change *change, double limit) {
-    return change->status == CHANGE_NEW || (changes_is_worse(change) && change->noise != NOISE_WITHIN &&
-                                            (isnan(change->relative) || fabs(change->relative) > limit + rounding));
+    return change->status == CHANGE_NEW || (is_above(change, limit) && change->noise != NOISE_WITHIN &&
+                                            (!change->is_split[SIDE_AFTER] || is_lowest_above(change, limit)));
 }
 
 GateVerdict gate_judge(const ChangeFilter *filter, const Changes *changes, double limit) {
@@ -70,6 +81,10 @@ GateVerdict gate_judge(const ChangeFilter *filter, const Changes *changes, doubl
         verdict.compared += isnan(change->difference) ? 0U : 1U;
         if (exceeds(change, limit) && verdict.failed++ == 0)
             verdict.worst = change;
+        if (!exceeds(change, limit) && change->is_split[SIDE_BEFORE] && is_lowest_above(change, limit))
+            verdict.undecided = change;
+        if (!verdict.excused && !exceeds(change, limit) && is_above(change, limit))
+            verdict.excused = change;
     }
     return verdict;
 }

@@ -9,11 +9,13 @@ typedef struct {
     const char *metric, *region, *paradigm;
 } ChangeFilter;
 
-// The gate is passed if something was compared, and none of the first three is set.
+// The gate is passed if something was compared, and none of the first four is set.
 typedef struct {
     const Run *incomplete;
     const Change *incomparable; // although it was asked for
+    const Change *undecided;    // only one of two very different repeats before makes it a regression
     const Change *worst;
+    const Change *excused; // it is above the limit, but within the noise
     size_t compared, failed;
 } GateVerdict;
 

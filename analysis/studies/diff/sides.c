@@ -156,11 +156,21 @@ static bool settle_side(const Analysis *analysis, DiffSide *side) {
     return true;
 }
 
-static void note_differences(const Analysis *analysis, const Run *before, const Run *after) {
-    static const struct {
+bool sides_differ_in_scale(const DiffSide sides[SIDE_COUNT]) {
+    const Run *before = sides[SIDE_BEFORE].runs.items, *after = sides[SIDE_AFTER].runs.items;
+    return before->ranks > 0 && after->ranks > 0 &&
+           (before->ranks != after->ranks || MAX_OF(before->threads, 1) != MAX_OF(after->threads, 1));
+}
+
+static void note_differences(const Analysis *analysis, const DiffSide *sides) {
+    const Run *before = sides[SIDE_BEFORE].runs.items, *after = sides[SIDE_AFTER].runs.items;
+    const char *sums = !sides_differ_in_scale(sides) ? "Times by region are summed over all ranks and threads."
+                       : MAX_OF(before->threads, after->threads) > 1 ? "Regions and paradigms are compared per thread."
+                                                                     : "Regions and paradigms are compared per rank.";
+    const struct {
         const char *key, *consequence;
-    } warnings[] = {{"ranks", "Times by region are summed over all ranks and threads."},
-                    {"threads", "Times by region are summed over all ranks and threads."},
+    } warnings[] = {{"ranks", sums},
+                    {"threads", sums},
                     {"machine", "A change may be the machine's."},
                     {"problem", "The work may not be the same."}};
     for (size_t i = 0; i < COUNT_OF(warnings); i++) {
@@ -179,6 +189,6 @@ bool sides_choose(const Analysis *analysis, const Words *operands, const char *b
                    : split_operands(analysis, operands, sides)) ||
         !settle_side(analysis, &sides[SIDE_BEFORE]) || !settle_side(analysis, &sides[SIDE_AFTER]))
         return false;
-    note_differences(analysis, sides[SIDE_BEFORE].runs.items, sides[SIDE_AFTER].runs.items);
+    note_differences(analysis, sides);
     return true;
 }

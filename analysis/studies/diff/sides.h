@@ -12,5 +12,7 @@ typedef struct {
     const char *title; // "run 3", or "5 runs"
 } DiffSide;
 
+// Both scales are known, and differ.
+bool sides_differ_in_scale(const DiffSide sides[SIDE_COUNT]);
 // `baseline` is a word of a scope, or NULL. Caveats say how the sides differ.
 bool sides_choose(const Analysis *analysis, const Words *operands, const char *baseline, DiffSide sides[SIDE_COUNT]);

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "analysis/studies/efficiency/scaling.h"
+#include "base/number.h"
 #include "base/text.h"
 
 static bool lacks(const ScalePoint *point, PopFactor factor, PopQuantity quantity) {
@@ -101,6 +102,10 @@ static void remark_trust(SharedCaveats *shared, Arena *arena, const ScalePoint *
     else if (point->times.of[POP_WORKERS] == 1 && !point->series->baseline)
         analysis_gather(shared, arena, point->place,
                         "There is one worker, so a high efficiency says nothing about scaling.");
+    if (run_efficiency_misses_waiting(point->unseen_wait_s, point->runtime.median))
+        analysis_gather(
+            shared, arena, point->place,
+            "Workers seem to spin on memory, which counts as useful time, so the efficiencies may be lower.");
     if (point->repeat_count > 1)
         analysis_gather(shared, arena, point->place, "Each value is the median of %zu repeats.", point->repeat_count);
 }
@@ -124,22 +129,75 @@ static void note_baseline(const Analysis *analysis, const ScalingStudy *study, c
                         baseline->run.label, baseline->run.app, study->choice.baseline);
 }
 
+void scaling_note_workload(const Analysis *analysis, const ScalingSeries *series) {
+    const ScalePoint *last = series->furthest;
+    const char *app = series->points->run.app;
+    if (!last)
+        return;
+    if (series->is_weak && series->basis == BASIS_SEEN)
+        analysis_caveat(analysis,
+                        "The data show weak scaling: %s %s%s. If its problem is fixed, give --scaling strong.", app,
+                        series->is_weak_by_name ? "solves another problem at each scale"
+                                                : "has about the same work per worker at every scale",
+                        series->steps_change && !series->is_weak_by_name ? ", in each step" : "");
+    if (!series->steps_change || isnan(last->speedup.step_efficiency))
+        return;
+    Buffer source = {0};
+    buffer_add(&source, series->step_region ? "by the visits of " : "as the program marks them");
+    if (series->step_region)
+        text_add_folded_name(&source, series->step_region, 40);
+    analysis_caveat(analysis, "In %s %s, %s.%s", app, speedup_step_words(last, analysis->arena), buffer_text(&source),
+                    series->is_per_step ? " Scalabilities and losses are per step." : "");
+    buffer_free(&source);
+}
+
+// The POP factors cover only the window, so they explain the efficiency of that.
+static void note_window(const Analysis *analysis, const ScalePoint *point) {
+    const Speedup *speedup = &point->speedup;
+    if (fabs(speedup->efficiency - speedup->window_efficiency) >= 0.01)
+        analysis_caveat(analysis,
+                        "%s is %s efficient by wall time, and %s in the measured window, which is all that the POP "
+                        "factors cover. The other %s of its %s %s%s.",
+                        point->run.label, number_percent(speedup->efficiency).text,
+                        number_percent(speedup->window_efficiency).text,
+                        number_seconds(speedup->runtime.median - point->runtime.median).text,
+                        number_seconds(speedup->runtime.median).text,
+                        speedup->worst_phase == PHASE_COUNT ? "are start-up and shut-down" : "lose most by ",
+                        speedup->worst_phase == PHASE_COUNT ? "" : speedup_outside_words(point, analysis->arena));
+}
+
+static void note_global(const Analysis *analysis, const ScalePoint *baseline) {
+    if (baseline->factors.of[POP_PARALLEL] < 0.99)
+        analysis_caveat(analysis,
+                        "Global efficiency also counts the losses of the baseline, %s, which is %s efficient; "
+                        "the speed-up does not.",
+                        baseline->run.label, number_percent(baseline->factors.of[POP_PARALLEL]).text);
+}
+
 void scaling_note_baselines(const Analysis *analysis, const ScalingStudy *study) {
     for (const ScalingSeries *series = study->series.items; series < study->series.items + study->series.count;
          series++) {
         note_baseline(analysis, study, series->baseline);
-        if (series->looks_weak && series->baseline)
+        if (!series->baseline)
+            continue;
+        scaling_note_workload(analysis, series);
+        if (series->looks_weak)
             analysis_caveat(
                 analysis,
                 "%s has about as much work per worker at every scale. If its problem grows with the workers, "
                 "give --scaling weak; computation and global efficiency assume a fixed problem.",
                 series->points->run.app);
+        if (series->furthest && study->series.count == 1) {
+            note_window(analysis, series->furthest);
+            note_global(analysis, series->baseline);
+        }
     }
 }
 
 static void note_speedup(const Analysis *analysis, const ScalingStudy *study, const ScalingSeries *series) {
     const Run *baseline = &series->furthest->speedup.baseline->run;
     note_baseline(analysis, study, series->furthest->speedup.baseline);
+    scaling_note_workload(analysis, series);
     bool is_mixed = false;
     for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
         is_mixed |= !text_equal(point->run.problem, baseline->problem);
@@ -153,8 +211,13 @@ static void note_speedup(const Analysis *analysis, const ScalingStudy *study, co
         analysis_caveat(analysis,
                         "%s gets hardly any faster. If its problem grows with the workers, give --scaling weak.",
                         baseline->app);
-    if (series->is_by_wall)
+    if (study->series.count == 1)
+        note_window(analysis, series->furthest);
+    if (speedup_clock(analysis, series) == CLOCK_OF_COMMAND && series->is_by_wall &&
+        isnan(series->furthest->speedup.window_efficiency))
         analysis_caveat(analysis, "%s is compared by wall time, which includes start-up.", baseline->app);
+    else if (!series->is_by_wall && text_equal(study->choice.region, REGION_ALL))
+        analysis_caveat(analysis, "%s is compared by its measured window, which leaves out start-up.", baseline->app);
 }
 
 void scaling_note_speedups(const Analysis *analysis, const ScalingStudy *study) {

@@ -219,11 +219,15 @@ double pop_scaled_band(const PopStack *stack, size_t band) {
     return loss > 0 && own < 0 ? loss * own / sum : 0;
 }
 
+PopFactor pop_stack_worst(const PopFactors *factors, const PopStack *stack) {
+    PopFactor worst = POP_FACTOR_COUNT;
+    for (size_t i = 0; i < stack->count; i++)
+        if (i == 0 || factors->of[stack->factors[i]] < factors->of[worst])
+            worst = stack->factors[i];
+    return worst;
+}
+
 PopFactor pop_worst(const PopFactors *factors, bool is_hybrid) {
     const PopStack stack = pop_stack(factors, is_hybrid);
-    PopFactor worst = POP_FACTOR_COUNT;
-    for (size_t i = 0; i < stack.count; i++)
-        if (i == 0 || factors->of[stack.factors[i]] < factors->of[worst])
-            worst = stack.factors[i];
-    return worst;
+    return pop_stack_worst(factors, &stack);
 }

@@ -101,4 +101,6 @@ double pop_band_efficiency(const PopStack *stack, size_t band);
 // The band's height in the scaled plot: the whole loss, shared out by the logarithms of the efficiencies.
 double pop_scaled_band(const PopStack *stack, size_t band);
 // The stack's least efficient factor, or POP_FACTOR_COUNT.
+PopFactor pop_stack_worst(const PopFactors *factors, const PopStack *stack);
+// That of pop_stack.
 PopFactor pop_worst(const PopFactors *factors, bool is_hybrid);

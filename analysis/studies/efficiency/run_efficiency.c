@@ -12,6 +12,10 @@ const char *run_efficiency_model(const Run *run) {
     return "";
 }
 
+bool run_efficiency_misses_waiting(double unseen_wait_s, double runtime) {
+    return unseen_wait_s >= 0.05 * runtime && unseen_wait_s > 0;
+}
+
 // Without the basic times, all that a tool printed is taken together, so that its rows stay consistent.
 static void take_reported(RunEfficiency *out, const char *region, Arena *arena) {
     const bool prefers_reported = isnan(out->factors.of[POP_LOAD_BALANCE]);
@@ -42,6 +46,8 @@ bool run_efficiency(const Analysis *analysis, const Run *run, const char *region
     const Figure *logged = read_find_figure(&out->figures, region, POP_LOGGED_SHARE_FIGURE);
     logged = logged ? logged : read_find_figure(&out->figures, REGION_ALL, POP_LOGGED_SHARE_FIGURE);
     out->logged_share = logged ? logged->value : (double)NAN;
+    const Figure *unseen = read_find_figure(&out->figures, REGION_ALL, "pop.unseen_wait_s");
+    out->unseen_wait_s = unseen ? unseen->value : (double)NAN;
     out->is_hybrid = !out->counts_devices && pop_is_hybrid(&out->times, run);
     // A model that splits parallel efficiency by paradigm first has nothing else to show.
     out->is_hybrid |= out->reporters[POP_MPI_PARALLEL] && isnan(out->factors.of[POP_LOAD_BALANCE]);

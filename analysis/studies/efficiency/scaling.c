@@ -83,6 +83,9 @@ static void take_medians(ScalePoint *point, Arena *arena) {
         point->spreads[factor] = statistics_range(values, point->repeat_count);
         point->factors.of[factor] = point->spreads[factor].median;
     }
+    for (size_t i = 0; i < point->repeat_count; i++)
+        values[i] = point->repeats[i].unseen_wait_s;
+    point->unseen_wait_s = statistics_range(values, point->repeat_count).median;
     const double workers = point->times.of[POP_WORKERS];
     point->workers = isnan(workers) ? (double)point->run.ranks * MAX_OF(point->run.threads, 1) : workers;
 }
@@ -94,7 +97,7 @@ static bool read_points(const Analysis *analysis, ScalingStudy *study) {
     RunEfficiency *repeats = ARENA_NEW(analysis->arena, RunEfficiency, count);
     memory_sort(runs, count, sizeof *runs, compare_runs, NULL);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        ScalePoint point = {.runs = &runs[first], .repeats = &repeats[first], .logged_share = NAN};
+        ScalePoint point = {.runs = &runs[first], .repeats = &repeats[first], .logged_share = NAN, .steps = NAN};
         for (; end < count && is_repeat(&runs[first], &runs[end]); end++) {
             if (!run_efficiency(analysis, &runs[end], study->choice.region, study->choice.resources, &repeats[end]) ||
                 !task_check(analysis->error))
@@ -164,23 +167,31 @@ static const ScalePoint *find_point(const ScalingSeries *series, const char *nam
     return best;
 }
 
+static void scale_factors(PopFactors *factors, const PopTimes *times, const ScalePoint *point) {
+    const ScalePoint *baseline = point->series->baseline;
+    const double steps = workload_step_growth(point, baseline);
+    pop_add_scalability(factors, times, &baseline->times, point->is_weak);
+    factors->of[POP_GLOBAL] *= steps;
+    factors->of[POP_COMPUTATION] *= steps;
+    factors->of[POP_INSTRUCTION_SCALING] *= steps;
+}
+
 // The range is that of each repeat against the baseline's median times.
 static void add_scalability(ScalePoint *point) {
-    const ScalingSeries *series = point->series;
     for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++) {
         if (pop_needs_baseline(factor)) { // what a tool printed may have another baseline
             point->reporters[factor] = NULL;
             point->spreads[factor] = (MedianRange){NAN, NAN, NAN};
         }
     }
-    pop_add_scalability(&point->factors, &point->times, &series->baseline->times, series->is_weak);
+    scale_factors(&point->factors, &point->times, point);
     // Medians of ratios do not multiply, and this one must agree with the speed-up of the median runtimes.
     if (point->repeat_count > 1 && !point->reporters[POP_PARALLEL])
         point->factors.of[POP_GLOBAL] =
             pop_factors(&point->times).of[POP_PARALLEL] * point->factors.of[POP_COMPUTATION];
     for (size_t i = 0; i < point->repeat_count; i++) {
         PopFactors own = point->repeats[i].factors;
-        pop_add_scalability(&own, &point->repeats[i].times, &series->baseline->times, series->is_weak);
+        scale_factors(&own, &point->repeats[i].times, point);
         for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++) {
             const double median = point->factors.of[factor];
             MedianRange *spread = &point->spreads[factor];
@@ -191,50 +202,36 @@ static void add_scalability(ScalePoint *point) {
     }
 }
 
-// A worker's useful time, or in a series without useful times the runtime. NaN where it cannot be compared.
-static double work_of(const ScalePoint *point) {
-    if (point->series->smallest)
-        return can_scale(point) ? point->times.of[POP_USEFUL_AVG] : (double)NAN;
-    return point->speedup.baseline ? point->speedup.runtime.median : (double)NAN;
-}
-
-static bool has_constant_work(const ScalingSeries *series, double limit) {
-    const ScalePoint *first = series->points, *last = first + series->count - 1;
-    while (first < last && isnan(work_of(first)))
-        first++;
-    while (last > first && isnan(work_of(last)))
-        last--;
-    return last->workers > first->workers && work_of(last) > limit * work_of(first);
-}
-
-static bool suspect_weak_scaling(const Analysis *analysis, const ScalingStudy *study) {
-    if (study->choice.scaling || study->points.count == study->series.count)
+static bool read_constant_work(const Analysis *analysis, const ScalingStudy *study, double *limit) {
+    *limit = NAN;
+    if (study->points.count == study->series.count)
         return true;
     const Dictionary *thresholds = dictionary_load("findings", analysis->arena, analysis->error);
-    double limit = NAN;
-    if (!thresholds || !number_parse(dictionary_lookup(thresholds, "scaling.constant_work"), &limit))
-        return thresholds != NULL; // `findings` names the line that has no number
-    for (ScalingSeries *series = study->series.items; series < study->series.items + study->series.count; series++)
-        series->looks_weak = !series->is_weak && has_constant_work(series, limit);
-    return true;
+    if (thresholds && !number_parse(dictionary_lookup(thresholds, "scaling.constant_work"), limit))
+        *limit = NAN; // `findings` names the line that has no number
+    return thresholds != NULL;
 }
 
-static void complete_series(const ScalingStudy *study, ScalingSeries *series, Arena *arena) {
+static void complete_series(const Analysis *analysis, const ScalingStudy *study, ScalingSeries *series,
+                            double constant_work) {
     memory_sort(series->points, series->count, sizeof *series->points, compare_points, NULL);
     series->largest = &series->points[series->count - 1];
     for (ScalePoint *point = series->points; point < series->points + series->count; point++) {
         point->series = series;
         point->place = study->series.count > 1 ? point->run.label : point->title;
         series->is_hybrid |= point->is_hybrid;
+        series->basis = point->is_told ? BASIS_TOLD : series->basis;
         series->largest = isnan(point->factors.of[POP_PARALLEL]) ? series->largest : point;
     }
+    speedup_add_runtimes(analysis, &study->choice, series);
+    workload_add(analysis, &study->choice, series, constant_work);
     series->chosen = study->choice.baseline ? find_point(series, study->choice.baseline) : NULL;
     series->smallest = scaling_baseline(series, NULL, can_scale);
     series->baseline = scaling_baseline(series, series->chosen, can_scale);
     for (ScalePoint *point = series->points; point < series->points + series->count && series->baseline; point++)
         if (can_scale(point))
             add_scalability(point);
-    speedup_add(series, text_equal(study->choice.region, REGION_ALL), arena);
+    speedup_add(series);
 }
 
 static int compare_curves(const void *left_point, const void *right_point, const void *context) {
@@ -257,6 +254,8 @@ static void gather_curves(const Analysis *analysis, ScalingStudy *study) {
             const char *scaling = asked ? asked : read_attribute(analysis->store, analysis->arena, id, "scaling");
             points[end].curve = curve ? curve : "";
             points[end].is_weak = scaling && text_equal(scaling, "weak");
+            points[end].is_told = asked || points[end].is_weak ||
+                                  (scaling && !read_attribute(analysis->store, analysis->arena, id, "scaling_assumed"));
         }
         memory_sort(&points[first], end - first, sizeof *points, compare_curves, NULL);
     }
@@ -275,8 +274,11 @@ static bool form_series(const Analysis *analysis, ScalingStudy *study) {
         ARENA_PUSH(analysis->arena, &study->series, series);
     }
     bool is_found = !baseline;
+    double constant_work = NAN;
+    if (!read_constant_work(analysis, study, &constant_work))
+        return false;
     for (size_t i = 0; i < study->series.count; i++) {
-        complete_series(study, &study->series.items[i], analysis->arena);
+        complete_series(analysis, study, &study->series.items[i], constant_work);
         is_found |= study->series.items[i].chosen != NULL;
     }
     return is_found || error_set(analysis->error, "no run in scope has the scale '%s'; give --baseline one such as %s",
@@ -303,7 +305,7 @@ const ScalingStudy *scaling_study(const Analysis *analysis, RunList runs, Scalin
     }
     label_points(study, analysis->arena);
     gather_curves(analysis, study);
-    return form_series(analysis, study) && suspect_weak_scaling(analysis, study) ? study : NULL;
+    return form_series(analysis, study) ? study : NULL;
 }
 
 ScalingStudy scaling_of_series(const ScalingStudy *study, const ScalingSeries *series, Arena *arena) {

@@ -3,16 +3,21 @@
 
 #include "analysis/maths/statistics.h"
 #include "analysis/studies/efficiency/run_efficiency.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "base/buffer.h"
 
 // Zeroed, it asks for the whole run, with threads as workers, against the smallest scale.
 typedef struct {
     const char *region;
     PopResources resources;
-    const char *scaling;  // "strong" or "weak"; else the tag of that name decides
+    const char *scaling;  // "strong" or "weak"; else the tag of that name decides, or the data
     const char *baseline; // a point's title, ranks x threads, or the ranks alone
     bool is_hybrid;       // even if no run is
+    bool is_by_window;    // speed-ups leave out start-up and shut-down
 } ScalingChoice;
+
+// How it is known whether a series is weak or strong.
+typedef enum { BASIS_ASSUMED, BASIS_SEEN, BASIS_TOLD } ScalingBasis;
 
 typedef struct ScalePoint ScalePoint;
 typedef struct ScalingSeries ScalingSeries;
@@ -22,6 +27,12 @@ typedef struct {
     MedianRange runtime;        // by the clock of the series
     const ScalePoint *baseline; // NULL, with all that follows NaN, unless it can be compared with one
     double actual, ideal, ideal_runtime, efficiency;
+    double window_efficiency; // what the POP factors account for
+    double step_efficiency;   // NaN unless the number of steps changes
+    // The runtime above the ideal, in which a series that is judged per step may take its extra steps.
+    double lost_s;
+    double outside_lost_s; // the part of that outside the measured window; NaN if unknown
+    Phase worst_phase;     // which holds most of that part; PHASE_COUNT if unknown
 } Speedup;
 
 // The repeats of one experiment.
@@ -30,12 +41,16 @@ struct ScalePoint {
     const char *title; // what tells it from the rest of its series
     const char *place; // that, or among several series the run's label
     const char *curve; // the tag by which a sweep tells its scaling curves apart, such as "size=64"; or ""
-    bool is_weak;
+    bool is_weak, is_told;
+    double unseen_wait_s; // as in RunEfficiency
     const ScalingSeries *series;
     const Run *runs;
     const RunEfficiency *repeats;
     size_t repeat_count;
-    double workers; // those measured, else ranks x threads; 0 if unknown
+    const Run *typical; // the repeat nearest to the median runtime
+    double steps;       // its number of steps; NaN if unknown
+    RunPhases phases;   // of the median runtime; NaN unless that is the elapsed time
+    double workers;     // those measured, else ranks x threads; 0 if unknown
     bool is_hybrid, counts_devices;
     // Each is the median over the repeats. Global efficiency and the scalabilities come from the median times.
     PopTimes times;
@@ -57,9 +72,14 @@ struct ScalingSeries {
     const ScalePoint *furthest; // the last one but the baseline that has a speed-up, or NULL
     bool is_hybrid;             // at any scale
     bool is_weak;
-    bool looks_weak;   // the work seems to grow with the workers, although nobody said that it does
-    bool is_by_wall;   // speed-ups compare wall times, not measured windows
-    const char *model; // see run_efficiency_model
+    ScalingBasis basis;
+    bool is_weak_by_name; // it was seen in the runs' problems, not in their work
+    bool looks_weak;      // it is taken as strong, although a worker's work hardly shrinks
+    bool steps_change;
+    bool is_per_step; // it is weak, and a larger problem may take more steps: computation and losses are per step
+    const char *step_region; // whose visits count the steps; NULL if the program marked them
+    bool is_by_wall;         // speed-ups compare wall times, not measured windows
+    const char *model;       // see run_efficiency_model
 };
 
 typedef struct {
@@ -88,13 +108,45 @@ bool scaling_within_noise(const ScalePoint *left, const ScalePoint *right, PopFa
 // The bands of a level's losses, where `parallel` is as for pop_part.
 PopStack scaling_stack(const ScalePoint *point, PopFactor parallel, Arena *arena);
 
-// The factor to fix first, or POP_FACTOR_COUNT. Computation scalability competes unless the series looks weak.
+// The least efficient part of parallel efficiency, or of its MPI or OpenMP part; POP_FACTOR_COUNT if nothing is lost.
+PopFactor scaling_largest_loss(const ScalePoint *point, PopFactor parallel);
+// The factor to fix first: that, or a row of the GPUs, or computation scalability unless the series looks weak.
 PopFactor scaling_worst_factor(const ScalePoint *point);
 // Parallel efficiency from the times, where a tool printed one that rounding cannot explain; else NaN.
 double scaling_disputed_parallel(const ScalePoint *point);
 
-// A step of scaling_study.
-void speedup_add(ScalingSeries *series, bool is_whole_run, Arena *arena);
+// The smallest and the largest scale that can be compared.
+typedef struct {
+    const ScalePoint *first, *last;
+    double work; // a worker's at the last, as a multiple of that at the first
+} ScaleSpan;
+
+typedef enum {
+    STEPS_PLAIN,   // they are counted, or nothing suggests that they change
+    STEPS_DIVIDED, // what repeats is shared out among the workers, as in a fixed problem
+    STEPS_UNCLEAR, // all counts change, but the times do not follow them
+} StepEvidence;
+
+// The stages of scaling_study, in their order. step_count_add is a part of workload_add.
+void speedup_add_runtimes(const Analysis *analysis, const ScalingChoice *choice, ScalingSeries *series);
+void workload_add(const Analysis *analysis, const ScalingChoice *choice, ScalingSeries *series, double constant_work);
+StepEvidence step_count_add(const Analysis *analysis, ScalingSeries *series, ScaleSpan span);
+void speedup_add(ScalingSeries *series);
+
+// That of the series' wall times, with its caveat.
+RuntimeClock speedup_clock(const Analysis *analysis, const ScalingSeries *series);
+// The steps as a multiple of the baseline's, in a series that is judged per step; else 1.
+double workload_step_growth(const ScalePoint *point, const ScalePoint *baseline);
+// "assumed", "seen" or "told".
+const char *workload_basis_name(ScalingBasis basis);
+// How far a worker's time is above what the baseline's would become in perfect scaling. The point has a speed-up.
+double speedup_lost(const ScalePoint *point, double seconds, double baseline_s, bool is_in_steps);
+// Whether time outside the measured window is most of a loss that matters.
+bool speedup_is_lost_outside(const ScalePoint *point);
+// "the time before MPI_Init": where most of that is.
+const char *speedup_outside_words(const ScalePoint *point, Arena *arena);
+// "the steps grow from 3,145 to 7,624"
+const char *speedup_step_words(const ScalePoint *point, Arena *arena);
 // Whether either has repeats, and the ranges of their runtimes overlap.
 bool speedup_within_noise(const ScalePoint *left, const ScalePoint *right);
 
@@ -105,3 +157,5 @@ const char *speedup_reason(const ScalePoint *point);
 void scaling_note_factors(const Analysis *analysis, const ScalingStudy *study);
 void scaling_note_baselines(const Analysis *analysis, const ScalingStudy *study);
 void scaling_note_speedups(const Analysis *analysis, const ScalingStudy *study);
+// A part of the last two: what the data say of the problem's size and of the steps.
+void scaling_note_workload(const Analysis *analysis, const ScalingSeries *series);

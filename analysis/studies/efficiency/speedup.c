@@ -2,6 +2,11 @@
 #include <math.h>
 
 #include "analysis/studies/efficiency/scaling.h"
+#include "base/number.h"
+#include "base/text.h"
+
+// A loss below this share of the runtime needs no explanation.
+static const double NOTABLE_LOSS = 0.05;
 
 static bool is_placed(const ScalePoint *point) {
     return point->run.status == RUN_COMPLETE && point->workers > 0;
@@ -18,21 +23,88 @@ static bool has_wall(const ScalePoint *point) {
     return is_placed(point) && is_known;
 }
 
+// Some tools report only their window, which then stands in for the wall time too.
+static bool has_more_than_window(const ScalePoint *point) {
+    bool has_more = false;
+    for (size_t i = 0; i < point->repeat_count; i++)
+        has_more |= fabs(point->runs[i].wall_s / point->repeats[i].times.of[POP_RUNTIME] - 1) > 1e-6;
+    return has_more;
+}
+
 // A wall time includes start-up and a window does not, so one series never mixes them.
 static bool takes_wall(const ScalingSeries *series) {
     size_t windows = 0, walls = 0;
+    bool has_more = false;
     for (const ScalePoint *point = series->points; point < series->points + series->count; point++) {
         windows += has_window(point);
         walls += has_wall(point);
+        has_more |= has_more_than_window(point);
     }
-    return walls > windows || windows == 0;
+    return walls > windows || windows == 0 || (walls == windows && has_more);
 }
 
-static MedianRange wall_spread(const ScalePoint *point, Arena *arena) {
-    double *values = ARENA_NEW(arena, double, point->repeat_count);
+// The phases are the mean of the one or two repeats that make the median, so that they add up to it.
+static void add_runtime(const Analysis *analysis, ScalePoint *point, RuntimeClock clock) {
+    double *values = ARENA_NEW(analysis->arena, double, point->repeat_count);
     for (size_t i = 0; i < point->repeat_count; i++)
-        values[i] = point->runs[i].wall_s > 0 ? point->runs[i].wall_s : (double)NAN;
-    return statistics_range(values, point->repeat_count);
+        values[i] = point->series->is_by_wall ? runtime_of(analysis, &point->runs[i], clock)
+                                              : point->repeats[i].times.of[POP_RUNTIME];
+    const MedianRange runtime = statistics_range(values, point->repeat_count);
+    point->speedup = (Speedup){runtime, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, PHASE_COUNT};
+    size_t below = NO_INDEX, above = NO_INDEX;
+    for (size_t i = 0; i < point->repeat_count; i++) {
+        below = values[i] <= runtime.median && (below == NO_INDEX || values[i] >= values[below]) ? i : below;
+        above = values[i] >= runtime.median && (above == NO_INDEX || values[i] <= values[above]) ? i : above;
+    }
+    if (below == NO_INDEX || above == NO_INDEX)
+        below = above = point->repeat_count - 1;
+    point->typical = &point->runs[MAX_OF(below, above)];
+    const bool is_elapsed = point->series->is_by_wall && clock == CLOCK_OF_COMMAND;
+    const RunPhases low = runtime_phases(analysis, &point->runs[below]);
+    const RunPhases high = above == below ? low : runtime_phases(analysis, &point->runs[above]);
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++)
+        point->phases.seconds[phase] = is_elapsed ? (low.seconds[phase] + high.seconds[phase]) / 2 : (double)NAN;
+}
+
+RuntimeClock speedup_clock(const Analysis *analysis, const ScalingSeries *series) {
+    RunList runs = {0};
+    for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
+        for (size_t i = 0; i < point->repeat_count && series->is_by_wall; i++)
+            ARENA_PUSH(analysis->arena, &runs, point->runs[i]);
+    return runtime_common_clock(analysis, runs.items, runs.count);
+}
+
+void speedup_add_runtimes(const Analysis *analysis, const ScalingChoice *choice, ScalingSeries *series) {
+    series->is_by_wall = text_equal(choice->region, REGION_ALL) && !choice->is_by_window && takes_wall(series);
+    const RuntimeClock clock = speedup_clock(analysis_aside(analysis->store, analysis->arena), series);
+    for (ScalePoint *point = series->points; point < series->points + series->count; point++)
+        add_runtime(analysis, point, clock);
+}
+
+double speedup_lost(const ScalePoint *point, double seconds, double baseline_s, bool is_in_steps) {
+    const ScalePoint *baseline = point->speedup.baseline;
+    return seconds - baseline_s * (point->is_weak ? 1 : baseline->workers / point->workers) *
+                         (is_in_steps ? workload_step_growth(point, baseline) : 1);
+}
+
+// Only the window holds steps.
+static void split_loss(ScalePoint *point, const ScalePoint *baseline) {
+    Speedup *speedup = &point->speedup;
+    const double runtime = speedup->runtime.median, before = baseline->speedup.runtime.median;
+    speedup->outside_lost_s =
+        speedup_lost(point, runtime - point->runtime.median, before - baseline->runtime.median, false);
+    speedup->lost_s =
+        isnan(speedup->outside_lost_s) || !point->series->is_per_step
+            ? speedup_lost(point, runtime, before, true)
+            : speedup->outside_lost_s + speedup_lost(point, point->runtime.median, baseline->runtime.median, true);
+    double most = 0;
+    for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
+        const double lost_s = speedup_lost(point, point->phases.seconds[phase], baseline->phases.seconds[phase], false);
+        if (phase != PHASE_WINDOW && lost_s > most) {
+            most = lost_s;
+            speedup->worst_phase = phase;
+        }
+    }
 }
 
 // In weak scaling this is Gustafson's scaled speed-up: the work is taken to grow with the workers.
@@ -44,13 +116,18 @@ static void compare(ScalePoint *point, const ScalePoint *baseline) {
     speedup->actual = work / speedup->runtime.median;
     speedup->ideal_runtime = work / speedup->ideal;
     speedup->efficiency = speedup->actual / speedup->ideal;
+    if (has_window(point) && has_window(baseline))
+        speedup->window_efficiency =
+            baseline->runtime.median / point->runtime.median / (point->is_weak ? 1 : speedup->ideal);
+    if (point->series->steps_change)
+        speedup->step_efficiency =
+            point->steps / baseline->steps *
+            (isnan(speedup->window_efficiency) ? speedup->efficiency : speedup->window_efficiency);
+    split_loss(point, baseline);
 }
 
-void speedup_add(ScalingSeries *series, bool is_whole_run, Arena *arena) {
-    const bool is_by_wall = series->is_by_wall = is_whole_run && takes_wall(series);
-    for (ScalePoint *point = series->points; point < series->points + series->count; point++)
-        point->speedup = (Speedup){is_by_wall ? wall_spread(point, arena) : point->runtime, NULL, NAN, NAN, NAN, NAN};
-    bool (*is_usable)(const ScalePoint *) = is_by_wall ? has_wall : has_window;
+void speedup_add(ScalingSeries *series) {
+    bool (*is_usable)(const ScalePoint *) = series->is_by_wall ? has_wall : has_window;
     const ScalePoint *baseline = scaling_baseline(series, series->chosen, is_usable);
     for (ScalePoint *point = series->points; baseline && point < series->points + series->count; point++) {
         if (!is_usable(point))
@@ -58,6 +135,27 @@ void speedup_add(ScalingSeries *series, bool is_whole_run, Arena *arena) {
         compare(point, baseline);
         series->furthest = point == baseline ? series->furthest : point;
     }
+}
+
+bool speedup_is_lost_outside(const ScalePoint *point) {
+    const Speedup *speedup = &point->speedup;
+    return speedup->lost_s >= NOTABLE_LOSS * speedup->runtime.median && speedup->outside_lost_s > speedup->lost_s / 2;
+}
+
+const char *speedup_outside_words(const ScalePoint *point, Arena *arena) {
+    const Phase phase = point->speedup.worst_phase;
+    return phase == PHASE_COUNT
+               ? "the time of start-up and shut-down"
+               : arena_format(arena, "the time %s%s", phase == PHASE_OUTSIDE ? "in " : "", runtime_phase_words(phase));
+}
+
+const char *speedup_step_words(const ScalePoint *point, Arena *arena) {
+    const double before = point->speedup.baseline->steps;
+    return arena_format(arena, "the steps %s from %s to %s",
+                        point->steps < before   ? "fall"
+                        : point->steps > before ? "grow"
+                                                : "go",
+                        number_count(before).text, number_count(point->steps).text);
 }
 
 const char *speedup_reason(const ScalePoint *point) {

@@ -34,15 +34,23 @@ static PopFactor worst_with_devices(const ScalePoint *point, PopFactor worst) {
     return worst;
 }
 
+static PopFactor unless_negligible(const ScalePoint *point, PopFactor factor) {
+    return factor != POP_FACTOR_COUNT && point->factors.of[factor] < 1 - NEGLIGIBLE_LOSS ? factor : POP_FACTOR_COUNT;
+}
+
+PopFactor scaling_largest_loss(const ScalePoint *point, PopFactor parallel) {
+    const PopStack part = parallel == POP_PARALLEL ? (PopStack){0} : pop_part_stack(&point->factors, parallel);
+    PopFactor worst = parallel == POP_PARALLEL ? pop_worst(&point->factors, point->is_hybrid)
+                                               : pop_stack_worst(&point->factors, &part);
+    if (worst == POP_FACTOR_COUNT && parallel == POP_PARALLEL && isnan(scaling_disputed_parallel(point)))
+        worst = worst_printed(point);
+    return unless_negligible(point, worst);
+}
+
 PopFactor scaling_worst_factor(const ScalePoint *point) {
     const double *factors = point->factors.of;
-    PopFactor worst = pop_worst(&point->factors, point->is_hybrid);
-    if (worst == POP_FACTOR_COUNT && isnan(scaling_disputed_parallel(point)))
-        worst = worst_printed(point);
-    worst = worst_with_devices(point, worst);
-    if (worst == POP_FACTOR_COUNT)
-        return worst;
-    if (factors[POP_COMPUTATION] < factors[worst] && !point->series->looks_weak)
-        worst = POP_COMPUTATION;
-    return factors[worst] < 1 - NEGLIGIBLE_LOSS ? worst : POP_FACTOR_COUNT;
+    const PopFactor worst = worst_with_devices(point, scaling_largest_loss(point, POP_PARALLEL));
+    const double least = factors[worst == POP_FACTOR_COUNT ? POP_PARALLEL : worst];
+    return unless_negligible(point,
+                             factors[POP_COMPUTATION] < least && !point->series->looks_weak ? POP_COMPUTATION : worst);
 }

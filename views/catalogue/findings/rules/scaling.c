@@ -1,14 +1,11 @@
 // Which factor limits scaling, and in which region.
 #include <math.h>
 
+#include "analysis/studies/efficiency/region_scaling.h"
 #include "base/text.h"
 #include "views/catalogue/findings/rule.h"
 #include "views/efficiency/wording.h"
-
-// What a time of the baseline would become if scaling were perfect.
-static double ideal_scale(const ScalePoint *base, const ScalePoint *point) {
-    return point->series->is_weak ? 1 : base->workers / point->workers;
-}
+#include "views/profile_display.h"
 
 // One worker has no losses, even where a tool leaves them unknown.
 static double factor_before(const ScalePoint *base, PopFactor factor) {
@@ -33,64 +30,63 @@ static PopFactor limiting_factor(const ScalePoint *base, const ScalePoint *point
 
 typedef struct {
     const char *name; // NULL for none
-    double lost_s;
-    bool is_marked; // it has efficiencies of its own
+    double share;     // of the loss
+    bool is_marked;   // it has efficiencies of its own
 } ScalingCulprit;
 
 // Of the regions with POP times. One that is nearly the whole run says nothing.
 static ScalingCulprit worst_marked(const Inquiry *inquiry, const ScalePoint *base) {
     const char *name = pop_times_figure_name(POP_RUNTIME);
-    const FigureList before = base->repeats[base->repeat_count - 1].figures,
-                     now = read_figures(inquiry->aside->store, inquiry->aside->arena, inquiry->run->id);
+    const ScalePoint *point = inquiry->point;
+    const FigureList before = base->repeats[base->typical - base->runs].figures;
+    const RunEfficiency *now = &point->repeats[point->typical - point->runs];
     ScalingCulprit worst = {0};
-    for (size_t i = 0; i < now.count; i++) {
-        const Figure *figure = &now.items[i];
+    for (size_t i = 0; i < now->figures.count; i++) {
+        const Figure *figure = &now->figures.items[i];
         if (!text_equal(figure->name, name) || text_equal(figure->region, REGION_ALL))
             continue;
         const Figure *then = read_find_figure(&before, figure->region, name);
-        const double lost_s = then ? figure->value - then->value * ideal_scale(base, inquiry->point) : 0;
-        if (lost_s > worst.lost_s && figure->value < 0.95 * inquiry->own_runtime)
-            worst = (ScalingCulprit){figure->region, lost_s, true};
+        const double share = then ? speedup_lost(point, figure->value, then->value, true) / point->speedup.lost_s : 0;
+        if (share > worst.share && figure->value < 0.95 * now->times.of[POP_RUNTIME])
+            worst = (ScalingCulprit){figure->region, fmin(share, 1), true};
     }
     return worst;
 }
 
-static ScalingCulprit worst_function(Inquiry *inquiry, const ScalePoint *base) {
-    const PathTimes *now = inquiry->paths, *then = now ? path_times_read(inquiry->aside, &base->run) : NULL;
-    if (!then)
+static ScalingCulprit worst_function(const Inquiry *inquiry) {
+    const RegionScaling *regions = region_scaling_study(inquiry->aside, inquiry->point, REGION_ALL, REGIONS_OF_LOSS);
+    const ScaledRegion *top = regions && regions->rows.count ? regions->rows.items : NULL;
+    if (!top || !top->is_region)
         return (ScalingCulprit){0};
-    Arena *arena = inquiry->aside->arena;
-    Names names = {0};
-    double *before = ARENA_NEW(arena, double, then->profile->entries.count);
-    for (size_t i = 0; i < then->profile->entries.count; i++)
-        before[names_add(&names, arena, then->profile->entries.items[i].region->name)] +=
-            fmax(then->time.by_entry[i], 0);
-    ScalingCulprit worst = {0};
-    for (size_t i = 0; i < now->profile->entries.count; i++) {
-        const ProfileEntry *entry = &now->profile->entries.items[i];
-        const size_t match = names_find(&names, entry->region->name);
-        const double mean_before = match == NO_INDEX ? 0 : before[match] / base->workers;
-        const double lost_s =
-            now->time.by_entry[i] / inquiry->point->workers - mean_before * ideal_scale(base, inquiry->point);
-        if (lost_s > worst.lost_s && entry->class.use != USE_OUTSIDE)
-            worst = (ScalingCulprit){rule_region_name(inquiry, i), lost_s, false};
-    }
-    return worst;
+    return (ScalingCulprit){profile_short_name(top->name, inquiry->build->arena), top->share, false};
 }
 
 static const char *evidence_of(const Inquiry *inquiry, const ScalePoint *base, PopFactor factor) {
     const ScalePoint *point = inquiry->point;
+    const Speedup *speedup = &point->speedup;
+    Arena *arena = inquiry->build->arena;
     Buffer text = {0};
     buffer_format(&text, "From %s to %s the runtime goes from %s to %s, where %s would be ideal.", base->title,
                   point->title, number_seconds(base->speedup.runtime.median).text,
                   number_seconds(point->speedup.runtime.median).text,
-                  number_seconds(point->speedup.ideal_runtime).text);
+                  number_seconds(speedup->runtime.median - speedup->lost_s).text);
+    if (!isnan(speedup->step_efficiency))
+        buffer_format(&text, " With the scale, %s%s.", speedup_step_words(point, arena),
+                      point->series->is_per_step ? ", which that allows for"
+                                                 : rule_text(inquiry, "; per step it is %s efficient",
+                                                             number_percent(speedup->step_efficiency).text));
+    if (speedup_is_lost_outside(point))
+        buffer_format(&text, " Of the loss, %s lies outside the measured window, which alone is %s efficient.",
+                      number_seconds(fmin(speedup->outside_lost_s, speedup->lost_s)).text,
+                      number_percent(speedup->window_efficiency).text);
     if (factor != POP_FACTOR_COUNT)
         buffer_format(&text, " %s falls from %s to %s: %s.", pop_definition(factor)->title,
                       number_percent(factor_before(base, factor)).text, number_percent(point->factors.of[factor]).text,
                       wording_loss(point, factor));
     if (point->series->looks_weak)
         buffer_add(&text, " A worker's work hardly shrinks: if the problem grew, give --scaling weak.");
+    else if (point->series->basis == BASIS_ASSUMED)
+        buffer_add(&text, " The problem is assumed to be fixed.");
     return buffer_into_arena(&text, inquiry->build->arena);
 }
 
@@ -104,38 +100,79 @@ static const char *rule_of(const Inquiry *inquiry, PopFactor factor) {
     return whole == POP_COMMUNICATION || whole == POP_TRANSFER ? "transfer" : "late_ranks";
 }
 
+// Whether more steps, rather than slower ones, are most of the loss.
+static bool is_lost_in_steps(const ScalePoint *point) {
+    return !point->series->is_per_step && point->speedup.step_efficiency > sqrt(point->speedup.efficiency);
+}
+
+static const char *kind_of(const ScalingSeries *series) {
+    const bool is_in_doubt = series->looks_weak && series->basis != BASIS_TOLD;
+    return series->is_weak ? "Weak scaling" : is_in_doubt ? "If the problem is fixed, scaling" : "Strong scaling";
+}
+
+// They lengthen the run, but the larger problem may well need them.
+static void advise_on_steps(Inquiry *inquiry, const ScalePoint *base) {
+    const ScalePoint *point = inquiry->point;
+    Finding *finding = rule_state(inquiry, FINDING_ADVICE, "Weak scaling is %s efficient per step at %s, but %s.",
+                                  number_percent(point->speedup.step_efficiency).text, point->title,
+                                  speedup_step_words(point, inquiry->build->arena));
+    finding->evidence = rule_text(inquiry,
+                                  "From %s the runtime goes from %s to %s. Only another method would change that, if "
+                                  "the larger problem needs these steps.",
+                                  base->title, number_seconds(base->speedup.runtime.median).text,
+                                  number_seconds(point->speedup.runtime.median).text);
+    finding->formula = "It is stated where the number of steps of a weak series changes, and little else is lost.";
+    rule_show_series(inquiry, finding, "scaling");
+}
+
+static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor factor) {
+    const ScalePoint *point = inquiry->point;
+    const bool is_per_step = point->series->is_per_step && !isnan(point->speedup.step_efficiency);
+    const bool is_outside = speedup_is_lost_outside(point), is_in_steps = !is_outside && is_lost_in_steps(point);
+    ScalingCulprit culprit = is_outside ? (ScalingCulprit){0} : worst_marked(inquiry, base);
+    if (culprit.share < rule_threshold(inquiry, "region"))
+        culprit = worst_function(inquiry);
+    const bool is_named = culprit.name && culprit.share >= rule_threshold(inquiry, "region");
+    const char *limit = is_outside                   ? speedup_outside_words(point, inquiry->build->arena)
+                        : is_in_steps                ? "the growing number of steps"
+                        : factor == POP_FACTOR_COUNT ? ""
+                                                     : pop_definition(factor)->words;
+    const char *place =
+        is_named ? rule_text(inquiry, "; %s of the loss shows in %s", number_percent(culprit.share).text, culprit.name)
+                 : "";
+    Finding *finding =
+        rule_state(inquiry, FINDING_LOSS, "%s is %s efficient%s at %s%s%s%s.", kind_of(point->series),
+                   number_percent(is_per_step ? point->speedup.step_efficiency : point->speedup.efficiency).text,
+                   is_per_step ? " per step" : "", point->title, *limit ? ", limited by " : "", limit, place);
+    finding->evidence = evidence_of(inquiry, base, is_outside || is_in_steps ? POP_FACTOR_COUNT : factor);
+    rule_bound(inquiry, finding, point->speedup.lost_s, POOL_ALL,
+               "T - T0%s\n  T0 = %s: the runtime at %s\n  N0 = %g, N = %g: the workers",
+               is_per_step      ? ", with T0's window x steps / steps0"
+               : point->is_weak ? ""
+                                : " x N0 / N",
+               number_seconds(base->speedup.runtime.median).text, base->title, base->workers, point->workers);
+    rule_show_series(inquiry, finding,
+                     run_has(inquiry->run, POP_KINDS) && !is_outside && !is_in_steps ? "pop" : "scaling");
+    if (is_named && culprit.is_marked)
+        rule_show_option(inquiry, finding, "region", culprit.name);
+}
+
 static RuleVerdict check(Inquiry *inquiry) {
     const ScalePoint *point = inquiry->point, *base = point->speedup.baseline;
     if (!base || base->workers >= point->workers)
         return VERDICT_LACKS_DATA;
-    const double gain_s = inquiry->runtime * (1 - point->speedup.efficiency);
-    if (!rule_is_worthwhile(inquiry, gain_s))
+    Inquiry by_clock = *inquiry; // the gain is of the runtime that `scaling` compares
+    by_clock.runtime = point->speedup.runtime.median;
+    if (rule_is_worthwhile(&by_clock, point->speedup.lost_s)) {
+        const PopFactor factor = limiting_factor(base, point);
+        if (!speedup_is_lost_outside(point) && !is_lost_in_steps(point))
+            inquiry->blamed = rule_of(inquiry, factor);
+        state_loss(&by_clock, base, factor);
         return VERDICT_CHECKED;
-    const PopFactor factor = limiting_factor(base, point);
-    const double notable_s = rule_threshold(inquiry, "region") * gain_s;
-    inquiry->blamed = rule_of(inquiry, factor);
-    ScalingCulprit culprit = worst_marked(inquiry, base);
-    if (culprit.lost_s < notable_s)
-        culprit = worst_function(inquiry, base);
-    const bool is_named = culprit.name && culprit.lost_s >= notable_s;
-    const char *limit =
-        factor == POP_FACTOR_COUNT ? "" : rule_text(inquiry, ", limited by %s", pop_definition(factor)->words);
-    const char *place = is_named ? rule_text(inquiry, "; %s of the loss shows in %s",
-                                             number_percent(fmin(culprit.lost_s / gain_s, 1)).text, culprit.name)
-                                 : "";
-    Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s scaling is %s efficient at %s%s%s.",
-                                  point->series->is_weak      ? "Weak"
-                                  : point->series->looks_weak ? "If the problem is fixed,"
-                                                              : "Strong",
-                                  number_percent(point->speedup.efficiency).text, point->title, limit, place);
-    finding->evidence = evidence_of(inquiry, base, factor);
-    rule_bound(inquiry, finding, gain_s, POOL_ALL,
-               "T - T0%s\n  T0 = %s: the runtime at %s\n  N0 = %g, N = %g: the workers",
-               point->series->is_weak ? "" : " x N0 / N", number_seconds(base->speedup.runtime.median).text,
-               base->title, base->workers, point->workers);
-    rule_show_series(inquiry, finding, run_has(inquiry->run, POP_KINDS) ? "pop" : "scaling");
-    if (is_named && culprit.is_marked)
-        rule_show_option(inquiry, finding, "region", culprit.name);
+    }
+    if (point->series->is_per_step && !isnan(point->speedup.step_efficiency))
+        advise_on_steps(inquiry, base);
+    scaling_note_workload(inquiry->build->analysis, point->series);
     return VERDICT_CHECKED;
 }
 

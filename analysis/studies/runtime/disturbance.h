@@ -1,0 +1,16 @@
+// Signs that a run's times are the machine's as much as the program's. `findings` and `diff` doubt the same runs.
+#pragma once
+
+#include "analysis/studies/profile/profile.h"
+
+typedef struct {
+    double off_cpu_share, repeat_range, least_s; // off_cpu.share, noisy_repeats.range and off_cpu.seconds
+} DisturbanceLimits;
+
+// From findings.rules; false if the user's file is faulty.
+bool disturbance_limits(const Analysis *analysis, DisturbanceLimits *limits);
+// The run's warning that ranks or threads outnumbered their cores, or NULL.
+const char *disturbance_shared_cores(const Analysis *analysis, const Run *run);
+// The share of its time for which a recorded run was off the CPU without waiting for its own workers. NaN if that is
+// unknown, or the run is too short to tell.
+double disturbance_off_cpu(const Analysis *analysis, const Profile *profile, const DisturbanceLimits *limits);
