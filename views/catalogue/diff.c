@@ -12,6 +12,8 @@
 #include "views/widgets/table.h"
 
 enum { OVERVIEW_ROWS = 3 }; // of each kind
+// A smaller share of the runtime is given no cause, and as a phase no row of the overview.
+static const double NOTABLE_CHANGE = 0.02;
 
 typedef struct {
     const Changes *changes;
@@ -50,7 +52,7 @@ static const char *size_of(const Change *change, Arena *arena) {
 }
 
 // Such as "wall time rose 12.0% from 10.0 s to 11.2 s, beyond the noise".
-static const char *phrase_of(const Change *change, Arena *arena) {
+static const char *words_of(const Change *change, bool tells_noise, Arena *arena) {
     static const char *const noises[] = {"; the noise is unknown", ", within the noise", ", beyond the noise",
                                          ", which may be a disturbance"};
     const NumberText before = value_text(change, change->spread[SIDE_BEFORE].median);
@@ -67,8 +69,12 @@ static const char *phrase_of(const Change *change, Arena *arena) {
         return arena_format(arena, "%s is known only %s", what, change->known[SIDE_AFTER] ? "after" : "before");
     default:
         return arena_format(arena, "%s %s%s from %s to %s%s", what, change->status == CHANGE_HIGHER ? "rose" : "fell",
-                            size_of(change, arena), before.text, after.text, noises[change->noise]);
+                            size_of(change, arena), before.text, after.text, tells_noise ? noises[change->noise] : "");
     }
+}
+
+static const char *phrase_of(const Change *change, Arena *arena) {
+    return words_of(change, true, arena);
 }
 
 static Cell verdict_cell(const Change *change, Arena *arena) {
@@ -77,6 +83,8 @@ static Cell verdict_cell(const Change *change, Arena *arena) {
     Style style = change->status == CHANGE_NEW || change->status == CHANGE_GONE ? ROLE_ACCENT : ROLE_DIM;
     if (has_moved && change->noise == NOISE_WITHIN) {
         text = "noise";
+    } else if (has_moved && change->noise == NOISE_UNKNOWN && fabs(change->relative) < 0.0005) {
+        text = "same"; // as it is printed
     } else if (has_moved) {
         const bool is_judged = change->kind != KIND_COUNTER, is_worse = changes_is_worse(change);
         text = arena_format(arena, "%s%s", is_judged ? (is_worse ? "worse" : "better") : text,
@@ -218,16 +226,16 @@ static void explain_row(const void *context, Spot spot, Buffer *out) {
 // The profile holds nothing of the launcher and the scripts, and time off the CPU is not the code's doing.
 static void add_cause(Buffer *out, const DiffPage *listing, const Change *runtime, Arena *arena) {
     const Changes *changes = listing->changes;
-    if (!listing->is_overview || runtime->noise == NOISE_WITHIN || runtime->status == CHANGE_SAME)
+    if (!listing->is_overview || runtime->noise == NOISE_WITHIN || !(fabs(runtime->relative) >= NOTABLE_CHANGE))
         return;
     const Change *phase = changes_find_cause(changes, runtime, KIND_PHASE);
     const Change *region = changes_find_cause(changes, runtime, KIND_REGION);
     if (phase && !text_equal(phase->name, runtime_phase_name(PHASE_WINDOW)))
-        buffer_format(out, " The %s.", phrase_of(phase, arena));
+        buffer_format(out, " The %s.", words_of(phase, phase->noise != runtime->noise, arena));
     else if (region && !changes->doubt && changes_is_off_cpu(region))
         buffer_add(out, " Much of that is time off the CPU: sleep, I/O or other jobs.");
     else if (region && !changes_is_off_cpu(region) && runtime->noise != NOISE_DISTURBED)
-        buffer_format(out, " Among regions, %s.", phrase_of(region, arena));
+        buffer_format(out, " Among regions, %s.", words_of(region, region->noise != runtime->noise, arena));
 }
 
 static void state_finding(Build *build, const DiffPage *listing) {
@@ -291,7 +299,9 @@ static void list_rows(Build *build, DiffPage *listing) {
             continue;
         if (data)
             table_add(data, change->key, change);
-        if (listing->is_overview && shown[change->kind]++ >= OVERVIEW_ROWS)
+        const bool is_slight = change->kind == KIND_PHASE && !listing->filter.metric &&
+                               fabs(change->difference) < NOTABLE_CHANGE * changes->all.items[0].spread[SIDE_BEFORE].median;
+        if (listing->is_overview && (is_slight || shown[change->kind]++ >= OVERVIEW_ROWS))
             continue;
         table_add(table, change->key, change);
         ARENA_PUSH(build->arena, &listing->rows, change);

@@ -157,13 +157,12 @@ static void note_window(const Analysis *analysis, const ScalePoint *point) {
     if (fabs(speedup->efficiency - speedup->window_efficiency) >= 0.01)
         analysis_caveat(analysis,
                         "%s is %s efficient by wall time, and %s in the measured window, which is all that the POP "
-                        "factors cover. The other %s of its %s %s%s.",
+                        "factors cover. The other %s of its %s are start-up and shut-down%s.",
                         point->run.label, number_percent(speedup->efficiency).text,
                         number_percent(speedup->window_efficiency).text,
                         number_seconds(speedup->runtime.median - point->runtime.median).text,
                         number_seconds(speedup->runtime.median).text,
-                        speedup->worst_phase == PHASE_COUNT ? "are start-up and shut-down" : "lose most by ",
-                        speedup->worst_phase == PHASE_COUNT ? "" : speedup_outside_words(point, analysis->arena));
+                        speedup->worst_phase == PHASE_COUNT ? "" : arena_format(analysis->arena, ", of which %s loses most", speedup_outside_words(point, analysis->arena)));
 }
 
 static void note_global(const Analysis *analysis, const ScalePoint *baseline) {

@@ -76,7 +76,7 @@ static const char *evidence_of(const Inquiry *inquiry, const ScalePoint *base, P
                                                  : rule_text(inquiry, "; per step it is %s efficient",
                                                              number_percent(speedup->step_efficiency).text));
     if (speedup_is_lost_outside(point))
-        buffer_format(&text, " Of the loss, %s lies outside the measured window, which alone is %s efficient.",
+        buffer_format(&text, " Of the loss, %s lies outside the measured window; the window by itself is %s efficient.",
                       number_seconds(fmin(speedup->outside_lost_s, speedup->lost_s)).text,
                       number_percent(speedup->window_efficiency).text);
     if (factor != POP_FACTOR_COUNT)
