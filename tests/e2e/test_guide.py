@@ -20,7 +20,7 @@ ELLIPSIS = "…\n"
 # What any measurement may give otherwise: a time, a fraction, a bar, the date, or the name of the host.
 NUMBER = r"[\d.]+\s+(?:s|ms|us)\b|[-+]?\d+\.\d+|■+|\d+-\d+-\d+ \d+:\d+|\bvm\b"
 ANY_NUMBER = r"\S+?(?: (?:s|ms|us|\d+:\d+))?"
-VERDICTS = r"^There (?:is|are) (?s:.*?)(?=^Not checked|\Z)"
+VERDICTS = r"^(?:Up to|\w+ takes|Threads were off) (?s:.*?)(?=^Not checked|\Z)"
 # The views of measured runs, each with what else in its screen follows from the numbers: a rank, a verdict, a plot.
 MEASURED = {
     "angles": r"(?<= ) +\d+[-+*#]?(?=\s)|\d+(?=%)",

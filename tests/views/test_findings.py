@@ -9,7 +9,7 @@ from harness import BUILD, FIXTURES, ROOT, Case, registered
 
 EXAMPLES = BUILD / "lib" / "perfkin" / "examples"
 FAULTS = EXAMPLES / "faults"
-SHOWN = set()
+SHOWN = {"late_receiver"}  # by test_planted.py
 
 
 def shows(*rules):
@@ -32,11 +32,11 @@ def otf_cpt(ranks, useful, ideal, runtime):
 
 class FindingsCase(Case):
     def found(self, *scope):
-        """By rule. Every finding's command must open."""
+        """By rule, without the hot spot, which nearly every run has. Every finding's command must open."""
         rows = self.rows("findings", *scope)
         for row in rows:
             self.perfkin(*shlex.split(row["command"])[1:])
-        return {row["rule"]: row for row in rows}
+        return {row["rule"]: row for row in rows if row["rule"] != "hot_spot"}
 
     def record(self, mode, ranks=1, threads=1, size=150, options=(), status=0):
         """The new run's id."""
@@ -152,6 +152,40 @@ class Files(FindingsCase):
         self.assertAlmostEqual(self.only_gain("serial_thread", "one thread runs read_mesh", solve, alone, threads=4), 8 - 8 / 4)
         self.assertAlmostEqual(self.only_gain("locks", "!$omp critical @a.c:1", solve, lock, threads=4), 6)
 
+    def import_calls(self, app, *calls, **scale):
+        self.perfkin("import", self.write(f"{app}.cubex", cubex([Call("main", *calls)], **scale)), "--app", app)
+        return self.page("findings", app)
+
+    @shows("hot_spot")
+    def test_the_hot_spot_is_named_after_the_losses_and_has_no_gain(self):
+        page = self.import_calls("even", Call("pair", time=[66] * 2), Call("neighbours", time=[30] * 2), Call("output", time=[4] * 2), ranks=2)
+        self.assertTrue(page["finding"].startswith("pair takes 66.0% of the time"), page["finding"])
+        (row,) = self.rows("findings", "even")
+        self.assertEqual((row["rule"], row["kind"], row["gain_s"]), ("hot_spot", "advice", ""))
+        self.assertRegex(row["evidence"], r"Next comes neighbours \(30.0%\)\.$")
+        wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 10, 10, 10])
+        page = self.import_calls("late", Call("pair", time=[12, 2, 2, 2]), wait, ranks=4)
+        self.assertEqual([row["rule"] for row in page["rows"]], ["late_ranks", "hot_spot"])
+        self.assertTrue(page["finding"].startswith("Up to 62.5% of the runtime is lost to late ranks"), page["finding"])
+
+    def test_two_causes_share_a_loss(self):
+        """Rank 0 reads for 4 s, and has 4 s more to solve than the rest. Shared out, each would take 1 s."""
+        wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 8, 8, 8])
+        self.import_calls("two", Call("read_mesh", time=[4, 0, 0, 0]), Call("solve", time=[6, 2, 2, 2]), wait, ranks=4)
+        gains = {rule: round(float(row["gain_s"]), 6) for rule, row in self.found("two").items()}
+        self.assertEqual(gains, {"serial_rank": 3, "late_ranks": 3})
+
+    def test_ranks_with_different_jobs_have_no_serial_section(self):
+        wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 0, 6, 6])
+        self.import_calls("coupled", Call("ocean", time=[10, 0, 0, 0]), Call("air", time=[0, 10, 0, 0]), Call("ice", time=[0, 0, 4, 4]), wait, ranks=4)
+        self.assertEqual(list(self.found("coupled")), ["late_ranks"])
+
+    @shows("start_up")
+    def test_gains_are_shares_of_the_wall_time_and_a_poor_window_is_not_fine(self):
+        self.perfkin("import", self.write("run.txt", otf_cpt(4, 6, 6, 10)), "--set", "wall_s=100")
+        self.assertEqual([(row["rule"], round(float(row["gain_share"]), 3)) for row in self.rows("findings")],
+                         [("start_up", 0.9), ("transfer", 0.04)])
+
     def test_the_pop_series_is_limited_by_transfer(self):
         self.perfkin("import", "--app", "data", *self.sample("otf-cpt").iterdir())
         self.assertIn("at 1024x12, limited by MPI transfer", self.found()["scaling"]["finding"])
@@ -160,7 +194,7 @@ class Files(FindingsCase):
         self.perfkin("import", FIXTURES / "import/otf-cpt/phases-2x2.txt", FIXTURES / "import/talp/gpu.txt")
         self.assertIn("$ perfkin findings 1 2", self.text("tui", "--keys", "  <Enter>"))
         self.assertRegex(self.text("tui", "--keys", "j", "findings", 1), r"\n> 2 +Ranks wait")
-        self.assertIn("gain <= T x (1 - LB x Ser)", self.text("tui", "--keys", "ji", "findings", 1))
+        self.assertIn("gain <= Tw x (1 - LB x Ser)", self.text("tui", "--keys", "ji", "findings", 1))
         self.assertIn("findings > pop", self.text("tui", "--keys", "<Enter>", "findings", 1))
         self.assertIn("findings > summary", self.text("tui", "--keys", "s", "findings", 1))
 
@@ -177,6 +211,11 @@ class Doubts(FindingsCase):
         self.perfkin("record", "--app", "twice", "--", "sh", "-c", f"{launch}; {launch}")
         self.assertIn("several MPI jobs", self.found("twice")["warning"]["evidence"])
 
+    def test_an_unmeasured_child_is_doubted_once(self):
+        self.perfkin("record", "--", "sh", "-c", "env -u LD_PRELOAD sh -c 'sleep 0.3'; true")
+        self.assertEqual(list(self.found()), ["unfinished"])
+        self.assertNotIn("Partial:", self.text("findings"))
+
     @shows("shared_cores")
     def test_shared_cores(self):
         cpus = os.sched_getaffinity(0)
@@ -187,7 +226,9 @@ class Doubts(FindingsCase):
 
     @shows("off_cpu")
     def test_sleep(self):
-        self.assertIn("off_cpu", self.found(self.record("sleep", size=10)))
+        run = self.record("sleep", size=10)
+        share = re.search(r"^\(off CPU\) .*? (\d+\.\d)  ", self.text("regions", run), re.M).group(1)
+        self.assertIn(f"off the CPU for {share}% ", self.found(run)["off_cpu"]["finding"])
 
     @shows("poor_proxy")
     def test_a_poor_proxy_whose_parent_is_out_of_scope(self):
@@ -209,18 +250,19 @@ class Faults(FindingsCase):
 
     def check(self, rule, words, mode, gain=None, **scale):
         found = self.measure(mode, **scale)
+        window_s = float(self.rows("scaling", "--clock", "window")[-1]["runtime_s"])
         with self.timing():  # each of these rules goes by a share of the time
             self.assertIn(rule, found)
             self.assertIn(words, found[rule]["finding"])
             if gain is not None:
-                self.assertAlmostEqual(float(found[rule]["gain_share"]), gain, delta=0.06, msg=found)
+                self.assertAlmostEqual(float(found[rule]["gain_s"]) / window_s, gain, delta=0.06, msg=found)
 
     def check_healthy(self, **scale):
         found = self.measure("healthy", size=self.by_try(600, 2000, 4000), **scale)
         finding = self.page("findings")["finding"]
         with self.timing():
             self.assertEqual(found, {})
-            self.assertEqual(finding, "Nothing stands out in what could be checked.")
+            self.assertRegex(finding, r"^integrate takes .*; no loss of time stands out\.$")
 
     def check_uneven(self, rule, words, mode, **scale):
         """One worker does 85% of the work where each could do 50%, so 35 / 85 of the time is lost."""

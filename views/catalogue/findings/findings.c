@@ -20,6 +20,8 @@ static const Rule *const rules[] = {
 
 // Rules read whole profiles and logs, so a scope of a whole store must not mean all of them.
 enum { SERIES_LIMIT = 24 };
+// A run has hung if a call that never returned took this share of its window.
+static const double HUNG_SHARE = 0.1;
 
 void findings_route(const Finding *finding, Route *route) {
     Error error;
@@ -63,29 +65,54 @@ static const ScalePoint *subject_of(const ScalingSeries *series) {
     return largest;
 }
 
+// An older perfkin kept no open calls, but the log of such a run ends where they began.
+static bool has_hung(const Inquiry *inquiry) {
+    if (inquiry->run->status == RUN_COMPLETE)
+        return false;
+    return inquiry->endings.groups.count ? inquiry->endings.open_s >= HUNG_SHARE * inquiry->own_window
+                                         : inquiry->point->logged_share < 1 - HUNG_SHARE;
+}
+
 static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
     const ScalePoint *point = subject_of(series);
-    const double median = rule_runtimes(inquiry, point).median;
-    size_t chosen = point->repeat_count - 1;
-    for (size_t i = chosen; i-- > 0;) // of two in the middle, the newer
-        if (isnan(rule_runtime(point, chosen))
-                ? !isnan(rule_runtime(point, i))
-                : fabs(rule_runtime(point, i) - median) < 0.999 * fabs(rule_runtime(point, chosen) - median))
-            chosen = i;
-    Run *run = arena_copy(inquiry->build->arena, &point->runs[chosen], 1, sizeof *run);
+    Run *run = arena_copy(inquiry->build->arena, point->typical, 1, sizeof *run);
     run->label = point->run.label;
     inquiry->series = series;
     inquiry->point = point;
     inquiry->run = run;
     inquiry->factors = &point->factors;
-    inquiry->runtime = median;
-    inquiry->own_runtime = rule_runtime(point, chosen);
+    inquiry->runtime = fmax(rule_runtimes(inquiry, point).median, point->runtime.median);
+    inquiry->window = isnan(point->runtime.median) ? inquiry->runtime : point->runtime.median;
+    const double own_window = point->repeats[point->typical - point->runs].times.of[POP_RUNTIME];
+    inquiry->own_window = isnan(own_window) ? inquiry->window : own_window;
+    inquiry->endings = endings_read(inquiry->aside, run);
+    inquiry->has_hung = has_hung(inquiry);
     inquiry->blamed = NULL;
 }
 
 typedef struct {
-    bool is_checked, lacks_data, has_found;
+    bool is_checked, has_found;
+    const char *lack; // in some series
 } Coverage;
+
+static RuleVerdict apply(Inquiry *inquiry) {
+    const Rule *rule = inquiry->rule;
+    const size_t before = inquiry->findings->found.count;
+    inquiry->lack = rule->lack;
+    const RuleVerdict verdict = rule->check(inquiry);
+    if (!rule->rests_on_waits || verdict == VERDICT_BESIDE_THE_POINT)
+        return verdict;
+    if (inquiry->has_hung) {
+        inquiry->findings->found.count = before;
+        inquiry->lack = "a run that does not break off in a long wait";
+        return VERDICT_LACKS_DATA;
+    }
+    if (verdict == VERDICT_LACKS_DATA || inquiry->findings->found.count > before ||
+        !run_efficiency_misses_waiting(inquiry->point->unseen_wait_s, inquiry->window))
+        return verdict;
+    inquiry->lack = "waiting that perfkin can measure; some, such as a spin on memory, passed for work";
+    return VERDICT_LACKS_DATA;
+}
 
 static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *coverage) {
     Arena scratch = {0};
@@ -97,37 +124,41 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
         inquiry->rule = rules[i];
         Arena own = {0};
         inquiry->aside = analysis_aside(inquiry->build->store, &own);
-        const RuleVerdict verdict = rules[i]->check(inquiry);
+        const RuleVerdict verdict = apply(inquiry);
         arena_free(&own);
         coverage[i].is_checked |= verdict == VERDICT_CHECKED;
-        coverage[i].lacks_data |= verdict == VERDICT_LACKS_DATA;
+        coverage[i].lack = verdict == VERDICT_LACKS_DATA ? inquiry->lack : coverage[i].lack;
         coverage[i].has_found |=
             inquiry->findings->found.count > before || (inquiry->blamed && text_equal(inquiry->blamed, rules[i]->name));
     }
     arena_free(&scratch);
 }
 
+static void add_unchecked(Findings *findings, const char *topic, const char *lack, Arena *arena) {
+    for (size_t i = 0; i < findings->unchecked.count; i++) {
+        Unchecked *same = &findings->unchecked.items[i];
+        if (text_equal(same->lack, lack)) {
+            same->topic = arena_format(arena, "%s, %s", same->topic, topic);
+            return;
+        }
+    }
+    ARENA_PUSH(arena, &findings->unchecked, (Unchecked){topic, lack});
+}
+
+// A topic is in one of the two lists at most.
 static void add_coverage(Findings *findings, const Coverage *coverage, Arena *arena) {
-    Buffer passed = {0}, partly = {0};
+    Buffer passed = {0};
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         const char *topic = rules[i]->topic;
-        if (coverage[i].is_checked && !coverage[i].has_found && topic) {
+        if (topic && coverage[i].lack) {
+            add_unchecked(findings, topic,
+                          coverage[i].is_checked ? "data that some of the runs lack" : coverage[i].lack, arena);
+        } else if (topic && coverage[i].is_checked && !coverage[i].has_found) {
             buffer_separate(&passed, ", ");
             buffer_add(&passed, topic);
         }
-        if (!coverage[i].lacks_data || !rules[i]->lack)
-            continue;
-        if (coverage[i].is_checked) {
-            buffer_separate(&partly, ", ");
-            buffer_add(&partly, topic);
-        } else {
-            ARENA_PUSH(arena, &findings->unchecked, (Unchecked){topic, rules[i]->lack});
-        }
     }
     findings->passed = buffer_into_arena(&passed, arena);
-    if (partly.length)
-        ARENA_PUSH(arena, &findings->unchecked,
-                   (Unchecked){buffer_into_arena(&partly, arena), "data that some of the runs lack"});
 }
 
 static int compare_findings(const void *left_finding, const void *right_finding, const void *context) {
@@ -138,11 +169,17 @@ static int compare_findings(const void *left_finding, const void *right_finding,
     return left->kind == FINDING_LOSS ? COMPARE(right->gain_s, left->gain_s) : 0;
 }
 
+// What scaling loses may lie anywhere.
+static bool overlap(const Finding *one, const Finding *other) {
+    return one->pools && other->pools &&
+           ((one->pools & other->pools) || text_equal(one->rule, "scaling") || text_equal(other->rule, "scaling"));
+}
+
 static void word_gain(const Findings *findings, Finding *finding, Arena *arena) {
     Buffer others = {0};
     for (size_t i = 0; i < findings->found.count; i++) {
         const Finding *other = &findings->found.items[i];
-        if (other != finding && other->run->id == finding->run->id && (other->pools & finding->pools)) {
+        if (other != finding && other->run->id == finding->run->id && overlap(other, finding)) {
             buffer_separate(&others, ", ");
             buffer_format(&others, "%zu", i + 1);
         }
@@ -153,32 +190,51 @@ static void word_gain(const Findings *findings, Finding *finding, Arena *arena) 
     buffer_free(&others);
 }
 
-static const char *headline_of(const Findings *findings, bool has_times, Arena *arena) {
-    size_t counts[FINDING_ADVICE + 1] = {0};
-    for (size_t i = 0; i < findings->found.count; i++)
-        counts[findings->found.items[i].kind]++;
-    const size_t doubts = counts[FINDING_DOUBT], losses = counts[FINDING_LOSS];
+static void add_losses(Buffer *text, const Finding *top, size_t count) {
+    buffer_separate(text, "; ");
+    buffer_format(text, "up to %s of the runtime is lost to %s", number_percent(top->gain_share).text, top->lead);
+    if (count > 1)
+        buffer_format(text, ", the largest of %zu losses", count);
+}
+
+// It leads with what takes the most time, which may be no loss.
+static const char *headline_of(const Findings *findings, bool has_times, bool has_several, Arena *arena) {
     if (findings->found.count == 0)
         return has_times ? "Nothing stands out in what could be checked."
                          : "Nothing stands out, but there is little data to check.";
-    Buffer text = {0};
-    if (doubts)
-        buffer_format(&text, "There %s %zu reason%s to doubt the measurement", doubts == 1 ? "is" : "are", doubts,
-                      text_plural(doubts));
-    if (losses) {
-        const Finding *top = &findings->found.items[doubts];
-        buffer_separate(&text, "; ");
-        buffer_format(&text, "%zu %s out, %sworth up to %s of the runtime", losses,
-                      losses == 1 ? "loss stands" : "losses stand", losses == 1 ? "" : "the largest ",
-                      number_percent(top->gain_share).text);
-    } else {
-        buffer_add(&text, doubts ? "; no loss of time stands out" : "No loss of time stands out");
+    size_t counts[FINDING_ADVICE + 1] = {0};
+    const Finding *loss = NULL, *other = NULL;
+    for (size_t i = 0; i < findings->found.count; i++) {
+        const Finding *finding = &findings->found.items[i];
+        counts[finding->kind]++;
+        if (finding->kind == FINDING_LOSS)
+            loss = loss ? loss : finding;
+        else if (finding->lead && (!other || finding->lead_share > other->lead_share))
+            other = finding;
     }
-    if (counts[FINDING_ADVICE])
-        buffer_format(&text, "; %zu %s advice", counts[FINDING_ADVICE],
-                      counts[FINDING_ADVICE] == 1 ? "finding is" : "findings are");
+    // Of several series, the losses say more than one's hot spot.
+    if (other && loss && (other->lead_share <= loss->lead_share || (has_several && other->lead_share <= 1)))
+        other = NULL;
+    Buffer text = {0};
+    if (other)
+        buffer_format(&text, "%s%s%s", has_several ? other->run->label : "", has_several ? ": " : "", other->lead);
+    if (loss) {
+        add_losses(&text, loss, counts[FINDING_LOSS]);
+        if (has_several)
+            buffer_format(&text, ", in %s", loss->run->label);
+    } else if (!other || other->kind != FINDING_DOUBT) {
+        buffer_separate(&text, "; ");
+        buffer_add(&text, has_times ? "no loss of time stands out" : "there is little data to check for losses");
+    }
+    const size_t doubts = counts[FINDING_DOUBT] - (other && other->kind == FINDING_DOUBT);
+    if (doubts)
+        buffer_format(&text, "; there %s %zu %sreason%s to doubt the measurement", doubts == 1 ? "is" : "are", doubts,
+                      doubts < counts[FINDING_DOUBT] ? "more " : "", text_plural(doubts));
     buffer_add(&text, ".");
-    return buffer_into_arena(&text, arena);
+    char *headline = buffer_into_arena(&text, arena);
+    if (!other) // a function's name keeps its case
+        headline[0] = text_upper(headline[0]);
+    return headline;
 }
 
 static bool is_stated(const Inquiry *inquiry, size_t first, const char *caveat) {
@@ -202,7 +258,7 @@ static void gather_caveats(const Inquiry *inquiry, const ScalingStudy *study, si
     part.series.items->looks_weak = false; // the finding says so
     bool has_loss = false;
     for (size_t i = first; i < inquiry->findings->found.count; i++)
-        has_loss |= inquiry->findings->found.items[i].kind == FINDING_LOSS;
+        has_loss |= inquiry->findings->found.items[i].pools & POOL_ALL;
     if (rule_gain_of(inquiry, "scaling") > 0)
         scaling_note_speedups(aside, &part);
     if (has_loss && run_has(inquiry->run, POP_KINDS))
@@ -269,6 +325,6 @@ const Findings *findings_gather(Build *build) {
     for (size_t i = 0; i < findings->found.count; i++)
         if (findings->found.items[i].kind == FINDING_LOSS)
             word_gain(findings, &findings->found.items[i], build->arena);
-    findings->headline = headline_of(findings, has_times, build->arena);
+    findings->headline = headline_of(findings, has_times, study->series.count > 1, build->arena);
     return findings;
 }

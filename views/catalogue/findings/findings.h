@@ -21,13 +21,15 @@ typedef struct {
     double gain_s, gain_share; // upper bounds, the share being of the run's runtime; NaN unless it is a loss
     const char *gain;          // those two in words, with the findings whose gains overlap with this one's
     const char *formula;       // the bound or the threshold, with its inputs; several lines
+    const char *lead;          // what the headline may say of it: a clause, or for a loss its cause; NULL for nothing
+    double lead_share;         // of the time, by which the headline chooses; above 1 for what must come first
     unsigned pools;            // the parts of the runtime that the gain comes from; see rule.h
     LIST(char *) route;        // the view that shows it, its scope and its options; see findings_route
 } Finding;
 
-// A rule that lacked its data in every series.
+// Rules that lacked the same data.
 typedef struct {
-    const char *topic; // "small messages"
+    const char *topic; // "locks, message sizes"
     const char *lack;  // completes "needs ..."
 } Unchecked;
 

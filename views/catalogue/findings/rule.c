@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/text.h"
@@ -28,16 +29,12 @@ Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...)
     return &findings->found.items[findings->found.count - 1];
 }
 
-double rule_runtime(const ScalePoint *point, size_t repeat) {
-    const double *times = point->repeats[repeat].times.of, wall_s = point->runs[repeat].wall_s;
-    // One clock for all repeats: a wall time beside a window would pass for noise.
-    return !isnan(point->runtime.median) ? times[POP_RUNTIME] : !isnan(wall_s) ? wall_s : times[POP_GPU_WINDOW];
-}
-
 MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point) {
+    if (!isnan(point->speedup.runtime.median) || !isnan(point->runtime.median))
+        return isnan(point->speedup.runtime.median) ? point->runtime : point->speedup.runtime;
     double *runtimes = ARENA_NEW(inquiry->build->arena, double, point->repeat_count);
     for (size_t i = 0; i < point->repeat_count; i++)
-        runtimes[i] = rule_runtime(point, i);
+        runtimes[i] = point->runs[i].wall_s > 0 ? point->runs[i].wall_s : point->repeats[i].times.of[POP_GPU_WINDOW];
     return statistics_range(runtimes, point->repeat_count);
 }
 
@@ -78,6 +75,14 @@ bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s) {
     return inquiry->runtime > 0 && gain_s >= rule_threshold(inquiry, "gain") * inquiry->runtime;
 }
 
+bool rule_is_notable(const Inquiry *inquiry, double gain_s) {
+    return inquiry->window > 0 && gain_s >= rule_threshold(inquiry, "gain") * inquiry->window;
+}
+
+double rule_rest_of(const Inquiry *inquiry, double loss_s, double named_s) {
+    return named_s >= rule_threshold(inquiry, "explained") * loss_s ? 0 : loss_s - named_s;
+}
+
 void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pools, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -86,8 +91,13 @@ void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pool
     finding->gain_s = fmin(gain_s, inquiry->runtime);
     finding->gain_share = finding->gain_s / inquiry->runtime;
     finding->pools = pools;
-    finding->formula =
-        rule_text(inquiry, "gain <= %s\n  T = %s: the runtime", formula, number_seconds(inquiry->runtime).text);
+    finding->lead = inquiry->rule->cause ? inquiry->rule->cause : rule_text(inquiry, "poor %s", inquiry->rule->topic);
+    finding->lead_share = finding->gain_share;
+    const char *window = strstr(formula, "Tw") ? rule_text(inquiry, "\n  Tw = %s: the measured window",
+                                                           number_seconds(inquiry->window).text)
+                                               : "";
+    finding->formula = rule_text(inquiry, "gain <= %s%s\n  T = %s: the runtime", formula, window,
+                                 number_seconds(inquiry->runtime).text);
 }
 
 double rule_gain_of(const Inquiry *inquiry, const char *rule) {
@@ -162,6 +172,14 @@ void rule_show_region(Inquiry *inquiry, Finding *finding, size_t entry) {
         rule_show_option(inquiry, finding, link.route.options.values.items[i].option->name,
                          link.route.options.values.items[i].text);
     link_free(&link);
+}
+
+Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread) {
+    static const double LEAST_PATH = 0.005; // of the window: shorter call paths are not read
+    if (!inquiry->paths || !run_has(inquiry->run, "spread"))
+        return (Solo){.top = NO_INDEX};
+    return solo_find(inquiry->aside, inquiry->paths, is_by_thread, rule_threshold(inquiry, "alone"),
+                     LEAST_PATH * inquiry->own_window);
 }
 
 double rule_threads(const Inquiry *inquiry) {

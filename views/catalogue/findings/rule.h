@@ -2,7 +2,8 @@
 // views, and states what stands out. Its thresholds are in findings.rules, and man/metrics/findings.roff has its bound.
 #pragma once
 
-#include "analysis/studies/profile/path_times.h"
+#include "analysis/studies/imbalance/solo.h"
+#include "analysis/studies/runtime/endings.h"
 #include "store/dictionary/dictionary.h"
 #include "views/catalogue/findings/findings.h"
 #include "views/efficiency/series.h"
@@ -11,7 +12,8 @@
 enum {
     POOL_EFFICIENCY = 1,  // the POP factors multiply, so each one's gain shrinks when another improves
     POOL_COMPUTATION = 2, // faster kernels also shorten the waiting for them
-    POOL_ALL = POOL_EFFICIENCY | POOL_COMPUTATION,
+    POOL_ALL = POOL_EFFICIENCY | POOL_COMPUTATION, // the measured window
+    POOL_OUTSIDE = 4,                              // and the higher bits, one for each phase around the window
 };
 
 typedef struct {
@@ -25,10 +27,14 @@ typedef struct {
     const ScalePoint *point; // the largest scale
     // Efficiencies and the runtime are its medians, as in every other view.
     const PopFactors *factors;
-    double runtime; // NaN if unknown
+    double runtime; // the wall time, else the window; NaN if unknown
+    double window;  // what the efficiencies cover, else the runtime
     // What has no median, such as the profile and the waits, is that of its repeat nearest to the median runtime.
     const Run *run;
-    double own_runtime;
+    double own_window;
+    Endings endings;
+    bool has_hung;      // so much of its waiting never ended that its efficiencies say nothing
+    const char *lack;   // a rule may set it, where that is not its usual one
     const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
     const Dictionary *thresholds;
     const PathTimes *paths; // NULL if the run has no time by region
@@ -45,12 +51,13 @@ struct Rule {
     const char *topic; // in the list of what was found fine; NULL to be left out
     const char *lack;  // what it takes, for the list of what was not checked; NULL likewise
     RuleVerdict (*check)(Inquiry *inquiry);
+    const char *cause;   // of its loss, in the headline; NULL for "poor" and its topic
+    bool rests_on_waits; // it finds nothing fine where waiting went unseen, and nothing at all in a run that hung
 };
 
 // The caller adds evidence, formula and route. The result is valid until the next finding is stated.
 Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...) PRINTF_LIKE(3);
-// The measured window, else the wall time, else the time for which GPUs were watched; NaN if none is known.
-double rule_runtime(const ScalePoint *point, size_t repeat);
+// By the clock of the series, else the time for which GPUs were watched; NaN if neither is known.
 MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point);
 // The part of a factor under POP_MPI_PARALLEL or POP_OMP_PARALLEL. With one paradigm that is the whole factor.
 double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
@@ -58,16 +65,22 @@ double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
 double rule_threads(const Inquiry *inquiry);
 // Of an entry of the run's profile, short enough for a sentence.
 const char *rule_region_name(const Inquiry *inquiry, size_t entry);
+// By the present rule's threshold `alone`. Nothing, if the run has no time by region and location.
+Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread);
 // That of the present rule, from findings.rules.
 double rule_threshold(const Inquiry *inquiry, const char *name);
 // NULL if the user's file is faulty.
 const Dictionary *rule_load_thresholds(Arena *arena, Error *error);
-// Whether a gain is large enough to be stated.
+// Whether a gain is a large enough share of the runtime to be stated.
 bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s);
+// Likewise of the window, so that a long start-up does not make a poor efficiency fine.
+bool rule_is_notable(const Inquiry *inquiry, double gain_s);
+// What causes named before leave of a loss: nothing if they explain most of it.
+double rule_rest_of(const Inquiry *inquiry, double loss_s, double named_s);
 // The formula reads "gain <= ...".
 void rule_bound(Inquiry *inquiry, Finding *finding, double gain_s, unsigned pools, const char *format, ...)
     PRINTF_LIKE(5);
-// The gain that a rule before this one has stated for the run; 0 if none.
+// The largest gain that a rule before this one has stated for the run; 0 if none.
 double rule_gain_of(const Inquiry *inquiry, const char *rule);
 const char *rule_text(const Inquiry *inquiry, const char *format, ...) PRINTF_LIKE(2);
 

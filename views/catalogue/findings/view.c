@@ -125,7 +125,8 @@ const View findings_view = {
     .manual =
         "A few sentences on what stands out, each with its evidence and the view that shows it. Reasons to doubt "
         "the measurement come first, then the losses by an upper bound on the time that could be won, then "
-        "advice. Gains that overlap say so, and cannot be added. Below them is what was found fine, and what "
+        "advice, such as the hot spot. Gains are shares of the wall time; those that overlap say so, and cannot be "
+        "added. Below them is what was found fine, and what "
         "could not be checked for lack of data.\n\n"
         "A series is judged at its largest scale, and repeats by their medians, as in pop and scaling. "
         "perfkin-metrics(7) has each rule's bound, and the thresholds, which a file findings.rules can change.\n\n"

@@ -34,4 +34,4 @@ static RuleVerdict check(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-const Rule idle_gpu_rule = {"idle_gpu", "use of GPUs", "a runtime", check};
+const Rule idle_gpu_rule = {"idle_gpu", "use of GPUs", "a runtime", check, "idle GPUs"};

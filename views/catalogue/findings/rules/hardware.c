@@ -19,8 +19,8 @@ static void state(Inquiry *inquiry, const PlacementEffects *study, const Hardwar
         inquiry,
         "These %zu ranks have a mean %s of %s against %s, which explains %s of the variance. Try another placement.",
         effect->rank_count, study->values.words, slow.text, others.text, number_percent(effect->share).text);
-    rule_bound(inquiry, finding, inquiry->runtime * (1 - effect->other_mean / effect->mean), POOL_ALL,
-               "T x (1 - B / A)\n  A = %s: the mean of the slow ranks\n  B = %s: that of the others", slow.text,
+    rule_bound(inquiry, finding, inquiry->window * (1 - effect->other_mean / effect->mean), POOL_ALL,
+               "Tw x (1 - B / A)\n  A = %s: the mean of the slow ranks\n  B = %s: that of the others", slow.text,
                others.text);
     rule_show_run(inquiry, finding, "hardware");
 }
@@ -44,4 +44,5 @@ static RuleVerdict check(Inquiry *inquiry) {
     return is_tested ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
 }
 
-const Rule hardware_rule = {"hardware", "nodes and sockets", "the times and places of many ranks", check};
+const Rule hardware_rule = {"hardware", "nodes and sockets", "the times and places of many ranks", check,
+                            "slow hardware"};

@@ -23,8 +23,8 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     if (ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
-    const double loss_s = inquiry->runtime * (1 - efficiency_of(inquiry));
-    if (!rule_is_worthwhile(inquiry, loss_s))
+    const double loss_s = inquiry->window * (1 - efficiency_of(inquiry));
+    if (!rule_is_notable(inquiry, loss_s))
         return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
     const bool has_traffic = run_has(inquiry->run, TRAFFIC_DATASET);
     const MessageCounts messages = messages_count(inquiry->aside, inquiry->run, inquiry->paths, SMALL_BYTES);
@@ -34,17 +34,17 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
     if (messages.all == 0)
         return calls_s == 0 ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
     if (messages.small < rule_threshold(inquiry, "share") * messages.all ||
-        gain_s / each > rule_threshold(inquiry, "seconds") || !rule_is_worthwhile(inquiry, gain_s))
+        gain_s / each > rule_threshold(inquiry, "seconds") || !rule_is_notable(inquiry, gain_s))
         return VERDICT_CHECKED;
     Finding *finding =
         rule_state(inquiry, FINDING_LOSS, "Many small messages take the time; send fewer and larger ones.");
     finding->evidence =
         rule_text(inquiry, "A rank sends %s messages a second, %s of them below %s; the mean is %s. %s is %s.",
-                  number_count(round(each / inquiry->runtime)).text, number_percent(messages.small / messages.all).text,
+                  number_count(round(each / inquiry->window)).text, number_percent(messages.small / messages.all).text,
                   "1 KiB", number_bytes(round(messages.bytes / messages.all)).text, factor_words(inquiry),
                   number_percent(efficiency_of(inquiry)).text);
     rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY,
-               "min(T x (1 - E), C)\n  E = %s: %s\n  C = %s: the most time of a rank in point-to-point calls",
+               "min(Tw x (1 - E), C)\n  E = %s: %s\n  C = %s: the most time of a rank in point-to-point calls",
                number_percent(efficiency_of(inquiry)).text, factor_words(inquiry), number_seconds(calls_s).text);
     rule_show_run(inquiry, finding, has_traffic ? "comm" : "regions");
     rule_show_option(inquiry, finding, has_traffic ? "by" : "metric", has_traffic ? "messages" : "visits");
@@ -53,12 +53,13 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
 
 static RuleVerdict check_transfer(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
-    const double efficiency = efficiency_of(inquiry), gain_s = inquiry->runtime * (1 - efficiency);
+    const double efficiency = efficiency_of(inquiry), loss_s = inquiry->window * (1 - efficiency);
     if (ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
-    if (!rule_is_worthwhile(inquiry, gain_s))
-        return isnan(gain_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
-    if (rule_gain_of(inquiry, "small_messages") >= rule_threshold(inquiry, "explained") * gain_s)
+    if (!rule_is_notable(inquiry, loss_s))
+        return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+    const double named_s = rule_gain_of(inquiry, "small_messages"), gain_s = rule_rest_of(inquiry, loss_s, named_s);
+    if (!rule_is_notable(inquiry, gain_s))
         return VERDICT_BESIDE_THE_POINT;
     const TimeSpent mpi = path_times_in(inquiry->paths, path_times_is_mpi);
     Finding *finding = rule_state(
@@ -70,8 +71,9 @@ static RuleVerdict check_transfer(Inquiry *inquiry) {
                            : rule_text(inquiry, " The costliest call is %s, with %s a rank.",
                                        rule_region_name(inquiry, mpi.top), number_seconds(mpi.top_total / ranks).text);
     finding->evidence = rule_text(inquiry, "%s is %s.%s", factor_words(inquiry), number_percent(efficiency).text, call);
-    rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY, "T x (1 - E)\n  E = %s: %s", number_percent(efficiency).text,
-               factor_words(inquiry));
+    rule_bound(inquiry, finding, gain_s, POOL_EFFICIENCY,
+               "Tw x (1 - E) - G\n  E = %s: %s\n  G = %s: the gain of small messages", number_percent(efficiency).text,
+               factor_words(inquiry), number_seconds(named_s).text);
     if (mpi.top == NO_INDEX) {
         rule_show_run(inquiry, finding, "pop");
     } else {
@@ -81,6 +83,7 @@ static RuleVerdict check_transfer(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-const Rule small_messages_rule = {"small_messages", "message sizes", "counts of messages, and efficiencies",
-                                  check_small_messages};
-const Rule transfer_rule = {"transfer", "cost of communication", "each rank's useful time", check_transfer};
+const Rule small_messages_rule = {"small_messages",     "message sizes",  "counts of messages, and efficiencies",
+                                  check_small_messages, "small messages", true};
+const Rule transfer_rule = {"transfer",     "cost of communication", "each rank's useful time",
+                            check_transfer, "time in MPI",           true};

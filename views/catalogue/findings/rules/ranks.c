@@ -1,14 +1,11 @@
-// Ranks that wait for each other: for one that works alone, or for those that are late.
+// Ranks that wait for each other: for one that works alone, for a receiver, or for those that are late.
 #include <math.h>
 
 #include "analysis/studies/imbalance/imbalance.h"
-#include "analysis/studies/waits/waits.h"
+#include "analysis/studies/profile/time_account.h"
 #include "base/text.h"
-#include "store/datasets/replay.h"
-#include "views/catalogue/findings/rule.h"
+#include "views/catalogue/findings/waiting.h"
 
-// Call paths with less than this share of T are not read.
-static const double LEAST_PATH = 0.005;
 enum { NAMED_RANKS = 3 };
 
 static double balance_of(const Inquiry *inquiry) {
@@ -21,32 +18,7 @@ static double serialisation_of(const Inquiry *inquiry) {
 }
 
 static double waiting_of(const Inquiry *inquiry) {
-    return inquiry->runtime * (1 - balance_of(inquiry) * serialisation_of(inquiry));
-}
-
-typedef struct {
-    double seconds, top_s;
-    size_t top; // entry
-} Solo;
-
-// For each location, the useful time of the call paths that it alone ran. They are few, since each takes a while.
-static const Solo *find_solos(const Inquiry *inquiry, size_t location_count) {
-    const PathTimes *paths = inquiry->paths;
-    const double alone = rule_threshold(inquiry, "alone");
-    Solo *solos = ARENA_NEW(inquiry->aside->arena, Solo, location_count);
-    double *values = ARENA_NEW(inquiry->aside->arena, double, location_count);
-    for (size_t i = 0; i < paths->profile->tree.nodes.count; i++) {
-        const Summary *time = &paths->summaries[i];
-        if (!path_times_is_code(paths, i) || !(time->maximum >= alone * time->total) ||
-            time->total < LEAST_PATH * inquiry->runtime ||
-            !read_values(inquiry->aside->store, inquiry->run->id, paths->time.index, i, values, location_count))
-            continue;
-        Solo *solo = &solos[statistics_moments(values, location_count).highest];
-        solo->seconds += time->maximum;
-        if (time->maximum > solo->top_s)
-            *solo = (Solo){solo->seconds, time->maximum, paths->profile->entry_of_node[i]};
-    }
-    return solos;
+    return inquiry->window * (1 - balance_of(inquiry) * serialisation_of(inquiry));
 }
 
 static RuleVerdict check_serial_rank(Inquiry *inquiry) {
@@ -55,26 +27,55 @@ static RuleVerdict check_serial_rank(Inquiry *inquiry) {
         return VERDICT_BESIDE_THE_POINT;
     if (!inquiry->paths || !run_has(inquiry->run, "spread") || isnan(waiting_of(inquiry)))
         return VERDICT_LACKS_DATA;
-    const Locations locations = locations_read(inquiry->aside, inquiry->run);
-    if (!rule_is_worthwhile(inquiry, waiting_of(inquiry)) || locations.count == 0)
+    if (!rule_is_notable(inquiry, waiting_of(inquiry)))
         return VERDICT_CHECKED;
-    const Solo *solos = find_solos(inquiry, locations.count), *solo = solos;
-    for (size_t i = 0; i < locations.count; i++)
-        solo = solos[i].seconds > solo->seconds ? &solos[i] : solo;
-    const double gain_s = fmin(solo->seconds * (1 - 1.0 / ranks), waiting_of(inquiry));
-    if (!rule_is_worthwhile(inquiry, gain_s))
+    const Solo solo = rule_find_solo(inquiry, false);
+    const double gain_s = fmin(solo.extra_s * (1 - 1.0 / ranks), waiting_of(inquiry));
+    if (!rule_is_notable(inquiry, gain_s))
         return VERDICT_CHECKED;
+    const Waiting waiting = waiting_behind(inquiry, true, gain_s);
     Finding *finding =
-        rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.",
-                   locations.items[solo - solos].rank, rule_region_name(inquiry, solo->top));
+        rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.%s",
+                   solo.who, rule_region_name(inquiry, solo.top), waiting_tell_when(inquiry, &waiting));
     finding->evidence = rule_text(inquiry, "It spends %s of %s in code that no other rank runs. Load balance is %s.",
-                                  number_seconds(solo->seconds).text, number_seconds(inquiry->own_runtime).text,
+                                  number_seconds(solo.seconds).text, number_seconds(inquiry->own_window).text,
                                   number_percent(balance_of(inquiry)).text);
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / P), W)\n  S = %s: the serial time\n  P = %d: the ranks\n"
-               "  W = %s: T x (1 - MPI load balance x MPI serialisation)",
-               number_seconds(solo->seconds).text, ranks, number_seconds(waiting_of(inquiry)).text);
-    rule_show_region(inquiry, finding, solo->top);
+               "  W = %s: Tw x (1 - MPI load balance x MPI serialisation)",
+               number_seconds(solo.extra_s).text, ranks, number_seconds(waiting_of(inquiry)).text);
+    rule_show_region(inquiry, finding, solo.top);
+    return VERDICT_CHECKED;
+}
+
+// A sender that waits for a rank with more work waits for that rank's being late, so only serialisation counts.
+static RuleVerdict check_late_receiver(Inquiry *inquiry) {
+    const double communication = rule_factor(inquiry, POP_COMMUNICATION, POP_MPI_PARALLEL);
+    const double loss_s = inquiry->window * (1 - rule_factor(inquiry, POP_SERIALISATION, POP_MPI_PARALLEL));
+    if (inquiry->run->ranks < 2)
+        return VERDICT_BESIDE_THE_POINT;
+    if (!rule_is_notable(inquiry, isnan(loss_s) ? inquiry->window * (1 - communication) : loss_s))
+        return isnan(communication) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+    const Waiting all = isnan(loss_s) ? (Waiting){0} : waiting_behind(inquiry, true, loss_s);
+    if (!all.study || waiting_top(inquiry, &all, BY_KIND)->of[ASPECT_KIND] == NO_INDEX)
+        return VERDICT_LACKS_DATA;
+    const Waiting held = waiting_narrowed(inquiry, &all, ASPECT_KIND, wait_kind_name(WAIT_LATE_RECEIVER));
+    const WaitSum *sender = held.study ? waiting_top(inquiry, &held, BY_WAITER) : NULL;
+    const double held_s = sender ? sender->time_s / fmin(held.study->coverage.share, 1) : 0,
+                 gain_s = fmin(held_s, loss_s);
+    if (!sender || !rule_is_notable(inquiry, gain_s))
+        return VERDICT_BESIDE_THE_POINT;
+    Finding *finding = rule_state(
+        inquiry, FINDING_LOSS, "Senders wait for a late receiver; post the receive sooner, or send without waiting.%s",
+        waiting_tell_when(inquiry, &held));
+    finding->evidence =
+        rule_text(inquiry, "A sender is held for up to %s, and serialisation is %s.%s", number_seconds(held_s).text,
+                  number_percent(serialisation_of(inquiry)).text, waiting_tell_where(inquiry, &held));
+    rule_bound(
+        inquiry, finding, gain_s, POOL_ALL,
+        "min(H, Tw x (1 - Ser))\n  H = %s: the most that one rank waited for receivers\n  Ser = %s: MPI serialisation",
+        number_seconds(held_s).text, number_percent(serialisation_of(inquiry)).text);
+    rule_show_run(inquiry, finding, "waits");
     return VERDICT_CHECKED;
 }
 
@@ -82,7 +83,24 @@ typedef struct {
     size_t count;      // 0 if it is not known who is late
     const char *who;   // "Rank 3 is", "Ranks 3 and 5 are" or "Rank 3 and 16 others are"
     double above_mean; // in useful time
+    bool is_off_cpu;   // for most of that
 } Late;
+
+// Sleep, I/O and waiting for a core count as useful, but are not more work.
+static bool is_late_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
+    const Profile *profile = inquiry->paths ? inquiry->paths->profile : NULL;
+    for (size_t i = 0; profile && i < profile->entries.count; i++) {
+        const ProfileEntry *entry = &profile->entries.items[i];
+        const Imbalance *off =
+            time_account_is_off_cpu(entry)
+                ? imbalance_study(inquiry->aside, inquiry->run,
+                                  (ImbalanceChoice){"time", entry->region->name, .is_per_rank = true})
+                : NULL;
+        if (off && off->locations.count == useful->locations.count)
+            return off->of.values[useful->all.highest] - off->all.mean > (useful->all.high - useful->all.mean) / 2;
+    }
+    return false;
+}
 
 // The late ranks are those nearer to the busiest than to the mean.
 static Late find_late(Inquiry *inquiry) {
@@ -90,7 +108,7 @@ static Late find_late(Inquiry *inquiry) {
         imbalance_study(inquiry->aside, inquiry->run, (ImbalanceChoice){"useful", .is_per_rank = true});
     if (!useful || useful->all.known < 2)
         return (Late){0};
-    Late late = {.above_mean = useful->above_mean};
+    Late late = {.above_mean = useful->above_mean, .is_off_cpu = is_late_off_cpu(inquiry, useful)};
     const Location *ranks = useful->locations.items;
     int first[NAMED_RANKS] = {0};
     for (size_t i = 0; i < useful->locations.count; i++)
@@ -104,66 +122,53 @@ static Late find_late(Inquiry *inquiry) {
     return late;
 }
 
-// False if the run has no waits.
-static bool add_waits(Inquiry *inquiry, Buffer *out) {
-    const Waits *study =
-        run_has(inquiry->run, waits_dataset.name) ? waits_read(inquiry->aside, inquiry->run, NULL) : NULL;
-    const WaitSet *waits = study ? &study->sets[SOURCE_WAITS] : NULL;
-    if (!waits || waits->kept.count == 0)
-        return false;
-    const WaitSum *call = waits_top(waits, BY_CALL | BY_REGION, 1, NULL, inquiry->aside->arena).items;
-    const WaitSum *cause = waits_top(waits, BY_CAUSE, 1, NULL, inquiry->aside->arena).items;
-    buffer_format(out, " Of the waiting, %s is in ", number_percent(call->time_s / waits->total_s).text);
-    waits_add_name(study, call, ASPECT_CALL, out);
-    if (call->of[ASPECT_REGION] != NO_INDEX) {
-        buffer_add(out, " inside ");
-        waits_add_name(study, call, ASPECT_REGION, out);
-    }
-    if (cause->of[ASPECT_CAUSE] != NO_INDEX) {
-        buffer_format(out, ", and %s is for ", number_percent(cause->time_s / waits->total_s).text);
-        waits_add_name(study, cause, ASPECT_CAUSE, out);
-    }
-    buffer_add(out, ".");
-    return true;
+static const char *lateness_of(const Inquiry *inquiry, const Late *late) {
+    if (!late->count)
+        return rule_text(inquiry, "Some ranks are late: the busiest has %s more work than the mean.",
+                         number_percent(1 / balance_of(inquiry) - 1).text);
+    if (late->is_off_cpu)
+        return rule_text(inquiry, "%s late, mostly by being off the CPU: asleep, or waiting for files or a core.",
+                         late->who);
+    return rule_text(inquiry, "%s late, with %s%s more work than the mean.", late->who, late->count > 1 ? "up to " : "",
+                     number_percent(late->above_mean).text);
 }
 
 static RuleVerdict check_late_ranks(Inquiry *inquiry) {
-    const double balance = balance_of(inquiry), serialisation = serialisation_of(inquiry), gain_s = waiting_of(inquiry);
+    const double balance = balance_of(inquiry), serialisation = serialisation_of(inquiry), loss_s = waiting_of(inquiry);
     if (inquiry->run->ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
-    if (isnan(gain_s))
-        return VERDICT_LACKS_DATA;
-    if (!rule_is_worthwhile(inquiry, gain_s))
-        return VERDICT_CHECKED;
-    if (fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware")) >=
-        rule_threshold(inquiry, "explained") * gain_s)
-        return VERDICT_BESIDE_THE_POINT;
-    const bool is_uneven = balance <= serialisation;
+    const double held_s = rule_gain_of(inquiry, "late_receiver");
+    const double named_s = held_s + fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware"));
+    const double gain_s = rule_rest_of(inquiry, loss_s, named_s);
+    if (!rule_is_notable(inquiry, gain_s))
+        return isnan(gain_s) ? VERDICT_LACKS_DATA : named_s > 0 ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
+    const bool is_uneven =
+        1 - balance - (named_s - held_s) / inquiry->window >= 1 - serialisation - held_s / inquiry->window;
     const Late late = is_uneven ? find_late(inquiry) : (Late){0};
-    Finding *finding =
-        !is_uneven
-            ? rule_state(inquiry, FINDING_LOSS, "Ranks wait for each other in turn: now one is late, now another.")
-        : late.count
-            ? rule_state(inquiry, FINDING_LOSS, "%s late, with %s%s more work than the mean.", late.who,
-                         late.count > 1 ? "up to " : "", number_percent(late.above_mean).text)
-            : rule_state(inquiry, FINDING_LOSS, "Some ranks are late: the busiest has %s more work than the mean.",
-                         number_percent(1 / balance - 1).text);
-    Buffer evidence = {0};
-    buffer_format(&evidence, "Between ranks, load balance is %s", number_percent(balance).text);
-    if (serialisation < 0.995)
-        buffer_format(&evidence, " and serialisation %s", number_percent(serialisation).text);
-    buffer_add(&evidence, ".");
-    const bool has_waits = add_waits(inquiry, &evidence);
-    finding->evidence = buffer_into_arena(&evidence, inquiry->build->arena);
-    rule_bound(inquiry, finding, gain_s, POOL_ALL,
-               "T x (1 - LB x Ser)\n  LB = %s: MPI load balance\n  Ser = %s: MPI serialisation, or 100%% if unknown",
-               number_percent(balance).text, number_percent(serialisation).text);
-    rule_show_run(inquiry, finding, late.count ? "ranks" : has_waits ? "waits" : "pop");
+    const Waiting waiting = waiting_behind(inquiry, true, loss_s);
+    Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s%s",
+                                  is_uneven ? lateness_of(inquiry, &late)
+                                            : "Ranks wait for each other in turn: now one is late, now another.",
+                                  waiting_tell_when(inquiry, &waiting));
+    finding->evidence = rule_text(
+        inquiry, "Between ranks, load balance is %s%s.%s", number_percent(balance).text,
+        serialisation < 0.995 ? rule_text(inquiry, " and serialisation %s", number_percent(serialisation).text) : "",
+        waiting_tell_where(inquiry, &waiting));
+    rule_bound(
+        inquiry, finding, gain_s, POOL_ALL,
+        "Tw x (1 - LB x Ser) - G\n  LB = %s: MPI load balance\n  Ser = %s: MPI serialisation, or 100%% if unknown\n"
+        "  G = %s: the gains of the causes already named",
+        number_percent(balance).text, number_percent(serialisation).text, number_seconds(named_s).text);
+    finding->lead = is_uneven ? "late ranks" : "ranks that wait in turn";
+    rule_show_run(inquiry, finding, late.count ? "ranks" : waiting.study ? "waits" : "pop");
     if (late.count && rule_threads(inquiry) > 1)
         rule_show_option(inquiry, finding, "per-rank", NULL);
     return VERDICT_CHECKED;
 }
 
-const Rule serial_rank_rule = {"serial_rank", "serial code between ranks", "each rank's time by region",
-                               check_serial_rank};
-const Rule late_ranks_rule = {"late_ranks", "balance of ranks", "each rank's useful time", check_late_ranks};
+const Rule serial_rank_rule = {"serial_rank",     "serial code between ranks", "each rank's time by region",
+                               check_serial_rank, "a serial section",          true};
+const Rule late_receiver_rule = {"late_receiver",     "waiting in turn", "an event log that shows who waited for whom",
+                                 check_late_receiver, "a late receiver", true};
+const Rule late_ranks_rule = {"late_ranks", "balance of ranks", "each rank's useful time", check_late_ranks, NULL,
+                              true};

@@ -52,10 +52,11 @@ static RuleVerdict check(Inquiry *inquiry) {
         const Kernel *kernel = kernels.items[i];
         is_placed |= !isnan(kernel->efficiency);
         const double gain_s = gain_of(kernel, threshold);
-        if (i < STATED_LIMIT && gain_s >= 0 && (!(inquiry->runtime > 0) || rule_is_worthwhile(inquiry, gain_s)))
+        if (i < STATED_LIMIT && gain_s >= 0 && (!(inquiry->runtime > 0) || rule_is_notable(inquiry, gain_s)))
             state(inquiry, kernel, gain_s);
     }
     return is_placed ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
 }
 
-const Rule below_roof_rule = {"below_roof", "kernels' rates", "FLOP counts and the machine's ceilings", check};
+const Rule below_roof_rule = {"below_roof", "kernels' rates", "FLOP counts and the machine's ceilings", check,
+                              "a kernel below its roof"};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "views/catalogue/findings/rule.h"
+#include "views/catalogue/findings/waiting.h"
 
 // Fewer would be a helper thread on some ranks.
 static bool is_threaded(const Inquiry *inquiry) {
@@ -17,7 +17,7 @@ static double efficiency_of(const Inquiry *inquiry) {
 // Without a critical path, a hybrid run has only the load balance of its threads.
 static double loss_of(const Inquiry *inquiry) {
     const double efficiency = efficiency_of(inquiry);
-    return inquiry->runtime *
+    return inquiry->window *
            (1 - (isnan(efficiency) ? rule_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL) : efficiency));
 }
 
@@ -28,11 +28,11 @@ static bool is_in_team(const ProfileEntry *entry) {
 // The first thread is never idle, so the others' shortfall against it is the time outside parallel regions.
 static double serial_seconds(const Inquiry *inquiry) {
     if (text_equal(inquiry->series->model, "TALP"))
-        return inquiry->runtime * (1 - inquiry->factors->of[POP_OMP_SERIALISATION]) / (1 - 1 / rule_threads(inquiry));
+        return inquiry->window * (1 - inquiry->factors->of[POP_OMP_SERIALISATION]) / (1 - 1 / rule_threads(inquiry));
     if (!inquiry->paths)
         return NAN;
     const double ranks = MAX_OF(inquiry->run->ranks, 1);
-    const double first_s = inquiry->own_runtime - path_times_in(inquiry->paths, path_times_is_mpi).total / ranks;
+    const double first_s = inquiry->own_window - path_times_in(inquiry->paths, path_times_is_mpi).total / ranks;
     const double team_s = path_times_in(inquiry->paths, is_in_team).total / ranks;
     return fmin(first_s - (team_s - first_s) / (rule_threads(inquiry) - 1), first_s);
 }
@@ -56,23 +56,32 @@ static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
 static RuleVerdict check_serial_thread(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
-    const double threads = rule_threads(inquiry), serial_s = serial_seconds(inquiry), loss_s = loss_of(inquiry);
-    if (isnan(serial_s + loss_s))
+    const double threads = rule_threads(inquiry), idle_s = serial_seconds(inquiry), loss_s = loss_of(inquiry);
+    if (isnan(idle_s + loss_s))
         return VERDICT_LACKS_DATA;
-    const double gain_s = fmin(serial_s * (1 - 1 / threads), loss_s);
-    if (!rule_is_worthwhile(inquiry, gain_s))
+    if (!rule_is_notable(inquiry, loss_s))
         return VERDICT_CHECKED;
-    const size_t entry = serial_entry(inquiry, serial_s);
+    // Inside a parallel region, or without OpenMP, the others wait at a barrier and are never idle.
+    const Solo solo = rule_find_solo(inquiry, true);
+    const bool is_outside = !(solo.extra_s > 1.1 * idle_s);
+    const double serial_s = is_outside ? idle_s : solo.extra_s;
+    const double gain_s = fmin(serial_s * (1 - 1 / threads), loss_s);
+    if (!rule_is_notable(inquiry, gain_s))
+        return VERDICT_CHECKED;
+    const size_t entry = is_outside ? serial_entry(inquiry, serial_s) : solo.top;
+    const Waiting waiting = waiting_behind(inquiry, false, gain_s);
     Finding *finding =
-        rule_state(inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others are idle.",
-                   entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : rule_region_name(inquiry, entry));
-    finding->evidence = rule_text(inquiry, "%s of %s are outside both parallel regions and MPI, with %.3g threads%s.",
-                                  number_seconds(serial_s).text,
-                                  number_seconds(inquiry->paths ? inquiry->own_runtime : inquiry->runtime).text,
-                                  threads, inquiry->run->ranks > 1 ? " a rank" : "");
+        rule_state(inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others %s.%s",
+                   entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : rule_region_name(inquiry, entry),
+                   is_outside ? "are idle" : "wait", waiting_tell_when(inquiry, &waiting));
+    finding->evidence =
+        rule_text(inquiry, "%s of %s are %s, with %.3g threads%s.", number_seconds(serial_s).text,
+                  number_seconds(inquiry->paths ? inquiry->own_window : inquiry->window).text,
+                  is_outside ? "outside both parallel regions and MPI" : "in code that no other thread runs", threads,
+                  inquiry->run->ranks > 1 ? " a rank" : "");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / n), L)\n  S = %s: the serial time\n  n = %.3g: the threads of a rank\n"
-               "  L = %s: T x (1 - OpenMP parallel efficiency)",
+               "  L = %s: Tw x (1 - OpenMP parallel efficiency)",
                number_seconds(serial_s).text, threads, number_seconds(loss_s).text);
     if (inquiry->paths)
         rule_show_region(inquiry, finding, entry);
@@ -83,8 +92,9 @@ static RuleVerdict check_serial_thread(Inquiry *inquiry) {
 
 // An sblock is the code inside the construct, not the wait for it.
 static bool is_lock(const ProfileEntry *entry) {
-    static const char *const names[] = {"!$omp critical", "!$omp atomic",      "!$omp ordered",
-                                        "omp_set_lock",   "omp_set_nest_lock", "pthread_mutex_lock"};
+    static const char *const names[] = {"!$omp critical",  "!$omp atomic",      "!$omp ordered",
+                                        "omp_set_lock",    "omp_set_nest_lock", "pthread_mutex_lock",
+                                        "pthread_rwlock_", "pthread_spin_lock"};
     const Region *region = entry->region;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (text_starts(region->name, names[i]))
@@ -92,25 +102,44 @@ static bool is_lock(const ProfileEntry *entry) {
     return false;
 }
 
+// By each thread, at most.
+static bool is_visited_once(const Inquiry *inquiry, size_t entry) {
+    const ProfileValues visits =
+        profile_values(inquiry->paths->profile, inquiry->aside->store, "visits", inquiry->aside->arena);
+    return visits.by_entry[entry] >= 1 && visits.by_entry[entry] <= inquiry->point->workers;
+}
+
 static RuleVerdict check_locks(Inquiry *inquiry) {
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
-    if (!inquiry->paths || isnan(inquiry->runtime))
+    if (!inquiry->paths || isnan(inquiry->window))
         return VERDICT_LACKS_DATA;
     const TimeSpent locks = path_times_in(inquiry->paths, is_lock);
     const double mean_s = locks.total / inquiry->point->workers;
-    if (!rule_is_worthwhile(inquiry, mean_s) || locks.top == NO_INDEX)
+    const double loss_s = loss_of(inquiry) - rule_gain_of(inquiry, "serial_thread");
+    const double gain_s = fmin(locks.longest, fmax(loss_s, mean_s));
+    // An unfair lock leaves half of the waiting to the barrier after it.
+    if (!rule_is_notable(inquiry, fmin(gain_s, 2 * mean_s)) || locks.top == NO_INDEX)
         return VERDICT_CHECKED;
-    Finding *finding =
-        rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.", rule_region_name(inquiry, locks.top));
-    finding->evidence = rule_text(inquiry,
-                                  "A thread spends %s of %s getting locks, %s of it there. Hold it for less time, or "
-                                  "give each thread its own data.",
-                                  number_seconds(mean_s).text, number_seconds(inquiry->own_runtime).text,
-                                  number_percent(fmin(locks.top_total / locks.total, 1)).text);
-    rule_bound(inquiry, finding, locks.longest, POOL_ALL,
-               "the sum, over the locks, of the longest time that a thread spent getting each = %s",
-               number_seconds(locks.longest).text);
+    const char *name = rule_region_name(inquiry, locks.top);
+    const Waiting all = waiting_behind(inquiry, false, mean_s),
+                  there = waiting_narrowed(inquiry, &all, ASPECT_CALL, name);
+    const WaitStretch when = waiting_when(inquiry, &there);
+    const bool is_once = when.is_once || is_visited_once(inquiry, locks.top);
+    Finding *finding = is_once ? rule_state(inquiry, FINDING_LOSS, "Threads wait %s, in %s, for one that holds it.",
+                                            when.is_once ? when.words : "once", name)
+                               : rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.%s", name,
+                                            waiting_tell_when(inquiry, &there));
+    finding->evidence =
+        rule_text(inquiry, "A thread spends %s of %s getting locks, %s of it there. %s", number_seconds(mean_s).text,
+                  number_seconds(inquiry->own_window).text, number_percent(fmin(locks.top_total / locks.total, 1)).text,
+                  is_once ? "As it does not recur, its share would shrink in a longer run."
+                          : "Hold it for less time, or give each thread its own data.");
+    rule_bound(inquiry, finding, gain_s, POOL_ALL,
+               "min(C, L)\n  C = %s: the sum, over the locks, of the longest time that a thread spent getting each\n"
+               "  L = %s: Tw x (1 - OpenMP parallel efficiency), less the gain of serial code",
+               number_seconds(locks.longest).text, number_seconds(loss_s).text);
+    finding->lead = is_once ? "a wait that happens once" : finding->lead;
     rule_show_region(inquiry, finding, locks.top);
     return VERDICT_CHECKED;
 }
@@ -126,27 +155,28 @@ static const char *cause_of(const Inquiry *inquiry) {
     const double runtime =
         fmin(rule_factor(inquiry, POP_TRANSFER, POP_OMP_PARALLEL), inquiry->factors->of[POP_OMP_SCHEDULING]);
     if (runtime < fmin(balance, turns))
-        return "The threading runtime takes time; use fewer and larger parallel regions, or larger chunks.";
+        return "The threading runtime takes time; use fewer and larger parallel regions, or larger chunks";
     if (turns < balance)
-        return "Threads wait for each other in turn.";
+        return "Threads wait for each other in turn";
     if (balance > rule_factor(inquiry, POP_COMMUNICATION, POP_OMP_PARALLEL) && isnan(turns))
-        return "Even the busiest thread is held up, by other threads or by their runtime.";
-    return isnan(serial_seconds(inquiry)) ? "Threads have uneven work, or are idle in serial code."
-                                          : "Threads have uneven work, and wait for the busiest.";
+        return "Even the busiest thread is held up, by other threads or by their runtime";
+    return isnan(serial_seconds(inquiry)) ? "Threads have uneven work, or are idle in serial code"
+                                          : "Threads have uneven work, and wait for the busiest";
 }
 
 static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
-    const double gain_s = loss_of(inquiry);
+    const double loss_s = loss_of(inquiry);
     if (!is_threaded(inquiry))
         return VERDICT_BESIDE_THE_POINT;
-    if (!rule_is_worthwhile(inquiry, gain_s))
-        return isnan(gain_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
-    if (rule_gain_of(inquiry, "serial_thread") + rule_gain_of(inquiry, "locks") >=
-        rule_threshold(inquiry, "explained") * gain_s)
-        return VERDICT_BESIDE_THE_POINT;
+    const double named_s = rule_gain_of(inquiry, "serial_thread") + rule_gain_of(inquiry, "locks");
+    const double gain_s = rule_rest_of(inquiry, loss_s, named_s);
+    if (!rule_is_notable(inquiry, gain_s))
+        return isnan(gain_s) ? VERDICT_LACKS_DATA : named_s > 0 ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
     const TimeSpent waits = path_times_in(inquiry->paths, is_thread_runtime);
-    const double efficiency = 1 - gain_s / inquiry->runtime;
-    Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s", cause_of(inquiry));
+    const double efficiency = 1 - loss_s / inquiry->window;
+    const Waiting waiting = waiting_behind(inquiry, false, loss_s);
+    Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s.%s", cause_of(inquiry),
+                                  named_s > 0 ? "" : waiting_tell_when(inquiry, &waiting));
     const char *place =
         waits.top == NO_INDEX
             ? ""
@@ -158,8 +188,9 @@ static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
     finding->evidence = rule_text(inquiry, "Between threads, %sload balance is %s.%s", whole,
                                   number_percent(rule_factor(inquiry, POP_LOAD_BALANCE, POP_OMP_PARALLEL)).text, place);
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
-               "T x (1 - E)\n  E = %s: OpenMP parallel efficiency, or its load balance if that is unknown",
-               number_percent(efficiency).text);
+               "Tw x (1 - E) - G\n  E = %s: OpenMP parallel efficiency, or its load balance if that is unknown\n"
+               "  G = %s: the gains of serial code and locks",
+               number_percent(efficiency).text, number_seconds(named_s).text);
     if (waits.top == NO_INDEX)
         rule_show_run(inquiry, finding, "pop");
     else
@@ -167,7 +198,8 @@ static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-const Rule serial_thread_rule = {"serial_thread", "serial code between threads", "time by region", check_serial_thread};
-const Rule locks_rule = {"locks", "locks", "time by region", check_locks};
-const Rule uneven_threads_rule = {"uneven_threads", "balance of threads", "each thread's useful time",
-                                  check_uneven_threads};
+const Rule serial_thread_rule = {
+    "serial_thread", "serial code between threads", "time by region", check_serial_thread, "a serial section", true};
+const Rule locks_rule = {"locks", "locks", "time by region", check_locks, "a lock", true};
+const Rule uneven_threads_rule = {"uneven_threads",     "balance of threads", "each thread's useful time",
+                                  check_uneven_threads, "threads that wait",  true};

@@ -3,9 +3,16 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/studies/profile/time_account.h"
+#include "analysis/studies/runtime/disturbance.h"
 #include "base/number.h"
+#include "base/phrase.h"
 #include "base/text.h"
 #include "views/catalogue/findings/rule.h"
+
+enum { NAMED_MEMBERS = 4, NAMED_GROUPS = 4 };
+// A shorter stay in a call cannot be told from the time since the last sign of life.
+static const double BRIEF_S = 0.1;
 
 static const ScalePoint *end_of(const ScalingSeries *series) {
     return series->points + series->count;
@@ -38,6 +45,65 @@ static bool tells_of_trouble(const char *note) {
     return !tells_outcome(note) && !tells_of_sharing(note);
 }
 
+// "both ranks", "rank 3" or "ranks 0, 1, 2 and 61 more".
+static const char *members_of(const Inquiry *inquiry, const Endings *endings, const EndingGroup *group) {
+    const char *noun = endings->is_by_thread ? "thread" : "rank";
+    const size_t count = group->members.count;
+    if (count == endings->member_count && (endings->is_by_thread || count == (size_t)inquiry->run->ranks))
+        return count == 1   ? "it"
+               : count == 2 ? rule_text(inquiry, "both %ss", noun)
+                            : rule_text(inquiry, "all %zu %ss", count, noun);
+    Phrase numbers = {.limit = NAMED_MEMBERS};
+    for (size_t i = 0; i < count; i++)
+        phrase_add(&numbers, "%d", group->members.items[i]);
+    return rule_text(inquiry, "%s%s %s", noun, text_plural(count), phrase_end(&numbers, inquiry->build->arena));
+}
+
+static void add_stay(const EndingGroup *group, Buffer *out) {
+    if (group->caller)
+        buffer_format(out, ", called from %s", group->caller);
+    if (group->longest_s < BRIEF_S)
+        return;
+    buffer_format(
+        out, ", after %s",
+        number_seconds(group->longest_s > 1.1 * group->shortest_s ? group->shortest_s : group->longest_s).text);
+    if (group->longest_s > 1.1 * group->shortest_s)
+        buffer_format(out, " to %s", number_seconds(group->longest_s).text);
+    buffer_add(out, group->is_polling ? " of polling in all" : " there");
+}
+
+// "Both ranks ended inside MPI_Recv", without a full stop. NULL if there is nothing to tell.
+static const char *places_of(const Inquiry *inquiry, const Endings *endings, bool has_stays) {
+    if (!endings->is_cut_off)
+        return NULL;
+    Buffer text = {0};
+    for (size_t i = 0; i < MIN_OF(endings->groups.count, (size_t)NAMED_GROUPS); i++) {
+        const EndingGroup *group = &endings->groups.items[i];
+        buffer_separate(&text, "; ");
+        buffer_format(&text, "%s %s%s", members_of(inquiry, endings, group),
+                      group->has_exited ? "had exited"
+                      : *group->call    ? "ended inside "
+                                        : "ended in the program's own code",
+                      group->call);
+        if (has_stays)
+            add_stay(group, &text);
+    }
+    if (endings->groups.count > NAMED_GROUPS)
+        buffer_format(&text, "; the rest ended in %zu other places", endings->groups.count - NAMED_GROUPS);
+    char *places = buffer_into_arena(&text, inquiry->build->arena);
+    places[0] = text_upper(places[0]);
+    return places;
+}
+
+// "Run 3 is partial: the recording was stopped."
+static const char *outcome_of(const Inquiry *inquiry, const Run *run) {
+    const char *reason = find_warning(inquiry, run, tells_outcome);
+    if (reason && text_starts(reason, "Partial: "))
+        return rule_text(inquiry, "Run %" PRId64 " is partial%s", run->id, strchr(reason, ':'));
+    return reason ? rule_text(inquiry, "Run %" PRId64 ": %s", run->id, reason)
+                  : rule_text(inquiry, "Run %" PRId64 " has the status %s.", run->id, run_status_name(run->status));
+}
+
 static RuleVerdict check_unfinished(Inquiry *inquiry) {
     const ScalePoint *last = NULL;
     size_t count = 0, all = 0;
@@ -48,17 +114,31 @@ static RuleVerdict check_unfinished(Inquiry *inquiry) {
     }
     if (!last)
         return VERDICT_CHECKED;
-    const char *reason = find_warning(inquiry, &last->run, tells_outcome);
-    Finding *finding =
-        count == all ? rule_state(inquiry, FINDING_DOUBT, "%s, so its numbers may cover only a part of the work.",
-                                  last->run.status == RUN_FAILED ? "The program failed" : "The run is partial")
-                     : rule_state(inquiry, FINDING_DOUBT, "%zu of the %zu runs did not complete, and %s left out.",
-                                  count, all, count == 1 ? "is" : "are");
-    finding->evidence = reason ? rule_text(inquiry, "Run %" PRId64 ": %s", last->run.id, reason)
-                               : rule_text(inquiry, "Run %" PRId64 " has the status %s.", last->run.id,
-                                           run_status_name(last->run.status));
+    Inquiry of_last = *inquiry;
+    const Run *run = of_last.run = count == all ? inquiry->run : &last->run;
+    const Endings endings = count == all ? inquiry->endings : endings_read(inquiry->aside, run);
+    const char *places = places_of(&of_last, &endings, true), *outcome = outcome_of(inquiry, run);
+    Finding *finding = NULL;
+    if (count < all) {
+        finding = rule_state(inquiry, FINDING_DOUBT, "%zu of the %zu runs did not complete, and %s left out.", count,
+                             all, count == 1 ? "is" : "are");
+        finding->evidence = places ? rule_text(inquiry, "%s %s.", outcome, places) : outcome;
+    } else if (places) {
+        finding = rule_state(inquiry, FINDING_DOUBT, "%s.", places);
+        finding->evidence = rule_text(inquiry, "%s Its numbers cover only the %s until then.", outcome,
+                                      number_seconds(run->wall_s).text);
+        finding->lead = rule_text(inquiry, "The run broke off. %s", places_of(inquiry, &endings, false));
+        finding->lead_share = INFINITY;
+    } else {
+        finding = rule_state(inquiry, FINDING_DOUBT, "%s.",
+                             run->status == RUN_FAILED ? "The program failed, so it may not have done all its work"
+                                                       : "The numbers may cover only a part of the work");
+        finding->evidence = outcome;
+        finding->lead = run->status == RUN_FAILED ? "The program failed" : "The run is partial";
+        finding->lead_share = INFINITY;
+    }
     finding->formula = "It is stated for any run whose status is not complete.";
-    rule_show_runs(inquiry, finding, "summary", &last->run, 1);
+    rule_show_runs(inquiry, finding, "summary", run, 1);
     return VERDICT_CHECKED;
 }
 
@@ -79,47 +159,35 @@ static RuleVerdict check_shared_cores(Inquiry *inquiry) {
     return text_equal(inquiry->run->source, "record") ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
 }
 
-static bool is_off_cpu(const ProfileEntry *entry) {
-    return text_equal(entry->region->name, "(off CPU)");
-}
-
-static bool is_own_time(const ProfileEntry *entry) {
-    return is_off_cpu(entry) || text_equal(entry->class.group, "user");
-}
-
-// A rank of one thread spins while it waits in MPI, so all the window that its CPU time leaves was lost too.
-static double rank_off_cpu(const Inquiry *inquiry) {
-    const FigureList figures = read_figures(inquiry->build->store, inquiry->build->arena, inquiry->run->id);
-    const Figure *active = read_find_figure(&figures, REGION_ALL, "activity.active_threads");
-    if (!active || inquiry->run->ranks < 2 || rule_threads(inquiry) > 1)
-        return 0;
-    return inquiry->own_runtime - active->value * inquiry->run->wall_s / inquiry->run->ranks;
-}
-
-// Marked regions hold their own time off the CPU, which is then what the samples leave of the program's time.
+// The shares are those of `summary`, and the first is that of the region (off CPU).
 static RuleVerdict check_off_cpu(Inquiry *inquiry) {
-    const PathTimes *paths = inquiry->paths;
-    if (!paths || !text_equal(inquiry->run->source, "record") ||
-        !(inquiry->own_runtime >= rule_threshold(inquiry, "seconds")) ||
+    DisturbanceLimits limits;
+    if (!inquiry->paths || !text_equal(inquiry->run->source, "record") ||
+        !disturbance_limits(inquiry->aside, &limits) || !(inquiry->own_window >= limits.least_s) ||
         find_warning(inquiry, inquiry->run, tells_of_sharing))
         return VERDICT_BESIDE_THE_POINT;
-    const ProfileValues sampled =
-        profile_values(paths->profile, inquiry->aside->store, "sampled_time", inquiry->aside->arena);
-    const TimeSpent off = path_times_in(paths, is_off_cpu);
-    const double unsampled_s = sampled.index == NO_INDEX ? 0 : path_times_in(paths, is_own_time).total - sampled.total;
-    const double own_s = fmax(off.total, unsampled_s) / fmax(inquiry->point->workers, 1);
-    const double mean_s = fmin(fmax(own_s, rank_off_cpu(inquiry)), inquiry->own_runtime);
-    if (mean_s < rule_threshold(inquiry, "share") * inquiry->own_runtime)
-        return VERDICT_CHECKED;
+    // What was measured of such a run may be a script that waits for the program, or a wait that never ended.
+    if (inquiry->run->status != RUN_COMPLETE && (inquiry->has_hung || isnan(inquiry->factors->of[POP_PARALLEL])))
+        return VERDICT_BESIDE_THE_POINT;
+    const double share = disturbance_off_cpu(inquiry->aside, inquiry->paths->profile, &limits);
+    if (!(share >= limits.off_cpu_share))
+        return isnan(share) ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
+    const TimeAccount account = time_account(inquiry->aside, inquiry->paths->profile);
+    Phrase parts = {.limit = 3};
+    phrase_add(&parts, "%s of the time in the program's code", number_percent(account.off_cpu).text);
+    if (account.off_cpu_marked >= 0.0005)
+        phrase_add(&parts, "%s inside marked regions", number_percent(account.off_cpu_marked).text);
+    if (account.off_cpu + account.off_cpu_marked < limits.off_cpu_share)
+        phrase_add(&parts, "%s inside MPI", number_percent(account.off_cpu_waiting).text);
     Finding *finding =
-        rule_state(inquiry, FINDING_DOUBT, "Threads were off the CPU for %s of the run%s, which inflates its times.",
-                   number_percent(mean_s / inquiry->own_runtime).text, where(inquiry, inquiry->point));
-    finding->evidence = rule_text(inquiry,
-                                  "That is %s a thread. Either other jobs had the cores, or "
-                                  "the program slept or waited for files.",
-                                  number_seconds(mean_s).text);
-    finding->formula = rule_text(inquiry, "It is stated where the mean time off the CPU / the runtime is at least %g.",
-                                 rule_threshold(inquiry, "share"));
+        rule_state(inquiry, FINDING_DOUBT, "Threads were off the CPU%s for %s, which inflates the times.",
+                   where(inquiry, inquiry->point), phrase_end(&parts, inquiry->build->arena));
+    finding->evidence = "Either other jobs had the cores, or the program slept or waited for files.";
+    finding->lead =
+        rule_text(inquiry, "Threads were off the CPU for %s of the time, which casts doubt on the measurement",
+                  number_percent(account.off_cpu).text);
+    finding->lead_share = account.off_cpu;
+    finding->formula = rule_text(inquiry, "It is stated where that share is at least %g.", limits.off_cpu_share);
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
 }
@@ -142,15 +210,18 @@ static RuleVerdict check_warning(Inquiry *inquiry) {
 }
 
 static RuleVerdict check_too_short(Inquiry *inquiry) {
-    if (!(inquiry->runtime > 0))
+    if (!(inquiry->window > 0))
         return VERDICT_LACKS_DATA;
-    if (inquiry->runtime >= rule_threshold(inquiry, "seconds") || inquiry->run->status != RUN_COMPLETE)
+    if (inquiry->run->status != RUN_COMPLETE)
+        return VERDICT_BESIDE_THE_POINT;
+    if (inquiry->window >= rule_threshold(inquiry, "seconds"))
         return VERDICT_CHECKED;
     Finding *finding = rule_state(inquiry, FINDING_DOUBT, "The run%s is too short to judge; give it more work.",
                                   where(inquiry, inquiry->point));
-    finding->evidence = rule_text(inquiry, "It took %s, in which start-up and a single interruption weigh heavily.",
-                                  number_seconds(inquiry->runtime).text);
-    finding->formula = rule_text(inquiry, "It is stated for a runtime below %g s.", rule_threshold(inquiry, "seconds"));
+    finding->evidence = rule_text(inquiry, "%s took %s, in which start-up and a single interruption weigh heavily.",
+                                  inquiry->window < 0.9 * inquiry->runtime ? "Its measured window" : "It",
+                                  number_seconds(inquiry->window).text);
+    finding->formula = rule_text(inquiry, "It is stated for a window below %g s.", rule_threshold(inquiry, "seconds"));
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
 }
@@ -184,7 +255,8 @@ static RuleVerdict check_noisy_repeats(Inquiry *inquiry) {
 static RuleVerdict check_cut_log(Inquiry *inquiry) {
     const ScalePoint *worst = NULL;
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++)
-        if (point->logged_share > 0 && point->workers > 1 && (!worst || point->logged_share < worst->logged_share))
+        if (point->logged_share > 0 && point->workers > 1 && point->run.status == RUN_COMPLETE &&
+            (!worst || point->logged_share < worst->logged_share))
             worst = point;
     if (!worst || worst->logged_share >= rule_threshold(inquiry, "share"))
         return worst ? VERDICT_CHECKED : VERDICT_BESIDE_THE_POINT;

@@ -1,0 +1,99 @@
+// The functions that take the time. They may do just what is needed, so this is no loss and has no gain.
+#include <math.h>
+
+#include "base/number.h"
+#include "base/phrase.h"
+#include "base/text.h"
+#include "views/catalogue/findings/rule.h"
+
+enum { NAMED_FUNCTIONS = 3 };
+// With fewer samples than this takes, the order of functions is chance.
+static const double LEAST_SAMPLED_S = 0.2;
+
+typedef struct {
+    size_t top[NAMED_FUNCTIONS]; // entries, the largest first
+    size_t count;
+    double code_s;
+} HotEntries;
+
+static bool is_code(const ProfileEntry *entry) {
+    return entry->class.use == USE_USEFUL && !text_equal(entry->class.group, "idle") &&
+           !text_equal(entry->class.group, "measurement") && !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) &&
+           !text_equal(entry->region->name, "(not sampled)");
+}
+
+static HotEntries find_hot(const Profile *profile, const ProfileValues *time, double least_share) {
+    HotEntries hot = {0};
+    for (size_t i = 0; i < profile->entries.count; i++) {
+        const ProfileEntry *entry = &profile->entries.items[i];
+        if (!is_code(entry) || !(time->by_entry[i] > 0))
+            continue;
+        hot.code_s += time->by_entry[i];
+        if (!(profile_share(time, time->by_entry[i]) >= least_share))
+            continue;
+        size_t at = hot.count;
+        for (; at > 0 && time->by_entry[hot.top[at - 1]] < time->by_entry[i]; at--)
+            if (at < NAMED_FUNCTIONS)
+                hot.top[at] = hot.top[at - 1];
+        if (at < NAMED_FUNCTIONS)
+            hot.top[at] = i;
+        hot.count += hot.count < NAMED_FUNCTIONS;
+    }
+    return hot;
+}
+
+static void add_rest(const Inquiry *inquiry, const HotEntries *hot, Buffer *out) {
+    const ProfileValues *time = &inquiry->paths->time;
+    Phrase rest = {.limit = NAMED_FUNCTIONS};
+    for (size_t i = 1; i < hot->count; i++)
+        phrase_add(&rest, "%s (%s)", rule_region_name(inquiry, hot->top[i]),
+                   number_percent(profile_share(time, time->by_entry[hot->top[i]])).text);
+    if (hot->count > 1)
+        buffer_format(out, " Next %s %s.", hot->count > 2 ? "come" : "comes", phrase_end(&rest, inquiry->aside->arena));
+}
+
+// Marked regions hold the time of their functions.
+static void add_sampled(const Inquiry *inquiry, size_t top, Buffer *out) {
+    const Profile *profile = inquiry->paths->profile;
+    const ProfileValues sampled = profile_values(profile, inquiry->aside->store, "sampled_time", inquiry->aside->arena);
+    const HotEntries hot = sampled.index == NO_INDEX ? (HotEntries){0} : find_hot(profile, &sampled, 0);
+    if (hot.count && hot.top[0] != top && hot.code_s >= LEAST_SAMPLED_S)
+        buffer_format(out, " The function with the most samples is %s.", rule_region_name(inquiry, hot.top[0]));
+}
+
+static RuleVerdict check(Inquiry *inquiry) {
+    if (!inquiry->paths)
+        return VERDICT_LACKS_DATA;
+    const ProfileValues *time = &inquiry->paths->time;
+    const HotEntries hot = find_hot(inquiry->paths->profile, time, rule_threshold(inquiry, "share"));
+    if (text_equal(inquiry->run->source, "record") && hot.code_s < LEAST_SAMPLED_S) {
+        inquiry->lack = "more samples of the program's code";
+        return VERDICT_LACKS_DATA;
+    }
+    if (hot.count == 0)
+        return VERDICT_BESIDE_THE_POINT;
+    const double seconds = time->by_entry[hot.top[0]], share = profile_share(time, seconds);
+    const char *lead = rule_text(inquiry, "%s takes %s of the time", rule_region_name(inquiry, hot.top[0]),
+                                 number_percent(share).text);
+    Finding *finding = rule_state(inquiry, FINDING_ADVICE, "The hot spot is %s, with %s of the time.",
+                                  rule_region_name(inquiry, hot.top[0]), number_percent(share).text);
+    Buffer evidence = {0};
+    buffer_format(&evidence, "That is %s of the %s that all %s took together.", number_seconds(seconds).text,
+                  number_seconds(time->total).text,
+                  rule_threads(inquiry) > 1 || inquiry->run->ranks < 2 ? "threads" : "ranks");
+    add_rest(inquiry, &hot, &evidence);
+    add_sampled(inquiry, hot.top[0], &evidence);
+    if (run_efficiency_misses_waiting(inquiry->point->unseen_wait_s, inquiry->window))
+        buffer_add(&evidence, " Some of it may be waiting that passed for work.");
+    finding->evidence = buffer_into_arena(&evidence, inquiry->build->arena);
+    finding->lead = lead;
+    finding->lead_share = share;
+    finding->formula = rule_text(inquiry,
+                                 "Useful code is named if its exclusive time is at least %g of that of all regions. "
+                                 "Whether it could be faster is not known.",
+                                 rule_threshold(inquiry, "share"));
+    rule_show_region(inquiry, finding, NO_INDEX);
+    return VERDICT_CHECKED;
+}
+
+const Rule hot_spot_rule = {"hot_spot", "hot spots", "time by region", check};
