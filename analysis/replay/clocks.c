@@ -3,14 +3,8 @@
 
 #include "analysis/replay/engine.h"
 
-enum { WAIT_LIMIT = 1024 * 1024 }; // beyond it, new waits are booked without their cause
-
 static size_t running_scope_count(const Track *track) {
     return track->is_paused ? 0 : track->open_count;
-}
-
-static uint16_t innermost_scope(const Track *track) {
-    return track->open_scopes[track->open_count - 1];
 }
 
 static void add_to_bins(Replay *result, ThreadCursor *thread, double from_s, double to_s) {
@@ -45,29 +39,30 @@ void clocks_advance(Engine *engine, ThreadCursor *thread) {
     }
     if (thread->state == REPLAY_USEFUL)
         path_extend(&engine->paths, &thread->path,
-                    thread->location * engine->result.scope_count + innermost_scope(track), seconds);
+                    thread->location * engine->result.scope_count + engine_innermost_scope(track), seconds);
     if (thread->state != REPLAY_ABSENT)
         add_to_bins(&engine->result, thread, from_s, track->now_s);
 }
 
 void clocks_advance_all(Engine *engine, Track *track) {
     for (size_t i = 0; i < track->process->thread_count; i++) {
-        clocks_book_wait(engine, &track->threads[i]);
+        booking_add(engine, &track->threads[i]);
         clocks_advance(engine, &track->threads[i]);
     }
 }
 
-static Stamp *new_stamp(Engine *engine, uint32_t cause, Path path) {
+static Stamp *new_stamp(Engine *engine, uint32_t cause, Path path, double real_s) {
     Stamp *stamp = pool_take(&engine->stamps);
     stamp->references = 1;
     stamp->cause = cause;
     stamp->path = 0;
+    stamp->real_s = real_s;
     path_assign(&engine->paths, &stamp->path, path);
     return stamp;
 }
 
 Stamp *clocks_stamp(Engine *engine, const ThreadCursor *thread, StampReach reach) {
-    Stamp *stamp = new_stamp(engine, thread->location, thread->path);
+    Stamp *stamp = new_stamp(engine, thread->location, thread->path, engine_real_s(thread->track));
     for (size_t i = 0; i < engine->result.scope_count; i++) {
         const Clocks *clocks = &thread->clocks[i];
         const ReplayChains *own = &clocks->chains;
@@ -97,11 +92,12 @@ void clocks_join(Engine *engine, Stamp **into, Stamp *from) {
         return;
     }
     if (stamp->references > 1) {
-        Stamp *copy = new_stamp(engine, stamp->cause, stamp->path);
+        Stamp *copy = new_stamp(engine, stamp->cause, stamp->path, stamp->real_s);
         memcpy(copy->chains, stamp->chains, engine->result.scope_count * sizeof *copy->chains);
         stamp->references--;
         *into = stamp = copy;
     }
+    stamp->real_s = MAX_OF(stamp->real_s, from->real_s);
     if (from->chains[REPLAY_WHOLE].ideal > stamp->chains[REPLAY_WHOLE].ideal) {
         stamp->cause = from->cause;
         path_assign(&engine->paths, &stamp->path, from->path);
@@ -111,7 +107,7 @@ void clocks_join(Engine *engine, Stamp **into, Stamp *from) {
 }
 
 // Only running clocks are raised: a wait outside a region is no part of that region.
-void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, StampReach reach) {
+void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, WaitKind kind) {
     const size_t count = running_scope_count(thread->track);
     if (!stamp || !count)
         return;
@@ -119,41 +115,14 @@ void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, Stam
     if (lead_s > 0) {
         thread->wait_s += lead_s;
         thread->cause = stamp->cause;
+        thread->wait_kind = kind;
         path_assign(&engine->paths, &thread->path, stamp->path);
     }
     for (size_t i = 0; i < count; i++) {
         const size_t scope = thread->track->open_scopes[i];
         Clocks *clocks = &thread->clocks[scope];
-        clocks_raise(&clocks->chains, &stamp->chains[scope], reach == STAMP_REMOTE ? clocks->elapsed_s : 0);
+        clocks_raise(&clocks->chains, &stamp->chains[scope], kind == WAIT_THREADS ? 0 : clocks->elapsed_s);
     }
-}
-
-static uint64_t wait_key(const ReplayWait *wait) {
-    return mix(mix(0, (uint64_t)wait->waiter << 32 | wait->cause), (uint64_t)wait->call << 16 | wait->scope);
-}
-
-// A call too short for its wait found the waiting done already, as MPI_Wait does after a large MPI_Send to that peer.
-void clocks_book_wait(Engine *engine, ThreadCursor *thread) {
-    const double wait_s = MIN_OF(thread->wait_s, thread->unbooked_s);
-    thread->wait_s = 0;
-    if (wait_s <= 0)
-        return;
-    const uint16_t call =
-        2 * thread->call_s < wait_s && thread->longest_call_s > 0 ? thread->longest_call : thread->call;
-    thread->unbooked_s -= wait_s;
-    thread->longest_call_s = 0;
-    ReplayWait wanted = {thread->location, thread->cause, call, innermost_scope(thread->track)};
-    ReplayWait *wait = map_get(&engine->wait_map, wait_key(&wanted));
-    if (!wait && engine->wait_map.count >= WAIT_LIMIT) {
-        wanted.cause = REPLAY_NOBODY;
-        wait = map_get(&engine->wait_map, wait_key(&wanted));
-    }
-    if (!wait) {
-        wait = arena_copy(&engine->arena, &wanted, 1, sizeof wanted);
-        map_set(&engine->wait_map, wait_key(wait), wait);
-    }
-    wait->wait_s += wait_s;
-    wait->count++;
 }
 
 static uint64_t object_key(const ThreadCursor *thread, const LogRecord *record) {
@@ -200,7 +169,7 @@ void clocks_acquire(Engine *engine, ThreadCursor *thread, const LogRecord *recor
             release(engine, object->owner, object);
         object->owner = thread;
     }
-    clocks_merge(engine, thread, object->stamp, STAMP_LOCAL);
+    clocks_merge(engine, thread, object->stamp, WAIT_THREADS);
     if (record->flags & LOG_LAST) {
         clocks_drop(engine, object->stamp);
         pool_give(&engine->objects, object);

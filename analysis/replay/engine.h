@@ -13,6 +13,7 @@ typedef struct {
     uint32_t references;
     uint32_t cause; // the location with the longest ideal chain
     Path path;
+    double real_s;         // when it was made, as by engine_real_s; of several, the latest
     ReplayChains chains[]; // by scope
 } Stamp;
 
@@ -44,6 +45,8 @@ struct Operation {
     OperationKind kind;
     bool is_ready, is_abandoned;
     bool may_not_wait; // it stands for a synchronisation that MPI is free to skip
+    bool is_optional;  // it waits only if it really was held; see holds.c
+    WaitKind wait_kind;
 };
 
 typedef struct {
@@ -59,6 +62,12 @@ typedef struct {
     uint16_t call;
     double entered_s, call_s, wait_s;
     uint32_t cause;
+    WaitKind wait_kind;
+    bool is_empty_call, is_unfollowed; // it started and completed nothing; what it waited for is unknown
+    double blocked_s;                  // its time, and that of the empty calls just before, such as failed tests
+    Stamp *holder;                     // what held its optional operations
+    WaitKind holder_kind;
+    double unfollowed_s;
     // The time in calls that no wait accounts for yet, and the longest call since the last wait.
     double unbooked_s, longest_call_s;
     uint16_t longest_call;
@@ -81,8 +90,10 @@ struct Track {
     bool is_retrying; // that event has blocked before
     ThreadCursor *threads;
     double now_s, end_s; // since the window began
+    double origin_s;     // when that was, on the clock of engine_real_s
     bool is_paused, has_ended;
-    uint16_t *open_scopes; // outermost first
+    bool is_postponed, is_on_agenda; // it may still be on the agenda when it is no longer postponed
+    uint16_t *open_scopes;           // outermost first
     size_t open_count;
     uint32_t *depths; // by scope
     LIST(Communicator) communicators;
@@ -96,6 +107,11 @@ typedef struct {
     Track *first, *last;
 } TrackQueue;
 
+typedef struct {
+    double real_s;
+    Track *track;
+} AgendaItem;
+
 // A wildcard receive whose message the log does not name.
 typedef struct Untold {
     Operation *receive, *choice;
@@ -108,19 +124,50 @@ typedef struct {
     Arena *result_arena, arena;
     Track *tracks;
     size_t track_count;
-    TrackQueue ready, far_ahead;
-    bool has_lost_events; // a process was cut short, so a missing partner is no surprise
+    TrackQueue ready;
+    LIST(AgendaItem) agenda; // a heap
+    bool has_lost_events;    // a process was cut short, so a missing partner is no surprise
     Paths paths;
     LIST(Untold) untold; // in the order of posting
     Pool stamps, operations, channels, meetings, objects;
-    Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map;
+    Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map, wait_times_map;
 } Engine;
+
+static inline uint16_t engine_innermost_scope(const Track *track) {
+    return track->open_scopes[track->open_count - 1];
+}
 
 static inline void engine_enqueue(TrackQueue *queue, Track *track) {
     track->next_in_queue = NULL;
     *(queue->first ? &queue->last->next_in_queue : &queue->first) = track;
     queue->last = track;
 }
+
+// The process's present on a clock that all share as nearly as holds.c can make it.
+static inline double engine_real_s(const Track *track) {
+    return track->origin_s + track->now_s;
+}
+
+// agenda.c
+// The process runs again when no other can, and all that were postponed at an earlier time have.
+void agenda_postpone(Engine *engine, Track *track);
+// NULL if none is postponed.
+Track *agenda_next(Engine *engine);
+
+// holds.c
+void holds_align_clocks(Engine *engine);
+// The process has got past something that could not happen before the stamp was made.
+void holds_correct_clock(Track *track, const Stamp *stamp);
+// Whether the thread's latest call was long enough to have been held.
+bool holds_are_possible(const ThreadCursor *thread);
+// For an optional operation that is ready, and that the thread's latest call has completed.
+void holds_judge(Engine *engine, ThreadCursor *thread, const Operation *operation);
+// Merges `holder`, once all else that the call waited for is known.
+void holds_settle(Engine *engine, ThreadCursor *thread);
+
+// booking.c
+// Books the waiting of the thread's latest call.
+void booking_add(Engine *engine, ThreadCursor *thread);
 
 // clocks.c
 void clocks_raise(ReplayChains *chains, const ReplayChains *other, double omp_offset_s);
@@ -130,9 +177,7 @@ Stamp *clocks_stamp(Engine *engine, const ThreadCursor *thread, StampReach reach
 // These three take NULL for no stamp.
 void clocks_drop(Engine *engine, Stamp *stamp);
 void clocks_join(Engine *engine, Stamp **into, Stamp *from);
-void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, StampReach reach);
-// Books the waiting of the thread's latest call.
-void clocks_book_wait(Engine *engine, ThreadCursor *thread);
+void clocks_merge(Engine *engine, ThreadCursor *thread, const Stamp *stamp, WaitKind kind);
 void clocks_release(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 void clocks_acquire(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 

@@ -11,6 +11,8 @@
 // and all of it may be written after the call has returned. Fields that a kind does not name are ignored.
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/mix.h"
 
 typedef struct {
@@ -53,12 +55,13 @@ typedef enum {
     // After LOG_ENTER. A request is any number but 0 that no other pending request of the process has; request 0 is
     // completed by the LOG_LEAVE. Several records may share a request. A persistent request logs at each MPI_Start.
     // Nothing is logged for MPI_PROC_NULL or for a call that failed.
-    LOG_SEND,       // comm, peer, tag; id: log_bytes(); flags: LOG_SYNCHRONOUS
-    LOG_REQUEST,    // id: the request of the LOG_SEND that follows. Needed only if that is synchronous or is cancelled
+    LOG_SEND,       // comm, peer, tag; id: log_bytes(); flags: LOG_SYNCHRONOUS or LOG_BUFFERED
+    LOG_REQUEST,    // id: the request of the LOG_SEND that follows. Needed if log_send_may_wait(), or it is cancelled
     LOG_RECEIVE,    // comm, peer, tag; id: request. In the order of posting. With request 0, the actual peer and tag;
                     // else either may be LOG_ANY. A matched probe is a receive with request 0, and MPI_Mrecv is nothing
     LOG_PROBE,      // comm, and the actual peer and tag, of a plain probe that found a message
-    LOG_COLLECTIVE, // comm; flags: a LogPattern; peer: the root; id: request. Every member logs it, in the same order
+    LOG_COLLECTIVE, // comm; flags: a LogPattern; peer: the root; id: request; tag: LOG_LARGE or 0.
+                    // Every member logs it, in the same order
     LOG_UNORDERED,  // a wait whose cause no log shows, such as an exclusive MPI_Win_lock. It is counted and reported
 
     // After LOG_LEAVE. It may be left out for a send that had no LOG_REQUEST; an unknown request is ignored.
@@ -84,6 +87,8 @@ typedef enum {
 
 enum {
     LOG_SYNCHRONOUS = 1,  // completes only once the receive is posted
+    LOG_BUFFERED = 2,     // never waits for the receive
+    LOG_LARGE = 1,        // it moves more than LOG_EAGER_BYTES
     LOG_CANCELLED = 1,    // MPI_Test_cancelled says so
     LOG_FREED = 2,        // by MPI_Request_free: it goes on, but nobody waits for it
     LOG_UNTOLD = 4,       // it got a message, but no status tells which: the replay chooses
@@ -140,6 +145,13 @@ typedef enum {
 #undef LOG_CALL_ID
         LOG_CALL_END,
 } LogCall;
+
+// Every MPI sends this much without the receiver's help. Open MPI's shared memory sends no more.
+enum { LOG_EAGER_BYTES = 256 };
+
+static inline bool log_send_may_wait(unsigned flags, uint64_t bytes) {
+    return flags & LOG_SYNCHRONOUS || (bytes > LOG_EAGER_BYTES && !(flags & LOG_BUFFERED));
+}
 
 // Exact below 2 GiB; above, the top bit is set and the rest counts units of 64 KiB.
 static inline uint32_t log_bytes(uint64_t bytes) {

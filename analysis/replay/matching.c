@@ -98,7 +98,7 @@ static void append(Engine *engine, Channel *channel, Operation *operation) {
     channel->last = operation;
 }
 
-// Each gets the other's stamp, which matters to a send only if it is synchronous.
+// Each gets the other's stamp, which matters to a send only if it may wait.
 static void pair(Engine *engine, Operation *send, Operation *receive) {
     Stamp *sent = send->stamp, *posted = receive->stamp;
     send->stamp = receive->stamp = NULL;
@@ -114,8 +114,10 @@ void matching_send(Engine *engine, ThreadCursor *thread, const LogRecord *record
     if (request.flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
         return;
     const uint64_t key = channel_key(&envelope);
-    Operation *send = record->flags & LOG_SYNCHRONOUS ? operation_start(engine, thread, OPERATION_SEND, request.id)
-                                                      : operation_start_alone(engine, thread, OPERATION_SEND);
+    Operation *send = log_send_may_wait(record->flags, record->id)
+                          ? operation_start(engine, thread, OPERATION_SEND, request.id)
+                          : operation_start_alone(engine, thread, OPERATION_SEND);
+    send->is_optional = !(record->flags & LOG_SYNCHRONOUS);
     send->channel = key;
     send->envelope = envelope;
     send->order = engine->result.event_count;
@@ -146,6 +148,8 @@ void matching_receive(Engine *engine, ThreadCursor *thread, const LogRecord *rec
     }
     const uint64_t key = receive->channel = channel_key(&envelope);
     receive->may_not_wait = record->tag < LOG_ANY;
+    if (record->tag == LOG_TAG_NEIGHBOUR || record->tag == LOG_TAG_POST)
+        receive->wait_kind = record->tag == LOG_TAG_POST ? WAIT_LATE_RECEIVER : WAIT_COLLECTIVE;
     Channel *channel = map_get(&engine->channel_map, key);
     if (!channel || channel->first->kind != OPERATION_SEND) {
         append(engine, channel, receive);
@@ -261,6 +265,24 @@ static Gate *gate_for(Meeting *meeting, const Communicator *comm, const LogRecor
     return record->flags == LOG_ROOT_TO_ALL && !is_root && record->peer != LOG_ROOT_NONE ? &meeting->root : NULL;
 }
 
+static void wait_if_held(Engine *engine, ThreadCursor *thread, Gate *gate, uint32_t request) {
+    Operation *operation = operation_start(engine, thread, OPERATION_COLLECTIVE, request);
+    operation->is_optional = true;
+    wait_at(engine, gate, operation);
+}
+
+// Large data may have to be taken by its receivers, which may pass it on to the rest.
+static void add_holds(Engine *engine, ThreadCursor *thread, Meeting *meeting, const Communicator *comm,
+                      const LogRecord *record, bool is_root) {
+    const bool only_sends = record->flags == LOG_ALL_TO_ROOT && !is_root;
+    if (record->tag != LOG_LARGE || record->peer == LOG_ROOT_NONE)
+        return;
+    if (only_sends)
+        wait_if_held(engine, thread, &meeting->root, record->id);
+    if (only_sends || record->flags == LOG_ROOT_TO_ALL || record->flags == LOG_PREFIX)
+        wait_if_held(engine, thread, &meeting->groups[peer_group(comm)], record->id);
+}
+
 static void end_meeting(Engine *engine, Meeting *meeting, uint64_t key) {
     Stamp *stamps[] = {meeting->groups[0].stamp, meeting->groups[1].stamp, meeting->root.stamp, meeting->prefix};
     for (size_t i = 0; i < COUNT_OF(stamps); i++)
@@ -282,8 +304,9 @@ void matching_collective(Engine *engine, ThreadCursor *thread, const LogRecord *
         thread->track->backlog++;
         map_set(&engine->meeting_map, key, meeting);
     }
-    Operation *operation = operation_start(engine, thread, OPERATION_COLLECTIVE, record->id);
     const bool is_root = comm->sizes[1] ? record->peer == LOG_ROOT_SELF : (uint32_t)record->peer == comm->rank;
+    add_holds(engine, thread, meeting, comm, record, is_root);
+    Operation *operation = operation_start(engine, thread, OPERATION_COLLECTIVE, record->id);
     arrive(engine, &meeting->groups[comm->group], operation->stamp, comm->sizes[comm->group]);
     if (is_root)
         arrive(engine, &meeting->root, operation->stamp, 1);

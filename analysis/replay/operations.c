@@ -10,6 +10,9 @@ Operation *operation_start_alone(Engine *engine, ThreadCursor *thread, Operation
     *operation = (Operation){.track = thread->track,
                              .stamp = clocks_stamp(engine, thread, STAMP_REMOTE),
                              .kind = kind,
+                             .wait_kind = kind == OPERATION_SEND         ? WAIT_LATE_RECEIVER
+                                          : kind == OPERATION_COLLECTIVE ? WAIT_COLLECTIVE
+                                                                         : WAIT_LATE_SENDER,
                              .is_abandoned = true};
     return operation;
 }
@@ -45,20 +48,34 @@ void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp) {
         abandon(engine, operation);
     } else if (track->blocked_on == operation) {
         track->blocked_on = NULL;
+        track->is_postponed = false;
         engine_enqueue(&engine->ready, track);
     }
 }
 
+static void follow(Engine *engine, ThreadCursor *thread, const Operation *operation) {
+    if (operation->is_optional) {
+        holds_judge(engine, thread, operation);
+        return;
+    }
+    clocks_merge(engine, thread, operation->stamp, operation->wait_kind);
+    if (!operation->may_not_wait)
+        holds_correct_clock(thread->track, operation->stamp);
+}
+
 // Returns what is left of the list.
 static Operation *finish(Engine *engine, ThreadCursor *thread, Operation *operation, bool is_awaited) {
-    while (operation && (operation->is_ready || !is_awaited)) {
+    while (operation &&
+           (operation->is_ready || !is_awaited || (operation->is_optional && !holds_are_possible(thread)))) {
         Operation *next = operation->next_in_request;
-        if (is_awaited)
-            clocks_merge(engine, thread, operation->stamp, STAMP_REMOTE);
+        if (is_awaited && operation->is_ready)
+            follow(engine, thread, operation);
         abandon(engine, operation);
         operation = next;
     }
     thread->track->blocked_on = operation;
+    if (operation && operation->is_optional) // its partner may really have come later, and need this process first
+        agenda_postpone(engine, thread->track);
     return operation;
 }
 
@@ -85,6 +102,9 @@ void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *re
         thread->blocking = operation->next_in_request;
     thread->track->blocked_on = NULL;
     abandon(engine, operation);
+    if (operation->is_optional)
+        return;
     matching_withdraw(engine, operation);
     engine->result.unmatched_count++;
+    thread->is_unfollowed = true;
 }

@@ -58,6 +58,13 @@ static void start(Engine *engine, const ReplaySource *source) {
         start_track(engine, source, i, location);
         result->bin_s = MAX_OF(result->bin_s, engine->tracks[i].end_s / (double)result->bin_count);
     }
+    holds_align_clocks(engine);
+}
+
+// Call once the thread has left its latest call.
+static void count_unfollowed(ThreadCursor *thread) {
+    thread->unfollowed_s += thread->is_unfollowed ? thread->blocked_s : 0;
+    thread->is_unfollowed = false;
 }
 
 static void end_track(Engine *engine, Track *track, bool is_cut) {
@@ -68,6 +75,16 @@ static void end_track(Engine *engine, Track *track, bool is_cut) {
     clocks_advance_all(engine, track);
     track->has_ended = true;
     track->blocked_on = NULL;
+}
+
+// The log of a process that died inside a call lacks nothing but what that call started.
+static void end_in_last_call(Track *track) {
+    for (ThreadCursor *thread = track->threads; thread < track->threads + track->process->thread_count; thread++) {
+        if (thread->state == REPLAY_IN_MPI) {
+            thread->unfollowed_s += track->end_s - thread->entered_s;
+            track->now_s = track->end_s;
+        }
+    }
 }
 
 static void change_region(Engine *engine, Track *track, const LogRecord *record) {
@@ -89,6 +106,8 @@ static void change_region(Engine *engine, Track *track, const LogRecord *record)
 }
 
 static void change_state(ThreadCursor *thread, const LogRecord *record) {
+    if (thread->state != REPLAY_IN_MPI)
+        count_unfollowed(thread);
     const bool is_in_call = thread->state == REPLAY_IN_MPI || thread->state == REPLAY_IN_OPENMP;
     thread->call_s = is_in_call ? thread->at_s - thread->entered_s : 0;
     thread->unbooked_s = record->kind == LOG_THREAD_END ? 0 : thread->unbooked_s + thread->call_s;
@@ -96,7 +115,10 @@ static void change_state(ThreadCursor *thread, const LogRecord *record) {
         thread->longest_call_s = thread->call_s;
         thread->longest_call = thread->call;
     }
+    thread->blocked_s += thread->call_s;
     if (record->kind == LOG_ENTER) {
+        thread->blocked_s = thread->is_empty_call ? thread->blocked_s : 0;
+        thread->is_empty_call = true;
         thread->state = record->call <= LOG_LAST_MPI_CALL ? REPLAY_IN_MPI : REPLAY_IN_OPENMP;
         thread->call = record->call;
         thread->entered_s = thread->at_s;
@@ -112,8 +134,8 @@ static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *rec
         const double now_s = (double)(record->ticks - process->window_begin) * process->tick_s;
         track->now_s = CLAMP(now_s, track->now_s, track->end_s);
     }
-    if (thread->wait_s > 0)
-        clocks_book_wait(engine, thread);
+    if (thread->wait_s > 0 || thread->holder)
+        booking_add(engine, thread);
     clocks_advance(engine, thread);
     if (!thread->has_begun)
         thread->state = REPLAY_USEFUL;
@@ -132,6 +154,7 @@ static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *rec
 
 // False if the process cannot get past the event yet.
 static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, bool is_retry) {
+    thread->is_empty_call &= record->kind <= LOG_LAST_TIMED;
     switch (record->kind) {
     case LOG_SEND:
         matching_send(engine, thread, record);
@@ -148,6 +171,7 @@ static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, 
         return true;
     case LOG_UNORDERED:
         engine->result.unordered_count++;
+        thread->is_unfollowed = true;
         return true;
     case LOG_DONE:
         return operation_finish_request(engine, thread, record);
@@ -177,6 +201,8 @@ static void run_track(Engine *engine, Track *track) {
         track->next_event = 0;
         if (!stream_next_batch(stream)) {
             const bool lacks_log = !stream->position && engine->result.location_count > 1;
+            if (track->process->is_partial && !stream->is_damaged)
+                end_in_last_call(track);
             end_track(engine, track, track->process->is_partial || stream->is_damaged || lacks_log);
             return;
         }
@@ -190,8 +216,10 @@ static void run_track(Engine *engine, Track *track) {
     }
     if (track->backlog * (engine->stamps.size + sizeof(Operation)) > BACKLOG_BYTES)
         end_track(engine, track, true);
-    if (!track->has_ended)
-        engine_enqueue(track->backlog > FAR_AHEAD ? &engine->far_ahead : &engine->ready, track);
+    if (!track->has_ended && track->backlog > FAR_AHEAD)
+        agenda_postpone(engine, track);
+    else if (!track->has_ended)
+        engine_enqueue(&engine->ready, track);
 }
 
 static Track *dequeue(TrackQueue *queue) {
@@ -203,7 +231,7 @@ static Track *dequeue(TrackQueue *queue) {
 
 // When no process can run. After a cut, those that wait have reached the end of what is known. Otherwise an event
 // has no partner, and the others are waiting for the process that met it, which is the one that is least far on.
-static Track *unblock(Engine *engine) {
+static Track *find_stuck(Engine *engine) {
     Track *earliest = NULL;
     for (size_t i = 0; i < engine->track_count; i++) {
         Track *track = &engine->tracks[i];
@@ -212,18 +240,19 @@ static Track *unblock(Engine *engine) {
         else if (track->blocked_on && (!earliest || track->now_s < earliest->now_s))
             earliest = track;
     }
-    if (earliest) {
-        const ReplayEvent *event = &earliest->stream.events[earliest->next_event];
-        operation_give_up(engine, &earliest->threads[event->thread], &event->record);
-    }
     return earliest;
 }
 
 static Track *next_track(Engine *engine) {
     if (!engine->ready.first)
         matching_choose(engine);
-    Track *track = dequeue(engine->ready.first ? &engine->ready : &engine->far_ahead);
-    return track ? track : unblock(engine);
+    Track *track = engine->ready.first ? dequeue(&engine->ready) : agenda_next(engine);
+    track = track ? track : find_stuck(engine);
+    if (track && track->blocked_on) {
+        const ReplayEvent *event = &track->stream.events[track->next_event];
+        operation_give_up(engine, &track->threads[event->thread], &event->record);
+    }
+    return track;
 }
 
 // Returns the thread on which the longest ideal chain ends.
@@ -259,6 +288,10 @@ static void gather(Engine *engine) {
     for (size_t i = 0; i < engine->track_count; i++) {
         result->reached_s[i] = engine->tracks[i].now_s;
         result->unmatched_count += engine->has_lost_events ? 0 : engine->tracks[i].backlog;
+        for (size_t j = 0; j < engine->tracks[i].process->thread_count; j++) {
+            count_unfollowed(&engine->tracks[i].threads[j]);
+            result->unfollowed_s = MAX_OF(result->unfollowed_s, engine->tracks[i].threads[j].unfollowed_s);
+        }
     }
     for (size_t i = 0; i < engine->wait_map.capacity; i++)
         if (engine->wait_map.slots[i].value)
@@ -271,8 +304,8 @@ Replay replay_run(const ReplaySource *source, Arena *arena) {
     for (Track *track = next_track(&engine); track; track = next_track(&engine))
         run_track(&engine, track);
     gather(&engine);
-    const Map *maps[] = {&engine.channel_map, &engine.meeting_map, &engine.prefix_map,
-                         &engine.request_map, &engine.object_map,  &engine.wait_map};
+    const Map *maps[] = {&engine.channel_map, &engine.meeting_map, &engine.prefix_map,    &engine.request_map,
+                         &engine.object_map,  &engine.wait_map,    &engine.wait_times_map};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]->slots);
     free(engine.paths.nodes.items);

@@ -4,6 +4,7 @@
 
 #include "analysis/replay/log_format.h"
 #include "base/arena.h"
+#include "store/datasets/wait_kind.h"
 
 enum {
     REPLAY_REGION_LIMIT = 127, // each message carries clocks for every region
@@ -18,6 +19,7 @@ typedef struct {
     double tick_s;
     uint64_t window_begin, window_end; // in ticks
     bool is_partial;                   // it died, so its events may end early
+    const char *host;                  // those of one host count the same ticks; may be NULL
 } ReplayProcess;
 
 typedef struct {
@@ -44,8 +46,17 @@ typedef struct {
 typedef struct {
     uint32_t waiter, cause; // locations; the cause may be REPLAY_NOBODY
     uint16_t call, scope;
+    WaitKind kind;
     double wait_s, count;
 } ReplayWait;
+
+// When the waits for one cause in one call were, in equal parts of the time that the bins cover.
+typedef struct {
+    uint32_t cause;
+    uint16_t call;
+    double total_s;
+    double wait_s[WAIT_PERIODS], longest_s[WAIT_PERIODS];
+} ReplayWaitTimes;
 
 typedef enum { REPLAY_USEFUL, REPLAY_IN_MPI, REPLAY_IN_OPENMP, REPLAY_ABSENT } ReplayState;
 
@@ -57,14 +68,20 @@ typedef struct {
     size_t location_count, scope_count;
     ReplayScope *scopes;
     LIST(ReplayWait) waits;
+    LIST(ReplayWaitTimes *) wait_times;
     double *path_s;  // the critical path, by location and then by innermost scope
     ReplayBin *bins; // by location and then by time since the window of its process began
     size_t bin_count;
     double bin_s;
     double *reached_s; // by process: how far into its window the replay got
     uint64_t event_count, unmatched_count, unordered_count;
-    bool is_cut; // some process was not followed to its end
+    double unfollowed_s; // the most that a thread spent in calls that are unmatched or unordered, or never returned
+    bool is_cut;         // some process was not followed to its end
 } Replay;
+
+static inline double replay_period_s(const Replay *replay) {
+    return replay->bin_s * (double)replay->bin_count / WAIT_PERIODS;
+}
 
 // The result lives in the arena.
 Replay replay_run(const ReplaySource *source, Arena *arena);

@@ -2,9 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/number.h"
 #include "store/datasets/replay.h"
 
-enum { LARGEST_WAITS = 20000 };
+enum { LARGEST_WAITS = 20000, LARGEST_WAIT_TIMES = 500 };
 
 PopTimes replay_totals(const ReplayedRun *run, const double *length_s, const double *useful_s, bool counts_absent) {
     const ReplayThread *threads = run->threads;
@@ -52,6 +53,21 @@ PopTimes replay_times(const ReplayedRun *run, size_t scope_index) {
     return times;
 }
 
+static bool is_in_doubt(const Replay *replay, const PopTimes *times) {
+    const double transfer_s = times->of[POP_RUNTIME] - times->of[POP_IDEAL];
+    return MIN_OF(replay->unfollowed_s, transfer_s) > REPLAY_TOLERANCE * times->of[POP_RUNTIME];
+}
+
+bool replay_leaves_doubt(Sink *sink, const Replay *replay, const PopTimes *times) {
+    if (is_in_doubt(replay, times))
+        sink_note(sink, "pop", "Serialisation and transfer are unknown: a rank spent %s in calls that %s.",
+                  number_seconds(replay->unfollowed_s).text,
+                  replay->unordered_count   ? "wait for an unknown rank, such as MPI_Win_lock"
+                  : replay->unmatched_count ? "could not be matched"
+                                            : "never returned");
+    return is_in_doubt(replay, times);
+}
+
 static const char *call_name(const ReplayedRun *run, uint16_t call) {
 #define CALL_NAME(id, name) name,
     static const char *const other_names[] = {LOG_CALLS(CALL_NAME)};
@@ -65,6 +81,8 @@ static int compare_places(const void *left, const void *right, const void *conte
     const ReplayWait *a = left, *b = right;
     if (a->waiter != b->waiter)
         return COMPARE(a->waiter, b->waiter);
+    if (a->kind != b->kind)
+        return COMPARE(a->kind, b->kind);
     return a->call != b->call ? COMPARE(a->call, b->call) : COMPARE(a->scope, b->scope);
 }
 
@@ -99,10 +117,52 @@ static void store_waits(Sink *sink, const ReplayedRun *run) {
         const ReplayWait *wait = &run->replay.waits.items[i];
         const size_t cause = wait->cause == REPLAY_NOBODY ? NO_INDEX : wait->cause;
         const char *region = run->regions.items[wait->scope];
-        rows[i] = (WaitRow){wait->waiter, cause, call_name(run, wait->call), region, wait->wait_s, wait->count};
+        rows[i] = (WaitRow){wait->waiter, cause,       call_name(run, wait->call), region,
+                            wait->wait_s, wait->count, wait_kind_name(wait->kind)};
     }
     dataset_write(sink, &waits_dataset, rows, count);
     free(rows);
+}
+
+static int compare_totals(const void *left, const void *right, const void *context) {
+    (void)context;
+    return COMPARE((*(ReplayWaitTimes *const *)right)->total_s, (*(ReplayWaitTimes *const *)left)->total_s);
+}
+
+// Beyond the largest, those of one call are merged into the first of them.
+static size_t bound_wait_times(ReplayWaitTimes **all, size_t count) {
+    memory_sort(all, count, sizeof(ReplayWaitTimes *), compare_totals, NULL);
+    size_t kept = MIN_OF(count, LARGEST_WAIT_TIMES);
+    for (size_t i = kept; i < count; i++) {
+        size_t place = LARGEST_WAIT_TIMES;
+        while (place < kept && all[place]->call != all[i]->call)
+            place++;
+        for (size_t j = 0; j < WAIT_PERIODS && place < kept; j++) {
+            all[place]->wait_s[j] += all[i]->wait_s[j];
+            all[place]->longest_s[j] = MAX_OF(all[place]->longest_s[j], all[i]->longest_s[j]);
+        }
+        if (place == kept)
+            all[kept++] = all[i];
+        all[place]->cause = REPLAY_NOBODY;
+    }
+    return kept;
+}
+
+static void store_wait_times(Sink *sink, const ReplayedRun *run) {
+    const Replay *replay = &run->replay;
+    const size_t count = bound_wait_times(replay->wait_times.items, replay->wait_times.count);
+    const double period_s = replay_period_s(replay);
+    LIST(WaitTimeRow) rows = {0};
+    for (size_t i = 0; i < count; i++) {
+        const ReplayWaitTimes *times = replay->wait_times.items[i];
+        for (size_t j = 0; j < WAIT_PERIODS; j++)
+            if (times->wait_s[j] > 0)
+                LIST_PUSH(&rows, (WaitTimeRow){times->cause == REPLAY_NOBODY ? NO_INDEX : times->cause,
+                                               call_name(run, times->call), (double)j * period_s,
+                                               (double)(j + 1) * period_s, times->wait_s[j], times->longest_s[j]});
+    }
+    dataset_write(sink, &wait_times_dataset, rows.items, rows.count);
+    free(rows.items);
 }
 
 static void store_path(Sink *sink, const ReplayedRun *run) {
@@ -135,8 +195,11 @@ static void store_timeline(Sink *sink, const ReplayedRun *run) {
 
 void replay_store(Sink *sink, const ReplayedRun *run, double logged_share) {
     sink_figure(sink, &(Figure){REGION_ALL, POP_LOGGED_SHARE_FIGURE, logged_share, ORIGIN_MEASURED});
-    for (size_t scope = REPLAY_WHOLE + 1; scope < run->replay.scope_count; scope++) {
-        const PopTimes times = replay_times(run, scope);
+    for (size_t scope = REPLAY_WHOLE + 1; scope < run->replay.scope_count && logged_share >= POP_NEARLY_WHOLE;
+         scope++) {
+        PopTimes times = replay_times(run, scope);
+        if (is_in_doubt(&run->replay, &times))
+            log_coverage_forget_chains(&times);
         if (times.of[POP_RUNTIME] > 0)
             pop_times_write(sink, run->regions.items[scope], &times, NULL);
     }
@@ -145,4 +208,6 @@ void replay_store(Sink *sink, const ReplayedRun *run, double logged_share) {
         store_path(sink, run);
         store_timeline(sink, run);
     }
+    if (logged_share >= POP_NEARLY_WHOLE)
+        store_wait_times(sink, run);
 }

@@ -4,7 +4,10 @@
 
 #include "analysis/replay/replay.h"
 #include "base/names.h"
-#include "store/datasets/pop_times.h"
+#include "store/datasets/log_coverage.h"
+
+// The share of the runtime by which the ideal runtime may be in doubt.
+#define REPLAY_TOLERANCE 0.03
 
 typedef struct {
     size_t process;
@@ -25,5 +28,7 @@ PopTimes replay_times(const ReplayedRun *run, size_t scope);
 PopTimes replay_totals(const ReplayedRun *run, const double *length_s, const double *useful_s, bool counts_absent);
 // Rounding, and windows that do not begin at one moment, must not break Umax <= Pmax <= Tideal <= Tomp <= T.
 void replay_keep_in_order(PopTimes *times);
-// Stores all but the times of the whole run. The events cover `logged_share` of it.
+// Whether too much of what seems to be transfer is in calls that the replay could not follow. If so, a note says it.
+bool replay_leaves_doubt(Sink *sink, const Replay *replay, const PopTimes *times);
+// Stores all but the times of the whole run. The events cover `logged_share` of it; marked regions need nearly all.
 void replay_store(Sink *sink, const ReplayedRun *run, double logged_share);

@@ -5,6 +5,7 @@
 
 #include "base/task.h"
 #include "base/text.h"
+#include "store/datasets/log_coverage.h"
 #include "store/dictionary/classify.h"
 #include "store/dictionary/dictionary.h"
 
@@ -280,6 +281,9 @@ bool pop_times_read(Store *store, const Run *run, const FigureList *figures, con
     Arena arena = {0};
     *times = pop_times_blank();
     take_figures(figures, region, times);
+    const LogCoverage coverage = log_coverage_of(figures);
+    if (coverage.is_only_start && isnan(coverage.windows)) // earlier releases took the start for the whole
+        log_coverage_forget_chains(times);
     // The probe stores every time that it can vouch for; its sampled profile is no substitute for the rest.
     const bool wants_profile =
         times->source == POP_FROM_NOTHING && run_has(run, "spread") && !text_equal(run->source, "record");

@@ -9,9 +9,20 @@ typedef struct {
     size_t waiter, cause; // the cause is NO_INDEX where it is unknown, or merged with others
     const char *call, *region;
     double wait_s, count;
+    const char *kind; // a wait_kind_name(), or "" if it is unknown
 } WaitRow;
 DATASET(waits, WaitRow, FIELD(WaitRow, waiter), FIELD(WaitRow, cause), FIELD(WaitRow, call), FIELD(WaitRow, region),
-        FIELD(WaitRow, wait_s), FIELD(WaitRow, count));
+        FIELD(WaitRow, wait_s), FIELD(WaitRow, count), FIELD_LATER(WaitRow, kind));
+
+// The waiting for one cause in one call that fell in a period, in seconds since the measured window began.
+typedef struct {
+    size_t cause;
+    const char *call;
+    double start_s, end_s, wait_s;
+    double longest_s; // the whole length of the longest wait that reaches into the period
+} WaitTimeRow;
+DATASET(wait_times, WaitTimeRow, FIELD(WaitTimeRow, cause), FIELD(WaitTimeRow, call), FIELD(WaitTimeRow, start_s),
+        FIELD(WaitTimeRow, end_s), FIELD(WaitTimeRow, wait_s), FIELD(WaitTimeRow, longest_s));
 
 typedef struct {
     size_t location;

@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analysis/studies/waits/timeline.h"
+#include "base/order.h"
 #include "base/task.h"
 #include "base/text.h"
 #include "store/datasets/replay.h"
@@ -79,11 +80,18 @@ static void add_cell_name(const TimelinePage *page, Spot spot, Buffer *out) {
                   edge_text(page->timeline, spot.column + 1).text);
 }
 
+static double seconds_at(const void *slice, size_t state) {
+    return ((const TimeSlice *)slice)->of[state];
+}
+
+// The largest first.
 static void add_shares(const TimeSlice *slice, Buffer *out) {
-    for (TimelineState state = 0; state < STATE_COUNT; state++)
-        if (state == STATE_USEFUL || slice->of[state] > 0)
-            buffer_format(out, "%s%s %s", state ? ", " : "", number_percent(timeline_share(slice, state)).text,
-                          state_words[state]);
+    size_t order[STATE_COUNT] = {STATE_USEFUL, STATE_MPI, STATE_OPENMP};
+    order_by_number(order, STATE_COUNT, seconds_at, slice, true);
+    for (size_t i = 0; i < STATE_COUNT; i++)
+        if (i == 0 || order[i] == STATE_USEFUL || slice->of[order[i]] > 0)
+            buffer_format(out, "%s%s %s", i ? ", " : "",
+                          number_percent(timeline_share(slice, (TimelineState)order[i])).text, state_words[order[i]]);
 }
 
 static void describe(const void *context, Spot spot, Buffer *out) {
@@ -231,7 +239,11 @@ static void state_finding(Build *build, const Timeline *timeline) {
             timeline_share(&timeline->sums[i], STATE_USEFUL) < timeline_share(&timeline->sums[worst], STATE_USEFUL))
             worst = i;
     Buffer text = {0};
-    buffer_format(&text, "These %s are ", number_seconds(timeline->to_s - timeline->from_s).text);
+    if (timeline->coverage.is_only_start)
+        buffer_format(&text, "Only the first %s of the run was logged. ",
+                      number_percent(timeline->coverage.share).text);
+    buffer_format(&text, "%s %s are ", timeline->coverage.windows > 1 ? "The logged parts of these" : "These",
+                  number_seconds(timeline->to_s - timeline->from_s).text);
     add_shares(&timeline->total, &text);
     const double lowest = timeline_share(&timeline->sums[worst], STATE_USEFUL);
     if (lowest < timeline_share(&timeline->total, STATE_USEFUL) - SOME)

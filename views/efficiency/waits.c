@@ -1,10 +1,9 @@
 #include <math.h>
 
-#include "analysis/studies/waits/waits.h"
+#include "analysis/studies/waits/when.h"
 #include "base/hash.h"
 #include "base/task.h"
 #include "base/text.h"
-#include "store/datasets/pop_times.h"
 #include "store/datasets/replay.h"
 #include "views/profile_display.h"
 #include "views/widgets/table.h"
@@ -21,6 +20,7 @@ typedef struct {
 static const WaitGrouping groupings[] = {
     {"cause", "Who made others wait", SOURCE_WAITS, BY_CAUSE},
     {"pair", "Who waited for whom", SOURCE_WAITS, BY_PAIR},
+    {"kind", "Waits by kind", SOURCE_WAITS, BY_KIND},
     {"path", "The critical path by rank", SOURCE_PATH, BY_CAUSE},
     {"path-region", "The critical path by region", SOURCE_PATH, BY_REGION},
     {"waiter", "Waits by waiter", SOURCE_WAITS, BY_WAITER},
@@ -50,6 +50,10 @@ static const struct {
                         ROLE_PURPLE},
 };
 
+static const char SCALASCA_DEFINITION[] =
+    "These are the wait states and the critical path that Scalasca found in the trace. "
+    "It does not say for whom each wait was. The region of a wait is the one that made the call.";
+
 typedef struct {
     const Waits *study;
     const WaitGrouping *grouping;
@@ -62,7 +66,7 @@ static double share_of(const WaitTable *listing, const WaitSum *wait) {
 }
 
 static void add_subject(const WaitTable *listing, const WaitSum *wait, Buffer *out) {
-    static const char *const joints[ASPECT_COUNT] = {"", " waited for ", " in ", " in ", " from "};
+    static const char *const joints[ASPECT_COUNT] = {"", " waited for ", " in ", " in ", " from ", ", "};
     bool is_first = true;
     for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         if (!(listing->grouping->aspects & ASPECT_BIT(aspect)))
@@ -92,7 +96,8 @@ static void explain(const void *context, Spot spot, Buffer *out) {
     add_subject(listing, wait, out);
     buffer_format(out, "\n\nshare = this time / %s = %s / %s = %s\n\n%s", wordings[source].whole,
                   number_seconds(wait->time_s).text, number_seconds(listing->study->sets[source].total_s).text,
-                  number_percent(share_of(listing, wait)).text, wordings[source].definition);
+                  number_percent(share_of(listing, wait)).text,
+                  listing->study->is_scalascas ? SCALASCA_DEFINITION : wordings[source].definition);
 }
 
 // Sets the option that keeps what agrees with this row in the aspect.
@@ -209,14 +214,17 @@ static void add_overview(Build *build, const Waits *study) {
     for (const WaitGrouping *grouping = groupings; grouping < groupings + COUNT_OF(groupings); grouping++) {
         const bool is_settled =
             grouping->aspects != BY_PAIR && grouping->source == SOURCE_WAITS && !(grouping->aspects & ~study->narrowed);
-        if (is_settled || study->narrowed & ~study->sets[grouping->source].aspects)
+        const bool lacks_causes =
+            study->is_scalascas && grouping->source == SOURCE_WAITS && grouping->aspects & BY_CAUSE;
+        if (is_settled || lacks_causes || study->narrowed & ~study->sets[grouping->source].aspects)
             continue;
         if (!task_progress("adding up the waits", NAN))
             return;
         const WaitTable *listing = new_listing(build, study, grouping, OVERVIEW_ROWS);
-        const bool is_unmarked = grouping->aspects == BY_REGION && listing->rows.count == 1 &&
-                                 listing->rows.items[0].of[ASPECT_REGION] == NO_INDEX;
-        if (listing->rows.count && !is_unmarked)
+        const WaitSum *only = listing->rows.count == 1 ? listing->rows.items : NULL;
+        const bool is_blank = only && ((grouping->aspects == BY_REGION && only->of[ASPECT_REGION] == NO_INDEX) ||
+                                       (grouping->aspects == BY_KIND && only->of[ASPECT_KIND] == NO_INDEX));
+        if (listing->rows.count && !is_blank)
             add_table(build, listing);
     }
     if (!build->is_for_screen)
@@ -240,59 +248,113 @@ static const char *path_clause(Build *build, const Waits *study, size_t cause) {
                         number_percent(holders.items[0].time_s / path->total_s).text);
 }
 
-static void state_waits(Build *build, const Waits *study) {
-    const WaitSet *waits = &study->sets[SOURCE_WAITS];
-    const WaitSums causes = waits_top(waits, BY_CAUSE, 2, NULL, build->arena);
-    const WaitSum *top = causes.items;
-    if (top->of[ASPECT_CAUSE] == NO_INDEX && causes.count > 1)
-        top++;
-    WaitSet caused = {0};
-    for (size_t i = 0; i < waits->kept.count; i++)
-        if (waits->kept.items[i].of[ASPECT_CAUSE] == top->of[ASPECT_CAUSE])
-            ARENA_PUSH(build->arena, &caused.kept, waits->kept.items[i]);
+// Such as "mostly in MPI_Send as a late receiver".
+static const char *cause_clause(Build *build, const Waits *study, const WaitSum *cause) {
+    const WaitSet caused = waits_part(&study->sets[SOURCE_WAITS], cause, BY_CAUSE, build->arena);
     const WaitSum *call = waits_top(&caused, BY_CALL, 1, NULL, build->arena).items;
-    const char *call_name = short_name(build, study, call, ASPECT_CALL),
-               *name = short_name(build, study, top, ASPECT_CAUSE);
-    const char *extent = call->time_s >= top->time_s ? "all" : call->time_s > top->time_s / 2 ? "mostly" : "above all";
-    if (top->of[ASPECT_CAUSE] == NO_INDEX)
-        page_finding(build->page, "No single cause is known for %s of waiting, %s in %s.",
-                     number_seconds(top->time_s).text, extent, call_name);
-    else if (study->narrowed && causes.count == 1)
-        page_finding(build->page, "These waits for %s take %s, %s of all waiting, %s in %s.", name,
-                     number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, extent,
-                     call_name);
-    else if (study->narrowed)
-        page_finding(build->page, "These waits take %s, %s of all waiting; %s caused %s of that, %s in %s.",
-                     number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, name,
-                     number_percent(top->time_s / waits->kept_s).text, extent, call_name);
-    else // the name starts with "rank"
-        page_finding(build->page, "R%s made others wait most: %s, %s of all waiting, %s in %s%s.", name + 1,
-                     number_seconds(top->time_s).text, number_percent(top->time_s / waits->total_s).text, extent,
-                     call_name, path_clause(build, study, top->of[ASPECT_CAUSE]));
+    const WaitSet in_call = waits_part(&caused, call, BY_CALL, build->arena);
+    const WaitKind kind = waits_main_kind(study, &in_call, build->arena);
+    const char *extent = in_call.kept.count == caused.kept.count ? "all"
+                         : call->time_s > cause->time_s / 2      ? "mostly"
+                                                                 : "above all";
+    return arena_format(build->arena, "%s in %s%s%s", extent, short_name(build, study, call, ASPECT_CALL),
+                        kind <= WAIT_LATE_RECEIVER ? " as a " : "",
+                        kind <= WAIT_LATE_RECEIVER ? wait_kind_name(kind) : "");
 }
 
-static void state_finding(Build *build, const Waits *study, const WaitGrouping *grouping) {
+static const char *when_clause(Build *build, const Waits *study, const WaitSum *sum, unsigned aspects) {
+    const char *words = when_waited(build->analysis, study, sum, aspects).words;
+    return *words ? arena_format(build->arena, ", %s", words) : "";
+}
+
+static void add_kinds(Build *build, const Waits *study, Buffer *out) {
+    static const char *const words[WAIT_KIND_COUNT + 1] = {"for late senders", "for late receivers", "in collectives",
+                                                           "between threads", "of other kinds"};
+    const WaitSet *waits = &study->sets[SOURCE_WAITS];
+    const WaitSums kinds = waits_top(waits, BY_KIND, 2, NULL, build->arena);
+    buffer_format(out, "%s %s", study->narrowed ? "these waits take" : "waiting takes",
+                  number_seconds(waits->kept_s).text);
+    for (const WaitSum *kind = kinds.items; kind < kinds.items + kinds.count; kind++)
+        buffer_format(out, "%s%s %s", kind == kinds.items ? ": " : " and ",
+                      kinds.count == 1 ? "all" : number_seconds(kind->time_s).text,
+                      words[wait_kind_named(short_name(build, study, kind, ASPECT_KIND))]);
+}
+
+// It leads with a rank only if that explains much of the waiting; otherwise with the call.
+static void add_leader(Build *build, const Waits *study, Buffer *out) {
+    const WaitSet *waits = &study->sets[SOURCE_WAITS];
+    const WaitSums causes = waits_top(waits, BY_CAUSE, 2, NULL, build->arena);
+    const WaitSum *top = causes.items + (causes.items->of[ASPECT_CAUSE] == NO_INDEX && causes.count > 1);
+    const WaitSum *call = waits_top(waits, BY_CALL, 1, NULL, build->arena).items;
+    const char *name = short_name(build, study, top, ASPECT_CAUSE), *clause = cause_clause(build, study, top);
+    if (top->of[ASPECT_CAUSE] == NO_INDEX)
+        buffer_format(out, "no single cause is known for %s of waiting, %s", number_seconds(top->time_s).text, clause);
+    else if (study->narrowed && causes.count == 1)
+        buffer_format(out, "these waits for %s take %s, %s of all waiting, %s", name,
+                      number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, clause);
+    else if (study->narrowed)
+        buffer_format(out, "these waits take %s, %s of all waiting; %s caused %s of that, %s",
+                      number_seconds(waits->kept_s).text, number_percent(waits->kept_s / waits->total_s).text, name,
+                      number_percent(top->time_s / waits->kept_s).text, clause);
+    else if (top->time_s < call->time_s / 3)
+        buffer_format(out, "the most waiting is in %s: %s, %s of all%s; no known cause has more than %s, with %s",
+                      short_name(build, study, call, ASPECT_CALL), number_seconds(call->time_s).text,
+                      number_percent(call->time_s / waits->total_s).text, when_clause(build, study, call, BY_CALL),
+                      name, number_percent(top->time_s / waits->total_s).text);
+    else
+        buffer_format(out, "%s made others wait most: %s, %s of all waiting, %s%s%s", name,
+                      number_seconds(top->time_s).text, number_percent(top->time_s / waits->total_s).text, clause,
+                      when_clause(build, study, top, BY_CAUSE), path_clause(build, study, top->of[ASPECT_CAUSE]));
+}
+
+static void add_waiting(Build *build, const Waits *study, Buffer *out) {
+    const WaitSet *waits = &study->sets[SOURCE_WAITS];
+    const double lost_s = study->narrowed ? (double)NAN : waits_unexplained_loss(build->analysis, study);
+    if (!isnan(lost_s))
+        buffer_format(out, "of the %s that is not useful, %s is transfer or overhead, not waiting; ",
+                      number_seconds(lost_s).text, number_percent(1 - waits->total_s / lost_s).text);
+    if (!study->is_scalascas) {
+        add_leader(build, study, out);
+        return;
+    }
+    add_kinds(build, study, out);
+    buffer_add(out, path_clause(build, study, NO_INDEX));
+}
+
+static void add_finding(Build *build, const Waits *study, const WaitGrouping *grouping, Buffer *out) {
     const WaitSource source = grouping->source;
     const WaitSet *set = &study->sets[source];
     if (set->kept.count == 0 && set->total_s > 0) {
-        page_finding(build->page, "Nothing of %s matches these options.", wordings[source].whole);
+        buffer_format(out, "nothing of %s matches these options", wordings[source].whole);
     } else if (set->kept.count == 0 && source != SOURCE_WAITS) {
-        page_finding(build->page, "The run has no %s.", source == SOURCE_PATH ? "critical path" : "samples in calls");
+        buffer_format(out, "the run has no %s", source == SOURCE_PATH ? "critical path" : "samples in calls");
+    } else if (set->kept.count == 0 && study->is_scalascas) {
+        buffer_add(out, "Scalasca found no wait states");
     } else if (set->kept.count == 0) {
-        page_finding(build->page,
-                     run_has(study->run, waits_dataset.name) || run_has(study->run, critical_path_dataset.name)
-                         ? "The replay found no rank waiting for another."
-                         : "The run was not replayed, so who waited for whom is unknown.");
+        buffer_add(out, run_has(study->run, waits_dataset.name) || run_has(study->run, critical_path_dataset.name)
+                            ? "the replay found no rank waiting for another"
+                            : "the run was not replayed, so who waited for whom is unknown");
     } else if (source == SOURCE_WAITS) {
-        state_waits(build, study);
+        add_waiting(build, study, out);
     } else {
         const WaitTable *listing = new_listing(build, study, grouping, 1);
-        Buffer subject = {0};
-        add_subject(listing, listing->rows.items, &subject);
-        page_finding(build->page, "The largest part of %s, %s of %s, is %s %s.", wordings[source].whole,
-                     number_percent(share_of(listing, listing->rows.items)).text, number_seconds(set->total_s).text,
-                     grouping->aspects == BY_CAUSE ? "on" : "in", buffer_into_arena(&subject, build->arena));
+        buffer_format(out, "the largest part of %s, %s of %s, is %s ", wordings[source].whole,
+                      number_percent(share_of(listing, listing->rows.items)).text, number_seconds(set->total_s).text,
+                      grouping->aspects == BY_CAUSE ? "on" : "in");
+        add_subject(listing, listing->rows.items, out);
     }
+}
+
+static void state_finding(Build *build, const Waits *study, const WaitGrouping *grouping) {
+    const LogCoverage *coverage = &study->coverage;
+    Buffer out = {0};
+    if (grouping->source != SOURCE_CALLERS && coverage->is_only_start && coverage->share > 0)
+        buffer_format(&out, "Only the first %s of the run was logged. There, ", number_percent(coverage->share).text);
+    else if (grouping->source != SOURCE_CALLERS && coverage->windows > 1)
+        buffer_format(&out, "Judging by %s windows of the run, ", number_count(coverage->windows).text);
+    add_finding(build, study, grouping, &out);
+    const char *text = buffer_into_arena(&out, build->arena);
+    page_finding(build->page, "%c%s.", text_upper(*text), text + 1);
 }
 
 static void add_notes(Build *build, const Waits *study, const WaitGrouping *grouping) {
@@ -309,12 +371,11 @@ static void add_notes(Build *build, const Waits *study, const WaitGrouping *grou
     }
     if (title.length)
         build->page->title = buffer_into_arena(&title, build->arena);
-    const FigureList figures = read_figures(build->store, build->arena, run->id);
-    const Figure *logged = read_find_figure(&figures, REGION_ALL, POP_LOGGED_SHARE_FIGURE);
-    if (logged && logged->value < 1)
-        page_context(build->page, "%s; %s logged", build->page->context, number_percent(logged->value).text);
-    else if (grouping->source == SOURCE_WAITS && !study->narrowed)
-        waits_note_remainder(build->analysis, study);
+    if (study->coverage.share < 1)
+        page_context(build->page, "%s; %s logged", build->page->context, number_percent(study->coverage.share).text);
+    if (study->is_scalascas)
+        page_note(build->page,
+                  "Scalasca's wait states do not say for whom each wait was; `regions` has its delay costs.");
     analysis_note_runs(build->analysis, run, 1, "pop");
     analysis_note_runs(build->analysis, run, 1, "waits");
 }
@@ -348,25 +409,29 @@ const View waits_view = {
     .summary = "show who waited for whom, and what lies on the critical path",
     .manual =
         "From the replay of a recorded run: who waited for whom, in which call and for how long, and which ranks and "
-        "marked regions lie on the critical path. From samples: which functions made the calls. The page has the top "
+        "marked regions lie on the critical path. A wait's kind is late sender, late receiver, collective or threads. "
+        "A Scalasca analysis has its wait states here, without causes. From samples: which functions made the calls. "
+        "The page has the top "
         "of each table; --by shows one in full, and makes it the CSV. The other options narrow the page, as Enter "
         "does. Shares stay those of the whole run. On the critical path, --cause is the rank that holds it.\n\n"
         "CSV has the columns waiter_rank, waiter_thread, cause_rank, cause_thread, call, region, wait_s, count and "
         "share, less those that --by sums over. The cause is empty where it is unknown or merged with others, and the "
         "region is (unmarked) outside all marked regions. With --by path the columns are rank, thread, time_s and "
-        "share; with path-region, region, time_s and share; with caller, call, caller, time_s and share.",
+        "share; with path-region, region, time_s and share; with kind, kind, wait_s, count and share; with caller, "
+        "call, caller, time_s and share.",
     .subject = VIEW_OF_ONE_RUN,
     .needs = "waits critical_path callers",
     .lack = "waits; record an MPI program, as in `perfkin record -- mpirun -n 4 ./app`",
     .options =
         (const Option[]){
-            {"by", OPTION_CHOICE, "all|cause|pair|path|path-region|waiter|call|region|caller", "all",
+            {"by", OPTION_CHOICE, "all|cause|pair|kind|path|path-region|waiter|call|region|caller", "all",
              "show this table in full"},
             {"waiter", OPTION_TEXT, "RANK", .help = "only the waits of this rank, or RANK.THREAD"},
             {"cause", OPTION_TEXT, "RANK", .help = "only the waits for this rank, or RANK.THREAD; none for unknown"},
             {"call", OPTION_TEXT, "NAME", .help = "only the waits in this call, such as MPI_Recv"},
             {"region", OPTION_TEXT, "NAME", .help = "only what lies in this marked region; none for unmarked"},
             {"caller", OPTION_TEXT, "NAME", .help = "only the samples of calls from this function"},
+            {"kind", OPTION_TEXT, "NAME", .help = "only the waits of this kind, such as 'late receiver'"},
             {0},
         },
     .keys = (const ViewKey[]){{LINK_ENTER, "narrow", "show only what the row under the cursor stands for"},

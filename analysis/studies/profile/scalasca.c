@@ -69,3 +69,54 @@ bool scalasca_read(const Analysis *analysis, const Profile *profile, Scalasca *s
                        add_up(analysis, profile, metrics, "delay")};
     return metrics != NULL;
 }
+
+typedef struct {
+    ScalascaWaits *found;
+    Arena *arena;
+    CallTree tree;
+    size_t location_count;
+    const char *kind; // of the metric being read; NULL for the critical path
+} WaitStateReader;
+
+static const char *name_at(const CallTree *tree, size_t node) {
+    return node == NO_INDEX ? "" : tree->regions.items[tree->nodes.items[node].region].name;
+}
+
+static void add_wait_states(void *context, size_t node, const SparseRow *row) {
+    WaitStateReader *reader = context;
+    const char *name = name_at(&reader->tree, node),
+               *caller = name_at(&reader->tree, reader->tree.nodes.items[node].parent);
+    const bool has_rest = row->rest > 0;
+    for (size_t i = 0, next = 0; i < (has_rest ? reader->location_count : row->count); i++) {
+        const size_t location = has_rest ? i : row->locations[i];
+        const double value = next < row->count && row->locations[next] == location ? row->values[next++] : row->rest;
+        if (value > 0 && reader->kind)
+            ARENA_PUSH(reader->arena, &reader->found->waits,
+                       (WaitRow){location, NO_INDEX, name, caller, value, NAN, reader->kind});
+        else if (value > 0)
+            ARENA_PUSH(reader->arena, &reader->found->path, (CriticalPathRow){location, name, value});
+    }
+}
+
+bool scalasca_read_waits(const Analysis *analysis, const Run *run, Arena *arena, ScalascaWaits *found) {
+    const Dictionary *rules = dictionary_load("scalasca", arena, analysis->error);
+    const Dictionary *kinds = rules ? dictionary_load("scalasca-waits", arena, analysis->error) : NULL;
+    if (!kinds)
+        return false;
+    const MetricList metrics = read_metrics(analysis->store, arena, run->id);
+    WaitStateReader reader = {found, arena};
+    for (size_t i = 0; i < metrics.count; i++) {
+        const char *adds_to = dictionary_lookup(rules, metrics.items[i].name);
+        reader.kind = dictionary_lookup(kinds, metrics.items[i].name);
+        if (!reader.kind && !(adds_to && text_equal(adds_to, "critical-path")))
+            continue;
+        if (!found->is_analysis) {
+            reader.tree = read_call_tree(analysis->store, arena, run->id);
+            reader.location_count = read_locations(analysis->store, arena, run->id).count;
+        }
+        found->is_analysis = true;
+        read_sparse_rows(analysis->store, run->id, i, NULL, reader.tree.nodes.count, reader.location_count,
+                         add_wait_states, &reader);
+    }
+    return true;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/studies/profile/profile.h"
+#include "store/datasets/replay.h"
 
 typedef struct {
     const char **types; // by entry, as scorep-score gives them: MPI, OMP, COM, USR, SCOREP, ...
@@ -12,3 +13,13 @@ typedef struct {
 
 // False if the user's rules are faulty.
 bool scalasca_read(const Analysis *analysis, const Profile *profile, Scalasca *scalasca);
+
+// As a replay would have stored them. Causes and counts are unknown; a wait's region is the one that made the call.
+typedef struct {
+    bool is_analysis;
+    LIST(WaitRow) waits;
+    LIST(CriticalPathRow) path;
+} ScalascaWaits;
+
+// Likewise.
+bool scalasca_read_waits(const Analysis *analysis, const Run *run, Arena *arena, ScalascaWaits *found);

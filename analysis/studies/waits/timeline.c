@@ -112,6 +112,8 @@ const Timeline *timeline_read(const Analysis *analysis, const Run *run, Timeline
     const Locations locations = locations_read(analysis, run);
     const TimelineBins bins = read_bins(analysis->store, run, locations.count, &scratch);
     Timeline empty = {.is_per_rank = choice.is_per_rank, .start_s = NAN, .end_s = NAN, .bin_s = NAN};
+    const FigureList figures = read_figures(analysis->store, &scratch, run->id);
+    empty.coverage = log_coverage_of(&figures);
     const size_t *row_of = choose_rows(&locations, &bins, choice.rank, &empty, analysis->arena);
     Timeline *all = ARENA_NEW(analysis->arena, Timeline, count);
     bool is_fine = choose_window(&empty, run->id, choice, analysis->error);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/studies/profile/locations.h"
+#include "store/datasets/log_coverage.h"
 
 typedef enum { STATE_USEFUL, STATE_MPI, STATE_OPENMP, STATE_COUNT } TimelineState;
 
@@ -20,6 +21,7 @@ typedef struct {
     bool is_per_rank;
     double start_s, end_s, bin_s; // of what is stored
     double from_s, to_s;          // of what is shown
+    LogCoverage coverage;
     size_t column_count;
     TimeSlice *slices; // row by row
     TimeSlice *sums;   // of each column

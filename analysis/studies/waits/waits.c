@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/studies/efficiency/run_efficiency.h"
+#include "analysis/studies/profile/scalasca.h"
 #include "base/order.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -19,7 +20,7 @@ typedef struct {
 } WaitFilter;
 
 const char *waits_aspect_name(WaitAspect aspect) {
-    static const char *const names[ASPECT_COUNT] = {"waiter", "cause", "call", "region", "caller"};
+    static const char *const names[ASPECT_COUNT] = {"waiter", "cause", "call", "region", "caller", "kind"};
     return names[aspect];
 }
 
@@ -43,7 +44,8 @@ static bool grants(const Waits *study, const WaitFilter *filter, WaitAspect aspe
     if (!filter->text || value == NO_INDEX)
         return !filter->text || text_equal(filter->text, WAITS_NONE);
     if (!waits_is_place(aspect))
-        return (aspect == ASPECT_CALL ? text_equal_nocase : text_equal)(study->texts.items[value], filter->text);
+        return (aspect == ASPECT_CALL || aspect == ASPECT_KIND ? text_equal_nocase
+                                                               : text_equal)(study->texts.items[value], filter->text);
     const Location *location = &study->locations.items[value];
     return location->rank == filter->rank && (filter->thread < 0 || location->thread == filter->thread);
 }
@@ -74,14 +76,16 @@ static void add_wait(Waits *study, WaitSet *set, const WaitFilter *filters, cons
     set->total_s += wait.time_s;
     set->kept_s += is_kept ? wait.time_s : 0;
     if (is_kept)
-        set->kept.items[set->kept.count++] = wait;
+        ARENA_PUSH(arena, &set->kept, wait);
 }
 
 static StoredWait stored_wait(WaitSource source, const void *rows, size_t i) {
     if (source == SOURCE_WAITS) {
         const WaitRow *row = (const WaitRow *)rows + i;
-        return (StoredWait){
-            {row->waiter, row->cause}, {[ASPECT_CALL] = row->call, row->region}, row->wait_s, row->count};
+        return (StoredWait){{row->waiter, row->cause},
+                            {[ASPECT_CALL] = row->call, row->region, [ASPECT_KIND] = row->kind},
+                            row->wait_s,
+                            row->count};
     }
     if (source == SOURCE_PATH) {
         const CriticalPathRow *row = (const CriticalPathRow *)rows + i;
@@ -92,13 +96,31 @@ static StoredWait stored_wait(WaitSource source, const void *rows, size_t i) {
         {NO_INDEX, NO_INDEX}, {[ASPECT_CALL] = row->call, [ASPECT_CALLER] = row->caller}, row->time_s, NAN};
 }
 
+// False if the user's rules are faulty.
+static bool add_scalascas(const Analysis *analysis, Waits *study, const WaitFilter *filters) {
+    Arena scratch = {0};
+    ScalascaWaits found = {0};
+    const bool ok = scalasca_read_waits(analysis, study->run, &scratch, &found);
+    study->is_scalascas = found.is_analysis;
+    for (size_t i = 0; i < found.waits.count + found.path.count; i++) {
+        const WaitSource source = i < found.waits.count ? SOURCE_WAITS : SOURCE_PATH;
+        const StoredWait stored = source == SOURCE_WAITS ? stored_wait(source, found.waits.items, i)
+                                                         : stored_wait(source, found.path.items, i - found.waits.count);
+        add_wait(study, &study->sets[source], filters, &stored, analysis->arena);
+    }
+    arena_free(&scratch);
+    return ok;
+}
+
 const Waits *waits_read(const Analysis *analysis, const Run *run, const char *const *only) {
     static const DatasetKind *const kinds[SOURCE_COUNT] = {&waits_dataset, &critical_path_dataset, &callers_dataset};
-    static const unsigned aspects[SOURCE_COUNT] = {BY_WAITER | BY_CAUSE | BY_CALL | BY_REGION, BY_CAUSE | BY_REGION,
-                                                   BY_CALL | BY_CALLER};
+    static const unsigned aspects[SOURCE_COUNT] = {BY_WAITER | BY_CAUSE | BY_CALL | BY_REGION | BY_KIND,
+                                                   BY_CAUSE | BY_REGION, BY_CALL | BY_CALLER};
     Waits *study = ARENA_NEW(analysis->arena, Waits, 1);
     *study = (Waits){run, locations_read(analysis, run)};
     study->locations.has_threads = false; // until a dataset names another thread than the first
+    const FigureList figures = read_figures(analysis->store, analysis->arena, run->id);
+    study->coverage = log_coverage_of(&figures);
     WaitFilter filters[ASPECT_COUNT];
     for (WaitAspect aspect = 0; aspect < ASPECT_COUNT; aspect++) {
         if (!parse_filter(analysis, aspect, only ? only[aspect] : NULL, &filters[aspect]))
@@ -108,7 +130,8 @@ const Waits *waits_read(const Analysis *analysis, const Run *run, const char *co
     for (WaitSource source = 0; source < SOURCE_COUNT; source++) {
         Arena scratch = {0};
         size_t count = 0;
-        const void *rows = dataset_read(analysis->store, &scratch, run->id, kinds[source], &count);
+        const bool is_wanted = only || source == SOURCE_CALLERS || !study->coverage.is_only_start;
+        const void *rows = is_wanted ? dataset_read(analysis->store, &scratch, run->id, kinds[source], &count) : NULL;
         study->sets[source] = (WaitSet){{ARENA_NEW(analysis->arena, WaitSum, count), 0, count}, aspects[source]};
         for (size_t i = 0; i < count && !task_cancelled(); i++) {
             const StoredWait stored = stored_wait(source, rows, i);
@@ -116,6 +139,9 @@ const Waits *waits_read(const Analysis *analysis, const Run *run, const char *co
         }
         arena_free(&scratch);
     }
+    if (study->sets[SOURCE_WAITS].total_s == 0 && isnan(study->coverage.share) &&
+        !add_scalascas(analysis, study, filters))
+        return NULL;
     return task_check(analysis->error) ? study : NULL;
 }
 
@@ -194,27 +220,41 @@ WaitSums waits_top(const WaitSet *set, unsigned aspects, size_t limit, size_t *t
     return top;
 }
 
+WaitSet waits_part(const WaitSet *set, const WaitSum *sum, unsigned aspects, Arena *arena) {
+    WaitSet part = {.aspects = set->aspects, .total_s = set->total_s};
+    for (const WaitSum *wait = set->kept.items; wait < set->kept.items + set->kept.count; wait++) {
+        if (agree(wait, sum, aspects)) {
+            ARENA_PUSH(arena, &part.kept, *wait);
+            part.kept_s += wait->time_s;
+        }
+    }
+    return part;
+}
+
+WaitKind waits_main_kind(const Waits *study, const WaitSet *set, Arena *arena) {
+    const WaitSums top = waits_top(set, BY_KIND, 1, NULL, arena);
+    const size_t text = top.count && top.items->time_s > set->kept_s / 2 ? top.items->of[ASPECT_KIND] : NO_INDEX;
+    return text == NO_INDEX ? WAIT_KIND_COUNT : wait_kind_named(study->texts.items[text]);
+}
+
 void waits_add_name(const Waits *study, const WaitSum *wait, WaitAspect aspect, Buffer *out) {
     const size_t value = wait->of[aspect];
     if (value == NO_INDEX)
-        buffer_add(out, aspect == ASPECT_REGION ? "(unmarked)" : aspect == ASPECT_CAUSE ? "(others)" : "(unknown)");
+        buffer_add(out, aspect == ASPECT_REGION                          ? "(unmarked)"
+                        : aspect == ASPECT_CAUSE && !study->is_scalascas ? "(others)"
+                                                                         : "(unknown)");
     else if (waits_is_place(aspect))
         locations_add_name(&study->locations, value, out);
     else
         buffer_add(out, study->texts.items[value]);
 }
 
-void waits_note_remainder(const Analysis *analysis, const Waits *study) {
-    RunEfficiency efficiency; // faulty rules only cost this note
-    if (!run_has(study->run, waits_dataset.name) ||
+double waits_unexplained_loss(const Analysis *analysis, const Waits *study) {
+    RunEfficiency efficiency; // faulty rules only cost this answer
+    if (!run_has(study->run, waits_dataset.name) || study->coverage.is_only_start || study->is_scalascas ||
         !run_efficiency(analysis_aside(analysis->store, analysis->arena), study->run, REGION_ALL, POP_CPU, &efficiency))
-        return;
-    const double *times = efficiency.times.of, waited_s = study->sets[SOURCE_WAITS].total_s;
+        return NAN;
+    const double *times = efficiency.times.of;
     const double lost_s = times[POP_WORKERS] * (times[POP_RUNTIME] - times[POP_USEFUL_AVG]);
-    if (waited_s < lost_s / 2)
-        analysis_caveat(
-            analysis,
-            "Waits explain only %s of the %s that is not useful. Transfer is no wait, nor is a send that blocks "
-            "until it is received.",
-            number_seconds(waited_s).text, number_seconds(lost_s).text);
+    return study->sets[SOURCE_WAITS].total_s < lost_s / 2 ? lost_s : (double)NAN;
 }

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analysis/studies/profile/locations.h"
+#include "store/datasets/log_coverage.h"
+#include "store/datasets/wait_kind.h"
 
 typedef enum {
     ASPECT_WAITER,
@@ -10,6 +12,7 @@ typedef enum {
     ASPECT_CALL,
     ASPECT_REGION,
     ASPECT_CALLER,
+    ASPECT_KIND, // a wait_kind_name()
     ASPECT_COUNT,
 } WaitAspect;
 
@@ -22,6 +25,7 @@ enum {
     BY_CALL = ASPECT_BIT(ASPECT_CALL),
     BY_REGION = ASPECT_BIT(ASPECT_REGION),
     BY_CALLER = ASPECT_BIT(ASPECT_CALLER),
+    BY_KIND = ASPECT_BIT(ASPECT_KIND),
 };
 
 typedef enum { SOURCE_WAITS, SOURCE_PATH, SOURCE_CALLERS, SOURCE_COUNT } WaitSource;
@@ -45,17 +49,24 @@ typedef struct {
     Names texts;
     unsigned narrowed; // the aspects that were fixed
     WaitSet sets[SOURCE_COUNT];
+    LogCoverage coverage;
+    bool is_scalascas; // its wait states have no causes, and their region is the calling function
 } Waits;
 
 // Also the name of the option that narrows by it.
 const char *waits_aspect_name(WaitAspect aspect);
 bool waits_is_place(WaitAspect aspect);
-// `only` has, for each aspect, NULL or what to keep: a name, a rank, RANK.THREAD or WAITS_NONE. It may be NULL itself.
+// `only` has, for each aspect, NULL or what to keep: a name, a rank, RANK.THREAD or WAITS_NONE. With NULL itself,
+// the result is to be called the run's, so a log of only its start gives no waits and no critical path.
 // NULL if one of them is malformed, or the task was cancelled.
 const Waits *waits_read(const Analysis *analysis, const Run *run, const char *const *only);
 // Sums those that agree in these aspects, and gives the largest `limit` sums, in order. `total_count`, which may be
 // NULL, gets the number of all sums.
 WaitSums waits_top(const WaitSet *set, unsigned aspects, size_t limit, size_t *total_count, Arena *arena);
+// Those of the set that agree with `sum` in these aspects.
+WaitSet waits_part(const WaitSet *set, const WaitSum *sum, unsigned aspects, Arena *arena);
+// The kind of more than half of the set's waiting, or WAIT_KIND_COUNT.
+WaitKind waits_main_kind(const Waits *study, const WaitSet *set, Arena *arena);
 void waits_add_name(const Waits *study, const WaitSum *wait, WaitAspect aspect, Buffer *out);
-// That the waits explain less than half of the time that is not useful, if so.
-void waits_note_remainder(const Analysis *analysis, const Waits *study);
+// The time that is not useful, over all workers, if the waits explain less than half of it; else NaN.
+double waits_unexplained_loss(const Analysis *analysis, const Waits *study);

@@ -72,24 +72,43 @@ CALL_INLINE LogPattern events_pattern(const MpiFunction *function, const ProbeCo
     }
 }
 
+CALL_INLINE unsigned events_send_flags(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
+    const MpiFunctionId id = call->id;
+    if (function->kind != KIND_SEND || bytes.sent <= LOG_EAGER_BYTES)
+        return function->kind == KIND_SYNCHRONOUS_SEND ? LOG_SYNCHRONOUS : 0;
+    return function->partitions || id == FUNCTION_Bsend || id == FUNCTION_Bsend_c || id == FUNCTION_Ibsend ||
+                   id == FUNCTION_Ibsend_c || id == FUNCTION_Bsend_init || id == FUNCTION_Bsend_init_c
+               ? LOG_BUFFERED
+               : 0;
+}
+
+CALL_INLINE bool events_send_may_wait(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
+    return log_send_may_wait(events_send_flags(call, function, bytes), bytes.sent) && events_has_target(call, function);
+}
+
 // Writes what a plain call starts, and returns the end.
 CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
                                        MpiBytes bytes, uint32_t request, LogRecord *at) {
     if (function_is_collective(function)) {
         const int root = function->root ? call_integer(call, function->root) : 0;
-        *at++ = (LogRecord){LOG_COLLECTIVE, (uint8_t)events_pattern(function, comm, bytes), .comm = comm->number,
+        *at++ = (LogRecord){LOG_COLLECTIVE,
+                            (uint8_t)events_pattern(function, comm, bytes),
+                            .comm = comm->number,
                             .id = request,
                             .peer = root >= 0          ? root
                                     : root == abi.root ? LOG_ROOT_SELF
-                                                       : LOG_ROOT_NONE};
+                                                       : LOG_ROOT_NONE,
+                            .tag = (function->root || function->kind == KIND_SCAN) &&
+                                           (bytes.sent > LOG_EAGER_BYTES || bytes.received > LOG_EAGER_BYTES)
+                                       ? LOG_LARGE
+                                       : 0};
         return at;
     }
     if (events_has_target(call, function)) {
-        const bool is_synchronous = function->kind == KIND_SYNCHRONOUS_SEND;
-        if (is_synchronous && request)
+        if (request && events_send_may_wait(call, function, bytes))
             *at++ = (LogRecord){LOG_REQUEST, .id = request};
         *at++ = (LogRecord){LOG_SEND,
-                            is_synchronous ? LOG_SYNCHRONOUS : 0,
+                            (uint8_t)events_send_flags(call, function, bytes),
                             .comm = comm->number,
                             .id = log_bytes(bytes.sent),
                             .peer = call_integer(call, function->target),
@@ -115,7 +134,7 @@ CALL_INLINE uint32_t events_request(const MpiCall *call, const MpiFunction *func
 CALL_INLINE void events_log_plain(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
                                   MpiBytes bytes) {
     const bool is_awaited = function_is_collective(function) || events_has_source(call, function) ||
-                            (function->kind == KIND_SYNCHRONOUS_SEND && events_has_target(call, function));
+                            events_send_may_wait(call, function, bytes);
     const uint32_t request = events_request(call, function, is_awaited);
     // MPI_Mrecv has no communicator: its probe was the receive.
     if (!function->comm || (function->flag && !(call_answer(call, function->flag) && is_awaited))) {

@@ -46,7 +46,8 @@ static ReplayProcess describe(const Process *process) {
                            .tick_s = process->tick_s,
                            .window_begin = header->window_begin ? header->window_begin : header->start.ticks,
                            .window_end = header->window_end ? header->window_end : process->end,
-                           .is_partial = !header->window_end && !header->has_ended};
+                           .is_partial = !header->window_end && !header->has_ended,
+                           .host = header->host};
 }
 
 ReplayedRun read_log(const Spool *spool, Arena *arena) {
