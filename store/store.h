@@ -17,6 +17,9 @@ const char *store_take_notice(Store *store);
 void store_close(Store *store);
 const char *store_directory(const Store *store);
 
+// The condition of a loop that reads many runs. It reports progress, and is false at the end or once the task is
+// cancelled. The loop's reads share their locks, each of which is a round trip on a network file system.
+bool store_next_run(Store *store, const char *activity, size_t index, size_t count);
 // Reads do not report failure: they give nothing, and the first cause is kept until this hands it over.
 bool store_check(Store *store, Error *error);
 // Differs from its last value if any process has changed the runs since.

@@ -10,6 +10,7 @@
 #include "store/db/blob.h"
 #include "store/db/private.h"
 #include "store/db/schema.h"
+#include "store/sink.h"
 
 // Unpacking a column of this many rows takes long enough to report, and to give up on.
 enum { LONG_COLUMN = 100000 };
@@ -178,12 +179,27 @@ size_t read_find_metric(const MetricList *metrics, const char *name) {
     return NO_INDEX;
 }
 
+// Most regions share these with the one before.
+static const char *shared_text(sqlite3_stmt *row, int column, const char *previous, Arena *arena) {
+    return strcmp(sql_peek_text(row, column), previous) == 0 ? previous : sql_text(row, column, arena);
+}
+
 CallTree read_call_tree(Store *store, Arena *arena, int64_t run) {
     CallTree tree = {0};
-    EACH_ROW (store, "SELECT name, paradigm, role, file, line FROM region WHERE run = ? ORDER BY id", "i", run)
-        ARENA_PUSH(arena, &tree.regions,
-                   (Region){sql_text(row, 0, arena), sql_text(row, 1, arena), sql_text(row, 2, arena),
-                            sql_text(row, 3, arena), count_at(row, 4)});
+    // A list that grows in an arena leaves as much again behind.
+    EACH_ROW (store, "SELECT (SELECT max(id) FROM region WHERE run = ?1), (SELECT max(id) FROM node WHERE run = ?1)",
+              "i", run) {
+        tree.regions.capacity = MIN_OF(index_at(row, 0) + 1, SINK_NODE_LIMIT);
+        tree.nodes.capacity = MIN_OF(index_at(row, 1) + 1, SINK_NODE_LIMIT);
+    }
+    tree.regions.items = ARENA_NEW(arena, Region, tree.regions.capacity);
+    tree.nodes.items = ARENA_NEW(arena, Node, tree.nodes.capacity);
+    Region last = {"", "", "", ""};
+    EACH_ROW (store, "SELECT name, paradigm, role, file, line FROM region WHERE run = ? ORDER BY id", "i", run) {
+        last = (Region){sql_text(row, 0, arena), shared_text(row, 1, last.paradigm, arena),
+                        shared_text(row, 2, last.role, arena), shared_text(row, 3, last.file, arena), count_at(row, 4)};
+        ARENA_PUSH(arena, &tree.regions, last);
+    }
     EACH_ROW (store, "SELECT parent, region FROM node WHERE run = ? ORDER BY id", "i", run) {
         const Node node = {index_at(row, 0), index_at(row, 1)};
         if (node.region < tree.regions.count && (node.parent == NO_INDEX || node.parent < tree.nodes.count))

@@ -11,7 +11,7 @@
 #include "store/db/locks/link_lock.h"
 #include "store/db/locks/vfs.h"
 
-enum { BUSY_LIMIT_MS = 60000, BUSY_STEP_MS = 10, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
+enum { BUSY_LIMIT_MS = 60000, BUSY_STEP_MS = 10, HOLD_MS = 20, STEPS_BETWEEN_CANCEL_CHECKS = 20000 };
 
 bool sql_ok(const Sql *sql) {
     return sql->error.kind == ERROR_NONE;
@@ -113,8 +113,24 @@ void sql_close(Sql *sql) {
     *sql = (Sql){.error = sql->error};
 }
 
+void sql_release(Sql *sql) {
+    if (sql->held_until > 0)
+        sqlite3_exec(sql->database, "COMMIT", NULL, NULL, NULL);
+    sql->held_until = 0;
+}
+
+void sql_hold(Sql *sql) {
+    const double now = task_clock();
+    if (now < sql->held_until)
+        return;
+    sql_release(sql);
+    if (sqlite3_get_autocommit(sql->database) && sqlite3_exec(sql->database, "BEGIN", NULL, NULL, NULL) == SQLITE_OK)
+        sql->held_until = now + HOLD_MS * 1e-3;
+}
+
 void sql_attach(Sql *sql, const char *path, const char *parameters, const char *schema) {
     char *uri = file_uri(path, parameters);
+    sql_release(sql);
     sql_run(sql, "ATTACH ? AS ?", "tt", uri, schema);
     free(uri);
 }
@@ -211,6 +227,7 @@ void sql_execute(Sql *sql, const char *format, ...) {
 }
 
 void sql_begin(Sql *sql) {
+    sql_release(sql);
     if (sql->refusal && sql_ok(sql))
         error_raise(&sql->error, ERROR_FAILED, "%s", sql->refusal);
     // In SQLite 3.26 BEGIN IMMEDIATE fails if a read-only file is attached. An empty write takes the same lock.

@@ -19,6 +19,7 @@ typedef struct {
     int status, system_error; // SQLite's extended code and errno, of the last failure
     const char *refusal;      // why no change can begin, or NULL
     LIST(SqlPrepared) prepared;
+    double held_until; // by task_clock; 0 unless reads are sharing a transaction
 } Sql;
 
 // The file must exist. `parameters` go after its URI, for instance "mode=ro". Messages call it `name`.
@@ -26,6 +27,10 @@ void sql_open(Sql *sql, const char *path, const char *parameters, const char *na
 void sql_close(Sql *sql);
 void sql_attach(Sql *sql, const char *path, const char *parameters, const char *schema);
 void sql_detach(Sql *sql, const char *schema);
+
+// The reads that follow share one lock. Call it often, since only it and sql_release let writers in.
+void sql_hold(Sql *sql);
+void sql_release(Sql *sql);
 
 bool sql_ok(const Sql *sql);
 // Hands over the failure, if any, and forgets it.

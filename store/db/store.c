@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/files.h"
+#include "base/task.h"
 #include "base/text.h"
 #include "store/db/formats.h"
 #include "store/db/private.h"
@@ -43,7 +44,14 @@ const char *store_directory(const Store *store) {
     return store->directory;
 }
 
+bool store_next_run(Store *store, const char *activity, size_t index, size_t count) {
+    const bool goes_on = index < count && task_progress(activity, (double)index / (double)count);
+    (goes_on ? sql_hold : sql_release)(&store->sql);
+    return goes_on;
+}
+
 bool store_check(Store *store, Error *error) {
+    sql_release(&store->sql);
     return sql_take_error(&store->sql, error);
 }
 

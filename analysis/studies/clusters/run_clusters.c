@@ -100,11 +100,11 @@ const RunClusters *run_clusters_find(const Analysis *analysis, const RunList *ru
     RunClusters *found = ARENA_NEW(analysis->arena, RunClusters, 1);
     found->name = name;
     found->is_time = text_starts(name, REGION_PREFIX) || (text_ends(name, "_s") && !text_starts(name, EVENT_PREFIX));
-    for (size_t i = 0; i < runs->count; i++) {
-        task_progress("reading runs", (double)i / (double)runs->count);
-        if (!task_check(analysis->error) || !add_member(analysis, found, runs, &runs->items[i]))
+    for (size_t i = 0; store_next_run(analysis->store, "reading runs", i, runs->count); i++)
+        if (!add_member(analysis, found, runs, &runs->items[i]))
             return NULL;
-    }
+    if (!task_check(analysis->error))
+        return NULL;
     if (found->members.count)
         part(analysis, found, runs->count, k ? k : ckmeans_default_k(found->members.count));
     return found;

@@ -45,7 +45,7 @@ static EnergySamples read_samples(const Analysis *analysis, const RunList *runs,
                                   bool are_runs_chosen) {
     EnergySamples samples = {0};
     size_t complete_count = 0, lacking_count = 0;
-    for (size_t i = 0; i < runs->count && task_progress("reading energy", (double)i / (double)runs->count); i++) {
+    for (size_t i = 0; store_next_run(analysis->store, "reading energy", i, runs->count); i++) {
         const Run *run = &runs->items[i];
         const Energy energy = energy_of_run(analysis, run);
         if (isnan(energy.joules)) {

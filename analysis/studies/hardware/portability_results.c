@@ -245,7 +245,7 @@ bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, co
     bool has_scores = false, *has_work = NULL;
     if (!read_work(&reader, wants_times, &has_work))
         return false;
-    for (size_t i = 0; i < runs->count && task_progress("reading results", (double)i / (double)runs->count); i++) {
+    for (size_t i = 0; store_next_run(analysis->store, "reading results", i, runs->count); i++) {
         const Run *run = &runs->items[i];
         has_scores |= run_has(run, portability_scores_dataset.name);
         if (run_has(run, portability_dataset.name))

@@ -14,7 +14,9 @@ typedef struct {
     const Analysis *analysis;
     const RunList *runs;
     Names apps, names;
-    LIST(ParadigmUse) paradigms; // one for each name
+    const char *wanted;   // NULL for the first in paradigm_order
+    const char *paradigm; // that of `chosen`; NULL until it has a use
+    ParadigmUse chosen;
     size_t *app_of_run;
 } UseCounter;
 
@@ -34,10 +36,7 @@ static const char *kind_of(const ProfileEntry *entry, Arena *arena) {
 
 static FunctionUse *find_use(UseCounter *counter, const Run *run, const ProfileEntry *entry, Arena *arena,
                              Arena *scratch) {
-    const size_t group = names_add(&counter->names, arena, entry->class.group);
-    if (group == counter->paradigms.count)
-        ARENA_PUSH(arena, &counter->paradigms, (ParadigmUse){0});
-    ParadigmUse *paradigm = &counter->paradigms.items[group];
+    ParadigmUse *paradigm = &counter->chosen;
     names_add(&paradigm->apps, arena, run->app);
     const char *kind = kind_of(entry, scratch);
     char *key = arena_text(scratch, kind);
@@ -59,19 +58,43 @@ static FunctionUse *find_use(UseCounter *counter, const Run *run, const ProfileE
     return &paradigm->uses.items[index];
 }
 
+static int compare_paradigms(const void *left, const void *right) {
+    const char *first = *(const char *const *)left, *second = *(const char *const *)right;
+    const int order = COMPARE(paradigm_order(first), paradigm_order(second));
+    return order ? order : strcmp(first, second);
+}
+
+// Only one paradigm is shown, and counting a million functions of another would take most of the time.
+static void consider_paradigm(UseCounter *counter, const char *group) {
+    const size_t known = counter->names.count, index = names_add(&counter->names, counter->analysis->arena, group);
+    if (index < known || (counter->wanted ? counter->paradigm || !text_equal_nocase(group, counter->wanted)
+                                          : counter->paradigm && compare_paradigms(&group, &counter->paradigm) > 0))
+        return;
+    counter->paradigm = counter->names.items[index];
+    counter->chosen = (ParadigmUse){0};
+}
+
+// Score-P defines every MPI function, called or not.
+static bool is_used(const Profile *profile, const ProfileValues *time, const ProfileValues *visits, size_t entry) {
+    const bool has_evidence = time->total > 0 || visits->total > 0;
+    return profile->entries.items[entry].path_count &&
+           (!has_evidence || visits->by_entry[entry] > 0 || time->by_entry[entry] > 0);
+}
+
 static void add_run(void *context, const Profile *profile, Arena *scratch) {
     UseCounter *counter = context;
     const Analysis *analysis = counter->analysis;
     const Run *run = profile->run;
     const ProfileValues time = profile_values(profile, analysis->store, "time", scratch);
     const ProfileValues visits = profile_values(profile, analysis->store, "visits", scratch);
-    const bool has_evidence = time.total > 0 || visits.total > 0;
     profile_note_origin(analysis, counter->runs, &time.metric);
     counter->app_of_run[run - counter->runs->items] = names_add(&counter->apps, analysis->arena, run->app);
-    for (size_t i = 0; i < profile->entries.count && !task_cancelled(); i++) {
+    for (size_t i = 0; i < profile->entries.count; i++)
+        if (is_used(profile, &time, &visits, i))
+            consider_paradigm(counter, profile->entries.items[i].class.group);
+    for (size_t i = 0; counter->paradigm && i < profile->entries.count && !task_cancelled(); i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
-        // Score-P defines every MPI function, called or not.
-        if (!entry->path_count || (has_evidence && !(visits.by_entry[i] > 0) && !(time.by_entry[i] > 0)))
+        if (!is_used(profile, &time, &visits, i) || !text_equal(entry->class.group, counter->paradigm))
             continue;
         FunctionUse *use = find_use(counter, run, entry, analysis->arena, scratch);
         if (!use->runs.count || use->runs.items[use->runs.count - 1] != run)
@@ -80,12 +103,6 @@ static void add_run(void *context, const Profile *profile, Arena *scratch) {
         if (!strstr(entry->region->name, " sblock"))
             use->visits = run_join(AGGREGATE_SUM, use->visits, visits.by_entry[i]);
     }
-}
-
-static int compare_paradigms(const void *left, const void *right) {
-    const char *first = *(const char *const *)left, *second = *(const char *const *)right;
-    const int order = COMPARE(paradigm_order(first), paradigm_order(second));
-    return order ? order : strcmp(first, second);
 }
 
 static const char *name_at(const void *uses, size_t index) {
@@ -119,20 +136,17 @@ static void rank_uses(const UseCounter *counter, ParadigmUse *paradigm) {
 
 const FunctionUsage *function_usage_count(const Analysis *analysis, const RunList *runs, const char *paradigm) {
     Arena *arena = analysis->arena;
-    UseCounter counter = {analysis, runs, .app_of_run = ARENA_NEW(arena, size_t, runs->count)};
+    UseCounter counter = {analysis, runs, .wanted = paradigm, .app_of_run = ARENA_NEW(arena, size_t, runs->count)};
     if (!profile_visit_runs(analysis, runs, add_run, &counter))
         return NULL;
     const size_t count = counter.names.count;
     const char **names = arena_copy(arena, counter.names.items, count, sizeof *names);
     qsort(names, count, sizeof *names, compare_paradigms);
-    FunctionUsage usage = {counter.apps, names, count, paradigm ? paradigm : count ? names[0] : "mpi"};
-    for (size_t i = 0; i < count; i++) {
-        if (!text_equal_nocase(names[i], usage.paradigm))
-            continue;
-        ParadigmUse *chosen = &counter.paradigms.items[names_find(&counter.names, names[i])];
-        rank_uses(&counter, chosen);
-        usage.paradigm = names[i];
-        usage.chosen = chosen;
+    FunctionUsage usage = {counter.apps, names, count, paradigm ? paradigm : "mpi"};
+    if (counter.paradigm) {
+        rank_uses(&counter, &counter.chosen);
+        usage.paradigm = counter.paradigm;
+        usage.chosen = arena_copy(arena, &counter.chosen, 1, sizeof counter.chosen);
     }
     analysis_note_runs(analysis, runs->items, runs->count, "profile");
     return arena_copy(arena, &usage, 1, sizeof usage);

@@ -61,16 +61,15 @@ Profile *profile_load(const Analysis *analysis, const Run *run) {
 
 bool profile_visit_runs(const Analysis *analysis, const RunList *runs, ProfileVisitor *visit, void *context) {
     bool ok = true;
-    for (size_t i = 0; ok && i < runs->count; i++) {
+    for (size_t i = 0; ok && store_next_run(analysis->store, "reading profiles", i, runs->count); i++) {
         Arena scratch = {0};
-        task_progress("reading profiles", (double)i / (double)runs->count);
         const Profile *profile = profile_load_into(analysis, &runs->items[i], &scratch);
         if (profile)
             visit(context, profile, &scratch);
-        ok = profile && task_check(analysis->error);
+        ok = profile != NULL;
         arena_free(&scratch);
     }
-    return ok;
+    return ok && task_check(analysis->error);
 }
 
 void profile_note_origin(const Analysis *analysis, const RunList *runs, const Metric *metric) {
