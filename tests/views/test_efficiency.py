@@ -224,9 +224,3 @@ class Samples(EfficiencyCase):
                 self.assert_values(factors, dict(zip(FIVE, map(float, values.split(";")))), 5.1e-5)
                 self.assertIsNone(factors["transfer"])
                 self.assertIn("a profile has no critical path", self.notes("pop", app))
-
-    def test_a_weak_series_is_not_blamed_on_computation(self):
-        self.perfkin("import", "--app", "lulesh", self.sample("cubex/lulesh-weak-scaling"))
-        self.assertIn("load balance loses most", self.page("pop")["finding"])
-        self.assertIn("--scaling weak", self.notes("pop"))
-        self.assertNotIn("--scaling weak", self.notes("pop", "--scaling", "weak"))

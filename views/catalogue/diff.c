@@ -299,8 +299,9 @@ static void list_rows(Build *build, DiffPage *listing) {
             continue;
         if (data)
             table_add(data, change->key, change);
-        const bool is_slight = change->kind == KIND_PHASE && !listing->filter.metric &&
-                               fabs(change->difference) < NOTABLE_CHANGE * changes->all.items[0].spread[SIDE_BEFORE].median;
+        const bool is_slight =
+            change->kind == KIND_PHASE && !listing->filter.metric &&
+            fabs(change->difference) < NOTABLE_CHANGE * changes->all.items[0].spread[SIDE_BEFORE].median;
         if (listing->is_overview && (is_slight || shown[change->kind]++ >= OVERVIEW_ROWS))
             continue;
         table_add(table, change->key, change);

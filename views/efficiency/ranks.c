@@ -204,7 +204,7 @@ static void state_finding(Build *build, const Imbalance *ranks) {
                      all->mean > 0 || all->deviation == 0 ? "are even, at" : "average", text_of(ranks, all->mean).text);
 }
 
-// A spin on memory makes uneven work look even.
+// Waiting that was not measured makes uneven work look even.
 static void doubt_times(Build *build, const Imbalance *ranks) {
     RunEfficiency run;
     if (ranks->region || !text_equal(ranks->of.metric.unit, "s") || ranks->all.known < 2 ||

@@ -85,7 +85,7 @@ const char *wording_loss(const ScalePoint *point, PopFactor factor) {
 
 void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime) {
     if (run_efficiency_misses_waiting(unseen_wait_s, runtime))
-        buffer_format(out, ", but balance is not checked: about %s a worker may be spinning, which counts as useful",
+        buffer_format(out, ", but balance is not checked: about %s a worker may be waiting that counts as useful",
                       number_seconds(unseen_wait_s).text);
 }
 

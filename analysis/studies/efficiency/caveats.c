@@ -105,7 +105,7 @@ static void remark_trust(SharedCaveats *shared, Arena *arena, const ScalePoint *
     if (run_efficiency_misses_waiting(point->unseen_wait_s, point->runtime.median))
         analysis_gather(
             shared, arena, point->place,
-            "Workers seem to spin on memory, which counts as useful time, so the efficiencies may be lower.");
+            "Some waiting could not be measured and counts as useful, so the efficiencies may be too high.");
     if (point->repeat_count > 1)
         analysis_gather(shared, arena, point->place, "Each value is the median of %zu repeats.", point->repeat_count);
 }
@@ -155,14 +155,16 @@ void scaling_note_workload(const Analysis *analysis, const ScalingSeries *series
 static void note_window(const Analysis *analysis, const ScalePoint *point) {
     const Speedup *speedup = &point->speedup;
     if (fabs(speedup->efficiency - speedup->window_efficiency) >= 0.01)
-        analysis_caveat(analysis,
-                        "%s is %s efficient by wall time, and %s in the measured window, which is all that the POP "
-                        "factors cover. The other %s of its %s are start-up and shut-down%s.",
-                        point->run.label, number_percent(speedup->efficiency).text,
-                        number_percent(speedup->window_efficiency).text,
-                        number_seconds(speedup->runtime.median - point->runtime.median).text,
-                        number_seconds(speedup->runtime.median).text,
-                        speedup->worst_phase == PHASE_COUNT ? "" : arena_format(analysis->arena, ", of which %s loses most", speedup_outside_words(point, analysis->arena)));
+        analysis_caveat(
+            analysis,
+            "%s is %s efficient by wall time, and %s in the measured window, which is all that the POP "
+            "factors cover. The other %s of its %s are start-up and shut-down%s.",
+            point->run.label, number_percent(speedup->efficiency).text, number_percent(speedup->window_efficiency).text,
+            number_seconds(speedup->runtime.median - point->runtime.median).text,
+            number_seconds(speedup->runtime.median).text,
+            speedup->worst_phase == PHASE_COUNT ? ""
+                                                : arena_format(analysis->arena, ", of which %s loses most",
+                                                               speedup_outside_words(point, analysis->arena)));
 }
 
 static void note_global(const Analysis *analysis, const ScalePoint *baseline) {

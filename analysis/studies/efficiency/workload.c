@@ -24,6 +24,14 @@ static bool lacked_cores(const Analysis *analysis, ScaleSpan span) {
            disturbance_shared_cores(analysis, span.last->typical);
 }
 
+static bool has_problem_for_each_scale(const ScalingSeries *series) {
+    for (const ScalePoint *point = series->points + 1; point < series->points + series->count; point++)
+        if (!*point->run.problem || !*point[-1].run.problem ||
+            text_equal(point->run.problem, point[-1].run.problem) == (point->workers > point[-1].workers))
+            return false;
+    return true;
+}
+
 void workload_add(const Analysis *analysis, const ScalingChoice *choice, ScalingSeries *series, double constant_work) {
     ScaleSpan span = {0};
     for (const ScalePoint *point = series->points; point < series->points + series->count; point++) {
@@ -45,8 +53,9 @@ void workload_add(const Analysis *analysis, const ScalingChoice *choice, Scaling
     const bool is_constant = work > constant_work;
     if (series->basis == BASIS_ASSUMED && workers >= LEAST_RANGE) {
         // A runtime that stays is just as likely a fixed problem that does not scale, and so is that of more threads.
-        const bool is_of_work = instructions > 0 || (useful > 0 && span.last->run.ranks > span.first->run.ranks);
-        const bool has_grown = *span.first->run.problem && !text_equal(span.first->run.problem, span.last->run.problem);
+        const bool is_of_work = text_equal(span.first->run.problem, span.last->run.problem) &&
+                                (instructions > 0 || (useful > 0 && span.last->run.ranks > span.first->run.ranks));
+        const bool has_grown = has_problem_for_each_scale(series);
         const bool is_shared_out = steps == STEPS_DIVIDED || work < 1 / sqrt(workers);
         series->is_weak = !is_shared_out && (has_grown || (is_of_work && is_constant && work < MOST_GROWTH &&
                                                            steps == STEPS_PLAIN && !lacked_cores(analysis, span)));

@@ -137,9 +137,10 @@ static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor facto
                         : is_in_steps                ? "the growing number of steps"
                         : factor == POP_FACTOR_COUNT ? ""
                                                      : pop_definition(factor)->words;
-    const char *place =
-        is_named ? rule_text(inquiry, "; %s of the loss shows in %s", number_percent(culprit.share).text, culprit.name)
-                 : "";
+    const char *place = is_named
+                            ? rule_text(inquiry, "; %s of the loss shows in %s%s", number_percent(culprit.share).text,
+                                        culprit.name, culprit.is_marked ? ", with what it calls" : "")
+                            : "";
     Finding *finding =
         rule_state(inquiry, FINDING_LOSS, "%s is %s efficient%s at %s%s%s%s.", kind_of(point->series),
                    number_percent(is_per_step ? point->speedup.step_efficiency : point->speedup.efficiency).text,
