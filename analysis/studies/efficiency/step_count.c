@@ -17,12 +17,12 @@ typedef struct {
     double total;           // over all ranks
     double own, with_calls; // shares of the run's time
     bool is_user;
-} RegionCount;
+} VisitCount;
 
 typedef struct {
     Names names;
-    LIST(RegionCount) regions;
-} RegionCounts;
+    LIST(VisitCount) regions;
+} VisitCounts;
 
 static bool is_same_count(double left, double right) {
     return fabs(log(left / right)) <= SAME_COUNT;
@@ -40,8 +40,8 @@ static bool can_mark_steps(const ProfileEntry *entry) {
            (text_equal(entry->class.group, "mpi") && text_equal(entry->class.subgroup, "collective"));
 }
 
-static RegionCounts read_counts(const Analysis *analysis, const Run *run) {
-    RegionCounts counts = {0};
+static VisitCounts read_counts(const Analysis *analysis, const Run *run) {
+    VisitCounts counts = {0};
     const MetricList metrics = read_metrics(analysis->store, analysis->arena, run->id);
     const size_t metric = read_find_metric(&metrics, "visits");
     Arena scratch = {0};
@@ -62,8 +62,8 @@ static RegionCounts read_counts(const Analysis *analysis, const Run *run) {
             const size_t index = names_add(&counts.names, analysis->arena, entry->region->name);
             if (index == counts.regions.count)
                 ARENA_PUSH(analysis->arena, &counts.regions,
-                           (RegionCount){counts.names.items[index], .is_user = text_equal(entry->class.group, "user")});
-            RegionCount *count = &counts.regions.items[index];
+                           (VisitCount){counts.names.items[index], .is_user = text_equal(entry->class.group, "user")});
+            VisitCount *count = &counts.regions.items[index];
             count->visits += visits_of_rank(run, &visits[node]);
             count->total += visits[node].total;
             count->own += own;
@@ -74,7 +74,7 @@ static RegionCounts read_counts(const Analysis *analysis, const Run *run) {
     return counts;
 }
 
-static const RegionCount *find_count(const RegionCounts *counts, const char *name) {
+static const VisitCount *find_count(const VisitCounts *counts, const char *name) {
     const size_t index = names_find(&counts->names, name);
     return index == NO_INDEX ? NULL : &counts->regions.items[index];
 }
@@ -105,8 +105,8 @@ static double misfit(double work, double workers) {
 
 // Of the regions whose visits tell the same growth, the count that most share; its region is the largest of the
 // program.
-static const RegionCount *most_agreed(const RegionCount *const *candidates, size_t count) {
-    const RegionCount *best = NULL;
+static const VisitCount *most_agreed(const VisitCount *const *candidates, size_t count) {
+    const VisitCount *best = NULL;
     double best_score = 0;
     for (size_t i = 0; i < count; i++) {
         double score = candidates[i]->is_user / 2.0 + fmin(candidates[i]->with_calls, 1) / 4;
@@ -121,14 +121,14 @@ static const RegionCount *most_agreed(const RegionCount *const *candidates, size
 }
 
 static StepEvidence count_visits(const Analysis *analysis, ScalingSeries *series, ScaleSpan span) {
-    const RegionCounts before = read_counts(analysis, span.first->typical);
-    const RegionCounts after = before.regions.count ? read_counts(analysis, span.last->typical) : before;
+    const VisitCounts before = read_counts(analysis, span.first->typical);
+    const VisitCounts after = before.regions.count ? read_counts(analysis, span.last->typical) : before;
     const double workers = span.last->workers / span.first->workers;
-    LIST(const RegionCount *) candidates = {0};
+    LIST(const VisitCount *) candidates = {0};
     double steady_share = -1, divided_share = 0;
     bool has_changed = false, has_independent = false;
     for (size_t i = 0; i < after.regions.count; i++) {
-        const RegionCount *now = &after.regions.items[i], *then = find_count(&before, now->name);
+        const VisitCount *now = &after.regions.items[i], *then = find_count(&before, now->name);
         if (!then)
             continue;
         const double growth = now->visits / then->visits;
@@ -153,15 +153,15 @@ static StepEvidence count_visits(const Analysis *analysis, ScalingSeries *series
         return STEPS_DIVIDED;
     if (steady_share > 0.5 || (steady_share >= 0 && !has_independent))
         return STEPS_PLAIN;
-    const RegionCount *step = most_agreed(candidates.items, candidates.count);
+    const VisitCount *step = most_agreed(candidates.items, candidates.count);
     if (!step)
         return has_changed && steady_share < 0 ? STEPS_UNCLEAR : STEPS_PLAIN;
     series->step_region = step->name;
     for (ScalePoint *point = series->points; point < series->points + series->count; point++) {
-        const RegionCounts counts = point == span.first  ? before
-                                    : point == span.last ? after
-                                                         : read_counts(analysis, point->typical);
-        const RegionCount *count = find_count(&counts, step->name);
+        const VisitCounts counts = point == span.first  ? before
+                                   : point == span.last ? after
+                                                        : read_counts(analysis, point->typical);
+        const VisitCount *count = find_count(&counts, step->name);
         point->steps = count ? count->visits : (double)NAN;
     }
     return STEPS_PLAIN;
