@@ -170,7 +170,8 @@ static void state_speedup(Buffer *out, const ScalingStudy *study, Arena *arena) 
                           number_percent(speedup->step_efficiency).text);
     }
     if (speedup_is_lost_outside(subject))
-        buffer_format(out, "; %s is what does not scale", speedup_outside_words(subject, arena));
+        buffer_format(out, "; %s %s", speedup_outside_words(subject, arena),
+                      speedup->outside_lost_s > 0.8 * speedup->lost_s ? "is what does not scale" : "loses most");
 }
 
 static bool keep_timed_runs(Build *build) {

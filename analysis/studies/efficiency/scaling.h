@@ -32,7 +32,7 @@ typedef struct {
     // The runtime above the ideal, in which a series that is judged per step may take its extra steps.
     double lost_s;
     double outside_lost_s; // the part of that outside the measured window; NaN if unknown
-    Phase worst_phase;     // which holds most of that part; PHASE_COUNT if unknown
+    Phase worst_phase;     // which loses most; PHASE_COUNT if that is the window, or unknown
 } Speedup;
 
 // The repeats of one experiment.

@@ -97,7 +97,7 @@ static void split_loss(ScalePoint *point, const ScalePoint *baseline) {
         isnan(speedup->outside_lost_s) || !point->series->is_per_step
             ? speedup_lost(point, runtime, before, true)
             : speedup->outside_lost_s + speedup_lost(point, point->runtime.median, baseline->runtime.median, true);
-    double most = 0;
+    double most = fmax(speedup->lost_s - speedup->outside_lost_s, 0);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++) {
         const double lost_s = speedup_lost(point, point->phases.seconds[phase], baseline->phases.seconds[phase], false);
         if (phase != PHASE_WINDOW && lost_s > most) {
