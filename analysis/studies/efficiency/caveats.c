@@ -105,7 +105,7 @@ static void remark_trust(SharedCaveats *shared, Arena *arena, const ScalePoint *
     if (run_efficiency_misses_waiting(point->unseen_wait_s, point->runtime.median))
         analysis_gather(
             shared, arena, point->place,
-            "Workers seem to spin on memory, which counts as useful time, so the efficiencies may be lower.");
+            "Some waiting could not be measured and counts as useful, so the efficiencies may be too high.");
     if (point->repeat_count > 1)
         analysis_gather(shared, arena, point->place, "Each value is the median of %zu repeats.", point->repeat_count);
 }
