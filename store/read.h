@@ -34,6 +34,8 @@ const char *read_attribute(Store *store, Arena *arena, int64_t run, const char *
 NoteList read_notes(Store *store, Arena *arena, int64_t run);
 // By region, then name.
 FigureList read_figures(Store *store, Arena *arena, int64_t run);
+// That of the whole run; NaN if it has none.
+double read_figure(Store *store, int64_t run, const char *name);
 // NULL if the list has no such figure.
 const Figure *read_find_figure(const FigureList *figures, const char *region, const char *name);
 

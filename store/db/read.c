@@ -136,6 +136,14 @@ FigureList read_figures(Store *store, Arena *arena, int64_t run) {
     return figures;
 }
 
+double read_figure(Store *store, int64_t run, const char *name) {
+    double value = NAN;
+    EACH_ROW (store, "SELECT value FROM figure WHERE run = ? AND region = '" REGION_ALL "' AND name = ?", "it", run,
+              name)
+        value = sql_double(row, 0);
+    return value;
+}
+
 const Figure *read_find_figure(const FigureList *figures, const char *region, const char *name) {
     for (size_t low = 0, high = figures->count; low < high;) {
         const size_t middle = low + (high - low) / 2;

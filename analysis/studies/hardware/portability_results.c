@@ -231,7 +231,7 @@ static bool read_work(OutcomeReader *reader, bool wants_times, bool **is_used) {
             !has_times || (!wants_times && (reader->asked != BASIS_STATED || !isnan(kernel->efficiency)));
     }
     *is_used = find_ported(runs, is_eligible, analysis->arena);
-    for (size_t i = 0; i < kernels.count; i++)
+    for (size_t i = 0; store_next_run(analysis->store, "reading results", i, kernels.count); i++)
         if ((*is_used)[kernels.items[i]->run - runs->items])
             add_kernel(reader, kernels.items[i]);
     return true;

@@ -8,20 +8,16 @@ bool time_account_is_off_cpu(const ProfileEntry *entry) {
     return text_equal(entry->region->name, "(off CPU)");
 }
 
-static double window_lost(const Run *run, const FigureList *figures) {
-    const Figure *active = read_find_figure(figures, REGION_ALL, "activity.active_threads");
-    const Figure *window = read_find_figure(figures, REGION_ALL, "pop.runtime");
-    if (!active || !window || run->ranks < 2 || run->threads > 1)
-        return 0;
-    return fmax(1 - active->value * run->wall_s / run->ranks / window->value, 0);
+static double window_lost(Store *store, const Run *run) {
+    const double cpu_s = read_figure(store, run->id, "activity.active_threads") * run->wall_s / run->ranks;
+    return run->ranks < 2 || run->threads > 1 ? 0 : fmax(1 - cpu_s / read_figure(store, run->id, "pop.runtime"), 0);
 }
 
 TimeAccount time_account(const Analysis *analysis, const Profile *profile) {
     Arena scratch = {0};
-    const FigureList figures = read_figures(analysis->store, &scratch, profile->run->id);
-    const Figure *on_cpu = read_find_figure(&figures, REGION_ALL, "activity.on_cpu");
+    const double on_cpu = read_figure(analysis->store, profile->run->id, "activity.on_cpu");
     TimeAccount account = {NAN, NAN, NAN, NAN, NAN, NAN};
-    if (on_cpu) {
+    if (!isnan(on_cpu)) {
         const ProfileValues time = profile_values(profile, analysis->store, "time", &scratch);
         const ProfileValues sampled = profile_values(profile, analysis->store, "sampled_time", &scratch);
         double off_s = 0, unsampled_s = 0;
@@ -32,10 +28,10 @@ TimeAccount time_account(const Analysis *analysis, const Profile *profile) {
                 unsampled_s += fmax(time.by_entry[i], 0) - fmax(sampled.by_entry[i], 0);
         }
         // The samples and the kernel's clock differ a little, and the region's share is the one that other pages show.
-        const double off = off_s / time.total, on = fmin(on_cpu->value, 1 - off);
+        const double off = off_s / time.total, on = fmin(on_cpu, 1 - off);
         const double marked = fmin(fmax(unsampled_s / time.total, 0), 1 - off - on);
-        account =
-            (TimeAccount){time.total, on, off, marked, 1 - off - on - marked, window_lost(profile->run, &figures)};
+        account = (TimeAccount){
+            time.total, on, off, marked, 1 - off - on - marked, window_lost(analysis->store, profile->run)};
     }
     arena_free(&scratch);
     return account;

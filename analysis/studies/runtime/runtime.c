@@ -13,11 +13,6 @@ static bool has_phases(const Run *run) {
     return run_has(run, "phase");
 }
 
-static double figure_value(const FigureList *figures, const char *name) {
-    const Figure *figure = read_find_figure(figures, REGION_ALL, name);
-    return figure ? figure->value : (double)NAN;
-}
-
 RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, size_t count) {
     bool has_elapsed = false, has_process_only = false;
     for (const Run *run = runs; run < runs + count; run++) {
@@ -34,16 +29,15 @@ RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, siz
 double runtime_of(const Analysis *analysis, const Run *run, RuntimeClock clock) {
     if (clock == CLOCK_OF_COMMAND || !has_phases(run))
         return run->wall_s > 0 ? run->wall_s : (double)NAN;
-    const FigureList figures = read_figures(analysis->store, analysis->arena, run->id);
-    return figure_value(&figures, LONGEST_PROCESS_FIGURE);
+    return read_figure(analysis->store, run->id, LONGEST_PROCESS_FIGURE);
 }
 
 RunPhases runtime_phases(const Analysis *analysis, const Run *run) {
-    const FigureList figures =
-        has_phases(run) ? read_figures(analysis->store, analysis->arena, run->id) : (FigureList){0};
-    RunPhases result = {.queued_s = figure_value(&figures, QUEUED_FIGURE)};
+    RunPhases result = {.queued_s =
+                            has_phases(run) ? read_figure(analysis->store, run->id, QUEUED_FIGURE) : (double)NAN};
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
-        result.seconds[phase] = figure_value(&figures, phases[phase].figure);
+        result.seconds[phase] =
+            has_phases(run) ? read_figure(analysis->store, run->id, phases[phase].figure) : (double)NAN;
     result.window_share = result.seconds[PHASE_WINDOW] / run->wall_s;
     return result;
 }

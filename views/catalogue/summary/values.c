@@ -157,9 +157,8 @@ void summary_add_metrics(const Overview *overview) {
 void summary_add_activity(const Overview *overview) {
     static const Column columns[] = {{NAME_COLUMN("activity")}, {NUMBER_COLUMN("value", value)}, {ORIGIN_COLUMN}, {0}};
     Build *build = overview->build;
-    const FigureList figures = read_figures(build->store, build->arena, overview->run->id);
-    const Figure *active = read_find_figure(&figures, REGION_ALL, "activity.active_threads");
-    const Figure *stability = read_find_figure(&figures, REGION_ALL, "activity.affinity_stability");
+    const double active = read_figure(build->store, overview->run->id, "activity.active_threads");
+    const double stability = read_figure(build->store, overview->run->id, "activity.affinity_stability");
     const TimeAccount account = time_account(build->analysis, overview->profile);
     const struct {
         const char *words, *meaning;
@@ -172,9 +171,8 @@ void summary_add_activity(const Overview *overview) {
          account.off_cpu_marked > 0 ? account.off_cpu_marked : (double)NAN},
         {"off it, in MPI or waits", "asleep or without a core inside those calls, which is part of their time",
          account.off_cpu_waiting},
-        {"mean active threads", "how many threads ran at once, on average", active ? active->value : (double)NAN, true},
-        {"affinity stability", "how steadily the threads kept to one CPU", stability ? stability->value : (double)NAN,
-         .is_sampled = true},
+        {"mean active threads", "how many threads ran at once, on average", active, true},
+        {"affinity stability", "how steadily the threads kept to one CPU", stability, .is_sampled = true},
     };
     SummarySection *section =
         new_section(overview, columns, "A thread that spins while it waits is on a CPU, so this is no efficiency.");
