@@ -14,11 +14,16 @@ $(PROBE_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUN
 	$(call say,CC) $(COMPILE_PLAIN) $(PROBE_SANITIZER) -include collectors/probe/old_glibc.h \
 		-fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
-# Bound at load time, since a signal handler must not enter the dynamic linker.
-$(LIBEXEC)/libperfkin-probe.so: $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
+# The one version that the probe defines, for a function that the C library keeps only under that version.
+$(BUILD)/obj/probe.versions: collectors/probe/old_glibc.h $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment $^ -o $@ \
-		-Wl,--no-as-needed -pthread -ldl
+	$(call say,CPP) echo 'OLD_GLIBC { local: wrapper_*; };' | $(CC) -E -P -imacros $< - | tr -d '"' > $@
+
+# Bound at load time, since a signal handler must not enter the dynamic linker.
+$(LIBEXEC)/libperfkin-probe.so: $(BUILD)/obj/probe.versions $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)
+	@mkdir -p $(@D)
+	$(call say,LINK) $(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs,-z,now,-z,noseparate-code,--sort-section=alignment \
+		-Wl,--version-script=$< $(filter %.o,$^) -o $@ -Wl,--no-as-needed -pthread -ldl
 
 all: $(LIBEXEC)/libperfkin-probe.so
 

@@ -6,6 +6,7 @@ $(HARMLESS)/%: tests/harmless/%.c tests/harmless/cases.h tests/programs/work.h
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(HARMLESS_FLAGS) $< -o $@ -ldl -lrt
 
+$(HARMLESS)/sleeps: tests/programs/sleeps.h
 $(HARMLESS)/strict: HARMLESS_FLAGS = -std=c11 -O1
 
 $(HARMLESS)/threads.%: tests/harmless/threads.c tests/harmless/cases.h tests/programs/work.h
@@ -16,5 +17,5 @@ $(HARMLESS)/libold_kernel.so: tests/harmless/old_kernel.c
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(HARMLESS_FLAGS) -shared -fPIC $< -o $@
 
-test-programs: $(addprefix $(HARMLESS)/,signals stacks processes strict libold_kernel.so threads.gcc)
+test-programs: $(addprefix $(HARMLESS)/,signals sleeps stacks processes strict libold_kernel.so threads.gcc)
 test-programs: $(if $(wildcard /usr/lib/llvm-*/lib/libomp.so),$(HARMLESS)/threads.clang)

@@ -7,6 +7,8 @@ $(PROGRAMS)/%: tests/programs/plain/%.c tests/programs/work.h
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(PROGRAM_FLAGS) $< -o $@ -ldl
 
+$(PROGRAMS)/flags: tests/programs/sleeps.h
+
 $(PROGRAMS)/lib%.so: tests/programs/preload/%.c
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(PROGRAM_FLAGS) -shared -fPIC $< -o $@
@@ -28,6 +30,7 @@ define mpi_programs
 $$(PROGRAMS)/$(1)/%: tests/programs/mpi/%.c tests/programs/work.h
 	$$(call say,MPICC) $$(call link_mpi,$(1))
 
+$$(PROGRAMS)/$(1)/polling: tests/programs/sleeps.h
 $$(PROGRAMS)/$(1)/symbols: collectors/spool/mpi_functions.def
 
 $$(PROGRAMS)/$(1)/symbols_fixed: tests/programs/mpi/symbols.c collectors/spool/mpi_functions.def

@@ -3,10 +3,11 @@
 #include <sys/resource.h>
 
 enum {
-    GAP_NS = 2000,          // a longer gap is work. An empty loop in Python takes a few tenths of this
-    NEAR_NS = 50000,        // more than an interrupt or a signal costs, or a loop spends on requests that are done
-    NOTE_NS = 200000,       // how often a loop notes its CPU time, which takes two system calls
-    REAL_WORK_NS = 1000000, // with this much CPU time a gap is work as a whole, like any other time outside MPI
+    GAP_NS = 2000,            // a longer gap is work. An empty loop in Python takes a few tenths of this
+    NEAR_NS = 50000,          // more than an interrupt or a signal costs, or a loop spends on requests that are done
+    NOTE_NS = 200000,         // how often a loop notes its CPU time, which takes two system calls
+    REAL_WORK_NS = 1000000,   // with this much CPU time a gap is work as a whole, like any other time outside MPI
+    LONE_SLEEP_NS = 15000000, // a longer sleep between two polls may stand for work, unless the loop sleeps again
 };
 
 Poller pollers[PROBE_THREAD_LIMIT];
@@ -59,7 +60,8 @@ uint64_t polls_work_in_gap(Poller *poller, uint64_t now) {
 // A sample that falls due as the thread loses its core is taken much later.
 bool polls_is_waiting(const ProbeThread *thread) {
     Poller *poller = &pollers[thread->index];
-    if (poller->is_noting)
+    // No sleep lasts for two samples, and one that a handler has jumped out of must not hide more than one.
+    if (__atomic_exchange_n(&poller->is_asleep, false, __ATOMIC_RELAXED) || poller->is_noting)
         return true;
     if (!poller->is_looping || !poller->cpu_ns)
         return false;
@@ -68,16 +70,20 @@ bool polls_is_waiting(const ProbeThread *thread) {
     return poller->is_looping;
 }
 
-static void begin_window(ProbeThread *thread) {
-    (void)thread;
+void polls_set_limits(void) {
     const SpoolMoment start = probe_process->start, latest = probe_process->latest;
     ticks_per_ns = (double)(latest.ticks - start.ticks + 1) / (double)(latest.nanoseconds - start.nanoseconds + 1);
     polls_limits = (PollLimits){(uint64_t)(GAP_NS * ticks_per_ns), (uint64_t)(NEAR_NS * ticks_per_ns),
-                                (uint64_t)(NOTE_NS * ticks_per_ns)};
+                                (uint64_t)(NOTE_NS * ticks_per_ns), (uint64_t)(LONE_SLEEP_NS * ticks_per_ns)};
+}
+
+static void begin_window(ProbeThread *thread) {
+    (void)thread;
+    polls_set_limits();
 }
 
 static void end_loop(ProbeThread *thread) {
-    if (polls_limits.gap) // a process without MPI is spared the page
+    if (polls_limits.gap) // a process that neither polls nor sleeps is spared the page
         pollers[thread->index] = (Poller){0};
 }
 
