@@ -8,7 +8,8 @@ from recording import PROGRAMS, Recording
 
 YIELDS = ["sched_yield", "pthread_yield", "thrd_yield"]
 SLEEPS = ["sleep", "usleep", "nanosleep", "clock_nanosleep", "thrd_sleep", "select", "pselect", "poll", "ppoll"]
-LOOPS = ["test", "iprobe", "ibarrier", "wtime", "backoff", "yields", "trailing", "several", "communicators", "window"]
+LOOPS = ["test", "iprobe", "ibarrier", "wtime", "backoff", "yields", "trailing", "several", "communicators",
+         "window", "window+usleep", "leading", "leading"]  # the very first sleep of the last cannot be known
 PYTHON = """
 import time
 import mpi4py
@@ -93,6 +94,15 @@ class Threads(Recording):
             with self.timing():
                 self.assertAlmostEqual(balance(figures), 0.6, delta=0.03, msg=way)
                 self.assertLess(times.get("sched_yield", 0) + times.get("syscall", 0), 0.01, way)
+
+    def test_threads_that_take_turns_are_serialised(self):
+        self.need(PROGRAMS / "flags")
+        self.need_two_cpus()
+        for way in "sched_yield", "usleep":
+            self.record(PROGRAMS / "flags", way, "turns")
+            figures = self.figures()
+            with self.timing():
+                self.assertAlmostEqual(figures["pop.useful_max"] / figures["pop.ideal"], 0.5, delta=0.03, msg=way)
 
     def test_counted_sleeps_stand_for_work(self):
         self.need(PROGRAMS / "flags")

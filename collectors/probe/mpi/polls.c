@@ -61,11 +61,14 @@ uint64_t polls_work_in_gap(Poller *poller, uint64_t now) {
 bool polls_is_waiting(const ProbeThread *thread) {
     Poller *poller = &pollers[thread->index];
     // No sleep lasts for two samples, and one that a handler has jumped out of must not hide more than one.
-    if (__atomic_exchange_n(&poller->is_asleep, false, __ATOMIC_RELAXED) || poller->is_noting)
+    const uint64_t now = probe_ticks();
+    if (poller->asleep_until == UINT64_MAX)
+        poller->asleep_until = now + polls_limits.note;
+    if (now < poller->asleep_until || poller->is_noting)
         return true;
     if (!poller->is_looping || !poller->cpu_ns)
         return false;
-    if (probe_ticks() - poller->resumed > polls_limits.near)
+    if (now - poller->resumed > polls_limits.near)
         poller->is_looping = computed_ns(poller, cpu_nanoseconds()) < 2 * NEAR_NS;
     return poller->is_looping;
 }

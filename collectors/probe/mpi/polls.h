@@ -17,10 +17,10 @@ typedef struct {
     uint64_t noted;                 // when the loop began, or the two below were read
     uint64_t cpu_ns;                // 0 until then
     long sleep_count;
-    volatile bool is_looping; // the latest gap held no work, and the latest poll found nothing new
+    volatile uint64_t asleep_until; // UINT64_MAX in a sleep or yield that is taken for waiting, else 0
+    volatile bool is_looping;       // the latest gap held no work, and the latest poll found nothing new
     volatile bool is_noting;
-    volatile bool is_asleep; // in a sleep or yield that is taken for waiting
-    bool has_slept;          // in this loop
+    bool has_slept; // in this loop
 } Poller;
 
 // In ticks; polls.c says what they mean.
@@ -78,6 +78,12 @@ static inline void polls_leave(const ProbeThread *thread, uint64_t left, bool ha
     poller->resumed = probe_has_mpi_hooks ? probe_ticks() : left;
     if (__builtin_expect(left > poller->noted + polls_limits.note, 0) && has_failed)
         polls_note_usage(poller);
+}
+
+// MPI_Win_sync is the poll of a loop on a flag in a window. It has other uses too, so a sleep after it may be work.
+static inline void polls_leave_sync(const ProbeThread *thread, uint64_t left) {
+    polls_leave(thread, left, true);
+    pollers[thread->index].found = left;
 }
 
 #pragma GCC visibility pop

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "collectors/probe/mpi/polls.h"
+#include "collectors/probe/old_glibc.h"
 #include "collectors/probe/threading/code.h"
 #include "collectors/probe/threading/wait.h"
 #include "collectors/spool/mpi_function.h"
@@ -79,7 +80,8 @@ __attribute__((noinline)) static void begin(Sleep *sleep, bool is_yield, uintptr
     const bool follows_sleep = poller->resumed && poller->resumed == latest->resumed;
     const bool is_next = poller->runtime == thread->record->runtime;
     const bool is_polling = poller->left && poller->failed > poller->found;
-    const bool is_near = probe_ticks() - poller->resumed <= polls_limits.near;
+    const uint64_t now = probe_ticks();
+    const bool is_near = now - poller->resumed <= polls_limits.near;
     if (follows_sleep)
         poller->left = latest->since;
     const uint64_t since = polls_enter(thread);
@@ -88,11 +90,13 @@ __attribute__((noinline)) static void begin(Sleep *sleep, bool is_yield, uintptr
     sleep->place = caller ^ (uintptr_t)sleep;
     sleep->follows_failure = is_polling && poller->left;
     sleep->follows_poll = !follows_sleep && is_next && is_near;
-    sleep->repeats = follows_sleep && (is_near || poller->is_looping) && sleep->state == latest->state &&
-                     (is_next || refreshes_window(thread->record->mpi_function));
+    sleep->repeats = sleep->state == latest->state &&
+                     ((follows_sleep && is_next && (is_near || poller->is_looping)) ||
+                      (refreshes_window(thread->record->mpi_function) && now - latest->resumed <= polls_limits.near));
     sleep->entered = poller->resumed = probe_ticks();
-    poller->is_asleep = sleep->follows_failure || sleep->repeats;
-    sleep->since = poller->is_asleep ? since : sleep->entered;
+    const bool may_wait = sleep->follows_failure || sleep->repeats;
+    poller->asleep_until = may_wait ? UINT64_MAX : 0;
+    sleep->since = may_wait ? since : sleep->entered;
     poller->left = 0;
     poller->runtime = thread->record->runtime;
 }
@@ -130,7 +134,8 @@ __attribute__((noinline)) static void end(Sleep *sleep) {
     const bool is_known = is_alike(sleep, &sleeper->polling);
     const bool is_polling = sleep->follows_failure &&
                             (!sleep->state || sleep->length < polls_limits.lone_sleep || poller->has_slept || is_known);
-    // As in `do { test; sleep; } while (!done)`.
+    // The first of `do sleep; while (!test)`, and the last of `do { test; sleep; } while (!done)`.
+    const bool leads = !sleep->follows_poll && is_known;
     const bool trails = !sleep->follows_failure && sleep->follows_poll && is_known && sleeper->latest.follows_failure;
     // The next poll is given a while to come.
     if (trails || (sleep->repeats && !(is_polling && now - sleep->since < polls_limits.lone_sleep)))
@@ -140,7 +145,7 @@ __attribute__((noinline)) static void end(Sleep *sleep) {
     if (is_polling)
         sleeper->polling = *sleep;
     poller->has_slept = sleep->follows_failure;
-    poller->left = sleep->follows_failure ? sleep->since : 0;
+    poller->left = sleep->follows_failure || leads ? sleep->since : 0;
     poller->runtime = thread->record->runtime;
     poller->log_position = log_position(thread);
     poller->resumed = probe_ticks();
@@ -149,7 +154,7 @@ __attribute__((noinline)) static void end(Sleep *sleep) {
         polls_note_usage(poller);
     sleep->resumed = poller->resumed;
     sleeper->latest = *sleep;
-    poller->is_asleep = false;
+    poller->asleep_until = 0;
 }
 
 // Each with whether it yields, and when it does no more than that or sleep.

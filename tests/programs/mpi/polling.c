@@ -1,6 +1,7 @@
 // polling WAY..., on two ranks. Each way is a marked region of two rounds, in which rank 0 works for 75 ms and then
 // sends, and rank 1 works for 15 ms and then polls in that way: a load balance of 60%. A way with a number, such as
 // 20+usleep, works for so many microseconds after each test. Each rank prints how long it worked, by its own clock.
+// In `turns` the ranks work in turn instead: a serialisation of 50%.
 // NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker)
 #include <mpi.h>
 #include <sys/timerfd.h>
@@ -57,6 +58,10 @@ static void test_until_done(void) {
     } else if (IS("trailing")) {
         for (int flag = 0; !flag; usleep(7000))
             flag = test(requests);
+    } else if (IS("leading")) {
+        do
+            usleep(7000);
+        while (!test(requests));
     } else if (IS("several")) {
         while (test(&requests[1]) + test(requests) + test(&requests[1]) < 3)
             usleep(2500);
@@ -115,7 +120,7 @@ static void play(int round) {
 }
 
 // Rank 1 watches a flag in shared memory.
-static void play_in_window(void) {
+static void play_in_window(bool sleeps) {
     volatile int *flag;
     MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, (void *)&flag);
     for (int round = 1; round <= 2; round++) {
@@ -123,8 +128,11 @@ static void play_in_window(void) {
         if (rank == 0)
             *flag = round;
         for (MPI_Win_sync(window); *flag < round; MPI_Win_sync(window))
-            usleep(100);
+            if (sleeps)
+                usleep(100);
     }
+    MPI_Barrier(WORLD);
+    *flag = 0;
 }
 
 int main(int argc, char **argv) {
@@ -142,8 +150,8 @@ int main(int argc, char **argv) {
         worked = 0;
         MPI_Barrier(WORLD);
         perfkin_begin(way);
-        if (IS("window"))
-            play_in_window();
+        if (strstr(way, "window"))
+            play_in_window(IS("window+usleep"));
         else
             for (int round = 0; round < 2; round++)
                 play(round);
