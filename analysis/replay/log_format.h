@@ -131,7 +131,9 @@ enum {
     CALL(PTHREAD_JOIN, "pthread_join")                                                                                 \
     CALL(PTHREAD_MUTEX, "pthread_mutex_lock")                                                                          \
     CALL(PTHREAD_CONDITION, "pthread_cond_wait")                                                                       \
-    CALL(PTHREAD_BARRIER, "pthread_barrier_wait")
+    CALL(PTHREAD_BARRIER, "pthread_barrier_wait")                                                                      \
+    CALL(YIELD_LOOP, "(yield loop)")                                                                                   \
+    CALL(SLEEP_LOOP, "(sleep loop)")
 
 typedef enum {
     LOG_LAST_MPI_CALL = 0x3fff,

@@ -105,6 +105,21 @@ static void change_state(ThreadCursor *thread, const LogRecord *record) {
     }
 }
 
+// No log shows who ended a loop on a flag. It is taken to be the thread of the process whose chain is longest.
+static void follow_leader(Engine *engine, ThreadCursor *thread) {
+    const Track *track = thread->track;
+    ThreadCursor *leader = thread;
+    double longest_s = thread->clocks[REPLAY_WHOLE].chains.ideal;
+    for (ThreadCursor *other = track->threads; other < track->threads + track->process->thread_count; other++) {
+        const double pending_s = other->state == REPLAY_USEFUL ? track->now_s - other->at_s : 0;
+        const double chain_s = other->clocks[REPLAY_WHOLE].chains.ideal + pending_s;
+        leader = chain_s > longest_s ? other : leader;
+        longest_s = MAX_OF(longest_s, chain_s);
+    }
+    clocks_release(engine, leader, &(LogRecord){.object = UINT64_MAX});
+    clocks_acquire(engine, thread, &(LogRecord){.flags = LOG_LAST, .object = UINT64_MAX});
+}
+
 static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     Track *track = thread->track;
     const ReplayProcess *process = track->process;
@@ -120,6 +135,8 @@ static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *rec
     thread->has_begun = true;
     if (record->kind <= LOG_THREAD_END) {
         change_state(thread, record);
+        if (record->kind == LOG_LEAVE && (thread->call == LOG_CALL_YIELD_LOOP || thread->call == LOG_CALL_SLEEP_LOOP))
+            follow_leader(engine, thread);
     } else if (record->kind == LOG_REGION_BEGIN || record->kind == LOG_REGION_END) {
         change_region(engine, track, record);
     } else if (record->kind == LOG_PAUSE || record->kind == LOG_RESUME) {

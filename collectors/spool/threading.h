@@ -28,7 +28,9 @@ enum {
     ROW(JOIN, PTHREAD_JOIN, "pthread_join", "pthread", "thread wait")                                                  \
     ROW(MUTEX, PTHREAD_MUTEX, "pthread_mutex_lock", "pthread", "wrapper")                                              \
     ROW(CONDITION, PTHREAD_CONDITION, "pthread_cond_wait", "pthread", "wrapper")                                       \
-    ROW(THREAD_BARRIER, PTHREAD_BARRIER, "pthread_barrier_wait", "pthread", "barrier")
+    ROW(THREAD_BARRIER, PTHREAD_BARRIER, "pthread_barrier_wait", "pthread", "barrier")                                 \
+    ROW(YIELD_LOOP, YIELD_LOOP, "(yield loop)", "pthread", "thread wait")                                              \
+    ROW(SLEEP_LOOP, SLEEP_LOOP, "(sleep loop)", "pthread", "thread wait")
 
 typedef enum {
     CONSTRUCT_NONE,

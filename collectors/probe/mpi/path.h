@@ -29,6 +29,10 @@ CALL_INLINE bool path_completes(const MpiFunction *function) {
     return function->kind == KIND_COMPLETE || function->kind == KIND_FREE_REQUEST;
 }
 
+CALL_INLINE bool path_syncs(const MpiCall *call, const MpiFunction *function) {
+    return function->kind == KIND_WINDOW_SYNC && call->id == FUNCTION_Win_sync;
+}
+
 CALL_INLINE bool path_is_plain(const MpiFunction *function) {
     return events_is_plain(function) && !function->is_persistent;
 }
@@ -80,11 +84,12 @@ CALL_INLINE void path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *
     thread->record->mpi_function = id;
     mpi_caller = (uintptr_t)caller;
     handlers_have_run = handlers_are_unwrapped;
-    if (function_polls(function))
+    const bool polls = function_polls(function) || path_syncs(call, function);
+    if (polls)
         probe_runtime_enter_at(thread, polls_enter(thread));
     if (__builtin_expect(probe_has_mpi_hooks, 0))
         probe_notify_mpi_enter(thread);
-    if (!function_polls(function))
+    if (!polls)
         probe_runtime_enter(thread);
     if (id == FUNCTION_Waitall && call->knows_abi && __builtin_expect(call->must_peek, 0))
         requests_peek(call);
@@ -140,6 +145,8 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
         probe_notify_mpi_leave(thread);
     if (function_polls(function))
         polls_leave(thread, call->left, has_succeeded && path_found_nothing(call, function));
+    else if (path_syncs(call, function))
+        polls_leave_sync(thread, call->left);
     if (opens_window)
         sessions_open_window(thread);
     return result;
