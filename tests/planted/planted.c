@@ -111,6 +111,10 @@ static void meet(int thread) {
     } else if (is(way, "semaphore")) {
         sem_post(&arrivals[thread]);
         sem_wait(&arrivals[!thread]);
+    } else if (is(way, "spin")) {
+        static volatile int rounds[2];
+        for (const int round = ++rounds[thread]; rounds[!thread] < round;)
+            continue;
     } else {
         pthread_barrier_wait(&barrier);
     }
@@ -184,7 +188,7 @@ int main(int argc, char **argv) {
     even_s = atof(argv[4]) / steps;
     faulty_s = atof(argv[5]) / steps;
     culprit = atoi(argv[6]);
-    if (is(way, "openmp") || is(way, "pthread") || is(way, "semaphore")) {
+    if (is(way, "openmp") || is(way, "pthread") || is(way, "semaphore") || is(way, "spin")) {
         run_threads();
         return 0;
     }

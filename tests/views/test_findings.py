@@ -4,12 +4,12 @@ import random
 import re
 import shlex
 
-from cubex_builder import Call, cubex
+from cubex_builder import TIME, Call, Metric, cubex
 from harness import BUILD, FIXTURES, ROOT, Case, registered
 
 EXAMPLES = BUILD / "lib" / "perfkin" / "examples"
 FAULTS = EXAMPLES / "faults"
-SHOWN = {"late_receiver"}  # by test_planted.py
+SHOWN = set()
 
 
 def shows(*rules):
@@ -179,6 +179,19 @@ class Files(FindingsCase):
         wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 0, 6, 6])
         self.import_calls("coupled", Call("ocean", time=[10, 0, 0, 0]), Call("air", time=[0, 10, 0, 0]), Call("ice", time=[0, 0, 4, 4]), wait, ranks=4)
         self.assertEqual(list(self.found("coupled")), ["late_ranks"])
+
+    @shows("wait_states", "late_receiver")
+    def test_scalascas_wait_states(self):
+        metrics = (TIME, *(Metric(name, dtype="DOUBLE", unit="sec") for name in ("mpi_latesender", "mpi_latereceiver")))
+        receive = Call("halo", Call("MPI_Recv", paradigm="mpi", time=[3, 0], mpi_latesender=[3, 0]))
+        self.import_calls("little", Call("solve", time=[97, 100]), receive, metrics=metrics, ranks=2)
+        (row,) = self.found("little").values()
+        self.assertIn("take 3.00 s, 1.5% of the time", row["finding"])
+        self.assertRegex(row["evidence"], "MPI_Recv inside halo.* 3.00 s of late sender")
+        send = Call("MPI_Send", paradigm="mpi", time=[5, 0], mpi_latereceiver=[5, 0])
+        receive = Call("MPI_Recv", paradigm="mpi", time=[0, 5], mpi_latesender=[0, 5])
+        self.import_calls("held", Call("solve", time=[5, 5]), send, receive, metrics=metrics, ranks=2)
+        self.assertEqual({rule: float(row["gain_s"]) for rule, row in self.found("held").items()}, {"late_receiver": 5})
 
     @shows("start_up")
     def test_gains_are_shares_of_the_wall_time_and_a_poor_window_is_not_fine(self):

@@ -24,7 +24,7 @@ FAULTS = {
     "uneven_threads": Fault("uneven_threads", "uneven work", 0.5, THREAD_WAYS),
     "serial_thread": Fault("serial_thread", "one thread runs prepare", 0.5, THREAD_WAYS),
     "lock": Fault("locks", r"contend for a lock, at [^.]*\.$", 0.5, THREAD_WAYS),
-    "lock_once": Fault("locks", "wait once, at the start", 0.5, THREAD_WAYS),
+    "lock_once": Fault("locks", r"^Threads wait for each other in .* once, at the start", 0.5, THREAD_WAYS),
     "before_init": Fault("start_up", "before MPI_Init", 1, RANK_WAYS),
     "after_finalize": Fault("start_up", "after MPI_Finalize", 1, RANK_WAYS),
     "script": Fault("start_up", "launcher and scripts", 1, THREAD_WAYS),
@@ -37,7 +37,7 @@ class PlantedCase(Case):
     def command(self, fault, way, steps=1, even_s=0.1, faulty_s=0, culprit=0, mpi="openmpi"):
         program = BUILD / "tests" / "programs" / mpi / "planted"
         self.need(f"mpirun.{mpi}", program)
-        launcher = [] if way in THREAD_WAYS else [f"mpirun.{mpi}", "-n", "2"]
+        launcher = [] if way in (*THREAD_WAYS, "spin") else [f"mpirun.{mpi}", "-n", "2"]
         script = ["sh", "-c", f'sleep {faulty_s}; exec "$@"', "sh"] if fault == "script" else []
         return [*script, *launcher, *map(str, (program, fault, way, steps, even_s, faulty_s, culprit))]
 
@@ -74,6 +74,25 @@ def add_test(name, seed):
 for fault_name in FAULTS:
     for fault_seed in range(int(os.environ.get("PLANTED_SEEDS", "1"))):
         add_test(fault_name, fault_seed)
+
+
+class Unseen(PlantedCase):
+    needs_quiet = True
+
+    def test_a_spin_on_memory_is_never_fine(self):
+        self.need_two_cpus()
+        self.perfkin("record", "--", *self.command("uneven_threads", "spin", 5, 0.1, self.by_try(0.5, 2)))
+        fine = " ".join(self.text("findings").split()).partition("Found fine")[2].partition("Not checked")[0]
+        with self.timing():
+            self.assertNotIn("threads", fine)
+
+    def test_without_a_log_or_samples_their_topics_are_not_checked(self):
+        self.need_two_cpus()
+        self.perfkin("record", "--log-budget", "0", "--no-sampling", "--", *self.command("pipeline", "block", 5, 0.05, 0.3))
+        unchecked = " ".join(self.text("findings").split()).partition("Not checked")[2]
+        self.assertIn("hot spots", unchecked)
+        with self.timing():
+            self.assertIn("waiting in turn", unchecked)
 
 
 class BrokenOff(PlantedCase):

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "base/number.h"
 #include "base/task.h"
@@ -22,6 +23,9 @@ static const Rule *const rules[] = {
 enum { SERIES_LIMIT = 24 };
 // A run has hung if a call that never returned took this share of its window.
 static const double HUNG_SHARE = 0.1;
+// The last sign of life of a killed process may be a tenth of a second old, which in a shorter window looks like a
+// loss.
+static const double LEAST_CUT_WINDOW_S = 2;
 
 void findings_route(const Finding *finding, Route *route) {
     Error error;
@@ -66,9 +70,11 @@ static const ScalePoint *subject_of(const ScalingSeries *series) {
 }
 
 // An older perfkin kept no open calls, but the log of such a run ends where they began.
-static bool has_hung(const Inquiry *inquiry) {
+static bool is_distorted(const Inquiry *inquiry) {
     if (inquiry->run->status == RUN_COMPLETE)
         return false;
+    if (inquiry->endings.is_cut_off && inquiry->own_window < LEAST_CUT_WINDOW_S)
+        return true;
     return inquiry->endings.groups.count ? inquiry->endings.open_s >= HUNG_SHARE * inquiry->own_window
                                          : inquiry->point->logged_share < 1 - HUNG_SHARE;
 }
@@ -86,7 +92,7 @@ static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
     const double own_window = point->repeats[point->typical - point->runs].times.of[POP_RUNTIME];
     inquiry->own_window = isnan(own_window) ? inquiry->window : own_window;
     inquiry->endings = endings_read(inquiry->aside, run);
-    inquiry->has_hung = has_hung(inquiry);
+    inquiry->is_distorted = is_distorted(inquiry);
     inquiry->blamed = NULL;
 }
 
@@ -102,9 +108,9 @@ static RuleVerdict apply(Inquiry *inquiry) {
     const RuleVerdict verdict = rule->check(inquiry);
     if (!rule->rests_on_waits || verdict == VERDICT_BESIDE_THE_POINT)
         return verdict;
-    if (inquiry->has_hung) {
+    if (inquiry->is_distorted) {
         inquiry->findings->found.count = before;
-        inquiry->lack = "a run that does not break off in a long wait";
+        inquiry->lack = "a run that does not break off so soon, or in a long wait";
         return VERDICT_LACKS_DATA;
     }
     if (verdict == VERDICT_LACKS_DATA || inquiry->findings->found.count > before ||
@@ -239,6 +245,8 @@ static const char *headline_of(const Findings *findings, bool has_times, bool ha
 
 static bool is_stated(const Inquiry *inquiry, size_t first, const char *caveat) {
     const Names *notes = &inquiry->build->page->notes;
+    if (strstr(caveat, "Partial: ") || strstr(caveat, " is partial: ")) // the rule `unfinished` has said it
+        return true;
     for (size_t i = 0; i < notes->count; i++)
         if (text_ends(caveat, notes->items[i]))
             return true;

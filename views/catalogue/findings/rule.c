@@ -79,6 +79,11 @@ bool rule_is_notable(const Inquiry *inquiry, double gain_s) {
     return inquiry->window > 0 && gain_s >= rule_threshold(inquiry, "gain") * inquiry->window;
 }
 
+bool rule_is_within(const Inquiry *inquiry, double loss_s, PopFactor whole) {
+    const double most_s = isnan(loss_s) ? inquiry->window * (1 - inquiry->factors->of[whole]) : loss_s;
+    return !isnan(most_s) && !rule_is_notable(inquiry, most_s);
+}
+
 double rule_rest_of(const Inquiry *inquiry, double loss_s, double named_s) {
     return named_s >= rule_threshold(inquiry, "explained") * loss_s ? 0 : loss_s - named_s;
 }
@@ -180,6 +185,23 @@ Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread) {
         return (Solo){.top = NO_INDEX};
     return solo_find(inquiry->aside, inquiry->paths, is_by_thread, rule_threshold(inquiry, "alone"),
                      LEAST_PATH * inquiry->own_window);
+}
+
+static bool is_unsampled(const ProfileEntry *entry) {
+    return text_equal(entry->region->name, "(not sampled)");
+}
+
+bool rule_is_code(const ProfileEntry *entry) {
+    return entry->class.use == USE_USEFUL && !text_equal(entry->class.group, "idle") &&
+           !text_equal(entry->class.group, "measurement") && !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) &&
+           !is_unsampled(entry);
+}
+
+bool rule_lacks_samples(const Inquiry *inquiry) {
+    static const double LEAST_S = 0.2, MOST_LOST = 0.25;
+    const double code_s = path_times_in(inquiry->paths, rule_is_code).total;
+    return text_equal(inquiry->run->source, "record") &&
+           (code_s < LEAST_S || path_times_in(inquiry->paths, is_unsampled).total > MOST_LOST * code_s);
 }
 
 double rule_threads(const Inquiry *inquiry) {

@@ -33,7 +33,7 @@ typedef struct {
     const Run *run;
     double own_window;
     Endings endings;
-    bool has_hung;      // so much of its waiting never ended that its efficiencies say nothing
+    bool is_distorted;  // by the way in which it broke off, so that its efficiencies say nothing
     const char *lack;   // a rule may set it, where that is not its usual one
     const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
     const Dictionary *thresholds;
@@ -46,13 +46,17 @@ typedef enum {
     VERDICT_BESIDE_THE_POINT, // such as late ranks, in a run of one rank
 } RuleVerdict;
 
+// What several rules may lack.
+#define RULE_MORE_SAMPLES "more samples of the program's code"
+#define RULE_WHOLE_LOG "an event log that shows who waited for whom"
+
 struct Rule {
     const char *name;  // in CSV
     const char *topic; // in the list of what was found fine; NULL to be left out
     const char *lack;  // what it takes, for the list of what was not checked; NULL likewise
     RuleVerdict (*check)(Inquiry *inquiry);
     const char *cause;   // of its loss, in the headline; NULL for "poor" and its topic
-    bool rests_on_waits; // it finds nothing fine where waiting went unseen, and nothing at all in a run that hung
+    bool rests_on_waits; // it finds nothing fine where waiting went unseen, and nothing at all in a distorted run
 };
 
 // The caller adds evidence, formula and route. The result is valid until the next finding is stated.
@@ -67,6 +71,10 @@ double rule_threads(const Inquiry *inquiry);
 const char *rule_region_name(const Inquiry *inquiry, size_t entry);
 // By the present rule's threshold `alone`. Nothing, if the run has no time by region and location.
 Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread);
+// Whether it is a function or a marked region of the program.
+bool rule_is_code(const ProfileEntry *entry);
+// Whether a recording has too few samples, or lost too many, to tell its functions apart.
+bool rule_lacks_samples(const Inquiry *inquiry);
 // That of the present rule, from findings.rules.
 double rule_threshold(const Inquiry *inquiry, const char *name);
 // NULL if the user's file is faulty.
@@ -75,6 +83,8 @@ const Dictionary *rule_load_thresholds(Arena *arena, Error *error);
 bool rule_is_worthwhile(const Inquiry *inquiry, double gain_s);
 // Likewise of the window, so that a long start-up does not make a poor efficiency fine.
 bool rule_is_notable(const Inquiry *inquiry, double gain_s);
+// Whether a loss is not notable. If it is unknown, whether that of a whole factor, of which it is a part, is not.
+bool rule_is_within(const Inquiry *inquiry, double loss_s, PopFactor whole);
 // What causes named before leave of a loss: nothing if they explain most of it.
 double rule_rest_of(const Inquiry *inquiry, double loss_s, double named_s);
 // The formula reads "gain <= ...".

@@ -7,11 +7,12 @@
 typedef struct {
     const Waits *study; // NULL if there are no such waits
     WaitSet set;
+    const char *words; // "the waiting", or which part of it
 } Waiting;
 
 // Those in MPI, or those of threads. None if they are too small to account for `loss_s`, and so must not be blamed.
 Waiting waiting_behind(const Inquiry *inquiry, bool is_mpi, double loss_s);
-// Those of them whose call, or kind, starts `name`.
+// Those of them whose call, or kind, is part of `name`.
 Waiting waiting_narrowed(const Inquiry *inquiry, const Waiting *waiting, WaitAspect aspect, const char *name);
 // The largest sum by these aspects, of waits that exist.
 const WaitSum *waiting_top(const Inquiry *inquiry, const Waiting *waiting, unsigned aspects);

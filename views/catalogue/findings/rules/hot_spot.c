@@ -1,35 +1,20 @@
 // The functions that take the time. They may do just what is needed, so this is no loss and has no gain.
-#include <math.h>
-
 #include "base/number.h"
 #include "base/phrase.h"
-#include "base/text.h"
 #include "views/catalogue/findings/rule.h"
 
 enum { NAMED_FUNCTIONS = 3 };
-// With fewer samples than this takes, the order of functions is chance.
-static const double LEAST_SAMPLED_S = 0.2;
 
 typedef struct {
     size_t top[NAMED_FUNCTIONS]; // entries, the largest first
     size_t count;
-    double code_s;
 } HotEntries;
-
-static bool is_code(const ProfileEntry *entry) {
-    return entry->class.use == USE_USEFUL && !text_equal(entry->class.group, "idle") &&
-           !text_equal(entry->class.group, "measurement") && !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) &&
-           !text_equal(entry->region->name, "(not sampled)");
-}
 
 static HotEntries find_hot(const Profile *profile, const ProfileValues *time, double least_share) {
     HotEntries hot = {0};
     for (size_t i = 0; i < profile->entries.count; i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
-        if (!is_code(entry) || !(time->by_entry[i] > 0))
-            continue;
-        hot.code_s += time->by_entry[i];
-        if (!(profile_share(time, time->by_entry[i]) >= least_share))
+        if (!rule_is_code(entry) || !(profile_share(time, time->by_entry[i]) >= least_share))
             continue;
         size_t at = hot.count;
         for (; at > 0 && time->by_entry[hot.top[at - 1]] < time->by_entry[i]; at--)
@@ -56,8 +41,9 @@ static void add_rest(const Inquiry *inquiry, const HotEntries *hot, Buffer *out)
 static void add_sampled(const Inquiry *inquiry, size_t top, Buffer *out) {
     const Profile *profile = inquiry->paths->profile;
     const ProfileValues sampled = profile_values(profile, inquiry->aside->store, "sampled_time", inquiry->aside->arena);
-    const HotEntries hot = sampled.index == NO_INDEX ? (HotEntries){0} : find_hot(profile, &sampled, 0);
-    if (hot.count && hot.top[0] != top && hot.code_s >= LEAST_SAMPLED_S)
+    const HotEntries hot =
+        sampled.index == NO_INDEX ? (HotEntries){0} : find_hot(profile, &sampled, rule_threshold(inquiry, "share"));
+    if (hot.count && hot.top[0] != top)
         buffer_format(out, " The function with the most samples is %s.", rule_region_name(inquiry, hot.top[0]));
 }
 
@@ -66,8 +52,8 @@ static RuleVerdict check(Inquiry *inquiry) {
         return VERDICT_LACKS_DATA;
     const ProfileValues *time = &inquiry->paths->time;
     const HotEntries hot = find_hot(inquiry->paths->profile, time, rule_threshold(inquiry, "share"));
-    if (text_equal(inquiry->run->source, "record") && hot.code_s < LEAST_SAMPLED_S) {
-        inquiry->lack = "more samples of the program's code";
+    if (rule_lacks_samples(inquiry)) {
+        inquiry->lack = RULE_MORE_SAMPLES;
         return VERDICT_LACKS_DATA;
     }
     if (hot.count == 0)

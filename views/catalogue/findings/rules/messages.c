@@ -25,7 +25,7 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
         return VERDICT_BESIDE_THE_POINT;
     const double loss_s = inquiry->window * (1 - efficiency_of(inquiry));
     if (!rule_is_notable(inquiry, loss_s))
-        return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+        return rule_is_within(inquiry, loss_s, POP_COMMUNICATION) ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
     const bool has_traffic = run_has(inquiry->run, TRAFFIC_DATASET);
     const MessageCounts messages = messages_count(inquiry->aside, inquiry->run, inquiry->paths, SMALL_BYTES);
     const double calls_s =
@@ -56,8 +56,10 @@ static RuleVerdict check_transfer(Inquiry *inquiry) {
     const double efficiency = efficiency_of(inquiry), loss_s = inquiry->window * (1 - efficiency);
     if (ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
+    if (!isnan(inquiry->factors->of[POP_COMMUNICATION]))
+        inquiry->lack = RULE_WHOLE_LOG;
     if (!rule_is_notable(inquiry, loss_s))
-        return isnan(loss_s) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+        return rule_is_within(inquiry, loss_s, POP_COMMUNICATION) ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
     const double named_s = rule_gain_of(inquiry, "small_messages"), gain_s = rule_rest_of(inquiry, loss_s, named_s);
     if (!rule_is_notable(inquiry, gain_s))
         return VERDICT_BESIDE_THE_POINT;

@@ -31,8 +31,9 @@ static RuleVerdict check_serial_rank(Inquiry *inquiry) {
         return VERDICT_CHECKED;
     const Solo solo = rule_find_solo(inquiry, false);
     const double gain_s = fmin(solo.extra_s * (1 - 1.0 / ranks), waiting_of(inquiry));
+    inquiry->lack = RULE_MORE_SAMPLES;
     if (!rule_is_notable(inquiry, gain_s))
-        return VERDICT_CHECKED;
+        return rule_lacks_samples(inquiry) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
     const Waiting waiting = waiting_behind(inquiry, true, gain_s);
     Finding *finding =
         rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.%s",
@@ -50,12 +51,11 @@ static RuleVerdict check_serial_rank(Inquiry *inquiry) {
 
 // A sender that waits for a rank with more work waits for that rank's being late, so only serialisation counts.
 static RuleVerdict check_late_receiver(Inquiry *inquiry) {
-    const double communication = rule_factor(inquiry, POP_COMMUNICATION, POP_MPI_PARALLEL);
     const double loss_s = inquiry->window * (1 - rule_factor(inquiry, POP_SERIALISATION, POP_MPI_PARALLEL));
     if (inquiry->run->ranks < 2)
         return VERDICT_BESIDE_THE_POINT;
-    if (!rule_is_notable(inquiry, isnan(loss_s) ? inquiry->window * (1 - communication) : loss_s))
-        return isnan(communication) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+    if (rule_is_within(inquiry, loss_s, POP_COMMUNICATION))
+        return VERDICT_CHECKED;
     const Waiting all = isnan(loss_s) ? (Waiting){0} : waiting_behind(inquiry, true, loss_s);
     if (!all.study || waiting_top(inquiry, &all, BY_KIND)->of[ASPECT_KIND] == NO_INDEX)
         return VERDICT_LACKS_DATA;
@@ -168,7 +168,7 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
 
 const Rule serial_rank_rule = {"serial_rank",     "serial code between ranks", "each rank's time by region",
                                check_serial_rank, "a serial section",          true};
-const Rule late_receiver_rule = {"late_receiver",     "waiting in turn", "an event log that shows who waited for whom",
+const Rule late_receiver_rule = {"late_receiver",     "waiting in turn", RULE_WHOLE_LOG,
                                  check_late_receiver, "a late receiver", true};
 const Rule late_ranks_rule = {"late_ranks", "balance of ranks", "each rank's useful time", check_late_ranks, NULL,
                               true};

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/text.h"
 #include "views/catalogue/findings/rule.h"
 
 // Each has a threshold in seconds too, since a launcher and MPI take a few tenths of one for any program.
@@ -10,10 +11,10 @@ static const struct {
     const char *threshold, *place, *advice;
 } parts[] = {
     {PHASE_OUTSIDE, "launcher", "in the launcher and scripts", "Look at what runs before and after the program."},
-    {PHASE_BEFORE, "program", "before MPI_Init", "Work done there is not shared among the ranks."},
+    {PHASE_BEFORE, "program", "before MPI_Init", "MPI cannot share out what is done there."},
     {PHASE_INIT, "mpi", "in MPI_Init", "Look at the launcher's and the network's set-up."},
     {PHASE_FINALIZE, "mpi", "in MPI_Finalize", "Look for messages or files that are still under way."},
-    {PHASE_AFTER, "program", "after MPI_Finalize", "Work done there is not shared among the ranks."},
+    {PHASE_AFTER, "program", "after MPI_Finalize", "MPI cannot share out what is done there."},
     {PHASE_COUNT, "mpi", "in start-up and shut-down", "The run does not say in which."},
 };
 
@@ -40,6 +41,8 @@ static RuleVerdict check(Inquiry *inquiry) {
         finding->lead = rule_text(inquiry, "time %s", parts[i].place);
         rule_show_run(inquiry, finding, "summary");
     }
+    if (text_equal(inquiry->run->source, "record"))
+        inquiry->lack = "runs that this version of perfkin recorded";
     if (!has_phases)
         return rule_gain_of(inquiry, "start_up") > 0 ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
     // What is usual for a launcher, but much of a short run, is neither a loss nor fine.

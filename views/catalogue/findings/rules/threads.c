@@ -102,11 +102,23 @@ static bool is_lock(const ProfileEntry *entry) {
     return false;
 }
 
-// By each thread, at most.
-static bool is_visited_once(const Inquiry *inquiry, size_t entry) {
+// Of each worker; NaN if unknown.
+static double visits_of(const Inquiry *inquiry, size_t entry) {
     const ProfileValues visits =
         profile_values(inquiry->paths->profile, inquiry->aside->store, "visits", inquiry->aside->arena);
-    return visits.by_entry[entry] >= 1 && visits.by_entry[entry] <= inquiry->point->workers;
+    return visits.by_entry[entry] > 0 ? visits.by_entry[entry] / inquiry->point->workers : (double)NAN;
+}
+
+// "once, at the start"; NULL if the waiting for the lock recurs. A few waits in one phase are one event.
+static const char *once_of(const Inquiry *inquiry, size_t entry, const Waiting *waiting) {
+    enum { FEW_VISITS = 20 };
+    const WaitStretch when = waiting_when(inquiry, waiting);
+    const double visits = visits_of(inquiry, entry);
+    if (when.is_once)
+        return when.words;
+    if (when.is_confined && visits <= FEW_VISITS)
+        return rule_text(inquiry, "once,%s", strchr(when.words, ' '));
+    return visits <= 1 ? "once" : NULL;
 }
 
 static RuleVerdict check_locks(Inquiry *inquiry) {
@@ -122,24 +134,24 @@ static RuleVerdict check_locks(Inquiry *inquiry) {
     if (!rule_is_notable(inquiry, fmin(gain_s, 2 * mean_s)) || locks.top == NO_INDEX)
         return VERDICT_CHECKED;
     const char *name = rule_region_name(inquiry, locks.top);
-    const Waiting all = waiting_behind(inquiry, false, mean_s),
-                  there = waiting_narrowed(inquiry, &all, ASPECT_CALL, name);
-    const WaitStretch when = waiting_when(inquiry, &there);
-    const bool is_once = when.is_once || is_visited_once(inquiry, locks.top);
-    Finding *finding = is_once ? rule_state(inquiry, FINDING_LOSS, "Threads wait %s, in %s, for one that holds it.",
-                                            when.is_once ? when.words : "once", name)
-                               : rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.%s", name,
-                                            waiting_tell_when(inquiry, &there));
+    const Waiting all = waiting_behind(inquiry, false, mean_s);
+    const Waiting there =
+        waiting_narrowed(inquiry, &all, ASPECT_CALL, text_starts(name, "omp_set_") ? "omp lock" : name);
+    const char *once = once_of(inquiry, locks.top, &there);
+    Finding *finding =
+        once ? rule_state(inquiry, FINDING_LOSS, "Threads wait for each other in %s. It happens %s.", name, once)
+             : rule_state(inquiry, FINDING_LOSS, "Threads contend for a lock, at %s.%s", name,
+                          waiting_tell_when(inquiry, &there));
     finding->evidence =
         rule_text(inquiry, "A thread spends %s of %s getting locks, %s of it there. %s", number_seconds(mean_s).text,
                   number_seconds(inquiry->own_window).text, number_percent(fmin(locks.top_total / locks.total, 1)).text,
-                  is_once ? "As it does not recur, its share would shrink in a longer run."
-                          : "Hold it for less time, or give each thread its own data.");
+                  once ? "As it does not recur, its share would shrink in a longer run."
+                       : "Hold it for less time, or give each thread its own data.");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(C, L)\n  C = %s: the sum, over the locks, of the longest time that a thread spent getting each\n"
                "  L = %s: Tw x (1 - OpenMP parallel efficiency), less the gain of serial code",
                number_seconds(locks.longest).text, number_seconds(loss_s).text);
-    finding->lead = is_once ? "a wait that happens once" : finding->lead;
+    finding->lead = once ? "a wait that happens once" : finding->lead;
     rule_show_region(inquiry, finding, locks.top);
     return VERDICT_CHECKED;
 }

@@ -167,7 +167,7 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
         find_warning(inquiry, inquiry->run, tells_of_sharing))
         return VERDICT_BESIDE_THE_POINT;
     // What was measured of such a run may be a script that waits for the program, or a wait that never ended.
-    if (inquiry->run->status != RUN_COMPLETE && (inquiry->has_hung || isnan(inquiry->factors->of[POP_PARALLEL])))
+    if (inquiry->run->status != RUN_COMPLETE && (inquiry->is_distorted || isnan(inquiry->factors->of[POP_PARALLEL])))
         return VERDICT_BESIDE_THE_POINT;
     const double share = disturbance_off_cpu(inquiry->aside, inquiry->paths->profile, &limits);
     if (!(share >= limits.off_cpu_share))
