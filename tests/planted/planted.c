@@ -27,10 +27,22 @@ WORK(prepare)
 
 static const char *fault, *way;
 static int steps, culprit;
+static cpu_set_t allowed;
 static double even_s, faulty_s; // of a step
 
 static bool is(const char *word, const char *name) {
     return strcmp(word, name) == 0;
+}
+
+// Beside other load, the kernel may leave both workers on one CPU for a long time.
+static void take_own_cpu(int worker) {
+    cpu_set_t own;
+    CPU_ZERO(&own);
+    for (int cpu = 0, seen = 0; cpu < CPU_SETSIZE && CPU_COUNT(&allowed) > 1; cpu++)
+        if (CPU_ISSET(cpu, &allowed) && seen++ == worker)
+            CPU_SET(cpu, &own);
+    if (CPU_COUNT(&own))
+        sched_setaffinity(0, sizeof own, &own);
 }
 
 static void say_hanging(void) {
@@ -133,6 +145,7 @@ static void hold_lock(double seconds) {
 
 static void *thread_steps(void *is_second) {
     const int thread = is_second != NULL;
+    take_own_cpu(thread);
     if (is(fault, "lock_once")) {
         hold_lock(faulty_s * steps / 2);
         meet(thread);
@@ -188,12 +201,14 @@ int main(int argc, char **argv) {
     even_s = atof(argv[4]) / steps;
     faulty_s = atof(argv[5]) / steps;
     culprit = atoi(argv[6]);
+    sched_getaffinity(0, sizeof allowed, &allowed);
     if (is(way, "openmp") || is(way, "pthread") || is(way, "semaphore") || is(way, "spin")) {
         run_threads();
         return 0;
     }
     const char *launched_as = getenv("PMI_RANK") ? getenv("PMI_RANK") : getenv("OMPI_COMM_WORLD_RANK");
     int rank = launched_as ? atoi(launched_as) : 0;
+    take_own_cpu(rank);
     if (is(fault, "before_init") && (rank == culprit || steps % 2))
         prepare(faulty_s * steps);
     MPI_Init(&argc, &argv);

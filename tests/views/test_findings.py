@@ -38,11 +38,14 @@ class FindingsCase(Case):
             self.perfkin(*shlex.split(row["command"])[1:])
         return {row["rule"]: row for row in rows if row["rule"] != "hot_spot"}
 
+    def binding(self, ranks):
+        return {}
+
     def record(self, mode, ranks=1, threads=1, size=150, options=(), status=0):
         """The new run's id."""
         self.need("mpirun", FAULTS)
         said = self.perfkin("record", *options, "--", "mpirun", "-n", ranks, FAULTS, mode, size, status=status, env={
-            "OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive", "OMPI_MCA_hwloc_base_binding_policy": "none"})
+            "OMP_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive", "OMPI_MCA_hwloc_base_binding_policy": "none", **self.binding(ranks)})
         return re.search(r"`perfkin findings (\d+)`", said.stderr).group(1)
 
 
@@ -256,6 +259,10 @@ class Doubts(FindingsCase):
 class Faults(FindingsCase):
     needs_quiet = True
 
+    def binding(self, ranks):
+        """Beside other load, the kernel may leave two unbound workers on one CPU, and they then wait for each other."""
+        return {"OMPI_MCA_hwloc_base_binding_policy": "hwthread"} if ranks > 1 else {"OMP_PROC_BIND": "true"}
+
     def measure(self, mode, **scale):
         if scale.get("ranks", 1) * scale.get("threads", 1) > 1:
             self.need_two_cpus()
@@ -274,7 +281,7 @@ class Faults(FindingsCase):
         found = self.measure("healthy", size=self.by_try(600, 2000, 4000), **scale)
         finding = self.page("findings")["finding"]
         with self.timing():
-            self.assertEqual(found, {})
+            self.assertEqual(found, {}, "this needs two idle cores" if "off_cpu" in found else None)
             self.assertRegex(finding, r"^integrate takes .*; no loss of time stands out\.$")
 
     def check_uneven(self, rule, words, mode, **scale):

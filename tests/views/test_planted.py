@@ -51,7 +51,7 @@ class Planted(PlantedCase):
         way, culprit = draw.choice(fault.ways), draw.randrange(2)
         even_s, faulty_s = draw.uniform(0.15, 0.3) * length, draw.uniform(0.3, 0.6) * length
         if fault.gain != 0.5:
-            even_s, faulty_s = (even_s, faulty_s + 0.3) if fault.rule else (even_s + faulty_s, 0)
+            even_s, faulty_s = (even_s + 0.2, faulty_s + 0.3) if fault.rule else (even_s + faulty_s, 0)
         command = self.command(name, way, draw.randint(5, 12), even_s, faulty_s, culprit, draw.choice(("openmpi", "mpich")))
         said = self.perfkin("record", "--", *command).stderr
         rows = self.rows("findings", re.search(r"`perfkin findings (\d+)`", said).group(1))
@@ -86,9 +86,9 @@ class Unseen(PlantedCase):
         with self.timing():
             self.assertNotIn("threads", fine)
 
-    def test_without_a_log_or_samples_their_topics_are_not_checked(self):
+    def test_without_a_log_or_enough_samples_their_topics_are_not_checked(self):
         self.need_two_cpus()
-        self.perfkin("record", "--log-budget", "0", "--no-sampling", "--", *self.command("pipeline", "block", 5, 0.05, 0.3))
+        self.perfkin("record", "--log-budget", "0", "--", *self.command("pipeline", "block", 5, 0.01, 0.15))
         unchecked = " ".join(self.text("findings").split()).partition("Not checked")[2]
         self.assertIn("hot spots", unchecked)
         with self.timing():

@@ -183,8 +183,9 @@ Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread) {
     static const double LEAST_PATH = 0.005; // of the window: shorter call paths are not read
     if (!inquiry->paths || !run_has(inquiry->run, "spread"))
         return (Solo){.top = NO_INDEX};
-    return solo_find(inquiry->aside, inquiry->paths, is_by_thread, rule_threshold(inquiry, "alone"),
-                     LEAST_PATH * inquiry->own_window);
+    return solo_find(
+        inquiry->aside, inquiry->paths,
+        (SoloChoice){is_by_thread, rule_is_code, rule_threshold(inquiry, "alone"), LEAST_PATH * inquiry->own_window});
 }
 
 static bool is_unsampled(const ProfileEntry *entry) {
@@ -193,8 +194,8 @@ static bool is_unsampled(const ProfileEntry *entry) {
 
 bool rule_is_code(const ProfileEntry *entry) {
     return entry->class.use == USE_USEFUL && !text_equal(entry->class.group, "idle") &&
-           !text_equal(entry->class.group, "measurement") && !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) &&
-           !is_unsampled(entry);
+           !text_equal(entry->class.group, "pthreads") && !text_equal(entry->class.group, "measurement") &&
+           !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) && !is_unsampled(entry);
 }
 
 bool rule_lacks_samples(const Inquiry *inquiry) {

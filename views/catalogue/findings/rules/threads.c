@@ -45,7 +45,8 @@ static size_t serial_entry(const Inquiry *inquiry, double serial_s) {
     size_t entry = NO_INDEX;
     for (size_t i = 0; paths && i < paths->profile->tree.nodes.count; i++) {
         const Summary *time = &paths->summaries[i];
-        if (time->total > most && time->total <= 1.05 * ranks * time->maximum && path_times_is_code(paths, i)) {
+        if (time->total > most && time->total <= 1.05 * ranks * time->maximum && path_times_is_code(paths, i) &&
+            rule_is_code(profile_entry_at(paths->profile, i))) {
             most = time->total;
             entry = paths->profile->entry_of_node[i];
         }
@@ -74,11 +75,11 @@ static RuleVerdict check_serial_thread(Inquiry *inquiry) {
         rule_state(inquiry, FINDING_LOSS, "There is a serial section: one thread %s%s while the others %s.%s",
                    entry == NO_INDEX ? "works" : "runs ", entry == NO_INDEX ? "" : rule_region_name(inquiry, entry),
                    is_outside ? "are idle" : "wait", waiting_tell_when(inquiry, &waiting));
-    finding->evidence =
-        rule_text(inquiry, "%s of %s are %s, with %.3g threads%s.", number_seconds(serial_s).text,
-                  number_seconds(inquiry->paths ? inquiry->own_window : inquiry->window).text,
-                  is_outside ? "outside both parallel regions and MPI" : "in code that no other thread runs", threads,
-                  inquiry->run->ranks > 1 ? " a rank" : "");
+    finding->evidence = rule_text(
+        inquiry, "%s of %s are %s, with %.3g threads%s.", number_seconds(is_outside ? idle_s : solo.seconds).text,
+        number_seconds(inquiry->paths ? inquiry->own_window : inquiry->window).text,
+        is_outside ? "outside both parallel regions and MPI" : "in code that no other thread runs", threads,
+        inquiry->run->ranks > 1 ? " a rank" : "");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
                "min(S x (1 - 1 / n), L)\n  S = %s: the serial time\n  n = %.3g: the threads of a rank\n"
                "  L = %s: Tw x (1 - OpenMP parallel efficiency)",
@@ -157,8 +158,8 @@ static RuleVerdict check_locks(Inquiry *inquiry) {
 }
 
 static bool is_thread_runtime(const ProfileEntry *entry) {
-    return entry->class.use == USE_NOT_USEFUL && is_in_team(entry) &&
-           (text_equal(entry->class.group, "openmp") || text_equal(entry->class.group, "pthreads"));
+    return text_equal(entry->class.group, "pthreads") ||
+           (entry->class.use == USE_NOT_USEFUL && text_equal(entry->class.group, "openmp") && is_in_team(entry));
 }
 
 static const char *cause_of(const Inquiry *inquiry) {
