@@ -25,13 +25,13 @@ VERDICTS = r"^There (?:is|are) (?s:.*?)(?=^Not checked|\Z)"
 MEASURED = {
     "angles": r"(?<= ) +\d+[-+*#]?(?=\s)|\d+(?=%)",
     "pair": r"(?<=most in )\w+|\d+(?=%)|SIM_\w+…",
-    "pop": r"(?<=; )[\w\s]+(?=\sloses\s)|\*(?=  )",
+    "pop": r"(?<=; )[\w\s]+\sloses\smost|by the data|assumed|\*(?=  )",
     "losses": r"(?<=largest loss)\sis [\w\s]+|={2,}[LST]*",
     "waits": r"(?<=[Rr]ank )\d|MPI_\w+\.|(?<=s) +\d+(?= )",
     "findings": VERDICTS,
     "report": VERDICTS,
     "regions": r"^\w+(?= leads)|\d+(?= regions)|^\S.*\S {20,}\d+\..*",  # a function without visits may get no sample
-    "diff": r"\b(?:fell|rose|beyond|within)\b|(?<=Among regions,)(?s:.*?)\n\n|\b(?:better|worse|noise)$|^(?:region|paradigm|pop) .*",
+    "diff": r"\b(?:fell|rose)\b|(?<=s), (?:beyond|within|which)(?s:.*?)\n\n|\b(?:better|worse|noise)\??$|^(?:phase|region|paradigm|pop) .*",
     "roofline": r"^.*[│└].*(?:\n [ \d.]+$)?|\b(?:compute|memory)\b",
     "domain": r"^[ \d.]*[ .:=+%#-]{20,}$|^! Ranks share cores(?s:.*)",
 }
