@@ -99,8 +99,9 @@ static bool read_points(const Analysis *analysis, ScalingStudy *study) {
     for (size_t first = 0, end = 0; first < count; first = end) {
         ScalePoint point = {.runs = &runs[first], .repeats = &repeats[first], .logged_share = NAN, .steps = NAN};
         for (; end < count && is_repeat(&runs[first], &runs[end]); end++) {
-            if (!run_efficiency(analysis, &runs[end], study->choice.region, study->choice.resources, &repeats[end]) ||
-                !task_check(analysis->error))
+            if (!store_next_run(analysis->store, "reading runs", end, count))
+                return task_check(analysis->error);
+            if (!run_efficiency(analysis, &runs[end], study->choice.region, study->choice.resources, &repeats[end]))
                 return false;
             take_repeat(study, &point, &repeats[end], analysis->arena);
         }
