@@ -125,7 +125,7 @@ class BrokenOff(PlantedCase):
     def test_ranks_that_poll_for_ever(self):
         page, _ = self.stop(*self.command("deadlock", "sleep"), after_s=0.5)
         self.assertNotIn("loss", [row["kind"] for row in page["rows"]])
-        self.assertRegex(page["rows"][0]["finding"], "^Both ranks ended inside MPI_Test")
+        self.assertRegex(page["rows"][0]["finding"], "^Both ranks ended in or after MPI_Test")
 
     def test_threads_that_sleep_on_each_others_locks(self):
         page, _ = self.stop(*self.command("deadlock", "pthread"), after_s=0.5)

@@ -6,8 +6,9 @@
 #include "collectors/spool/threading.h"
 #include "store/datasets/endings.h"
 
-// A thread whose latest call was a poll is taken to be between two, if polls took this share of its window.
-static const double POLLING_SHARE = 0.1;
+// A thread whose latest call was a poll is taken to be between two, if polls took this long, and this share
+// of its window.
+static const double POLLING_S = 0.1, POLLING_SHARE = 0.1;
 
 static const char *open_construct(const Process *process, size_t thread) {
 #define NAME_OF(id, call, name, ...) [CONSTRUCT_##id] = (name),
@@ -49,7 +50,7 @@ static double polling_seconds(const Process *process, size_t thread) {
         !function_polls(function_of((MpiFunctionId)function)))
         return 0;
     const double seconds = spool_call_seconds(process, calls, function);
-    return seconds >= POLLING_SHARE * spool_window_seconds(process) ? seconds : 0;
+    return seconds >= fmax(POLLING_S, POLLING_SHARE * spool_window_seconds(process)) ? seconds : 0;
 }
 
 static EndingRow ending_of(const Process *process, size_t thread, double life_s) {

@@ -21,6 +21,7 @@ static const Rule *const rules[] = {
 
 // Rules read whole profiles and logs, so a scope of a whole store must not mean all of them.
 enum { SERIES_LIMIT = 24 };
+static const double TRIFLE = 0.01; // of the runtime
 // A run has hung if a call that never returned took this share of its window.
 static const double HUNG_SHARE = 0.1;
 // The last sign of life of a killed process may be a tenth of a second old, which in a shorter window looks like a
@@ -101,11 +102,23 @@ typedef struct {
     const char *lack; // in some series
 } Coverage;
 
+// Much of a tiny window is not fine, but nothing to win either.
+static bool drop_trifles(Findings *findings, size_t first) {
+    const size_t count = findings->found.count;
+    findings->found.count = first;
+    for (size_t i = first; i < count; i++)
+        if (!(findings->found.items[i].gain_share < TRIFLE))
+            findings->found.items[findings->found.count++] = findings->found.items[i];
+    return findings->found.count < count;
+}
+
 static RuleVerdict apply(Inquiry *inquiry) {
     const Rule *rule = inquiry->rule;
     const size_t before = inquiry->findings->found.count;
     inquiry->lack = rule->lack;
     const RuleVerdict verdict = rule->check(inquiry);
+    if (drop_trifles(inquiry->findings, before) && !inquiry->is_distorted)
+        return VERDICT_BESIDE_THE_POINT;
     if (!rule->rests_on_waits || verdict == VERDICT_BESIDE_THE_POINT)
         return verdict;
     if (inquiry->is_distorted) {

@@ -181,7 +181,7 @@ void rule_show_region(Inquiry *inquiry, Finding *finding, size_t entry) {
 
 Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread) {
     static const double LEAST_PATH = 0.005; // of the window: shorter call paths are not read
-    if (!inquiry->paths || !run_has(inquiry->run, "spread"))
+    if (!inquiry->paths || !run_has(inquiry->run, "spread") || rule_lacks_samples(inquiry))
         return (Solo){.top = NO_INDEX};
     return solo_find(
         inquiry->aside, inquiry->paths,

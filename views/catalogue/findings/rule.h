@@ -69,7 +69,7 @@ double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
 double rule_threads(const Inquiry *inquiry);
 // Of an entry of the run's profile, short enough for a sentence.
 const char *rule_region_name(const Inquiry *inquiry, size_t entry);
-// By the present rule's threshold `alone`. Nothing, if the run has no time by region and location.
+// By the present rule's threshold `alone`. Nothing, if the run has no time by region and location, or too few samples.
 Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread);
 // Whether it is a function or a marked region of the program.
 bool rule_is_code(const ProfileEntry *entry);

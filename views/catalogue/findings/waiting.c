@@ -71,6 +71,10 @@ WaitStretch waiting_when(const Inquiry *inquiry, const Waiting *waiting) {
     return stretch;
 }
 
+const char *waiting_view(const Inquiry *inquiry) {
+    return run_has(inquiry->run, "waits") ? "waits" : "regions";
+}
+
 const char *waiting_tell_when(const Inquiry *inquiry, const Waiting *waiting) {
     const WaitStretch stretch = waiting_when(inquiry, waiting);
     return stretch.is_confined ? rule_text(inquiry, " It happens %s.", stretch.words) : "";

@@ -17,6 +17,8 @@ Waiting waiting_narrowed(const Inquiry *inquiry, const Waiting *waiting, WaitAsp
 // The largest sum by these aspects, of waits that exist.
 const WaitSum *waiting_top(const Inquiry *inquiry, const Waiting *waiting, unsigned aspects);
 WaitStretch waiting_when(const Inquiry *inquiry, const Waiting *waiting);
+// The view that shows them. An earlier perfkin did not mark a trace analysis as having waits.
+const char *waiting_view(const Inquiry *inquiry);
 // These are "" or whole sentences after a blank.
 const char *waiting_tell_when(const Inquiry *inquiry, const Waiting *waiting);
 const char *waiting_tell_where(const Inquiry *inquiry, const Waiting *waiting);

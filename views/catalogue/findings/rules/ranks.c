@@ -75,7 +75,7 @@ static RuleVerdict check_late_receiver(Inquiry *inquiry) {
         inquiry, finding, gain_s, POOL_ALL,
         "min(H, Tw x (1 - Ser))\n  H = %s: the most that one rank waited for receivers\n  Ser = %s: MPI serialisation",
         number_seconds(held_s).text, number_percent(serialisation_of(inquiry)).text);
-    rule_show_run(inquiry, finding, "waits");
+    rule_show_run(inquiry, finding, waiting_view(inquiry));
     return VERDICT_CHECKED;
 }
 
@@ -88,7 +88,9 @@ typedef struct {
 
 // Sleep, I/O and waiting for a core count as useful, but are not more work.
 static bool is_late_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
-    const Profile *profile = inquiry->paths ? inquiry->paths->profile : NULL;
+    static const double LEAST_S = 0.02; // less is what a few missing samples leave
+    const double excess_s = useful->all.high - useful->all.mean;
+    const Profile *profile = inquiry->paths && excess_s >= LEAST_S ? inquiry->paths->profile : NULL;
     for (size_t i = 0; profile && i < profile->entries.count; i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
         const Imbalance *off =
@@ -97,7 +99,7 @@ static bool is_late_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
                                   (ImbalanceChoice){"time", entry->region->name, .is_per_rank = true})
                 : NULL;
         if (off && off->locations.count == useful->locations.count)
-            return off->of.values[useful->all.highest] - off->all.mean > (useful->all.high - useful->all.mean) / 2;
+            return off->of.values[useful->all.highest] - off->all.mean > excess_s / 2;
     }
     return false;
 }
@@ -160,7 +162,7 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
         "  G = %s: the gains of the causes already named",
         number_percent(balance).text, number_percent(serialisation).text, number_seconds(named_s).text);
     finding->lead = is_uneven ? "late ranks" : "ranks that wait in turn";
-    rule_show_run(inquiry, finding, late.count ? "ranks" : waiting.study ? "waits" : "pop");
+    rule_show_run(inquiry, finding, late.count ? "ranks" : waiting.study ? waiting_view(inquiry) : "pop");
     if (late.count && rule_threads(inquiry) > 1)
         rule_show_option(inquiry, finding, "per-rank", NULL);
     return VERDICT_CHECKED;

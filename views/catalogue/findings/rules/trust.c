@@ -81,9 +81,10 @@ static const char *places_of(const Inquiry *inquiry, const Endings *endings, boo
         const EndingGroup *group = &endings->groups.items[i];
         buffer_separate(&text, "; ");
         buffer_format(&text, "%s %s%s", members_of(inquiry, endings, group),
-                      group->has_exited ? "had exited"
-                      : *group->call    ? "ended inside "
-                                        : "ended in the program's own code",
+                      group->has_exited   ? "had exited"
+                      : group->is_polling ? "ended in or after "
+                      : *group->call      ? "ended inside "
+                                          : "ended in the program's own code",
                       group->call);
         if (has_stays)
             add_stay(group, &text);
@@ -131,8 +132,9 @@ static RuleVerdict check_unfinished(Inquiry *inquiry) {
         finding->lead_share = INFINITY;
     } else {
         finding = rule_state(inquiry, FINDING_DOUBT, "%s.",
-                             run->status == RUN_FAILED ? "The program failed, so it may not have done all its work"
-                                                       : "The numbers may cover only a part of the work");
+                             run->status == RUN_FAILED
+                                 ? "The program failed, so its numbers may cover only a part of the work"
+                                 : "The run is partial, so its numbers may cover only a part of the work");
         finding->evidence = outcome;
         finding->lead = run->status == RUN_FAILED ? "The program failed" : "The run is partial";
         finding->lead_share = INFINITY;

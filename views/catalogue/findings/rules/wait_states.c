@@ -17,7 +17,7 @@ static RuleVerdict check(Inquiry *inquiry) {
                                   number_percent(profile_share(&inquiry->paths->time, waiting.set.total_s)).text);
     finding->evidence = waiting_tell_where(inquiry, &waiting) + strlen(" ");
     finding->formula = "It is stated for a trace analysis whose wait states are part of no loss.";
-    rule_show_run(inquiry, finding, "waits");
+    rule_show_run(inquiry, finding, waiting_view(inquiry));
     return VERDICT_CHECKED;
 }
 
