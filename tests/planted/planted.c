@@ -50,6 +50,7 @@ static void say_hanging(void) {
     fflush(stdout);
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it does not know that a test completes a request
 static void complete(MPI_Request *request) {
     int is_done = 0;
     if (is(way, "wait"))
@@ -91,6 +92,8 @@ static void send_bulk(int to) {
         MPI_Isend(bulk, sizeof bulk, MPI_CHAR, to, 1, MPI_COMM_WORLD, &request);
     complete(&request);
 }
+
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static void rank_step(int rank, int step) {
     const bool is_culprit = rank == culprit;

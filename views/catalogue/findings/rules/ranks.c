@@ -147,7 +147,9 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
     const bool is_uneven =
         1 - balance - (named_s - held_s) / inquiry->window >= 1 - serialisation - held_s / inquiry->window;
     const Late late = is_uneven ? find_late(inquiry) : (Late){0};
-    const Waiting waiting = waiting_behind(inquiry, true, loss_s);
+    // The factors multiply, so the waits themselves are only a part of what they lose together.
+    const Waiting waiting =
+        waiting_behind(inquiry, true, loss_s * fmin(rule_factor(inquiry, POP_TRANSFER, POP_MPI_PARALLEL), 1));
     Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s%s",
                                   is_uneven ? lateness_of(inquiry, &late)
                                             : "Ranks wait for each other in turn: now one is late, now another.",
