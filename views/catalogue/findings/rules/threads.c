@@ -130,8 +130,10 @@ static RuleVerdict check_locks(Inquiry *inquiry) {
     const TimeSpent locks = path_times_in(inquiry->paths, is_lock);
     const double mean_s = locks.total / inquiry->point->workers;
     const double loss_s = loss_of(inquiry) - rule_gain_of(inquiry, "serial_thread");
-    const double gain_s = fmin(locks.longest, fmax(loss_s, mean_s));
-    // An unfair lock leaves half of the waiting to the barrier after it.
+    // Threads that queue for a lock leave it one by one, and wait as long again at the next barrier.
+    const double in_turn_s = inquiry->window * (1 - rule_factor(inquiry, POP_COMMUNICATION, POP_OMP_PARALLEL));
+    const double cost_s = fmax(locks.longest, in_turn_s > 0 ? fmin(2 * mean_s, in_turn_s) : 0);
+    const double gain_s = fmin(cost_s, fmax(loss_s, mean_s));
     if (!rule_is_notable(inquiry, fmin(gain_s, 2 * mean_s)) || locks.top == NO_INDEX)
         return VERDICT_CHECKED;
     const char *name = rule_region_name(inquiry, locks.top);
@@ -149,9 +151,10 @@ static RuleVerdict check_locks(Inquiry *inquiry) {
                   once ? "As it does not recur, its share would shrink in a longer run."
                        : "Hold it for less time, or give each thread its own data.");
     rule_bound(inquiry, finding, gain_s, POOL_ALL,
-               "min(C, L)\n  C = %s: the sum, over the locks, of the longest time that a thread spent getting each\n"
+               "min(C, L)\n  C = %s: the longest time of a thread getting locks, or twice the mean, for the barrier "
+               "after them\n"
                "  L = %s: Tw x (1 - OpenMP parallel efficiency), less the gain of serial code",
-               number_seconds(locks.longest).text, number_seconds(loss_s).text);
+               number_seconds(cost_s).text, number_seconds(loss_s).text);
     finding->lead = once ? "a wait that happens once" : finding->lead;
     rule_show_region(inquiry, finding, locks.top);
     return VERDICT_CHECKED;
