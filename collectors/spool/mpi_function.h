@@ -42,7 +42,7 @@ typedef enum {
 // One count; an array of counts; arrays of counts and of types.
 typedef enum { FORM_COUNT, FORM_COUNTS, FORM_TYPES } MpiForm;
 
-// Without a count it holds one element.
+// Without a count it holds one element. Without a type, an earlier call described it.
 typedef struct {
     uint8_t buffer, count, type;
     uint8_t form;
@@ -69,6 +69,12 @@ static inline bool function_is_collective(const MpiFunction *function) {
 
 static inline bool function_has_neighbours(const MpiFunction *function) {
     return function->kind == KIND_NEIGHBOR_ALLGATHER || function->kind == KIND_NEIGHBOR_ALLTOALL;
+}
+
+// Whether it names only the room for what it receives, and a later status tells how much came.
+static inline bool function_receives_later(const MpiFunction *function) {
+    return function->request && function->receive.type && !function->partitions &&
+           (function->kind == KIND_RECEIVE || function->kind == KIND_SENDRECV || function->kind == KIND_FILE);
 }
 
 // Whether it may return without what it looks for, and say so.

@@ -36,6 +36,8 @@ typedef struct {
 typedef enum {
     TRAFFIC_CELL_PAIR = 1,  // within a marked path (markers/sections.h); the subject is a world rank
     TRAFFIC_CELL_OPERATION, // within a group; the subject is an MpiFunctionId
+    TRAFFIC_CELL_PUT,       // like a pair, for one-sided data that go to the subject
+    TRAFFIC_CELL_GET,       // and for those that come from it
 } TrafficCellKind;
 
 typedef struct {

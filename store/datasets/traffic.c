@@ -167,8 +167,12 @@ Traffic traffic_read(Store *store, Arena *arena, int64_t run, const char *region
     size_t part = text_equal(traffic.region, REGION_ALL) ? 0 : NO_INDEX;
     for (size_t i = 1; i < parts.count && part == NO_INDEX && *traffic.region; i++)
         part = text_equal(parts.items[i].region, traffic.region) ? i : NO_INDEX;
-    if (part < parts.count)
-        traffic.collective = parts.items[part].collective;
+    if (part < parts.count) {
+        const Traffic *stored = &parts.items[part];
+        traffic.collective = stored->collective;
+        if (stored->one_sided.calls > 0 && *stored->region) // a matrix that was replaced has lost its name
+            traffic.one_sided = stored->one_sided;
+    }
     if (!heads.count || heads.items->ranks < 1 || heads.items->ranks > TRAFFIC_RANK_LIMIT || part == NO_INDEX)
         return traffic;
     traffic.ranks = heads.items->ranks;

@@ -1,5 +1,5 @@
-// Who sent how much to whom: the point-to-point messages that the application sent, in world ranks, for the whole
-// run and for each marked region. Silent pairs have no edge. An unknown amount is NaN.
+// Who sent how much to whom: the application's point-to-point messages and one-sided transfers, in world ranks, for the
+// whole run and for each marked region. Silent pairs have no edge. An unknown amount is NaN.
 #pragma once
 
 #include "store/datasets/dataset.h"
@@ -46,6 +46,7 @@ typedef struct {
     TrafficEdges edges;      // as read: ordered by src, then dst, and each pair once
     double *sizes;           // the messages in each of TRAFFIC_BINS bins, or NULL
     TrafficTotal collective; // what the ranks gave to collective operations, which is in no edge
+    TrafficTotal one_sided;  // the part of the edges that windows moved; 0 unless that is known
     // Set when reading.
     int ranks;         // 0 if the run has no traffic, or no such region
     TrafficTotal sent; // over the edges; its calls are messages
@@ -53,7 +54,9 @@ typedef struct {
 DATASET(traffic, Traffic, FIELD(Traffic, ranks));
 DATASET(traffic_parts, Traffic, FIELD_LATER(Traffic, region),
         FIELD_NAMED(Traffic, collective.bytes, "collective_bytes"),
-        FIELD_NAMED(Traffic, collective.calls, "collective_calls"));
+        FIELD_NAMED(Traffic, collective.calls, "collective_calls"),
+        FIELD_LATER_NAMED(Traffic, one_sided.bytes, "one_sided_bytes"),
+        FIELD_LATER_NAMED(Traffic, one_sided.calls, "one_sided_calls"));
 
 typedef LIST(const char *) TrafficRegions;
 

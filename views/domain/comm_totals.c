@@ -47,7 +47,13 @@ void comm_add_totals(Build *build, const CommPage *comm) {
     const Traffic *traffic = &comm->traffic;
     const TrafficSplit hosts = messages_by_host(build->analysis, build->runs.items, traffic);
     Table *table = add_table(build->page, comm, columns);
-    add_total(table, traffic, "point-to-point", traffic->sent);
+    const TrafficTotal sent = traffic->sent, one_sided = traffic->one_sided;
+    add_total(table, traffic, one_sided.calls > 0 ? "in the matrix" : "point-to-point", sent);
+    if (one_sided.calls > 0) {
+        add_total(table, traffic, "  point-to-point",
+                  (TrafficTotal){sent.bytes - one_sided.bytes, sent.calls - one_sided.calls});
+        add_total(table, traffic, "  one-sided", one_sided);
+    }
     add_total(table, traffic, "  within nodes", hosts.within);
     add_total(table, traffic, "  between nodes", hosts.leaving);
     if (comm->selection.count > 0) {

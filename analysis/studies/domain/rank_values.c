@@ -139,10 +139,11 @@ static void read_traffic(const Analysis *analysis, const ValueSource *source, co
             sums[rank] += metric->is_messages ? edge->messages : edge->bytes;
     }
     arena_free(&scratch);
-    *values = (RankValues){{metric->name, metric->unit, AGGREGATE_SUM, ORIGIN_MEASURED},
-                           metric->words,
-                           "The sum over the rank's point-to-point messages.",
-                           .values = sums};
+    *values = (RankValues){
+        {metric->name, metric->unit, AGGREGATE_SUM, ORIGIN_MEASURED},
+        metric->words,
+        "The sum over the rank's point-to-point messages and one-sided transfers; collectives are left out.",
+        .values = sums};
 }
 
 static const double *read_series(const Analysis *analysis, const ValueSource *source, const Metric *metric) {

@@ -122,6 +122,17 @@ static bool is_mpich(const char *version) {
            defines("MPIR_Dup_fn") && defines("MPI_UNWEIGHTED") && !defines("WI4MPI_errhandler_key");
 }
 
+// The place depends on how Open MPI was built. Its finished empty request has a status that is easy to tell.
+static size_t find_request_status(const MpiAbi *found) {
+    enum { FIRST = 16, END = 128 }; // a request is longer than that and a status
+    const char *request = abi_pointer(find_variable("ompi_request_empty"));
+    const int32_t empty[6] = {found->proc_null, -1}; // from MPI_PROC_NULL, with MPI_ANY_TAG
+    for (size_t at = FIRST; request && at < END; at += sizeof(Word))
+        if (memcmp(request + at, empty, sizeof empty) == 0)
+            return at;
+    return 0;
+}
+
 static MpiAbi identify(const char *version) {
     int (*get_version)(int *major, int *minor);
     int major = -1, minor = 0; // the answer of a library that has an ABI of its own
@@ -142,6 +153,7 @@ static MpiAbi identify(const char *version) {
         found.comm_null = find_variable("ompi_mpi_comm_null");
         found.type_null = find_variable("ompi_mpi_datatype_null");
         found.no_op = find_variable("ompi_mpi_op_no_op");
+        found.request_status = find_request_status(&found);
     }
     return found;
 }

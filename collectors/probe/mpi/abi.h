@@ -26,6 +26,7 @@ typedef struct {
     Word handle_mask;
     size_t status_size;
     int status_source, status_tag, status_error; // indices of MpiStatus.fields
+    size_t request_status;                       // where an Open MPI request keeps its status; 0 if not known
     int version;                                 // of the standard, such as 41
     bool is_open_mpi;                            // the implementation, under either of its ABIs
     bool is_concurrent;                          // several threads may be inside MPI at once

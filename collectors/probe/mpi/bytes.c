@@ -1,5 +1,7 @@
 #include "collectors/probe/mpi/bytes.h"
 
+#include "collectors/probe/mpi/comm.h"
+
 static uint64_t block(const MpiCall *call, const MpiBuffer *buffer, int peer) {
     return bytes_of_block(call, call->function, buffer, peer);
 }
@@ -85,4 +87,19 @@ MpiBytes bytes_of_collective(const MpiCall *call) {
     default:
         return (MpiBytes){0};
     }
+}
+
+// A split collective read names its room as it begins, and has its status as it ends. A file has one at a time.
+MpiBytes bytes_of_file(const MpiCall *call) {
+    const MpiFunction *function = call->function;
+    if (!function->receive.buffer)
+        return (MpiBytes){function->send.type ? block(call, &function->send, 0) : 0, 0};
+    const uint64_t room =
+        function->receive.type ? block(call, &function->receive, 0) : comm_find(call->arguments[1])->read_room;
+    if (function->status)
+        return (MpiBytes){0, bytes_in_room(abi_pointer(call->arguments[function->status]), room)};
+    if (function->request)
+        return (MpiBytes){0, room};
+    comm_find(call->arguments[function->file])->read_room = room;
+    return (MpiBytes){0};
 }

@@ -8,6 +8,13 @@
 #pragma GCC visibility push(hidden)
 
 MpiBytes bytes_of_collective(const MpiCall *call);
+MpiBytes bytes_of_file(const MpiCall *call);
+
+// What a status says has come, which a library may leave unset if nothing could.
+static inline uint64_t bytes_in_room(const int32_t *status, uint64_t room) {
+    const uint64_t bytes = abi_status_bytes(status);
+    return bytes < room ? bytes : room;
+}
 
 // The block for one peer.
 CALL_INLINE uint64_t bytes_of_block(const MpiCall *call, const MpiFunction *function, const MpiBuffer *buffer,
@@ -29,18 +36,21 @@ CALL_INLINE bool bytes_has_peer(const MpiCall *call, int position) {
     return !position || call_integer(call, position) != abi.proc_null;
 }
 
+CALL_INLINE bool bytes_only_fetches(const MpiCall *call, const MpiFunction *function) {
+    return function->operation && abi_handle(call->arguments[function->operation]) == abi.no_op;
+}
+
+// See function_receives_later for the calls whose `received` is only the room.
 CALL_INLINE MpiBytes bytes_of_transfer(const MpiCall *call, const MpiFunction *function) {
     MpiBytes bytes = {0};
     if (function->kind == KIND_ONE_SIDED && !bytes_has_peer(call, function->target))
         return bytes;
-    const bool only_fetches = function->operation && abi_handle(call->arguments[function->operation]) == abi.no_op;
-    if (function->send.type && !only_fetches && bytes_has_peer(call, function->target))
+    if (function->send.type && !bytes_only_fetches(call, function) && bytes_has_peer(call, function->target))
         bytes.sent = bytes_of_block(call, function, &function->send, 0);
     if (!function->receive.type || !bytes_has_peer(call, function->source))
         return bytes;
-    bytes.received = function->status && function->kind != KIND_FILE
-                         ? abi_status_bytes(abi_pointer(call->arguments[function->status]))
-                         : bytes_of_block(call, function, &function->receive, 0);
+    bytes.received = function->status ? abi_status_bytes(abi_pointer(call->arguments[function->status]))
+                                      : bytes_of_block(call, function, &function->receive, 0);
     return bytes;
 }
 
@@ -51,7 +61,7 @@ CALL_INLINE MpiBytes bytes_of_call(const MpiCall *call, const MpiFunction *funct
     }
     if (function->kind != KIND_BARRIER && function_is_collective(function))
         return bytes_of_collective(call);
-    return bytes_of_transfer(call, function);
+    return function->kind == KIND_FILE ? bytes_of_file(call) : bytes_of_transfer(call, function);
 }
 
 #pragma GCC visibility pop

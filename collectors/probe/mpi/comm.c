@@ -42,12 +42,14 @@ bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ra
 }
 
 // Threads that ask at once store the same answer.
-int comm_world_rank(const ProbeComm *comm, Word handle, int peer) {
+int comm_world_rank(const ProbeComm *comm, Word handle, bool is_window, int peer) {
     int *kept = comm->world_ranks && peer < comm_peer_count(comm) ? &comm->world_ranks[peer] : NULL;
     int rank = kept ? __atomic_load_n(kept, __ATOMIC_RELAXED) - 1 : TRAFFIC_NO_PEER;
     if (rank != TRAFFIC_NO_PEER)
         return rank;
-    GroupQuery *get_group = abi_is_intercommunicator(handle) ? mpi.comm_remote_group : mpi.comm_group;
+    GroupQuery *get_group = is_window                          ? mpi.win_get_group
+                            : abi_is_intercommunicator(handle) ? mpi.comm_remote_group
+                                                               : mpi.comm_group;
     if (!comm_translate(get_group, handle, 1, &peer, &rank) || rank < 0)
         rank = TRAFFIC_FOREIGN_PEER;
     if (kept)
@@ -81,8 +83,15 @@ static ProbeComm *add(const ProbeThread *thread, Word handle, const ProbeComm *m
     if (!comm)
         return &unknown;
     table_lock(&comms);
-    *comm = (ProbeComm){{.handle = handle}, take_number(), model->is_second_group, model->rank, model->size,
-                        model->remote_size, key,           .group = model->group};
+    *comm = (ProbeComm){{.handle = handle},
+                        take_number(),
+                        model->is_second_group,
+                        model->rank,
+                        model->size,
+                        model->remote_size,
+                        key,
+                        .group = model->group,
+                        .has_world_ranks = model->has_world_ranks};
     if (comm->number != UNKNOWN_NUMBER)
         table_add(&comms, &comm->entry);
     table_unlock(&comms);

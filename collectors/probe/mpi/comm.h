@@ -20,6 +20,7 @@ typedef struct ProbeComm {
     bool has_world_ranks; // its ranks are those of the world
     uint64_t members;     // a hash of them
     int *world_ranks;     // of its peers, plus 1; 0 until first asked for. May be NULL
+    uint64_t read_room;   // of a file's latest split collective read
 } ProbeComm;
 
 extern ProbeComm comm_world;
@@ -37,8 +38,8 @@ static inline int comm_peer_count(const ProbeComm *comm) {
 }
 
 bool comm_is_known(const ProbeComm *comm);
-// Of a rank that `handle` can send to; TRAFFIC_FOREIGN_PEER if it is not of this world.
-int comm_world_rank(const ProbeComm *comm, Word handle, int peer);
+// Of a rank that a communicator or window can send to; TRAFFIC_FOREIGN_PEER if it is not of this world.
+int comm_world_rank(const ProbeComm *comm, Word handle, bool is_window, int peer);
 // Into world ranks, which are negative for processes of other jobs.
 bool comm_translate(GroupQuery *get_group, Word handle, int count, const int *ranks, int *world_ranks);
 

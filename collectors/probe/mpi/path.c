@@ -56,7 +56,9 @@ void path_prepare_other(MpiCall *call) {
     if (call->function->frees)
         withdraw(call);
     else if (call->function->kind == KIND_CANCEL && call->knows_abi && call->arguments[1])
-        requests_cancel(call_handle(call, 1));
+        requests_cancel(call);
+    else if (call->function->kind == KIND_FILE && call->knows_abi && call->function->receive.buffer)
+        path_lend_status(call, call->function);
 }
 
 // MPICH can be told to refuse to end a session that is still in use.
@@ -67,6 +69,23 @@ bool path_change_sessions(const MpiCall *call, bool has_succeeded) {
                sessions_begin(call->thread, function->session ? call->arguments[function->session] : 0);
     const bool is_refused = !has_succeeded && call->ended_session && freed_handle(call) == call->ended_session;
     return is_refused && sessions_begin(call->thread, freed_address(call));
+}
+
+CALL_INLINE void end_one_sided(const MpiCall *call, const MpiFunction *function) {
+    const MpiBytes bytes = bytes_of_transfer(call, function);
+    traffic_count_one_sided(call, function, bytes);
+    log_empty_call(call->thread, call->id, call->entered, call->left);
+    events_request(call, function, false);
+    path_count(call, function, bytes);
+}
+
+void path_end_one_sided(const MpiCall *call) {
+    if (call->id == FUNCTION_Put)
+        end_one_sided(call, function_of(FUNCTION_Put));
+    else if (call->id == FUNCTION_Get)
+        end_one_sided(call, function_of(FUNCTION_Get));
+    else
+        end_one_sided(call, call->function);
 }
 
 static void end_success(MpiCall *call) {
@@ -83,8 +102,8 @@ static void end_success(MpiCall *call) {
     const ProbeComm *comm = traffic_comm_of(call);
     if (comm && function->request)
         traffic_thread(call)->latest_group = comm->group;
-    const MpiBytes bytes = events_log_other(call, bytes_of_call(call, function));
-    path_count(call, bytes);
+    const MpiBytes named = bytes_of_call(call, function), bytes = events_log_other(call, named);
+    path_count(call, function, function->is_persistent ? named : bytes);
     traffic_count_other(call, comm, bytes);
     if (has_neighbours) {
         free(call->sources.items);

@@ -20,6 +20,8 @@ void path_take_route(MpiCall *call);
 // What the rarer kinds of call need before and after it.
 void path_prepare_other(MpiCall *call);
 void path_end_other(MpiCall *call, bool has_succeeded);
+// These are as frequent as messages, so they have a short way. The call has succeeded, and the ABI is known.
+void path_end_one_sided(const MpiCall *call);
 // Before the thread leaves MPI. True if the window is to open.
 bool path_change_sessions(const MpiCall *call, bool has_succeeded);
 // What MPI_Pcontrol does to the measurement. Returns the level.
@@ -42,6 +44,14 @@ CALL_INLINE bool path_has_route(const MpiFunction *function) {
     return path_is_plain(function) && function->comm && !function_is_collective(function);
 }
 
+// Only the status tells what a receive got, and from whom.
+CALL_INLINE void path_lend_status(MpiCall *call, const MpiFunction *function) {
+    if (function->status && call->arguments[function->status] == abi.status_ignore) {
+        call->statuses[0] = (MpiStatus){0};
+        call->arguments[function->status] = (Word)call->statuses;
+    }
+}
+
 CALL_INLINE void path_prepare(MpiCall *call, const MpiFunction *function) {
     if (path_completes(function) && __builtin_expect(call->knows_abi, 1)) {
         requests_before(call);
@@ -56,11 +66,7 @@ CALL_INLINE void path_prepare(MpiCall *call, const MpiFunction *function) {
         if (__builtin_expect(abi.is_concurrent, 0))
             path_take_route(call);
     }
-    // Only the status tells what a receive got, and from whom.
-    if (function->status && call->arguments[function->status] == abi.status_ignore) {
-        call->statuses[0] = (MpiStatus){0};
-        call->arguments[function->status] = (Word)call->statuses;
-    }
+    path_lend_status(call, function);
 }
 
 CALL_INLINE void path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *function, Word *arguments,
@@ -95,8 +101,11 @@ CALL_INLINE void path_begin(MpiCall *call, MpiFunctionId id, const MpiFunction *
         requests_peek(call);
 }
 
-static inline void path_count(const MpiCall *call, MpiBytes bytes) {
-    if (call->totals) {
+// Once the call is logged.
+CALL_INLINE void path_count(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
+    if (function_receives_later(function))
+        bytes.received = requests_expect(call, function, bytes.received);
+    if (call->totals && !function->is_persistent) {
         call->totals->bytes_sent += bytes.sent;
         call->totals->bytes_received += bytes.received;
     }
@@ -104,16 +113,16 @@ static inline void path_count(const MpiCall *call, MpiBytes bytes) {
 
 CALL_INLINE void path_end_plain(const MpiCall *call, const MpiFunction *function) {
     const MpiBytes bytes = bytes_of_call(call, function);
-    path_count(call, bytes);
     if (path_has_route(function) && __builtin_expect(call->route.is_taken, 0)) {
         const ProbeComm comm = {.number = call->route.number, .group = call->route.group};
         traffic_count_plain(call, function, &comm, call->route.target, bytes);
         events_log_plain(call, function, &comm, bytes);
-        return;
+    } else {
+        const ProbeComm *comm = function->comm ? comm_of(call->arguments[function->comm]) : &comm_world;
+        traffic_count_plain(call, function, comm, traffic_target(call, function, comm), bytes);
+        events_log_plain(call, function, comm, bytes);
     }
-    const ProbeComm *comm = function->comm ? comm_of(call->arguments[function->comm]) : &comm_world;
-    traffic_count_plain(call, function, comm, traffic_target(call, function, comm), bytes);
-    events_log_plain(call, function, comm, bytes);
+    path_count(call, function, bytes);
 }
 
 CALL_INLINE bool path_found_nothing(const MpiCall *call, const MpiFunction *function) {
@@ -139,6 +148,8 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
         requests_after(call, has_succeeded);
     else if (path_is_plain(function) && __builtin_expect(call->knows_abi && has_succeeded, 1))
         path_end_plain(call, function);
+    else if (function->kind == KIND_ONE_SIDED && call->knows_abi && has_succeeded)
+        path_end_one_sided(call);
     else
         path_end_other(call, has_succeeded);
     if (__builtin_expect(probe_has_mpi_hooks, 0))

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
+#include "collectors/probe/mpi/bytes.h"
 #include "collectors/probe/mpi/table.h"
-#include "collectors/probe/mpi/traffic.h"
 
 enum { PEEK_LIMIT_NS = 1000000000, NOT_PEEKED = INT32_MIN, MPICH_ERR_PENDING = 18 };
 
@@ -15,6 +15,7 @@ typedef struct {
     bool is_cancelling; // MPI_Cancel was called, and the status tells whether it worked
     Wildcard wildcard;
     uint32_t group;
+    Receipt receipt;
     Persistent start;
 } Request;
 
@@ -22,7 +23,17 @@ typedef struct {
 static HandleTable table = TABLE_EMPTY(table);
 static TableEntry *spares;
 static uint64_t newest;
-static size_t status_demand; // wildcards and cancellations that need a status
+static size_t persistent_count;
+
+// A thread's room for the requests and statuses of a call that has many. It is kept, since polls come often.
+typedef struct {
+    Word *requests;
+    size_t capacity;
+} RequestRoom;
+
+static RequestRoom rooms[PROBE_THREAD_LIMIT];
+static Receipt lost_receipt; // of requests for which there was no memory
+PROBE_THREAD_LOCAL Receipt *requests_receipt;
 
 static inline uint64_t take_serial(void) {
     const uint64_t serial = newest + ((uint32_t)newest == UINT32_MAX ? 2 : 1); // the log has no request 0
@@ -32,15 +43,16 @@ static inline uint64_t take_serial(void) {
 
 static inline Request *add(Word handle, Wildcard wildcard, uint32_t group) {
     Request *request = spares ? (Request *)spares : calloc(1, sizeof *request);
+    requests_receipt = request ? &request->receipt : &lost_receipt;
     if (!request)
         return NULL;
+    request->receipt = (Receipt){0};
     spares = request->entry.next;
     request->entry.handle = handle;
     request->serial = take_serial();
     request->group = group;
     request->is_pending = request->is_persistent = request->is_cancelling = false;
     request->wildcard = wildcard;
-    status_demand += wildcard == WILDCARD_IN_STATUS;
     table_add(&table, &request->entry);
     return request;
 }
@@ -53,9 +65,10 @@ static void free_persistent(const Persistent *start) {
 static inline void forget(TableEntry **link) {
     Request *request = (Request *)*link;
     table_remove(&table, link);
-    status_demand -= request->wildcard == WILDCARD_IN_STATUS;
-    if (request->is_persistent)
+    if (request->is_persistent) {
+        persistent_count--;
         free_persistent(&request->start);
+    }
     request->entry.next = spares;
     spares = &request->entry;
 }
@@ -90,6 +103,7 @@ void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, con
     Request *request = add(handle, wildcard, group);
     if (request) {
         request->is_persistent = true;
+        persistent_count++;
         request->start = *start;
         for (size_t i = 0; i < start->record_count; i++)
             if (start->records[i].kind != LOG_SEND)
@@ -116,8 +130,13 @@ MpiBytes requests_start(const MpiCall *call) {
             continue;
         }
         const Persistent *start = &request->start;
+        request->is_cancelling = false;
         sum.sent += start->bytes.sent;
-        sum.received += start->bytes.received;
+        sum.received += request->receipt.room ? 0 : start->bytes.received;
+        request->receipt.function = call->id;
+        request->receipt.is_due = request->receipt.room && call->totals;
+        if (!request->receipt.room)
+            traffic_note_send(call, request->entry.handle, request->group, start->target, start->bytes.sent);
         traffic_thread(call)->latest_group = request->group;
         traffic_count_message(call, start->target, start->bytes.sent);
         for (size_t j = 0; j < start->record_count; j++) {
@@ -132,13 +151,14 @@ MpiBytes requests_start(const MpiCall *call) {
     return sum;
 }
 
-void requests_cancel(Word handle) {
+void requests_cancel(const MpiCall *call) {
+    const Word handle = call_handle(call, 1);
     table_lock(&table);
     Request *request = (Request *)*table_find(&table, handle);
-    if (request && request->is_pending && !request->is_cancelling) {
+    if (!request && !abi.is_open_mpi) // a send, as in traffic_note_send
+        request = add(handle, WILDCARD_NONE, traffic_thread(call)->latest_group);
+    if (request)
         request->is_cancelling = true;
-        status_demand++;
-    }
     table_unlock(&table);
 }
 
@@ -168,46 +188,75 @@ static inline int32_t *outcome_at(const MpiCall *call, size_t index) {
     return (int32_t *)(call->outcomes + index * abi.status_size);
 }
 
-// When a request fails, MPI_Waitall behaves differently if it is given statuses. Open MPI's returns another code, so it
-// gets none and the probe peeks beforehand; but before Open MPI 5, which brought sessions, that can hang a program with
-// threads. MPICH's leaves requests behind, which finish_failed_waitall frees.
+static inline bool is_persistent(const Request *request) {
+    return request->is_persistent;
+}
+
+// False if it is not known.
+CALL_INLINE bool has_property(Word handle, bool (*property)(const Request *)) {
+    table_lock(&table);
+    const Request *request = (const Request *)*table_find(&table, handle);
+    const bool has = request && property(request);
+    table_unlock(&table);
+    return has;
+}
+
+static inline bool has_persistent(const MpiCall *call) {
+    for (size_t i = 0; i < call->request_count; i++)
+        if (has_property(call->requests[i], is_persistent))
+            return true;
+    return false;
+}
+
+// When a request fails, MPI_Waitall behaves differently if it is given statuses. MPICH's leaves requests behind, which
+// finish_failed_waitall frees. Open MPI's hides the failure of a persistent request, so with such it gets none: they
+// outlive the call and keep their own status, and the probe peeks at the others beforehand.
 CALL_INLINE void want_statuses(MpiCall *call, const MpiFunction *function, void *room) {
     Word *given = &call->arguments[function->status];
+    const bool is_waitall = call->id == FUNCTION_Waitall;
     if (*given != abi.status_ignore) {
         call->outcomes = abi_pointer(*given);
-    } else if (call->id == FUNCTION_Waitall && abi.is_open_mpi) {
-        call->must_peek = status_demand && (!abi.is_concurrent || mpi.group_from_session_pset);
+    } else if (is_waitall && abi.is_open_mpi && persistent_count &&
+               (table.count == persistent_count || has_persistent(call))) {
+        call->must_peek = table.count > persistent_count || !abi.request_status;
         call->outcomes = call->must_peek ? room : NULL;
     } else {
         call->outcomes = room;
         call->has_lent_statuses = true;
         *given = (Word)room;
-        for (size_t i = 0; call->id == FUNCTION_Waitall && i < call->request_count; i++)
+        for (size_t i = 0; is_waitall && abi.version >= 41 && i < call->request_count; i++)
             outcome_at(call, i)[abi.status_error] = 0;
     }
 }
 
+static bool grow_room(RequestRoom *room, size_t count) {
+    free(room->requests);
+    room->requests = malloc(2 * count * (sizeof(Word) + sizeof(MpiStatus)));
+    room->capacity = room->requests ? 2 * count : 0;
+    return room->requests != NULL;
+}
+
 CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
-    // Another thread may yet cancel a request.
-    const bool needs_statuses = (abi.is_concurrent || status_demand) && function->status;
-    const size_t count = abi.is_concurrent || table.count ? request_count(call, function) : 0;
+    const size_t count = table.count || abi.is_concurrent ? request_count(call, function) : 0;
     void *statuses = call->statuses;
     call->request_count = 0;
     call->requests = call->few_requests;
     call->must_peek = call->has_lent_statuses = false;
     call->outcomes = NULL;
     if (count > CALL_FEW_REQUESTS) {
-        if (!(call->requests = malloc(count * (sizeof(Word) + (needs_statuses ? sizeof(MpiStatus) : 0))))) {
+        RequestRoom *room = &rooms[call->thread->index];
+        if (count > room->capacity && !grow_room(room, count)) {
             log_cut(call->thread);
             return;
         }
+        call->requests = room->requests;
         statuses = call->requests + count;
     }
     for (size_t i = 0; i < count; i++)
         call->requests[i] = request_at(call, function, i);
     call->request_count = count;
     call->newest_request = __atomic_load_n(&newest, __ATOMIC_RELAXED);
-    if (needs_statuses && count)
+    if (function->status && count)
         want_statuses(call, function, statuses);
 }
 
@@ -222,30 +271,23 @@ void requests_before(MpiCall *call) {
     SPECIALISE(before, call);
 }
 
-static inline bool is_persistent(const Request *request) {
-    return request->is_persistent;
+static inline bool keeps_status(const Request *request) {
+    return request->is_persistent && abi.request_status;
 }
 
 static inline bool awaits_status(const Request *request) {
-    return request->is_pending && needs_status(request);
-}
-
-// False if it is not known.
-CALL_INLINE bool has_property(Word handle, bool (*property)(const Request *)) {
-    table_lock(&table);
-    const Request *request = (const Request *)*table_find(&table, handle);
-    const bool has = request && property(request);
-    table_unlock(&table);
-    return has;
+    return !keeps_status(request) && (request->receipt.is_due || (request->is_pending && needs_status(request)));
 }
 
 // To MPI this is only a later call of MPI_Waitall. It has an end, since that may return early if another request fails.
+// Before Open MPI 5, which brought sessions, a failure before the call can hang a program with threads.
 void requests_peek(const MpiCall *call) {
+    const bool may_peek = !abi.is_concurrent || mpi.group_from_session_pset;
     uint64_t deadline = 0;
     for (size_t i = 0; i < call->request_count; i++) {
         int32_t *status = outcome_at(call, i);
         int is_complete = 0;
-        for (bool is_wanted = has_property(call->requests[i], awaits_status); is_wanted;) {
+        for (bool is_wanted = may_peek && has_property(call->requests[i], awaits_status); is_wanted;) {
             if (mpi.request_get_status(call->requests[i], &is_complete, status) != 0 || is_complete)
                 break;
             const uint64_t now = probe_nanoseconds();
@@ -261,7 +303,7 @@ void requests_peek(const MpiCall *call) {
 static void finish_failed_waitall(const MpiCall *call) {
     const size_t handle_size = abi.family == ABI_MPICH ? sizeof(int) : sizeof(Word);
     call->thread->in_runtime = true; // these are not the program's calls
-    for (size_t i = 0; abi.version >= 41 && i < call->request_count; i++)
+    for (size_t i = 0; !abi.is_open_mpi && abi.version >= 41 && i < call->request_count; i++)
         if (outcome_at(call, i)[abi.status_error] == MPICH_ERR_PENDING &&
             !has_property(call->requests[i], is_persistent))
             mpi.request_free(abi_pointer(call->arguments[call->function->request] + i * handle_size));
@@ -288,12 +330,38 @@ static inline void log_done(const MpiCall *call, uint32_t id, uint8_t flags, int
     log_commit(call->thread, at + 1);
 }
 
+// NULL if it is not known.
+static inline const int32_t *status_of(const MpiCall *call, const Request *request, ptrdiff_t status_index) {
+    if (status_index == NO_STATUS)
+        return NULL;
+    if (__builtin_expect(call->outcomes && !call->must_peek, 1))
+        return outcome_at(call, (size_t)status_index);
+    if (keeps_status(request))
+        return abi_pointer(request->entry.handle + abi.request_status);
+    const int32_t *status = call->outcomes ? outcome_at(call, (size_t)status_index) : NULL;
+    return status && status[abi.status_source] != NOT_PEEKED ? status : NULL;
+}
+
+// A receive that failed or was freed was never seen to get anything. One that ended without a status has filled its
+// room, for all that is known.
+static inline void count_outcome(const MpiCall *call, Request *request, ptrdiff_t status_index) {
+    Receipt *receipt = &request->receipt;
+    const int32_t *status = status_of(call, request, status_index);
+    if (__builtin_expect(request->is_cancelling, 0) && (!status || abi_is_cancelled(status))) {
+        if (status && !receipt->room)
+            traffic_cancel_send(call, request->entry.handle);
+    } else if (receipt->is_due && status_index != NO_STATUS) {
+        call->thread->mpi_calls[receipt->function].bytes_received +=
+            status ? bytes_in_room(status, receipt->room) : receipt->room;
+    }
+    receipt->is_due = false;
+}
+
 // For a request of which the log needs more than that it is done.
-static void log_outcome(const MpiCall *call, Request *request, ptrdiff_t status_index) {
-    const bool has_status = status_index != NO_STATUS && call->outcomes && needs_status(request);
-    const int32_t *status = has_status ? outcome_at(call, (size_t)status_index) : NULL;
+static void log_outcome(const MpiCall *call, const Request *request, ptrdiff_t status_index) {
+    const int32_t *status = needs_status(request) ? status_of(call, request, status_index) : NULL;
     const uint32_t id = (uint32_t)request->serial;
-    if (status && status[abi.status_source] != NOT_PEEKED) {
+    if (status) {
         const uint8_t flags = request->is_cancelling && abi_is_cancelled(status) ? LOG_CANCELLED : 0;
         log_done(call, id, flags, status[abi.status_source], status[abi.status_tag]);
     } else {
@@ -306,8 +374,6 @@ static void log_outcome(const MpiCall *call, Request *request, ptrdiff_t status_
         if (receives_partitions(request))
             log_done(call, request->start.partitions->messages[0].id, flags, LOG_ANY, LOG_ANY);
     }
-    status_demand -= request->is_cancelling;
-    request->is_cancelling = false;
 }
 
 CALL_INLINE void finish(MpiCall *call, const MpiFunction *function, size_t index, ptrdiff_t status_index,
@@ -322,14 +388,17 @@ CALL_INLINE void finish(MpiCall *call, const MpiFunction *function, size_t index
     if (!request)
         return;
     call->group = request->group;
+    if (request->receipt.is_due || request->is_cancelling)
+        count_outcome(call, request, status_index);
     if (request->is_pending) {
         request->is_pending = false;
         log_call(call, is_logged);
-        if (request->is_persistent || request->is_cancelling || request->wildcard || status_index == NO_STATUS)
+        if (receives_partitions(request) || request->is_cancelling || request->wildcard || status_index == NO_STATUS)
             log_outcome(call, request, status_index);
         else
             log_done(call, (uint32_t)request->serial, 0, LOG_ANY, LOG_ANY);
     }
+    request->is_cancelling = false;
     if ((!request->is_persistent && !function->keeps_requests) || status_index == NO_STATUS)
         forget(link);
 }
@@ -363,8 +432,6 @@ CALL_INLINE void after(MpiCall *call, const MpiFunction *function, bool has_succ
     traffic_count_operation(call, call->group, 0);
     if (!is_logged)
         log_empty_call(call->thread, call->id, call->entered, call->left);
-    if (call->requests != call->few_requests)
-        free(call->requests);
 }
 
 void requests_after(MpiCall *call, bool has_succeeded) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "collectors/probe/mpi/partitions.h"
+#include "collectors/probe/mpi/traffic.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -18,16 +19,37 @@ typedef struct {
     Partitions *partitions; // or NULL
 } Persistent;
 
+// What a receive has yet to count. Its bytes go to the function that began it, once a status tells how many came.
+typedef struct {
+    uint64_t room; // 0 for any other request
+    MpiFunctionId function;
+    bool is_due;
+} Receipt;
+
+// That of the request that the thread added last.
+extern PROBE_THREAD_LOCAL Receipt *requests_receipt;
+
 // Returns the request's number in the log, or 0 without memory.
 uint32_t requests_add(Word handle, Wildcard wildcard, uint32_t group);
-// For one that the log does not name. Only concurrent threads need this, lest one take its handle for another's.
+// For one that the log does not name. Concurrent threads need this for all, lest one take its handle for another's.
 void requests_add_unlogged(Word handle, uint32_t group);
 // Takes over the records and partitions.
 void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, const Persistent *start);
 
+// Once a call of function_receives_later is logged, with the room that it has named. Returns the bytes to count now.
+CALL_INLINE uint64_t requests_expect(const MpiCall *call, const MpiFunction *function, uint64_t room) {
+    // MPICH never fills in the status of MPI_Isendrecv.
+    if (!room || (function->kind == KIND_SENDRECV && !abi.is_open_mpi))
+        return room;
+    if (!function->source && !function->file && !abi.is_concurrent) // events_request has not added it
+        requests_add_unlogged(call_handle(call, function->request), traffic_thread(call)->latest_group);
+    *requests_receipt = (Receipt){room, call->id, call->totals && !function->is_persistent};
+    return 0;
+}
+
 // Logs and counts what MPI_Start or MPI_Startall began.
 MpiBytes requests_start(const MpiCall *call);
-void requests_cancel(Word handle);
+void requests_cancel(const MpiCall *call);
 // Logs and counts a whole call of KIND_PARTITION.
 void requests_mark_partitions(const MpiCall *call);
 

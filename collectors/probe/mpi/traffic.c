@@ -17,9 +17,9 @@ static TrafficCell **find_slot(const TrafficThread *state, uint64_t key) {
     return &state->slots[slot];
 }
 
-static void *allocate_pointers(size_t count) {
+static void *allocate(size_t count, size_t size) {
     const int saved_errno = errno;
-    void *memory = calloc(count, sizeof(void *));
+    void *memory = calloc(count, size);
     errno = saved_errno;
     if (!memory)
         probe_process->is_full = true;
@@ -28,7 +28,7 @@ static void *allocate_pointers(size_t count) {
 
 static bool grow_slots(TrafficThread *state) {
     const size_t old_count = state->slots ? state->mask + 1 : 0, count = old_count ? 2 * old_count : FIRST_SLOTS;
-    TrafficCell **old = state->slots, **grown = (TrafficCell **)allocate_pointers(count);
+    TrafficCell **old = state->slots, **grown = (TrafficCell **)allocate(count, sizeof *old);
     if (!grown)
         return false;
     state->slots = grown;
@@ -55,14 +55,15 @@ static bool make_room(TrafficThread *state, const ProbeThread *thread) {
 TrafficCell *traffic_seek(const ProbeThread *thread, uint64_t key) {
     TrafficThread *state = &traffic_threads[thread->index];
     TrafficCell *cell = state->slots ? *find_slot(state, key) : NULL;
-    if (!cell && state->slots && state->count >= TRAFFIC_CELL_LIMIT && traffic_key_kind(key) == TRAFFIC_CELL_PAIR) {
+    if (!cell && state->slots && state->count >= TRAFFIC_CELL_LIMIT &&
+        traffic_key_kind(key) != TRAFFIC_CELL_OPERATION) {
         if (traffic_key_within(key) && !state->has_lost_regions) {
             state->has_lost_regions = true;
             probe_fail("A thread had more than %d pairs of a peer and a marked region; further ones count only in the "
                        "traffic of the whole run.",
                        TRAFFIC_CELL_LIMIT);
         }
-        key = traffic_key(TRAFFIC_CELL_PAIR, 0, traffic_key_subject(key));
+        key = traffic_key(traffic_key_kind(key), 0, traffic_key_subject(key));
         cell = *find_slot(state, key);
     }
     if (cell || !make_room(state, thread))
@@ -75,7 +76,8 @@ TrafficCell *traffic_seek(const ProbeThread *thread, uint64_t key) {
 
 bool traffic_find_sizes(const ProbeThread *thread) {
     TrafficThread *state = &traffic_threads[thread->index];
-    if (!state->sizes_by_path && !(state->sizes_by_path = (TrafficSizes **)allocate_pointers(MARKING_PATH_LIMIT + 1)))
+    if (!state->sizes_by_path &&
+        !(state->sizes_by_path = (TrafficSizes **)allocate(MARKING_PATH_LIMIT + 1, sizeof(void *))))
         return false;
     TrafficSizes **sizes = &state->sizes_by_path[state->path];
     if (!*sizes && (*sizes = probe_spool_add(TRAFFIC_SPOOL_SIZES, thread, sizeof **sizes)))
@@ -92,6 +94,31 @@ void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes) 
     cell->count++;
     cell->bytes += bytes;
     cell->ticks += call->left - call->entered;
+}
+
+bool traffic_add_sends(TrafficThread *state) {
+    return (state->sends = allocate(TRAFFIC_RECENT_SENDS, sizeof *state->sends)) != NULL;
+}
+
+void traffic_cancel_send(const MpiCall *call, Word request) {
+    const TrafficThread *state = traffic_thread(call);
+    TrafficSend *send = state->sends ? &state->sends[request % TRAFFIC_RECENT_SENDS] : NULL;
+    if (!send || send->request != request || send->target == TRAFFIC_NO_PEER)
+        return;
+    send->request = 0;
+    call->thread->mpi_calls[send->function].bytes_sent -= send->bytes;
+    TrafficCell *pair = traffic_cell(call, traffic_key(TRAFFIC_CELL_PAIR, send->path, send->target));
+    if (!pair || !pair->count)
+        return;
+    pair->count--;
+    pair->bytes -= send->bytes;
+    TrafficSizes *sizes = send->target >= 0 && state->sizes_by_path ? state->sizes_by_path[send->path] : NULL;
+    if (sizes)
+        sizes->messages[traffic_size_class(send->bytes)]--;
+    TrafficCell *operation =
+        *find_slot(state, traffic_key(TRAFFIC_CELL_OPERATION, send->group, (int32_t)send->function));
+    if (operation && operation->bytes >= send->bytes)
+        operation->bytes -= send->bytes;
 }
 
 const ProbeComm *traffic_comm_of(const MpiCall *call) {
@@ -117,7 +144,7 @@ void traffic_count_other(const MpiCall *call, const ProbeComm *comm, MpiBytes by
 // A forked child leaves its parent's tables allocated, since freeing them would copy their pages.
 static void start_thread(ProbeThread *thread) {
     TrafficThread *state = &traffic_threads[thread->index];
-    if (!thread->mpi_calls && (state->slots || state->path))
+    if (!thread->mpi_calls && (state->slots || state->path || state->sends))
         *state = (TrafficThread){0};
 }
 

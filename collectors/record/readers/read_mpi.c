@@ -43,7 +43,7 @@ void readers_mpi_calls(const Reading *reading) {
                 const SpoolCall *call = (const SpoolCall *)section->bytes + function;
                 const double values[] = {spool_call_seconds(process, section, function), (double)call->calls,
                                          (double)call->bytes_sent, (double)call->bytes_received};
-                for (size_t i = 0; (call->calls || values[0] > 0) && i < metric_count; i++)
+                for (size_t i = 0; (call->calls || call->bytes_received || values[0] > 0) && i < metric_count; i++)
                     sink_add(sink, metrics[i], node, process->first_location + (size_t)section->thread, values[i]);
             }
         }

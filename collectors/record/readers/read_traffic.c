@@ -39,6 +39,12 @@ static void find_targets(TrafficParts *gathering, const MarkedPaths *paths, uint
 
 static void add_cell(TrafficParts *gathering, int rank, const MarkedPaths *paths, const TrafficCell *cell) {
     const int peer = traffic_key_subject(cell->key);
+    const TrafficCellKind kind = traffic_key_kind(cell->key);
+    if (kind != TRAFFIC_CELL_PAIR && kind != TRAFFIC_CELL_PUT && kind != TRAFFIC_CELL_GET)
+        return;
+    const bool is_inward = kind == TRAFFIC_CELL_GET;
+    const TrafficEdge edge = {is_inward ? peer : rank, is_inward ? rank : peer, (double)cell->bytes,
+                              (double)cell->count};
     if (peer == TRAFFIC_FOREIGN_PEER) {
         gathering->foreign_messages += (double)cell->count;
         return;
@@ -46,13 +52,12 @@ static void add_cell(TrafficParts *gathering, int rank, const MarkedPaths *paths
     find_targets(gathering, paths, traffic_key_within(cell->key));
     for (size_t i = 0; i < gathering->targets.count; i++) {
         Traffic *part = &gathering->parts.items[gathering->targets.items[i]];
-        if (peer == TRAFFIC_COLLECTIVE) {
-            part->collective.bytes += (double)cell->bytes;
-            part->collective.calls += (double)cell->count;
-        } else {
-            ARENA_PUSH(gathering->arena, &part->edges,
-                       (TrafficEdge){rank, peer, (double)cell->bytes, (double)cell->count});
-        }
+        if (peer == TRAFFIC_COLLECTIVE)
+            traffic_add(&part->collective, &edge);
+        else
+            ARENA_PUSH(gathering->arena, &part->edges, edge);
+        if (kind != TRAFFIC_CELL_PAIR)
+            traffic_add(&part->one_sided, &edge);
     }
 }
 
@@ -74,8 +79,7 @@ static void add_thread(TrafficParts *gathering, const Process *process, size_t t
             add_sizes(gathering, &paths, section->bytes);
         const TrafficCell *cells = section->bytes;
         for (size_t j = 0; section->kind == TRAFFIC_SPOOL_CELLS && j < section->size / sizeof *cells; j++)
-            if (traffic_key_kind(cells[j].key) == TRAFFIC_CELL_PAIR)
-                add_cell(gathering, process->rank, &paths, &cells[j]);
+            add_cell(gathering, process->rank, &paths, &cells[j]);
     }
     arena_free(&scratch);
 }

@@ -1,4 +1,4 @@
-! The same calls as `phases binding`, through each Fortran binding.
+! The same calls as `phases binding`, through each Fortran binding. With an argument, receives that end later.
 program binding
 #if defined(BINDING_f08)
   use mpi_f08
@@ -9,11 +9,23 @@ program binding
 #if defined(BINDING_mpif)
   include 'mpif.h'
 #endif
-  integer :: rank, error, i, values(4)
+  integer :: rank, error, i, values(4), more(4)
+#if defined(BINDING_f08)
+  type(MPI_Request) :: requests(2)
+#else
+  integer :: requests(2)
+#endif
 
   call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
   values = 1
+  if (command_argument_count() > 0) then
+    call MPI_Irecv(more, 4, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, requests(1), error)
+    call MPI_Isend(values, 2, MPI_INTEGER, 1 - rank, 0, MPI_COMM_WORLD, requests(2), error)
+    call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE, error)
+    call MPI_Finalize(error)
+    stop
+  end if
   do i = 1, 3
     call MPI_Allreduce(MPI_IN_PLACE, values, 4, MPI_INTEGER, MPI_SUM, MPI_COMM_WORLD, error)
   end do
