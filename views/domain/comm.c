@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/studies/communication/messages.h"
 #include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -86,24 +87,70 @@ static bool choose_window(Build *build, CommPage *comm) {
     return true;
 }
 
-static void state_finding(Build *build, const CommPage *comm) {
+// `amount` names what the matrix holds.
+static void add_pattern(Buffer *out, const CommPage *comm, const char *amount, Arena *arena) {
     const Traffic *traffic = &comm->traffic;
     const Pattern *pattern = &comm->pattern;
-    const char *sent = comm_amount_words(&(TrafficEdge){0, 0, traffic->sent.bytes, traffic->sent.calls}, build->arena);
-    if (traffic->edges.count == 0)
-        page_finding(build->page, "No point-to-point message was sent%s.",
-                     traffic->collective.calls > 0 ? "; the ranks talk through collectives alone" : "");
+    size_t pairs = 0;
+    for (size_t i = 0; i < traffic->edges.count; i++)
+        pairs += traffic->edges.items[i].src != traffic->edges.items[i].dst;
+    if (pairs == 0)
+        buffer_add(out, "No rank sends to another, only to itself.");
+    else if (traffic->ranks == 2)
+        buffer_format(out, "%s; two ranks show no pattern.",
+                      pairs == 2 ? "Both ranks send to each other" : "Only one rank sends to the other");
     else if (pattern->kind == PATTERN_NONE)
-        page_finding(build->page, "No known pattern: a rank sends to %s of the %d ranks on average.",
-                     number_fixed((double)traffic->edges.count / traffic->ranks, 1).text, traffic->ranks);
+        buffer_format(out, "No known pattern: a rank sends to %s of the %d ranks on average.",
+                      number_fixed((double)pairs / traffic->ranks, 1).text, traffic->ranks);
     else if (pattern->share < 0.995)
-        page_finding(build->page, "%.0f%% of the %s follow one pattern: %s.", 100 * pattern->share,
-                     isnan(traffic->sent.bytes) ? "messages" : "bytes", pattern_describe(pattern, build->arena));
+        buffer_format(out, "%.0f%% of the %s follow one pattern: %s.", 100 * pattern->share, amount,
+                      pattern_describe(pattern, arena));
     else
-        page_finding(build->page, "The pattern is %s%s.",
-                     pattern->kind == PATTERN_ALL_TO_ALL || pattern->kind == PATTERN_MASTER_WORKERS ? "" : "a ",
-                     pattern_describe(pattern, build->arena));
-    page_context(build->page, "%s, %s", build->runs.items[0].label, sent);
+        buffer_format(out, "The pattern is %s%s.",
+                      pattern->kind == PATTERN_ALL_TO_ALL || pattern->kind == PATTERN_MASTER_WORKERS ? "" : "a ",
+                      pattern_describe(pattern, arena));
+}
+
+static void add_collective_bytes(Buffer *out, const CollectiveShares *shares) {
+    if (shares->is_all_to_all)
+        buffer_add(out, "The pattern is all-to-all: ");
+    if (shares->largest)
+        buffer_format(out, "%s carries %s of the bytes", shares->largest, number_percent(shares->largest_share).text);
+    else
+        buffer_add(out, "Most bytes go through collectives");
+}
+
+// What takes most time comes first, then what carries most bytes.
+static void state_finding(Build *build, const CommPage *comm) {
+    const Traffic *traffic = &comm->traffic;
+    const CollectiveShares shares = messages_collectives(build->analysis, build->runs.items, traffic);
+    const bool is_mostly_collective = shares.byte_share > 0.5;
+    const char *amount = isnan(traffic->sent.bytes) ? "messages"
+                         : shares.byte_share > 0.01 ? "matrix's bytes"
+                                                    : "bytes";
+    Buffer text = {0};
+    if (shares.time_share > 0.5 && shares.longest)
+        buffer_format(&text, "Collectives take %s of the time in communication, led by %s. ",
+                      number_percent(shares.time_share).text, shares.longest);
+    else if (shares.time_share < 0.5 && is_mostly_collective && traffic->edges.count)
+        buffer_format(&text, "Calls between pairs take %s of the time in communication. ",
+                      number_percent(1 - shares.time_share).text);
+    if (is_mostly_collective)
+        add_collective_bytes(&text, &shares);
+    if (traffic->edges.count == 0 && is_mostly_collective)
+        buffer_add(&text, "; no point-to-point message was sent.");
+    else if (traffic->edges.count == 0)
+        buffer_format(&text, "No point-to-point message was sent%s.",
+                      traffic->collective.calls > 0 ? "; the ranks talk through collectives alone" : "");
+    else if (is_mostly_collective)
+        buffer_format(&text, "; the matrix holds only %s.", number_percent(1 - shares.byte_share).text);
+    else
+        add_pattern(&text, comm, amount, build->arena);
+    if (is_mostly_collective && comm->pattern.kind != PATTERN_NONE)
+        buffer_format(&text, " Its pattern: %s.", pattern_describe(&comm->pattern, build->arena));
+    page_finding(build->page, "%s", buffer_into_arena(&text, build->arena));
+    page_context(build->page, "%s, %s", build->runs.items[0].label,
+                 comm_amount_words(&(TrafficEdge){0, 0, traffic->sent.bytes, traffic->sent.calls}, build->arena));
 }
 
 static void name_page(Build *build, const CommPage *comm) {
@@ -143,12 +190,14 @@ const View comm_view = {
     .name = "comm",
     .summary = "show who sent how much to whom, and name the pattern",
     .manual =
-        "The point-to-point messages that the application sent, with senders down and receivers across. Where the "
+        "The application's point-to-point messages and one-sided transfers, with the ranks that the data leave down, "
+        "and those that they reach across. Where the "
         "ranks do not fit, a cell adds up a block of them and is labelled by the first. Colours, and the digits 1 to "
         "7 of narrow cells, rise on a logarithmic scale; a dot means that nothing was sent. Below the matrix are the "
         "totals (point-to-point and collective, within and between nodes, the selection's) and the message sizes.\n\n"
         "The finding names a stencil of 1 to 3 dimensions and its grid, a ring, an all-to-all, master and workers, or "
-        "a butterfly. A grid's first number is the axis along which ranks are consecutive.\n\n"
+        "a butterfly. A grid's first number is the axis along which ranks are consecutive. Where collectives take most "
+        "of the time or carry most of the bytes, it says that first.\n\n"
         "CSV has a row for each pair that talks, with the columns src, dst, bytes and messages; `perfkin import` "
         "reads it back.",
     .subject = VIEW_OF_ONE_RUN,

@@ -167,6 +167,12 @@ static void add_groups(Build *build, const FamiliesPage *shown) {
     }
 }
 
+static int compare_operations(const void *left, const void *right, const void *context) {
+    (void)context;
+    return COMPARE(((const CommunicatorRow *)right)->operation.time_s,
+                   ((const CommunicatorRow *)left)->operation.time_s);
+}
+
 static void add_operations(Build *build, FamiliesPage *shown) {
     const Families *families = &shown->families;
     const Column columns[] = {
@@ -180,13 +186,17 @@ static void add_operations(Build *build, FamiliesPage *shown) {
         {0},
     };
     Table *table = add_table(build, shown, "Time in each operation", columns, link_operation);
+    LIST(CommunicatorRow) rows = {0};
     for (const CommFamily *family = families->all.items; family < families->all.items + families->all.count; family++) {
-        CommunicatorRow row = {.label = cell_text(arena_format(build->arena, "%zu %s", family->number, family->name))};
-        for (size_t i = 0; is_shown(shown, family) && i < family->operations.count; i++) {
-            row.operation = family->operations.items[i];
-            ARENA_PUSH(build->arena, &shown->owners, family);
-            table_add(table, hash_of_text(row.operation.name) + family->number, &row);
-        }
+        const Cell label = cell_text(arena_format(build->arena, "%zu %s", family->number, family->name));
+        for (size_t i = 0; is_shown(shown, family) && i < family->operations.count; i++)
+            ARENA_PUSH(build->arena, &rows,
+                       (CommunicatorRow){*family, .label = label, .operation = family->operations.items[i]});
+    }
+    memory_sort(rows.items, rows.count, sizeof *rows.items, compare_operations, NULL);
+    for (const CommunicatorRow *row = rows.items; row < rows.items + rows.count; row++) {
+        ARENA_PUSH(build->arena, &shown->owners, &families->all.items[row->family.number]);
+        table_add(table, hash_of_text(row->operation.name) + row->family.number, row);
     }
 }
 
@@ -245,16 +255,23 @@ static const char *shape_of(const CommFamily *family, Arena *arena) {
     return arena_format(arena, "%zu group%s of %s", family->count, text_plural(family->count), sizes_of(family, arena));
 }
 
-static void add_cost(const Families *families, const CommFamily *family, Buffer *out, Arena *arena) {
-    const char *words = families_words(families, family, arena);
-    if (family->time_s > 0)
-        buffer_format(out, "; %s of the time on communicators is in %s, led by %s",
-                      number_percent(family->time_s / families->time_s).text, words, family->operations.items[0].name);
-    else
-        buffer_format(out, "; no time was spent in %s", words);
+static void add_cost(const Families *families, const CommFamily *family, const char *words, Buffer *out) {
+    buffer_format(out, "%s of the time on communicators is in %s, led by %s",
+                  number_percent(family->time_s / families->time_s).text, words, family->operations.items[0].name);
 }
 
-// The maps are those of the dividing families that took longest.
+static void add_longest(const Families *families, Buffer *out, Arena *arena) {
+    const CommFamily *family = &families->all.items[families->longest];
+    const char *words = families_words(families, family, arena);
+    if (family->time_s <= 0)
+        buffer_add(out, "No time was spent on communicators");
+    else if (text_starts(words, "family "))
+        add_cost(families, family, arena_format(arena, "%s (%s)", words, family->name), out);
+    else
+        add_cost(families, family, words, out);
+}
+
+// The maps are those of the dividing families that took longest. One of single ranks would show nothing.
 static void show_all(Build *build, FamiliesPage *shown) {
     const Families *families = &shown->families;
     LIST(const CommFamily *) dividing = {0};
@@ -262,11 +279,12 @@ static void show_all(Build *build, FamiliesPage *shown) {
         if (families->all.items[i].divides)
             ARENA_PUSH(build->arena, &dividing, &families->all.items[i]);
     Buffer finding = {0};
+    add_longest(families, &finding, build->arena);
     if (dividing.count)
-        buffer_format(&finding, "%zu famil%s the ranks", dividing.count,
+        buffer_format(&finding, ". %zu famil%s the ranks", dividing.count,
                       dividing.count == 1 ? "y divides" : "ies divide");
     else
-        buffer_add(&finding, "No communicator divides the ranks");
+        buffer_add(&finding, ". No communicator divides the ranks");
     Phrase named = {NAMED_LIMIT};
     for (size_t i = 0; dividing.count <= NAMED_LIMIT && i < dividing.count; i++)
         phrase_add(&named, "%s (%s)", families_words(families, dividing.items[i], build->arena),
@@ -274,10 +292,11 @@ static void show_all(Build *build, FamiliesPage *shown) {
     if (named.count)
         buffer_format(&finding, ": %s", phrase_end(&named, build->arena));
     memory_sort((void *)dividing.items, dividing.count, sizeof *dividing.items, compare_times, NULL);
-    const CommFamily *longest = dividing.count ? dividing.items[0] : &families->all.items[0];
-    for (size_t i = 0; !dividing.count && i < families->all.count; i++)
-        longest = families->all.items[i].time_s > longest->time_s ? &families->all.items[i] : longest;
-    add_cost(families, longest, &finding, build->arena);
+    size_t drawn = 0;
+    for (size_t i = 0; i < dividing.count; i++)
+        if (dividing.items[i]->largest > 1)
+            dividing.items[drawn++] = dividing.items[i];
+    dividing.count = drawn;
     page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
     add_families(build, shown);
     const size_t map_count = MIN_OF(dividing.count, MAP_LIMIT);
@@ -285,7 +304,8 @@ static void show_all(Build *build, FamiliesPage *shown) {
     for (size_t i = 0; i < map_count; i++)
         communicators_add_map(build, shown, dividing.items[i]);
     if (map_count < dividing.count)
-        page_note(build->page, "The maps are of the %d families that took longest; Enter or --family shows any other.",
+        page_note(build->page,
+                  "The maps are of the %d dividing families that took longest; Enter or --family shows any other.",
                   MAP_LIMIT);
     if (map_count && !families->layout.is_known)
         page_note(build->page, "The application's grid is not known, so the ranks stand in their order; give --grid.");
@@ -300,7 +320,9 @@ static void show_one(Build *build, FamiliesPage *shown) {
         buffer_format(&finding, ", made by %s %s", family->groups->maker,
                       family->made > 1 ? arena_format(build->arena, "%s times", number_count(family->made).text)
                                        : "once");
-    add_cost(&shown->families, family, &finding, build->arena);
+    buffer_add(&finding, family->time_s > 0 ? "; " : "; no time was spent in it");
+    if (family->time_s > 0)
+        add_cost(&shown->families, family, "it", &finding);
     page_finding(build->page, "%s.", buffer_into_arena(&finding, build->arena));
     communicators_add_map(build, shown, family);
     add_operations(build, shown);
@@ -346,7 +368,8 @@ const View communicators_view = {
     .manual =
         "Communicators that were made alike and have the same members count as one group, however often they were "
         "freed and made again. A family is the disjoint groups of one split or the like, such as the rows of a grid. "
-        "Each family that divides the ranks is drawn on the application's grid, with a letter for each group. Where no "
+        "Each family that divides the ranks into larger groups than single ranks is drawn on the application's grid, "
+        "with a letter for each group. Where no "
         "grid is known, two families that are the rows and the columns of one give it. Space selects a whole group.\n\n"
         "Times and calls are summed over the ranks. A call that makes a communicator counts for the parent, and a call "
         "on a window, or a collective one on a file, for the communicator that opened it. A wait or test counts for "

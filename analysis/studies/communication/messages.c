@@ -1,5 +1,6 @@
 #include "analysis/studies/communication/messages.h"
 
+#include <fnmatch.h>
 #include <math.h>
 
 #include "base/text.h"
@@ -51,6 +52,43 @@ bool messages_is_point_to_point(const ProfileEntry *entry) {
     return path_times_is_mpi(entry) && text_equal(entry->class.subgroup, "point-to-point");
 }
 
+static bool is_collective(const ProfileEntry *entry) {
+    return path_times_is_mpi(entry) && text_equal(entry->class.subgroup, "collective");
+}
+
+static bool is_communication(const ProfileEntry *entry) {
+    return is_collective(entry) || messages_is_point_to_point(entry) ||
+           (path_times_is_mpi(entry) && text_equal(entry->class.subgroup, "one-sided"));
+}
+
+CollectiveShares messages_collectives(const Analysis *analysis, const Run *run, const Traffic *traffic) {
+    const double bytes = traffic->sent.bytes + traffic->collective.bytes;
+    CollectiveShares shares = {NAN, traffic->collective.bytes / bytes, .largest_share = NAN};
+    const PathTimes *times = text_equal(traffic->region, REGION_ALL) ? path_times_read(analysis, run) : NULL;
+    if (!times)
+        return shares;
+    const Profile *profile = times->profile;
+    const TimeSpent spent = path_times_in(times, is_collective);
+    shares.time_share = spent.total / path_times_in(times, is_communication).total;
+    shares.longest = spent.top == NO_INDEX ? NULL : profile->entries.items[spent.top].region->name;
+    const double *sent = profile_values(profile, analysis->store, "bytes_sent", analysis->arena).by_entry;
+    double most = 0, to_all = 0;
+    for (size_t i = 0; i < profile->entries.count; i++) {
+        const char *name = profile->entries.items[i].region->name;
+        if (!(sent[i] > 0) || !is_collective(&profile->entries.items[i]))
+            continue;
+        to_all += !fnmatch("MPI_Alltoall*", name, 0) || !fnmatch("MPI_Ialltoall*", name, 0) ? sent[i] : 0;
+        shares.largest = sent[i] > most ? name : shares.largest;
+        most = fmax(most, sent[i]);
+    }
+    // Another tool's profile may count a collective's bytes otherwise than its matrix does.
+    if (!(most <= traffic->collective.bytes))
+        shares.largest = NULL;
+    shares.largest_share = shares.largest ? most / bytes : (double)NAN;
+    shares.is_all_to_all = shares.largest && 2 * to_all > bytes;
+    return shares;
+}
+
 static MessageCounts count_in_profile(const Analysis *analysis, const Profile *profile, double small_bytes) {
     const double *visits = profile_values(profile, analysis->store, "visits", analysis->arena).by_node;
     const double *sent = profile_values(profile, analysis->store, "bytes_sent", analysis->arena).by_node;
@@ -70,6 +108,10 @@ MessageCounts messages_count(const Analysis *analysis, const Run *run, const Pat
         return times ? count_in_profile(analysis, times->profile, (double)small_bytes) : (MessageCounts){0};
     Arena scratch = {0};
     const Traffic traffic = traffic_read(analysis->store, &scratch, run->id, NULL);
+    if (traffic.one_sided.calls > 0 && times) { // the sizes include them
+        arena_free(&scratch);
+        return count_in_profile(analysis, times->profile, (double)small_bytes);
+    }
     const double *sizes = isnan(traffic.sent.bytes + traffic.sent.calls) ? NULL : messages_sizes(&traffic, &scratch);
     MessageCounts counts = sizes ? (MessageCounts){traffic.sent.calls, 0, traffic.sent.bytes} : (MessageCounts){0};
     for (size_t bin = 0; sizes && bin < traffic_size_bin(small_bytes); bin++)

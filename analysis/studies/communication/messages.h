@@ -12,6 +12,17 @@ typedef struct {
     double all, small, bytes;
 } MessageCounts;
 
+// What the matrix leaves out. Shares are NaN, and names NULL, where they are unknown.
+typedef struct {
+    double time_share, byte_share; // of the collective operations, in all communication
+    const char *longest;           // the one that takes most time
+    const char *largest;           // the one that carries most bytes,
+    double largest_share;          // of all bytes
+    bool is_all_to_all;            // most of all bytes go from every member to every other
+} CollectiveShares;
+
+// Operations and times are known only for the whole run.
+CollectiveShares messages_collectives(const Analysis *analysis, const Run *run, const Traffic *traffic);
 // All that passes between hosts is `leaving`. It is unknown unless every rank has a host.
 TrafficSplit messages_by_host(const Analysis *analysis, const Run *run, const Traffic *traffic);
 TrafficSplit messages_by_selection(const Traffic *traffic, const bool *is_selected);

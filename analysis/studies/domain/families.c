@@ -154,6 +154,8 @@ bool families_read(const Analysis *analysis, const Run *run, const char *grid, F
                     compare_operations, NULL);
         name_family(&families->layout, family);
         families->time_s += family->time_s;
+        if (family->time_s > families->all.items[families->longest].time_s)
+            families->longest = family->number;
     }
     return true;
 }

@@ -21,6 +21,7 @@ typedef struct {
     LIST(CommFamily) all;
     RankLayout layout;
     double time_s;
+    size_t longest; // the family with the most time
 } Families;
 
 // `grid` is as for layout_read. Where no grid is known, two families that are the rows and columns of one give it.

@@ -226,7 +226,7 @@ void layout_note_gaps(const Analysis *analysis, const RankLayout *layout) {
     if (!layout->is_known)
         analysis_caveat(analysis,
                         "The decomposition is unknown, so neighbours here need not be neighbours. Give it with "
-                        "--grid 8x32, through perfkin.h, or in a CSV.");
+                        "--grid, through perfkin.h, or in a CSV.");
     if (placed < layout->rank_count)
         analysis_caveat(analysis, "%zu of the %zu ranks have no place in the domain, and are left out.",
                         layout->rank_count - placed, layout->rank_count);
