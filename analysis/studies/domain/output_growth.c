@@ -145,31 +145,60 @@ static double least_dump(const IoSumList *steps, Arena *arena) {
     return least;
 }
 
+// Where most intervals have no dump, those that follow each other hold the parts of one. Otherwise output is steady.
+static bool has_bursts(const IoStudy *study, double least) {
+    size_t busy = 0;
+    for (size_t i = 0; i < study->steps.count; i++)
+        busy += study->steps.items[i].bytes > 0 && study->steps.items[i].bytes >= least;
+    return study->series.row_count && study->series.rows->interval_s > 0 && 2 * busy <= study->series.row_count;
+}
+
+static bool follows(const Steps *series, double before, double key) {
+    return steps_find_row(series, before) + 1 == steps_find_row(series, key);
+}
+
 static void fit_dumps(const Analysis *analysis, IoStudy *study) {
     const double least = !isnan(study->choice.least_bytes) ? study->choice.least_bytes
                          : study->series.row_count         ? least_dump(&study->steps, analysis->arena)
                                                            : 0;
     double *order = ARENA_NEW(analysis->arena, double, 3 * study->steps.count);
     double *keys = order + study->steps.count, *sizes = keys + study->steps.count;
-    size_t small = 0, unknown = 0, count = 0;
+    IoSum *dumps = ARENA_NEW(analysis->arena, IoSum, study->steps.count);
+    size_t *firsts = ARENA_NEW(analysis->arena, size_t, study->steps.count), small = 0, unknown = 0, count = 0,
+           joined = 0;
+    const bool may_join = has_bursts(study, least);
+    double latest = NAN;
     for (const IoSum *sum = study->steps.items; sum < study->steps.items + study->steps.count; sum++) {
         const bool is_dump = sum->bytes > 0 && sum->bytes >= least;
         unknown += sum->has_unknown;
         small += !sum->has_unknown && sum->bytes > 0 && !is_dump;
         if (sum->has_unknown || !is_dump)
             continue;
+        const bool goes_on = may_join && count && follows(&study->series, latest, sum->key);
+        latest = sum->key;
+        if (goes_on) {
+            sizes[count - 1] = dumps[count - 1].bytes += sum->bytes;
+            dumps[count - 1].writers = fmax(dumps[count - 1].writers, sum->writers);
+            joined++;
+            continue;
+        }
+        firsts[count] = (size_t)(sum - study->steps.items);
+        dumps[count] = *sum;
+        ARENA_PUSH(analysis->arena, &study->dumps, &dumps[count]);
         order[count] = (double)(count + unknown); // a dump of unknown size keeps its place
         keys[count] = sum->key;
         sizes[count++] = sum->bytes;
-        ARENA_PUSH(analysis->arena, &study->dumps, sum);
     }
     study->growth = growth_fit(order, sizes, count);
     study->step_factor = growth_fit(keys, sizes, count).factor;
     for (size_t i = 0; i < count; i++) {
-        IoSum *dump = &study->steps.items[study->dumps.items[i] - study->steps.items];
-        dump->fitted = study->growth.first * (i ? pow(study->growth.factor, order[i] - order[0]) : 1);
-        dump->error = dump->fitted / dump->bytes - 1;
+        IoSum *step = &study->steps.items[firsts[i]];
+        step->fitted = dumps[i].fitted = study->growth.first * (i ? pow(study->growth.factor, order[i] - order[0]) : 1);
+        step->error = dumps[i].error = step->fitted / sizes[i] - 1;
     }
+    if (joined)
+        analysis_caveat(analysis,
+                        "Output in intervals that follow each other counts as one dump, in the first of them.");
     if (unknown)
         analysis_caveat(analysis,
                         "Some sizes are unknown in %zu %s%s: sums are lower bounds, and the fit leaves them out.",

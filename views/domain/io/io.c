@@ -38,10 +38,12 @@ static void state_finding(Page *page, const IoStudy *study) {
     if (study->choice.axis == IO_STEP || study->choice.axis == IO_FIT)
         state_growth(page, study);
     else if (study->choice.axis == IO_CUMULATIVE)
-        page_finding(page, "%s wrote %s%s in %zu %s%s, %s of it metadata.", study->run->label,
-                     whole->has_unknown ? "at least " : "", number_bytes(last->cumulative).text, study->steps.count,
-                     study->step_word, text_plural(study->steps.count),
-                     whole->metadata > 0 ? number_percent(whole->metadata / last->cumulative).text : "none");
+        page_finding(page, "%s wrote %s%s in %zu %s%s%s.", study->run->label, whole->has_unknown ? "at least " : "",
+                     number_bytes(last->cumulative).text, study->steps.count, study->step_word,
+                     text_plural(study->steps.count),
+                     whole->metadata > 0 ? arena_format(&page->arena, ", %s of it metadata",
+                                                        number_percent(whole->metadata / last->cumulative).text)
+                                         : "");
     else if (whole->bytes == 0 || (!most && isnan(whole->imbalance)))
         page_finding(page, "The imbalance is unknown, since sizes are missing.");
     else if (most)
@@ -52,6 +54,9 @@ static void state_finding(Page *page, const IoStudy *study) {
                 : arena_format(&page->arena, ", and its busiest rank writes %.2f times the mean", most->imbalance));
     else if (whole->imbalance < 1.005)
         page_finding(page, "The data is spread evenly, at %s a rank.", number_bytes(whole->largest).text);
+    else if (whole->writers == 1)
+        page_finding(page, "Rank %.0f alone writes all %s; the other ranks write nothing.", whole->busiest,
+                     number_bytes(whole->largest).text);
     else
         page_finding(page, "Rank %.0f writes most, %s or %.2f times the mean; %.0f of %zu ranks write.", whole->busiest,
                      number_bytes(whole->largest).text, whole->imbalance, whole->writers, study->rank_count);
