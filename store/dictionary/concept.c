@@ -74,6 +74,11 @@ EventRole concept_role(const Concepts *concepts, const char *key) {
     return EVENT_HARDWARE;
 }
 
+bool concept_is_miss(const Concepts *concepts, const char *key) {
+    const char *role = dictionary_lookup(concepts->roles, key);
+    return role && text_equal_nocase(role, "miss");
+}
+
 bool concept_is_within(const char *path, const char *group) {
     const size_t length = strlen(group);
     return text_equal(group, CONCEPT_ALL) || (text_starts(path, group) && (!path[length] || path[length] == '/'));

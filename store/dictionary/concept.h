@@ -41,6 +41,8 @@ const char *concept_of(const Concepts *concepts, const char *key);
 // A table may put an event in several groups. Index 0 is concept_of, and the path is NULL past the last.
 ConceptMatch concept_match(const Concepts *concepts, const char *key, size_t index);
 EventRole concept_role(const Concepts *concepts, const char *key);
+// Of a cache, a TLB or a predictor. Its role is EVENT_HARDWARE.
+bool concept_is_miss(const Concepts *concepts, const char *key);
 
 // Whether the concept is the group or lies below it. Every concept is within CONCEPT_ALL.
 bool concept_is_within(const char *path, const char *group);

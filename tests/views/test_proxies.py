@@ -36,6 +36,58 @@ class Proxies(Case):
         self.assertIn("mini cannot stand in for far", self.text("proxies"))
         self.assertIn("lite (parent big)", " ".join(self.page("proxies", "lite")["notes"]))
 
+    def verdicts(self, *arguments):
+        return {row["group"]: (float(row["magnitude_ratio"] or "nan"), row["stands_in"]) for row in self.rows(*arguments)}
+
+    def assert_verdict(self, verdict, ratio, stands_in):
+        self.assertAlmostEqual(verdict[0], ratio, 6)
+        self.assertEqual(verdict[1], stands_in)
+
+    def test_seven_times_the_misses_do_not_stand_in_on_any_page(self):
+        self.load({"md": [0.002, 0.4, 0.004, 0.08], "zip": [0.014, 0.4, 0.006, 0.12]})
+        self.perfkin("set", "zip", "parent=md")
+        self.assertLess(between([0.002, 0.4], [0.014, 0.4]), 2)
+        for options in ([], ["--scale", "max", "--thresholds", "87,88,89,89.1,89.2,89.3"]):
+            verdicts = self.verdicts("proxies", *options)
+            self.assert_verdict(verdicts["cache"], 7, "no")
+            self.assert_verdict(verdicts["branch"], 1.5, "yes")
+        self.assert_verdict(self.verdicts("pair", "md", "zip")["cache"], 1 / 7, "no")
+        self.assertIn("zip can stand in for md in studies of branch, but not of cache", self.page("proxies")["finding"])
+        self.assertRegex(self.text("proxies"), r" 1\.7 +7\.0x! +0\.0 +1\.5x")
+        for view in ("pair", "angles"):
+            self.assertIn("but misses in cache/l1d are 7.0 times as frequent in zip", self.page(view)["finding"])
+        self.assertEqual({row["group"]: row["suite"] for row in self.rows("suite", "--by-group") if "/" not in row["group"]},
+                         {"all": "", "cache": "", "branch": "zip"})
+        self.assertEqual([row["group"] for row in self.rows("concepts") if row["unequal"] == "1"], ["all", "cache", "cache/l1d"])
+        self.assertIn("unequal in magnitude", self.page("concepts")["finding"])
+        [finding] = [row for row in self.rows("findings", "zip") if row["rule"] == "poor_proxy"]
+        self.assertEqual(finding["finding"], "zip is a poor proxy for md in studies of cache.")
+        self.assertRegex(finding["evidence"], r"7\.0 times as frequent in zip.*It can stand in for branch")
+        self.assertEqual(self.verdicts("proxies", "--max-ratio", 7)["cache"][1], "yes")
+        self.assertIn("1 or more", self.refused("proxies", "--max-ratio", 0.5, status=2))
+
+    def test_frequent_misses_hide_no_rarer_ones_and_the_rarest_do_not_count(self):
+        self.perfkin("import", self.write("table.csv", "app,cycles,PAPI_L1_DCA,PAPI_L1_DCM,PAPI_L3_TCM,PAPI_L1_ICM\n"
+                                          "big,1e9,4e8,4e7,4e6,1e3\nfits,2e9,8e8,8e7,4e5,2e3\ncold,1e9,4e8,4e7,4e6,9e4\n"))
+        self.assert_verdict(self.verdicts("pair", "big", "fits")["cache"], 20, "no")
+        self.assert_verdict(self.verdicts("pair", "big", "cold")["cache"], 1, "yes")
+
+    def test_a_longer_run_has_no_other_magnitude_and_other_divisors_give_none(self):
+        self.perfkin("import", self.write("counts.csv", "app,PAPI_TOT_INS,PAPI_BR_INS,PAPI_BR_MSP\n"
+                                          "short,1e9,1e8,1e6\nlong,9e9,9e8,9e6\n"))
+        self.perfkin("import", self.write("rates.csv", "app,cycles,PAPI_BR_INS,PAPI_BR_MSP\nclocked,1e9,1e8,1e6\n"))
+        self.assert_verdict(self.verdicts("pair", "short", "long")["branch"], 1, "yes")
+        [row] = [row for row in self.rows("pair", "short", "clocked") if row["group"] == "branch"]
+        self.assertEqual((round(float(row["angle"]), 3), row["magnitude_ratio"], row["stands_in"]), (0, "", ""))
+
+    def test_pair_names_the_group_that_holds_the_difference(self):
+        table = {"a": [0.01, 0.02, 0.2, 0.4], "b": [0.02, 0.01, 0.26, 0.36]}
+        self.load(table)
+        parts = [(x / math.hypot(*table["a"]) - y / math.hypot(*table["b"])) ** 2 for x, y in zip(*table.values())]
+        self.assertEqual(self.rows("pair")[0]["group"], "cache")  # the widest angle
+        self.assertRegex(self.page("pair")["finding"],
+                         rf"differ most in branch .*, with {100 * sum(parts[2:]) / sum(parts):.0f}% of the difference")
+
     def test_what_holds_for_all_repeats_names_no_run(self):
         self.load({"a": turned(5, 5), "b": turned(30, 10)})
         self.load({"a": turned(6, 6), "b": turned(31, 11)})
@@ -61,7 +113,7 @@ class Proxies(Case):
         self.load_pairs()
         self.assertEqual({row["run"]: row["role"] for row in self.rows("suite", "--group", "cache", "--within", 26)},
                          {"lite": "chosen", "big": "covered", "far": "gap", "mini": "redundant"})
-        groups = {row["group"]: (row["suite"], row["uncovered"]) for row in self.rows("suite", "--by-group")}
+        groups = {row["group"]: (row["suite"], row["uncovered"]) for row in self.rows("suite", "--by-group", "--max-ratio", 100)}
         self.assertEqual((groups["cache"], groups["branch"]), (("lite", "far"), ("lite, mini", "")))
 
     def test_suite_equals_brute_force(self):
@@ -73,7 +125,7 @@ class Proxies(Case):
                 return {parent for parent in parents for name in names if between(proxies[name], parents[parent]) <= limit}
             least = next(size for size in range(10) for names in itertools.combinations(proxies, size)
                          if reach(names) == reach(proxies))
-            rows = self.rows("suite", "--proxies", "x*", "--within", limit)
+            rows = self.rows("suite", "--proxies", "x*", "--within", limit, "--max-ratio", 1e6)
             chosen = [row["run"] for row in rows if row["role"] == "chosen"]
             self.assertEqual((len(chosen), reach(chosen)), (least, reach(proxies)))
             self.assertEqual({row["run"] for row in rows if row["role"] == "gap"}, parents.keys() - reach(proxies))

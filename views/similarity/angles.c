@@ -77,17 +77,20 @@ static bool state_pairs(Page *page, const FingerprintSet *set) {
         return false;
     Buffer text = {0};
     if (totals.compared == 1) {
-        buffer_format(&text, "%s and its parent %s are %s (", widest->left->run->label, widest->right->run->label,
-                      wording_verdict(set, widest->angle.degrees));
+        buffer_format(&text, "%s and its parent %s are ", widest->left->run->label, widest->right->run->label);
+        wording_add_verdict(&text, widest);
     } else {
         buffer_format(&text, "%zu of %zu proxies %s similar to the parent", totals.similar, totals.compared,
                       totals.similar == 1 ? "is" : "are");
-        if (totals.within_noise)
+        if (totals.unequal)
+            buffer_format(&text, " in angle, but %zu of them not in magnitude", totals.unequal);
+        else if (totals.within_noise)
             buffer_format(&text, ", %zu within the repeats' noise", totals.within_noise);
         buffer_format(&text, "; %s is farthest from %s (", widest->left->run->label, widest->right->run->label);
+        wording_add_degrees(&text, widest);
+        buffer_add(&text, ")");
     }
-    wording_add_degrees(&text, widest);
-    page_finding(page, "%s).", buffer_into_arena(&text, &page->arena));
+    page_finding(page, "%s.", buffer_into_arena(&text, &page->arena));
     return true;
 }
 
@@ -110,10 +113,9 @@ static void state_finding(Page *page, const FingerprintSet *set, const AngleMap 
     Buffer text = {0};
     if (map->run_count < set->prints.count)
         buffer_format(&text, "Among the first %zu runs, ", map->run_count);
-    buffer_format(&text, "%s and %s are %s%s (", closest.left->run->label, closest.right->run->label,
-                  map->run_count > 2 ? "closest, " : "", wording_verdict(set, closest.angle.degrees));
-    wording_add_degrees(&text, &closest);
-    buffer_add(&text, ")");
+    buffer_format(&text, "%s and %s are %s", closest.left->run->label, closest.right->run->label,
+                  map->run_count > 2 ? "closest, " : "");
+    wording_add_verdict(&text, &closest);
     if (map->outlier != NO_INDEX)
         buffer_format(&text, "; %s %s (%.0f deg or more)", set->prints.items[map->outlier].run->label,
                       map->outlier_degrees > set->limits[BAND_BORDERLINE] ? "is unlike all" : "is similar to none",

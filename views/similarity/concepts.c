@@ -15,6 +15,7 @@ static const Column columns[] = {
     {"events", .format = FORMAT_INTEGER, MEMBER(GroupTally, group.columns.count)},
     {"similar", .format = FORMAT_INTEGER, .get = if_counted, .at = offsetof(GroupTally, similar), .mark = '.',
      .style = ROLE_HEAT, .legend = "similar"},
+    {"of_them", "of them\nunequal", FORMAT_INTEGER, COLUMN_SCREEN_ONLY, if_counted, offsetof(GroupTally, unequal)},
     {"borderline", "border-\nline", FORMAT_INTEGER, .get = if_counted, .at = offsetof(GroupTally, borderline),
      .mark = '-', .style = ROLE_HEAT + BAND_BORDERLINE, .legend = "borderline"},
     {"dissimilar", "dis-\nsimilar", FORMAT_INTEGER, .get = if_counted, .at = offsetof(GroupTally, dissimilar),
@@ -22,6 +23,7 @@ static const Column columns[] = {
     {"without_angle", .format = FORMAT_INTEGER, .flags = COLUMN_EXPORT_ONLY, MEMBER(GroupTally, without_angle)},
     {"widest", "widest\ndeg", FORMAT_DECIMAL, .get = widest},
     {"outliers", "all involve", .flags = COLUMN_OPTIONAL, .get = outliers},
+    {"unequal", NULL, FORMAT_INTEGER, COLUMN_EXPORT_ONLY, if_counted, offsetof(GroupTally, unequal)},
     {0},
 };
 
@@ -48,24 +50,31 @@ static void explain_group(const void *context, Spot spot, Buffer *out) {
     const double *limits = tally->widest.set->limits;
     buffer_format(out,
                   "The angles of %zu pairs, over the %zu events of this group (%s):\n\n%zu similar: up to %g degrees\n"
-                  "%zu borderline: up to %g degrees\n%zu dissimilar: above %g degrees\n%zu without an angle\n\n",
+                  "%zu borderline: up to %g degrees\n%zu dissimilar: above %g degrees\n%zu without an angle\n\nIn %zu "
+                  "of the similar pairs the magnitudes differ by more than a factor of %g.\n\n",
                   tally->counted + tally->without_angle, tally->group.columns.count, tally->group.path, tally->similar,
                   limits[BAND_SIMILAR], tally->borderline, limits[BAND_BORDERLINE], tally->dissimilar,
-                  limits[BAND_BORDERLINE], tally->without_angle);
+                  limits[BAND_BORDERLINE], tally->without_angle, tally->unequal, tally->widest.set->max_ratio);
     describe_group(context, spot, out);
 }
 
 static void state_finding(Page *page, const ConceptStudy *study, const char *kind) {
     const size_t leaves = study->leaves, mixed = study->mixed;
     const GroupTally *worst = &study->groups.items[study->worst];
+    const char *unequal =
+        study->unequal
+            ? arena_format(&page->arena, " In %zu subgroup%s, pairs with a similar angle are unequal in magnitude.",
+                           study->unequal, text_plural(study->unequal))
+            : "";
     if (leaves == 0)
         page_finding(page, "No subgroup gives an angle, which needs two runs that share two of its events.");
     else if (mixed == 0)
-        page_finding(page, "No %s are dissimilar in any of %zu subgroup%s.", kind, leaves, text_plural(leaves));
+        page_finding(page, "No %s are dissimilar%s in any of %zu subgroup%s.%s", kind, *unequal ? " in angle" : "",
+                     leaves, text_plural(leaves), unequal);
     else
-        page_finding(page, "%zu of %zu subgroup%s %s dissimilar %s; %s has the most, %zu of %zu.", mixed, leaves,
+        page_finding(page, "%zu of %zu subgroup%s %s dissimilar %s; %s has the most, %zu of %zu.%s", mixed, leaves,
                      text_plural(leaves), mixed == 1 ? "has" : "have", kind, event_groups_title(worst->group.path),
-                     worst->dissimilar, worst->counted);
+                     worst->dissimilar, worst->counted, unequal);
 }
 
 static void add_table(Page *page, const ConceptStudy *study) {
@@ -106,7 +115,8 @@ const View concepts_view = {
     .summary = "in which concept groups the runs differ: dissimilar pairs, counted",
     .manual = "For each concept group and subgroup, how many pairs of runs are similar (up to 22 degrees), borderline "
               "(up to 30) and dissimilar; --thresholds moves these limits. Where every dissimilar pair involves one of "
-              "up to three runs, those are named. It takes up to 2000 fingerprints, or any number with "
+              "up to three runs, those are named. Similar pairs whose magnitudes differ by more than --max-ratio are "
+              "counted again, as unequal. It takes up to 2000 fingerprints, or any number with "
               "--pairs proxies.",
     SIMILARITY_VIEW,
     .options = (const Option[]){{"pairs", OPTION_CHOICE, "all|proxies", "all",

@@ -23,6 +23,8 @@ GETTER(group_title, GroupDifference, cell_text(concept_title(item->comparison.gr
 GETTER(group_angle, GroupDifference, degrees_cell(&item->comparison, 0))
 GETTER(group_bar, GroupDifference, degrees_cell(&item->comparison, STYLE_LINE))
 GETTER(group_verdict, GroupDifference, cell_text(verdict_of(&item->comparison)))
+GETTER(group_ratio, GroupDifference, wording_ratio_cell(&item->comparison, arena))
+GETTER(group_stands_in, GroupDifference, wording_stands_in_cell(&item->comparison))
 GETTER(group_top, GroupDifference,
        (Cell){NAN, item->top == NO_INDEX ? "" : item->comparison.set->events.items[item->top].name, ROLE_DIM})
 GETTER(event_concept, EventDifference, cell_styled(cell_text(item->path), ROLE_DIM))
@@ -32,11 +34,15 @@ static const Column group_columns[] = {
     {"group", .flags = COLUMN_EXPORT_ONLY, MEMBER(GroupDifference, comparison.group.path)},
     {"title", "group", .flags = COLUMN_LABEL | COLUMN_SCREEN_ONLY, .get = group_title},
     {"angle", "deg", FORMAT_DECIMAL, .get = group_angle},
-    {"bar", "", FORMAT_METER, COLUMN_OPTIONAL, group_bar, .full = 90},
-    {"similarity", .get = group_verdict},
+    {"bar", "", FORMAT_METER, COLUMN_SPARE, group_bar, .full = 90},
+    {"ratio", NULL, FORMAT_REAL, COLUMN_SCREEN_ONLY, group_ratio},
+    {"verdict", "stands\nin", FORMAT_TEXT, COLUMN_SCREEN_ONLY, group_stands_in},
+    {"similarity", "angle is", .get = group_verdict},
     {"events", .format = FORMAT_INTEGER, MEMBER(GroupDifference, comparison.angle.shared)},
     {"share", "% of\ndiff.", FORMAT_PERCENT, MEMBER(GroupDifference, share)},
     {"top_event", "differs most in", .flags = COLUMN_SPARE, .get = group_top},
+    {"magnitude_ratio", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, group_ratio},
+    {"stands_in", NULL, FORMAT_TEXT, COLUMN_EXPORT_ONLY, group_stands_in},
     {0},
 };
 
@@ -68,13 +74,16 @@ static void explain_group(const void *context, Spot spot, Buffer *out) {
                       100 * part->share);
 }
 
-static void name_widest(Buffer *finding, const GroupDifference *part) {
+static void name_largest(Buffer *finding, const GroupDifference *part) {
     const Angle *angle = &part->comparison.angle;
-    buffer_format(finding, "; they differ most in %s (%.1f deg", concept_title(part->comparison.group.path),
-                  angle->degrees);
+    buffer_format(finding, "; they differ most in %s (", concept_title(part->comparison.group.path));
+    if (!isnan(angle->degrees))
+        buffer_format(finding, "%.1f deg", angle->degrees);
+    else
+        buffer_add(finding, "no angle");
     if (comparison_is_thin(angle))
         buffer_format(finding, ", on only %zu events", angle->shared);
-    buffer_add(finding, ")");
+    buffer_format(finding, "), with %.0f%% of the difference", 100 * part->share);
 }
 
 static void add_groups(Page *page, const PairPage *pair, Buffer *finding) {
@@ -86,8 +95,17 @@ static void add_groups(Page *page, const PairPage *pair, Buffer *finding) {
     table->block->explain = explain_group;
     for (size_t i = 0; i < pair->groups.count; i++)
         table_add(table, hash_of_text(groups[i].comparison.group.path), &groups[i]);
-    if (pair->groups.count > 1 && groups->top != NO_INDEX)
-        name_widest(finding, groups);
+    const GroupDifference *largest = pair_largest_share(&pair->groups), *unequal = pair_most_unequal(&pair->groups);
+    const bool has_objected = magnitude_objects(&pair->whole);
+    if (pair->groups.count > 1 && largest && has_objected)
+        buffer_format(finding, "; %s holds %.0f%% of the difference in angle",
+                      concept_title(largest->comparison.group.path), 100 * largest->share);
+    else if (pair->groups.count > 1 && largest)
+        name_largest(finding, largest);
+    if (unequal && !has_objected) {
+        buffer_add(finding, "; ");
+        wording_add_magnitude(finding, &unequal->comparison);
+    }
 }
 
 static void follow_event(const void *context, Spot spot, Link *link) {
@@ -170,9 +188,8 @@ static void introduce(Build *build, const Comparison *whole, Buffer *finding) {
         buffer_format(finding, "%s and %s have no angle: %s", left, right, wording_obstacle(whole));
         return;
     }
-    buffer_format(finding, "%s and %s are %s (", left, right, wording_verdict(whole->set, whole->angle.degrees));
-    wording_add_degrees(finding, whole);
-    buffer_add(finding, ")");
+    buffer_format(finding, "%s and %s are ", left, right);
+    wording_add_verdict(finding, whole);
 }
 
 static bool read_ids(Build *build, int64_t ids[2]) {
@@ -210,10 +227,12 @@ static bool build_pair(Build *build) {
 const View pair_view = {
     .name = "pair",
     .summary = "where two runs' counters differ: by group, subgroup and event",
-    .manual = "The angle between two runs within each concept group, worst first. With --group it shows that group's "
+    .manual = "The angle between two runs within each concept group, widest first, with the first run's magnitude over "
+              "the second's, and whether one can stand in for the other. With --group it shows that group's "
               "subgroups, and for a subgroup its events, by their share of the difference. If the scope holds more "
               "than two runs, it takes the newest, and the newest of another application.\n\n"
-              "CSV has the columns group, angle, similarity, events, share and top_event; for events it has event, "
+              "CSV has the columns group, angle, similarity, events, share, top_event, magnitude_ratio and stands_in; "
+              "for events it has event, "
               "concept, first, second and share, where first and second are the two runs' rates.",
     .operands = "[RUN RUN]",
     SIMILARITY_VIEW,

@@ -12,6 +12,8 @@ const Option similarity_options[] = {
      .key = 'S'},
     {"thresholds", OPTION_TEXT, "DEGREES", FINGERPRINT_THRESHOLDS, .help = "the upper limits of the first six bands",
      .key = 'T'},
+    {"max-ratio", OPTION_TEXT, "FACTOR", FINGERPRINT_MAX_RATIO,
+     .help = "by how much the magnitudes of a proxy and its parent may differ"},
     {"repeats", OPTION_CHOICE, "mean|apart", "mean", .help = "give repeats one row, or a row each", .key = 'R'},
     {0},
 };
@@ -27,6 +29,7 @@ FingerprintRequest settings_request(const Build *build) {
     const Options *options = build->options;
     return (FingerprintRequest){.group = options_text(options, "group"),
                                 .thresholds = options_text(options, "thresholds"),
+                                .max_ratio = options_text(options, "max-ratio"),
                                 .groups_path = options_text(options, "groups"),
                                 .exclude = settings_list(build, "exclude"),
                                 .is_scaled = options_is(options, "scale", "max"),

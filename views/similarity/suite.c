@@ -19,6 +19,7 @@ GETTER(run_label, SuiteRun, cell_text(item->run->label))
 GETTER(run_role, SuiteRun, roles[item->role])
 GETTER(run_nearest, SuiteRun, cell_text(item->nearest ? item->nearest->label : ""))
 GETTER(run_angle, SuiteRun, wording_angle_cell(item->pair.set, item->pair.angle.degrees, arena))
+GETTER(run_ratio, SuiteRun, wording_ratio_cell(&item->pair, arena))
 GETTER(run_reach, SuiteRun, item->is_proxy && item->nearest ? cell_number((double)item->reach) : cell_text(""))
 
 static const Column run_columns[] = {
@@ -26,7 +27,9 @@ static const Column run_columns[] = {
     {"role", .get = run_role},
     {"nearest", .get = run_nearest},
     {"angle", "deg", FORMAT_DECIMAL, .get = run_angle},
+    {"ratio", NULL, FORMAT_REAL, COLUMN_SCREEN_ONLY, run_ratio},
     {"covers", "parents\nin reach", FORMAT_INTEGER, .get = run_reach},
+    {"magnitude_ratio", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, run_ratio},
     {0},
 };
 
@@ -55,15 +58,15 @@ static void describe_group(const void *context, Spot spot, Buffer *out) {
     const size_t proxies = study->proxies.count, parents = study->parents.count, size = suite->members.count;
     Arena scratch = {0};
     if (suite->unknown.count == parents)
-        buffer_add(out, "No proxy has an angle to a parent here");
+        buffer_add(out, "No proxy has both an angle and a ratio to a parent here");
     else if (suite->covered == 0)
-        buffer_format(out, "No proxy comes within %g deg of a parent", study->within);
+        buffer_format(out, "No proxy comes within %g deg and %gx of a parent", study->within, study->max_ratio);
     else
-        buffer_format(out, "%s (%s%zu of %zu prox%s) cover%s %zu of %zu parent%s within %g deg",
+        buffer_format(out, "%s (%s%zu of %zu prox%s) cover%s %zu of %zu parent%s within %g deg and %gx",
                       labels_phrase(&suite->members, FINDING_NAME_LIMIT, &scratch),
                       suite->cover.lower_bound == size ? "" : "an upper bound: ", size, proxies,
                       proxies == 1 ? "y" : "ies", size == 1 ? "s" : "", suite->covered, parents, text_plural(parents),
-                      study->within);
+                      study->within, study->max_ratio);
     if (suite->covered && suite->gaps.count)
         buffer_format(out, "; the %s %s", suite->gaps.count == 1 ? "gap is" : "gaps are",
                       labels_phrase(&suite->gaps, FINDING_NAME_LIMIT, &scratch));
@@ -96,10 +99,11 @@ static void describe_run(const void *context, Spot spot, Buffer *out) {
 
 static void add_rule(Buffer *out, const SuiteStudy *study) {
     buffer_format(out,
-                  "A proxy covers each parent within %g degrees, its own or another's. The suite is a smallest set of "
+                  "A proxy covers each parent within %g degrees and a factor of %g in magnitude, its own or another's. "
+                  "The suite is a smallest set of "
                   "proxies that covers every parent that any proxy covers. The other proxies are redundant, and the "
                   "other parents are gaps.\n\n",
-                  study->within);
+                  study->within, study->max_ratio);
 }
 
 static void explain_run(const void *context, Spot spot, Buffer *out) {
@@ -181,7 +185,8 @@ static bool build_suite(Build *build) {
 const View suite_view = {
     .name = "suite",
     .summary = "the fewest proxies that cover all parents, the redundant ones, and the gaps",
-    .manual = "A proxy covers each parent within the threshold, its own or another's. The suite is a smallest set of "
+    .manual = "A proxy covers each parent that is within both the threshold and --max-ratio, its own or another's. The "
+              "suite is a smallest set of "
               "proxies that covers every parent that can be covered; each is listed with the parents nearest to it. "
               "The other proxies are redundant. A gap is a parent that no proxy covers, and is listed with the nearest "
               "one. A run without any angle is unknown.\n\n"

@@ -53,6 +53,36 @@ void wording_add_degrees(Buffer *out, const Comparison *comparison) {
         buffer_format(out, "; repeats differ by %.1f", noise);
 }
 
+static NumberText ratio_text(double ratio) {
+    return ratio < 0.01 || ratio >= 1000 ? number_real(ratio)
+                                         : number_fixed(ratio, ratio < 0.995  ? 2
+                                                               : ratio < 9.95 ? 1
+                                                                              : 0);
+}
+
+void wording_add_magnitude(Buffer *out, const Comparison *comparison) {
+    const Magnitude magnitude = magnitude_of(comparison);
+    if (magnitude.misses_of)
+        buffer_format(out, "misses in %s", magnitude.misses_of);
+    else if (text_equal(comparison->group.path, CONCEPT_ALL))
+        buffer_add(out, "events");
+    else
+        buffer_format(out, "%s events", concept_title(comparison->group.path));
+    const double factor = magnitude_factor(magnitude);
+    buffer_format(out, " are %s times as frequent in %s", factor >= 1000 ? "over 1000" : ratio_text(factor).text,
+                  (magnitude.ratio > 1 ? comparison->left : comparison->right)->run->label);
+}
+
+void wording_add_verdict(Buffer *out, const Comparison *comparison) {
+    const bool objects = magnitude_objects(comparison);
+    buffer_format(out, "%s%s (", wording_verdict(comparison->set, comparison->angle.degrees),
+                  objects ? " in angle" : "");
+    wording_add_degrees(out, comparison);
+    buffer_add(out, objects ? "), but " : ")");
+    if (objects)
+        wording_add_magnitude(out, comparison);
+}
+
 void wording_add_detail(Buffer *out, const Comparison *comparison) {
     double share = 0;
     const size_t dominant = comparison_heaviest_event(comparison, &share);
@@ -75,6 +105,22 @@ static void add_vector(Buffer *out, const char *symbol, const Fingerprint *print
                       number_fixed(comparison_own_noise(print, columns), 2).text);
 }
 
+static void explain_magnitude(Buffer *out, const Comparison *comparison) {
+    const Magnitude magnitude = magnitude_of(comparison);
+    if (isnan(magnitude.ratio)) {
+        if (!isnan(comparison->angle.degrees))
+            buffer_add(out,
+                       "\n\nThe ratio of magnitudes is unknown, since the two runs' counts have different divisors.");
+        return;
+    }
+    buffer_format(out,
+                  "\n\nratio of magnitudes = |a| / |b| of the unscaled rates, over the group or over the misses of one "
+                  "subgroup, whichever is farthest from 1. It is %s, where a factor of %g is the limit: ",
+                  ratio_text(magnitude.ratio).text, comparison->set->max_ratio);
+    wording_add_magnitude(out, comparison);
+    buffer_add(out, ".");
+}
+
 void wording_add_explanation(Buffer *out, const Comparison *comparison) {
     const Angle *angle = &comparison->angle;
     buffer_add(out, "angle = acos(a.b / (|a| |b|)), over the events that both runs have\n\n");
@@ -82,6 +128,7 @@ void wording_add_explanation(Buffer *out, const Comparison *comparison) {
     const size_t dominant = comparison_heaviest_event(comparison, &share);
     if (dominant == NO_INDEX) {
         buffer_format(out, "There is no angle here: %s.", wording_obstacle(comparison));
+        explain_magnitude(out, comparison);
         return;
     }
     add_vector(out, "a", comparison->left, angle->left_norm, comparison->group.columns);
@@ -98,6 +145,7 @@ void wording_add_explanation(Buffer *out, const Comparison *comparison) {
     if (top != NO_INDEX)
         buffer_format(out, " %s accounts for %.0f%% of the difference.", events[top].name,
                       100 * comparison_share(comparison, top));
+    explain_magnitude(out, comparison);
 }
 
 _Static_assert((int)ANGLE_BANDS == (int)HEAT_STEPS, "each band has a colour");
@@ -112,6 +160,22 @@ Cell wording_angle_cell(const FingerprintSet *set, double degrees, Arena *arena)
                   isnan(degrees) ? "n/a "
                                  : arena_format(arena, "%4.1f%c", degrees, marks[comparison_band(set, degrees)]),
                   wording_style(set, degrees)};
+}
+
+Cell wording_ratio_cell(const Comparison *comparison, Arena *arena) {
+    const Magnitude magnitude = comparison->left ? magnitude_of(comparison) : (Magnitude){NAN};
+    if (isnan(magnitude.ratio))
+        return (Cell){NAN, "n/a ", ROLE_DIM};
+    const bool differs = magnitude_differs(comparison->set, magnitude);
+    return (Cell){magnitude.ratio, arena_format(arena, "%sx%c", ratio_text(magnitude.ratio).text, differs ? '!' : ' '),
+                  differs ? ROLE_BAD : ROLE_PLAIN};
+}
+
+Cell wording_stands_in_cell(const Comparison *comparison) {
+    static const Cell cells[] = {[STANDS_IN_UNKNOWN] = {NAN, ""},
+                                 [STANDS_IN_YES] = {NAN, "yes", ROLE_GOOD},
+                                 [STANDS_IN_NO] = {NAN, "no", ROLE_BAD}};
+    return cells[magnitude_stands_in(comparison)];
 }
 
 static const char *band_label(const FingerprintSet *set, size_t band, Arena *arena) {

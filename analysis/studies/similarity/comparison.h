@@ -43,7 +43,7 @@ double comparison_own_noise(const Fingerprint *print, AngleColumns columns);
 // The wider of the two fingerprints' noises.
 double comparison_noise(const Comparison *comparison);
 size_t comparison_band(const FingerprintSet *set, double degrees);
-// Whether one can stand in for the other. False without an angle.
+// By the angle alone; false without one. See magnitude.h for whether one can stand in for the other.
 bool comparison_is_similar(const Comparison *comparison);
 
 bool comparison_is_thin(const Angle *angle);

@@ -42,6 +42,7 @@ static void count_pair(GroupTally *tally, const Comparison *pair, ThinCount *thi
     }
     tally->counted++;
     tally->similar += band <= BAND_SIMILAR;
+    tally->unequal += magnitude_objects(pair);
     tally->borderline += band == BAND_BORDERLINE;
     tally->dissimilar += band > BAND_BORDERLINE;
     if (!(degrees <= tally->widest.angle.degrees))
@@ -81,6 +82,7 @@ bool concepts_study(const Analysis *analysis, FingerprintSet *set, bool is_of_pr
         lacks_angles |= tally.without_angle > 0;
         if (!tally.group.is_leaf || tally.counted == 0)
             continue;
+        study->unequal += tally.unequal > 0;
         study->mixed += tally.dissimilar > 0;
         if (study->leaves++ == 0 || tally.dissimilar > study->groups.items[study->worst].dissimilar)
             study->worst = i;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis/studies/similarity/event_groups.h"
+#include "analysis/studies/similarity/magnitude.h"
 #include "analysis/studies/similarity/repeats.h"
 #include "base/number.h"
 #include "base/phrase.h"
@@ -205,7 +206,9 @@ static void add_event(const FingerprintLoader *loader, size_t index) {
          path = concept_match(&loader->concepts, key, paths.count).path)
         ARENA_PUSH(arena, &paths, arena_text(arena, path));
     total->column = loader->set->events.count;
-    ARENA_PUSH(arena, &loader->set->events, (FingerprintEvent){arena_text(arena, total->name), paths});
+    ARENA_PUSH(arena, &loader->set->events,
+               (FingerprintEvent){arena_text(arena, total->name), paths, concept_is_miss(&loader->concepts, key),
+                                  total->role == EVENT_INSTRUCTIONS});
 }
 
 static void add_rates(const FingerprintLoader *loader, const DividedPass *pass) {
@@ -400,6 +403,9 @@ static bool apply_request(FingerprintLoader *loader, const FingerprintRequest *r
     for (size_t i = 0; i < request->exclude.count; i++)
         ARENA_PUSH(scratch, &loader->exclusions,
                    (Exclusion){request->exclude.items[i], concept_normalise(request->exclude.items[i], scratch).key});
+    const char *ratio = request->max_ratio ? request->max_ratio : FINGERPRINT_MAX_RATIO;
+    if (!number_parse(ratio, &loader->set->max_ratio) || !(loader->set->max_ratio >= 1))
+        return error_usage(error, "--max-ratio takes a factor of 1 or more, such as 2, not '%.200s'", ratio);
     return parse_thresholds(request->thresholds ? request->thresholds : FINGERPRINT_THRESHOLDS, loader->set->limits,
                             scratch, error) &&
            concept_load_table(&loader->concepts, request->groups_path, scratch, error);
@@ -432,8 +438,10 @@ FingerprintSet *fingerprint_load(const Analysis *analysis, const Run *runs, size
         widen_rows(&loader);
     if (ok && !request.has_repeats_apart)
         repeats_collapse(set, analysis->arena);
+    if (ok)
+        magnitude_prepare(set, analysis->arena);
     if (ok && request.is_scaled)
-        repeats_scale(set);
+        repeats_scale(set, analysis->arena);
     if (ok && !request.is_quiet) {
         add_notes(&loader);
         analysis_note_runs(analysis, runs, count, "counters");

@@ -8,6 +8,8 @@
 // The upper limits of all bands but the last, from the ECP report, section 5.3.1.
 #define FINGERPRINT_THRESHOLDS "10,15,22,30,38,45"
 
+#define FINGERPRINT_MAX_RATIO "2"
+
 // Bands 0 to BAND_SIMILAR are similar, and those after BAND_BORDERLINE dissimilar.
 enum { BAND_SIMILAR = 2, BAND_BORDERLINE = 3, ANGLE_BANDS = 7 };
 
@@ -18,10 +20,10 @@ typedef LIST(const char *) LabelList;
 
 // Zero is the default of each.
 typedef struct {
-    const char *group, *thresholds; // as typed
-    const char *groups_path;        // a table of events and their groups
-    LabelList exclude;              // events, or patterns
-    bool is_scaled;                 // each event is divided by its maximum
+    const char *group, *thresholds, *max_ratio; // as typed
+    const char *groups_path;                    // a table of events and their groups
+    LabelList exclude;                          // events, or patterns
+    bool is_scaled;                             // each event is divided by its maximum
     bool has_repeats_apart;
     bool is_quiet; // no caveats, and no reading of the runs' notes for them
 } FingerprintRequest;
@@ -29,6 +31,8 @@ typedef struct {
 typedef struct {
     const char *name; // as the first run spells it
     LabelList paths;  // its concept; a loaded table may put it in several groups
+    bool is_miss, is_instructions;
+    size_t miss_group; // of a miss: its concept among the set's miss_groups
 } FingerprintEvent;
 
 typedef struct {
@@ -51,6 +55,9 @@ typedef struct {
     const char *per; // "cycle", "instruction", ..., or "" for values that are taken as given
     bool is_simulated;
     LIST(FingerprintRepeat) repeats; // the runs whose mean it is: at least one
+    // For magnitudes. Counts that came without a divisor are divided by the instructions, if there are any.
+    double instructions; // their count in such a run, else NaN
+    double unit;         // the size of a common event: 1 for rates, else the largest count
     // These two are set by proxies_find.
     const char *parent_name; // the application that it is a proxy of, in the set or not; or NULL
     size_t parent;           // among the set's prints, or NO_INDEX
@@ -62,6 +69,9 @@ typedef struct {
     LIST(FingerprintEvent) events;
     EventGroup group;           // the chosen one, with its subgroups
     double limits[ANGLE_BANDS]; // the widest angle of each band
+    double max_ratio;           // by which magnitudes may differ
+    Names miss_groups;
+    const double *maxima; // if it is scaled: of measured prints, then of simulated ones
     Omissions omissions;
 } FingerprintSet;
 

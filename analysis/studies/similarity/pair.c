@@ -133,6 +133,27 @@ GroupDifferenceList pair_groups(const Comparison *whole, Arena *arena) {
     return groups;
 }
 
+const GroupDifference *pair_largest_share(const GroupDifferenceList *groups) {
+    const GroupDifference *largest = NULL;
+    for (size_t i = 0; i < groups->count; i++)
+        if (groups->items[i].share > (largest ? largest->share : 0))
+            largest = &groups->items[i];
+    return largest;
+}
+
+const GroupDifference *pair_most_unequal(const GroupDifferenceList *groups) {
+    const GroupDifference *most = NULL;
+    double largest = 0;
+    for (size_t i = 0; i < groups->count; i++) {
+        const Magnitude magnitude = magnitude_of(&groups->items[i].comparison);
+        if (magnitude_differs(groups->items[i].comparison.set, magnitude) && magnitude_factor(magnitude) > largest) {
+            largest = magnitude_factor(magnitude);
+            most = &groups->items[i];
+        }
+    }
+    return most;
+}
+
 static int compare_events(const void *left, const void *right, const void *context) {
     (void)context;
     return compare_descending(((const EventDifference *)left)->share, ((const EventDifference *)right)->share);

@@ -64,6 +64,8 @@ ProxyTotals proxies_total(const FingerprintSet *set) {
             totals.farthest = pair;
         totals.compared += isnan(degrees) ? 0 : 1;
         totals.similar += comparison_is_similar(&pair);
+        totals.unequal += magnitude_objects(&pair);
+        totals.standing += magnitude_stands_in(&pair) == STANDS_IN_YES;
         totals.within_noise += degrees <= comparison_noise(&pair);
     }
     return totals;
@@ -76,9 +78,10 @@ static ProxyVerdict judge(const FingerprintSet *set, size_t proxy, const EventGr
         Comparison *cell = &verdict.cells[i];
         *cell = comparison_of(set, proxy, set->prints.items[proxy].parent, groups->items[i]);
         comparison_count_thin(thin, &cell->angle);
-        LabelList *titles = isnan(cell->angle.degrees)    ? &verdict.unknown
-                            : comparison_is_similar(cell) ? &verdict.good
-                                                          : &verdict.bad;
+        const StandsIn answer = magnitude_stands_in(cell);
+        LabelList *titles = answer == STANDS_IN_YES  ? &verdict.good
+                            : answer == STANDS_IN_NO ? &verdict.bad
+                                                     : &verdict.unknown;
         if (cell->group.is_leaf)
             ARENA_PUSH(arena, titles, event_groups_title(cell->group.path));
     }
@@ -95,7 +98,8 @@ ProxyStudy proxies_study(const Analysis *analysis, FingerprintSet *set) {
         const Fingerprint *print = &set->prints.items[i];
         if (print->parent != NO_INDEX) {
             const ProxyVerdict verdict = judge(set, i, &study.groups, &thin, arena);
-            study.faithful += verdict.good.count && !verdict.bad.count && comparison_is_similar(verdict.cells);
+            study.faithful +=
+                verdict.good.count && !verdict.bad.count && magnitude_stands_in(verdict.cells) == STANDS_IN_YES;
             ARENA_PUSH(arena, &study.pairs, verdict);
         } else if (print->parent_name) {
             ARENA_PUSH(arena, &orphans, arena_format(arena, "%s (parent %s)", print->run->label, print->parent_name));

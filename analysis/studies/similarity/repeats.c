@@ -103,10 +103,10 @@ static void divide(double *rates, const double *maxima, size_t count) {
         rates[i] /= maxima[i] > 0 ? maxima[i] : 1;
 }
 
-void repeats_scale(FingerprintSet *set) {
+void repeats_scale(FingerprintSet *set, Arena *arena) {
     const size_t width = set->events.count;
     const Fingerprint *end = set->prints.items + set->prints.count;
-    double *both = memory_alloc(2 * width, sizeof *both);
+    double *both = ARENA_NEW(arena, double, 2 * width);
     for (const Fingerprint *print = set->prints.items; print < end; print++) {
         double *maxima = both + (print->is_simulated ? width : 0);
         for (size_t i = 0; i < width; i++)
@@ -118,5 +118,5 @@ void repeats_scale(FingerprintSet *set) {
         for (size_t i = 0; i < print->repeats.count && print->repeats.count > 1; i++)
             divide(print->repeats.items[i].rates, maxima, width);
     }
-    free(both);
+    set->maxima = both;
 }

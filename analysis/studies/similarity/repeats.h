@@ -6,4 +6,4 @@
 // Makes one fingerprint of each set of repeats: their mean, without the events that are unstable among them.
 void repeats_collapse(FingerprintSet *set, Arena *arena);
 // Divides each event by its maximum, among simulated and among measured fingerprints.
-void repeats_scale(FingerprintSet *set);
+void repeats_scale(FingerprintSet *set, Arena *arena);

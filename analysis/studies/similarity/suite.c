@@ -104,6 +104,16 @@ static SuiteRole role_of_parent(const GroupSuite *suite, size_t parent, size_t *
     return *proxy == NO_INDEX ? SUITE_UNKNOWN_PARENT : SUITE_GAP;
 }
 
+// The angle; but a proxy of another magnitude is just out of reach, and one of an unknown magnitude has no distance.
+static double distance_of(Comparison pair, double within) {
+    if (!(pair.angle.degrees <= within))
+        return pair.angle.degrees;
+    const Magnitude magnitude = magnitude_of(&pair);
+    return isnan(magnitude.ratio)                   ? (double)NAN
+           : magnitude_differs(pair.set, magnitude) ? within + 1e-9 * (1 + pair.angle.degrees)
+                                                    : pair.angle.degrees;
+}
+
 static GroupSuite solve(const FingerprintSet *set, const SuiteStudy *study, EventGroup group, bool covers_itself,
                         Arena *arena) {
     const size_t proxies = study->proxies.count, parents = study->parents.count;
@@ -113,7 +123,7 @@ static GroupSuite solve(const FingerprintSet *set, const SuiteStudy *study, Even
         for (size_t j = 0; j < parents; j++) {
             const size_t proxy = study->proxies.items[i], parent = study->parents.items[j];
             angles[i * parents + j] = goes_on && (proxy != parent || covers_itself)
-                                          ? comparison_of(set, proxy, parent, group).angle.degrees
+                                          ? distance_of(comparison_of(set, proxy, parent, group), study->within)
                                           : (double)NAN;
         }
     }
@@ -174,7 +184,7 @@ static void list_runs(const FingerprintSet *set, SuiteStudy *study, Arena *arena
 
 bool suite_study(const Analysis *analysis, FingerprintSet *set, const SuiteRequest *request, SuiteStudy *suite) {
     Arena *arena = analysis->arena;
-    *suite = (SuiteStudy){.within = request->within};
+    *suite = (SuiteStudy){.within = request->within, .max_ratio = set->max_ratio};
     if (!find_sides(analysis, set, request, suite))
         return false;
     if (suite->proxies.count == 0 || suite->parents.count == 0)
@@ -191,7 +201,8 @@ bool suite_study(const Analysis *analysis, FingerprintSet *set, const SuiteReque
                 "needed.",
                 event_groups_title(one.group.path), one.cover.count, one.cover.lower_bound);
     }
-    labels_note(analysis, "No angle to any proxy, so neither covered nor a gap", &suite->groups.items->unknown);
+    labels_note(analysis, "No angle or ratio to any proxy, so neither covered nor a gap",
+                &suite->groups.items->unknown);
     if (!request->is_by_group)
         list_runs(set, suite, arena);
     ThinCount thin = {0};

@@ -37,7 +37,7 @@ typedef struct {
 
 typedef struct {
     LIST(size_t) proxies, parents; // among the set's prints; if either is empty, so is the rest
-    double within;
+    double within, max_ratio;
     LIST(GroupSuite) groups; // the set's own first
     LIST(SuiteRun) runs;     // each chosen proxy and the parents nearest to it, then the gaps, then the other proxies
 } SuiteStudy;
