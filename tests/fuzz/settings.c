@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/studies/similarity/event_list.h"
+#include "analysis/studies/similarity/events/event_list.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/record/launchers/launcher.h"
 #include "store/dictionary/concept_table.h"

@@ -1,6 +1,6 @@
 #include <string.h>
 
-#include "analysis/studies/similarity/event_tree.h"
+#include "analysis/studies/similarity/events/event_tree.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"

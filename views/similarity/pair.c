@@ -40,7 +40,7 @@ static const Column group_columns[] = {
     {"similarity", "angle is", .get = group_verdict},
     {"events", .format = FORMAT_INTEGER, MEMBER(GroupDifference, comparison.angle.shared)},
     {"share", "% of\ndiff.", FORMAT_PERCENT, MEMBER(GroupDifference, share)},
-    {"top_event", "differs most in", .flags = COLUMN_SPARE, .get = group_top},
+    {"top_event", "differs most in", .flags = COLUMN_OPTIONAL, .get = group_top},
     {"magnitude_ratio", NULL, FORMAT_REAL, COLUMN_EXPORT_ONLY, group_ratio},
     {"stands_in", NULL, FORMAT_TEXT, COLUMN_EXPORT_ONLY, group_stands_in},
     {0},

@@ -1,4 +1,4 @@
-#include "analysis/studies/similarity/event_list.h"
+#include "analysis/studies/similarity/events/event_list.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,9 +1,9 @@
-#include "analysis/studies/similarity/event_tree.h"
+#include "analysis/studies/similarity/events/event_tree.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "analysis/studies/similarity/event_list.h"
+#include "analysis/studies/similarity/events/event_list.h"
 #include "base/files.h"
 #include "base/task.h"
 #include "base/text.h"
