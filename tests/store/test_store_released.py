@@ -15,6 +15,7 @@ CORRECTED = {
     r"diff (34|41|85|28 29|69 72|88 89)( --.*)?": r"(before|after)(_min|_max)?|change|relative",  # per worker across scales
     r"pop stencil.*": "global",
     r"findings( stencil)?( --.*)?": r"stencil \d+x1|order",  # it takes the medians of repeats too
+    r"findings( 99 100)?( --.*)?": "poor_proxy",  # magnitudes count too
     r"diff 41 45": "parallel",  # as another tool printed it, like `pop`
 }
 
