@@ -108,3 +108,6 @@ static inline const MpiFunction *function_of(MpiFunctionId id) {
     };
     return &functions[id];
 }
+
+// Set in SpoolCall.bytes_received once a receive has ended without a status, so that nobody knows what came.
+#define BYTES_UNKNOWN (UINT64_C(1) << 63)

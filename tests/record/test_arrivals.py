@@ -67,3 +67,11 @@ class OpenMpi(EachMpi, Recording):
 
 class Mpich(EachMpi, Recording):
     mpi = "mpich"
+
+
+class Untold(Recording):
+    def test_a_receive_without_a_status_leaves_its_bytes_unknown(self):
+        self.record_mpi("mpich", "untold")
+        self.assertEqual(self.totals("bytes_sent")["MPI_Isendrecv"], 2 * 3)
+        self.assertNotIn("MPI_Isendrecv", self.totals("bytes_received"))
+        self.assertIn("The bytes that MPI_Isendrecv received are unknown", self.notes())

@@ -427,7 +427,7 @@ FingerprintSet *fingerprint_load(const Analysis *analysis, const Run *runs, size
     bool ok = apply_request(&loader, &request);
     for (size_t i = 0; ok && i < count; i++) {
         add_run(&loader, &runs[i]);
-        ok = task_progress("reading counters", (double)i / (double)count) || task_check(analysis->error);
+        ok = store_next_run(analysis->store, "reading counters", i + 1, count) || task_check(analysis->error);
         if (ok && set->events.count * count > CELL_LIMIT)
             ok = error_set(analysis->error, "%zu runs by %zu events exceed the limit of %d values; narrow the scope",
                            count, set->events.count, CELL_LIMIT);

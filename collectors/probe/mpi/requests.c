@@ -342,8 +342,7 @@ static inline const int32_t *status_of(const MpiCall *call, const Request *reque
     return status && status[abi.status_source] != NOT_PEEKED ? status : NULL;
 }
 
-// A receive that failed or was freed was never seen to get anything. One that ended without a status has filled its
-// room, for all that is known.
+// A receive that failed or was freed was never seen to get anything.
 static inline void count_outcome(const MpiCall *call, Request *request, ptrdiff_t status_index) {
     Receipt *receipt = &request->receipt;
     const int32_t *status = status_of(call, request, status_index);
@@ -351,8 +350,8 @@ static inline void count_outcome(const MpiCall *call, Request *request, ptrdiff_
         if (status && !receipt->room)
             traffic_cancel_send(call, request->entry.handle);
     } else if (receipt->is_due && status_index != NO_STATUS) {
-        call->thread->mpi_calls[receipt->function].bytes_received +=
-            status ? bytes_in_room(status, receipt->room) : receipt->room;
+        uint64_t *total = &call->thread->mpi_calls[receipt->function].bytes_received;
+        *total = status ? *total + bytes_in_room(status, receipt->room) : *total | BYTES_UNKNOWN;
     }
     receipt->is_due = false;
 }

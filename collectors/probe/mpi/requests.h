@@ -39,8 +39,11 @@ void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, con
 // Once a call of function_receives_later is logged, with the room that it has named. Returns the bytes to count now.
 CALL_INLINE uint64_t requests_expect(const MpiCall *call, const MpiFunction *function, uint64_t room) {
     // MPICH never fills in the status of MPI_Isendrecv.
-    if (!room || (function->kind == KIND_SENDRECV && !abi.is_open_mpi))
-        return room;
+    const bool is_untold = function->kind == KIND_SENDRECV && !abi.is_open_mpi;
+    if (room && is_untold && call->totals)
+        call->totals->bytes_received |= BYTES_UNKNOWN;
+    if (!room || is_untold)
+        return 0;
     if (!function->source && !function->file && !abi.is_concurrent) // events_request has not added it
         requests_add_unlogged(call_handle(call, function->request), traffic_thread(call)->latest_group);
     *requests_receipt = (Receipt){room, call->id, call->totals && !function->is_persistent};
