@@ -25,6 +25,4 @@ OLD_GLIBC_PIN(pthread_key_create)
 OLD_GLIBC_PIN(pthread_setspecific)
 OLD_GLIBC_PIN(pthread_sigmask)
 OLD_GLIBC_PIN(pthread_spin_init)
-OLD_GLIBC_PIN(pthread_spin_lock)
-OLD_GLIBC_PIN(pthread_spin_unlock)
 __asm__(".weak dladdr1\n.symver dladdr1, dladdr1@" OLD_GLIBC_DLADDR1);

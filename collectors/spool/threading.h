@@ -6,6 +6,7 @@
 enum {
     SPOOL_CONSTRUCTS = SPOOL_THREADING, // SpoolConstruct[], a hash table; a thread adds one whenever the last is full
     SPOOL_OPENMP_FACT,                  // one OpenmpFact, as a uint32_t
+    SPOOL_UNSEEN,                       // SpoolUnseen
 };
 
 // Each with its LogCall, and its name, paradigm and role in Score-P's words.
@@ -28,7 +29,13 @@ enum {
     ROW(JOIN, PTHREAD_JOIN, "pthread_join", "pthread", "thread wait")                                                  \
     ROW(MUTEX, PTHREAD_MUTEX, "pthread_mutex_lock", "pthread", "wrapper")                                              \
     ROW(CONDITION, PTHREAD_CONDITION, "pthread_cond_wait", "pthread", "wrapper")                                       \
-    ROW(THREAD_BARRIER, PTHREAD_BARRIER, "pthread_barrier_wait", "pthread", "barrier")
+    ROW(THREAD_BARRIER, PTHREAD_BARRIER, "pthread_barrier_wait", "pthread", "barrier")                                 \
+    ROW(READ_LOCK, READ_LOCK, "pthread_rwlock_rdlock", "pthread", "wrapper")                                           \
+    ROW(WRITE_LOCK, WRITE_LOCK, "pthread_rwlock_wrlock", "pthread", "wrapper")                                         \
+    ROW(SPIN_LOCK, SPIN_LOCK, "pthread_spin_lock", "pthread", "wrapper")                                               \
+    ROW(SEMAPHORE, SEMAPHORE, "sem_wait", "pthread", "wrapper")                                                        \
+    ROW(SEMOP, SEMOP, "semop", "pthread", "wrapper")                                                                   \
+    ROW(FUTEX, FUTEX, "futex wait", "pthread", "wrapper")
 
 typedef enum {
     CONSTRUCT_NONE,
@@ -56,3 +63,15 @@ typedef enum {
     OPENMP_UNREPORTED,   // a runtime started threads that nothing reports on
     OPENMP_FACT_COUNT,
 } OpenmpFact;
+
+// The waiting of one thread, inside the window, that the log does not explain. All but `unordered` is part of its
+// useful time.
+typedef struct {
+    uint64_t judged_ns;     // the CPU time of the samples that were looked at, of which the next three are parts
+    uint64_t spinning_ns;   // in a loop that only watches memory
+    uint64_t circling_ns;   // in longer code that shows no progress
+    uint64_t plain_ns;      // reading the clock, or leaving the vector registers alone: any other spin is among this
+    uint64_t blocked_ns;    // asleep in a call that is not wrapped
+    uint64_t unordered;     // ticks in measured waits that no thread of this process ended
+    uint32_t has_deadlines; // it has waited with a timeout, in the window or not
+} SpoolUnseen;

@@ -48,6 +48,10 @@ typedef struct {
 // Below 1 where the critical path covers only this share of the run.
 #define POP_LOGGED_SHARE_FIGURE "pop.logged_share"
 
+// Waiting that is suspected in the useful time but could not be measured, as a mean per worker; absent if nobody
+// looked.
+#define POP_UNSEEN_WAIT_FIGURE "pop.unseen_wait_s"
+
 // A Scalasca trace analysis of an MPI run has this metric, and its profile then gives Tideal by Cube's model.
 #define POP_WAIT_STATE_METRIC "mpi_latesender"
 

@@ -30,3 +30,26 @@ $(OPENMP)/lib%.so: tests/openmp/%.c
 $(OPENMP)/fortran: tests/openmp/fortran.f90
 	@mkdir -p $(@D)
 	$(call say,FC) gfortran -O1 -g -fopenmp -w $< -o $@
+
+# The ways in which workers wait for each other without OpenMP or MPI.
+$(OPENMP)/gates: tests/openmp/gates.c tests/programs/work.h
+	@mkdir -p $(@D)
+	$(call say,CC) $(CC) $(PROGRAM_FLAGS) $< -o $@
+
+$(OPENMP)/gates_mpi_%: tests/openmp/gates.c tests/programs/work.h
+	$(call say,MPICC) $(call link_mpi,$*,-DWITH_MPI)
+
+$(OPENMP)/gates_cpp: tests/openmp/gates.cpp
+	@mkdir -p $(@D)
+	$(call say,CXX) g++ -std=c++20 -O1 -pthread -w $< -o $@
+
+$(OPENMP)/gates_rust: tests/openmp/gates.rs
+	@mkdir -p $(@D)
+	$(call say,RUSTC) MAKEFLAGS= rustc --edition 2021 $< -o $@
+
+has_barrier = $(shell echo | g++ -std=c++20 -include barrier -E -x c++ - >/dev/null 2>&1 && echo yes)
+has_rust = $(shell rustc --version 2>/dev/null)
+
+test-programs: $(OPENMP)/gates $(if $(filter check% test%,$(MAKECMDGOALS)), \
+	$(if $(has_barrier),$(OPENMP)/gates_cpp) $(if $(has_rust),$(OPENMP)/gates_rust) \
+	$(foreach mpi,openmpi mpich,$(if $(shell command -v mpicc.$(mpi)),$(OPENMP)/gates_mpi_$(mpi))))

@@ -194,5 +194,5 @@ class OldSystems(Differential):
         libc = re.search(r"(/\S+/libc\.so\.6)", subprocess.check_output(["ldd", PROBE], text=True))[1]
         own, libcs = ({line.split()[2].partition("@")[0] for line in subprocess.check_output(["nm", "-D", "--defined-only", path], text=True).splitlines()}
                       for path in (PROBE, libc))
-        optional = {"close_range", "closefrom", "pthread_cond_clockwait"}  # withdrawn where the C library lacks them
-        self.assertEqual({name for name in own - libcs - optional if not name.startswith(("pthread_", "aio_", "dladdr"))}, {"__gmon_start__"})
+        optional = {"close_range", "closefrom", "pthread_cond_clockwait", "sem_clockwait"}  # withdrawn where the C library lacks them
+        self.assertEqual({name for name in own - libcs - optional if not name.startswith(("pthread_", "sem_", "thrd_", "mtx_", "cnd_", "aio_", "dladdr"))}, {"__gmon_start__"})

@@ -7,6 +7,7 @@
 
 #include "collectors/probe/log.h"
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/threading/unseen.h"
 
 enum { FIRST_CAPACITY = 32 };
 
@@ -105,6 +106,7 @@ static bool process_start(void) {
     if (has_waited)
         memset(waiters, 0, has_started_threads ? sizeof waiters : sizeof waiters[0]);
     code_forget_recorded();
+    unseen_forget();
     for (OpenmpFact fact = 0; fact < OPENMP_FACT_COUNT; fact++)
         if (facts[fact])
             record_fact(fact);
@@ -115,6 +117,7 @@ static bool process_start(void) {
 }
 
 static void process_end(void) {
+    unseen_end_process();
     if (code_has_openmp())
         wait_note(OPENMP_LOADED);
 }
@@ -123,6 +126,7 @@ static void thread_start(ProbeThread *thread) {
     if (thread->index == 0)
         return;
     has_started_threads = true;
+    unseen_start_thread(thread);
     log_timed(thread, LOG_THREAD_BEGIN, thread->record->started);
 }
 
@@ -131,6 +135,7 @@ static void thread_end(ProbeThread *thread) {
     if (!wait_outside_mpi(thread) || (thread->index == 0 && !has_started_threads))
         return;
     wait_switch(thread, NULL);
+    unseen_end_thread(thread);
     if (thread->record->roles != SPOOL_ROLE_OPENMP)
         wait_release(thread, (uint64_t)pthread_self(), LOG_FRESH);
     log_timed(thread, LOG_THREAD_END, probe_ticks());
@@ -142,4 +147,9 @@ const ProbeModule threading_module = {
     .process_end = process_end,
     .thread_start = thread_start,
     .thread_end = thread_end,
+    .window_begin = unseen_begin_window,
+    .window_end = unseen_close_window,
+    .window_reopen = unseen_reopen_window,
+    .pause = unseen_close_window,
+    .resume = unseen_reopen_window,
 };

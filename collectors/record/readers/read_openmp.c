@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/record/readers/readers.h"
+#include "collectors/record/spool/spool_workers.h"
 #include "collectors/record/symbols/demangle.h"
 #include "collectors/spool/threading.h"
 
@@ -45,7 +46,7 @@ static void add(const Reading *reading, ConstructKind kind, const char *place, s
         sink_add(reading->sink, reading->visits_metric, node, location, visits);
 }
 
-static void add_construct(const Reading *reading, const Process *process, size_t thread,
+static void add_construct(const Reading *reading, const Process *process, size_t thread, bool is_worker,
                           const SpoolConstruct *construct) {
     const SpoolThread *record = process->threads.items[thread];
     const size_t location = process->first_location + thread;
@@ -56,7 +57,7 @@ static void add_construct(const Reading *reading, const Process *process, size_t
         if (is_dismissed)
             add(reading, CONSTRUCT_IDLE, NULL, location, spool_seconds(process, record->dismissed, process->end), 0);
     }
-    if (!spool_is_worker(process, thread))
+    if (!is_worker)
         add(reading, CONSTRUCT_IDLE, NULL, location, seconds, 0);
     else
         add(reading, construct->kind, place_name(reading, process, construct), location, seconds,
@@ -65,10 +66,14 @@ static void add_construct(const Reading *reading, const Process *process, size_t
 
 static void add_process(const Reading *reading, const Process *process) {
     EACH_SECTION (section, process, SPOOL_CONSTRUCTS, 0) {
+        if (section->thread < 0)
+            continue;
+        const size_t thread = (size_t)section->thread;
+        const bool is_worker = thread ? spool_is_worker(process, thread) : !spool_only_leads(process);
         const SpoolConstruct *constructs = section->bytes;
-        for (size_t i = 0; section->thread >= 0 && i < section->size / sizeof *constructs; i++)
+        for (size_t i = 0; i < section->size / sizeof *constructs; i++)
             if (constructs[i].kind != CONSTRUCT_NONE && constructs[i].kind < CONSTRUCT_COUNT)
-                add_construct(reading, process, (size_t)section->thread, &constructs[i]);
+                add_construct(reading, process, thread, is_worker, &constructs[i]);
     }
 }
 
@@ -120,7 +125,7 @@ const char *readers_openmp_obstacle(const Reading *reading) {
     return status_of(reading).obstacle;
 }
 
-static void add_notes(const Reading *reading, bool has_pthreads) {
+static void add_notes(const Reading *reading) {
     const OpenmpStatus status = status_of(reading);
     if (status.word)
         sink_set(reading->sink, "openmp", status.word);
@@ -128,17 +133,10 @@ static void add_notes(const Reading *reading, bool has_pthreads) {
         readers_warn(reading, "The waiting of threads is not measured: %s.", status.obstacle);
     else if (status.word && text_equal(status.word, "not used"))
         sink_note(reading->sink, "profile", "An OpenMP runtime was loaded but not used.");
-    if (has_pthreads && !status.obstacle)
-        sink_note(reading->sink, "pop",
-                  "Threads that wait by spinning, on a semaphore, a read-write lock or a bare futex count as useful.");
 }
 
 void readers_openmp(const Reading *reading) {
-    bool has_pthreads = false;
-    EACH_PROCESS (process, reading->spool) {
+    EACH_PROCESS (process, reading->spool)
         add_process(reading, process);
-        for (size_t i = 1; i < process->threads.count; i++)
-            has_pthreads |= !(process->threads.items[i]->roles & SPOOL_ROLE_OPENMP) && spool_is_worker(process, i);
-    }
-    add_notes(reading, has_pthreads);
+    add_notes(reading);
 }

@@ -4,6 +4,7 @@
 
 #include "base/number.h"
 #include "collectors/record/log/read_log.h"
+#include "collectors/record/log/workers.h"
 #include "collectors/record/readers/readers.h"
 
 // A loss below this share of the runtime says nothing about how a larger one divides.
@@ -41,18 +42,29 @@ static bool add_chains(PopTimes *exact, const PopTimes *logged, bool is_cut) {
     return true;
 }
 
-static PopTimes exact_times(const Reading *reading, const ReplayedRun *log) {
+// By location; NaN for a thread that is no worker.
+static double *useful_times(const Reading *reading, const ReplayedRun *log) {
+    double *useful_s = ARENA_NEW(reading->arena, double, log->replay.location_count);
+    size_t helper_count = 0;
+    for (size_t i = 0; i < log->replay.location_count; i++) {
+        const Process *process = &reading->spool->processes.items[log->threads[i].process];
+        useful_s[i] =
+            log->threads[i].is_worker ? spool_useful_seconds(process, i - process->first_location) : (double)NAN;
+        helper_count += !log->threads[i].is_worker;
+    }
+    if (helper_count)
+        sink_note(reading->sink, "pop", "Helper threads that hardly ran do not count as workers: %zu.", helper_count);
+    return useful_s;
+}
+
+static PopTimes exact_times(const Reading *reading, const ReplayedRun *log, const double *useful_s) {
     static const Metric useful = {"useful", "s", AGGREGATE_SUM, ORIGIN_MEASURED};
     const Spool *spool = reading->spool;
     double *length_s = ARENA_NEW(reading->arena, double, spool->processes.count);
-    double *useful_s = ARENA_NEW(reading->arena, double, log->replay.location_count);
-    for (size_t i = 0; i < log->replay.location_count; i++) {
-        const Process *process = &spool->processes.items[log->threads[i].process];
-        length_s[log->threads[i].process] = spool_window_seconds(process);
-        useful_s[i] =
-            log->threads[i].is_worker ? spool_useful_seconds(process, i - process->first_location) : (double)NAN;
+    for (size_t i = 0; i < spool->processes.count; i++)
+        length_s[i] = spool_window_seconds(&spool->processes.items[i]);
+    for (size_t i = 0; i < log->replay.location_count; i++)
         readers_add(reading->sink, &useful, i, useful_s[i]);
-    }
     return replay_totals(log, length_s, useful_s, true);
 }
 
@@ -97,16 +109,22 @@ void readers_pop(const Reading *reading) {
         sink_note(sink, "pop", "No efficiencies: %s.", reason);
         return;
     }
-    const ReplayedRun log = read_log(spool, reading->arena);
+    ReplayedRun log = read_log(spool, reading->arena);
+    double *useful_s = useful_times(reading, &log);
+    workers_drop_leaders(spool, &log, useful_s, sink);
+    const char *flaw = workers_judge_unseen(spool, &log, useful_s, sink);
+    PopTimes whole = exact_times(reading, &log, useful_s);
+    if (flaw) {
+        pop_times_write(sink, REGION_ALL, &whole, NULL);
+        sink_note(sink, "pop", "Serialisation, transfer, waits and the efficiencies of marked regions are unknown: %s.",
+                  flaw);
+        return;
+    }
     const Replay *replay = &log.replay;
     const double share = logged_share(spool, replay);
     const PopTimes logged = replay_times(&log, REPLAY_WHOLE);
-    PopTimes whole = exact_times(reading, &log);
     const bool is_split = add_chains(&whole, &logged, replay->is_cut);
     pop_times_write(sink, REGION_ALL, &whole, NULL);
     replay_store(sink, &log, share);
     note_caveats(sink, &log, share, is_split);
-    const size_t left_out = replay->location_count - (size_t)whole.of[POP_WORKERS];
-    if (left_out)
-        sink_note(sink, "pop", "Threads of libraries that hardly ran do not count as workers: %zu.", left_out);
 }

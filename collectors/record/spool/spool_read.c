@@ -11,9 +11,6 @@ enum { FILE_LIMIT = 1024 * 1024 * 1024 };
 
 static const double BUSY_S = SPOOL_BUSY_US * 1e-6;
 
-// A library's thread that is on a CPU for less than this share of its life is taken for a helper.
-static const double HELPER_SHARE = 0.02;
-
 typedef LIST(Process) Processes;
 
 const Section *spool_section(const Process *process, uint32_t kind, int thread) {
@@ -84,14 +81,6 @@ double spool_useful_seconds(const Process *process, size_t thread) {
         ticks += (double)spool_stopwatch(record->useful, window_end(process));
     const double window_s = spool_window_seconds(process);
     return MIN_OF(MAX_OF(ticks * process->tick_s, 0), window_s);
-}
-
-bool spool_is_worker(const Process *process, size_t thread) {
-    const SpoolThread *record = process->threads.items[thread];
-    if (record->roles != SPOOL_ROLE_LIBRARY || spool_section(process, SPOOL_MPI_CALLS, (int)thread))
-        return true;
-    const double sampled_s = spool_sampled_seconds(process, (int)thread);
-    return MAX_OF((double)record->cpu_ns * 1e-9, sampled_s) > HELPER_SHARE * spool_thread_seconds(process, thread);
 }
 
 SpoolSamples spool_samples(const Process *process, uint32_t kind, size_t thread, Arena *arena) {

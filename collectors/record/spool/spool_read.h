@@ -78,5 +78,5 @@ double spool_call_seconds(const Process *process, const Section *calls, size_t f
 double spool_window_seconds(const Process *process);
 // The part of the window in which a thread existed and was neither in a runtime nor waiting.
 double spool_useful_seconds(const Process *process, size_t thread);
-// False for a thread that the efficiencies leave out: a library's helper that hardly ran.
+// False for a thread that the efficiencies leave out: a helper that hardly ran. See also spool_workers.h.
 bool spool_is_worker(const Process *process, size_t thread);
