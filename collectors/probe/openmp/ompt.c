@@ -116,6 +116,8 @@ static void on_sync_wait(int kind, int endpoint, OmptData *parallel, OmptData *t
                             place_of(return_address));
     } else if (parallel && kind != SYNC_PARALLEL && kind != SYNC_TEAMS) { // no work follows a region's last barrier
         team_barrier_leave(thread, NULL);
+    } else {
+        team_prepare_next(thread);
     }
 }
 

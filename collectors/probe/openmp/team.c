@@ -13,7 +13,7 @@ enum { TEAM_FORK = 2, TEAM_ORDER = 3, OBJECT_STRIDE = 4, DEPTH_LIMIT = 1024 };
 static PROBE_THREAD_LOCAL Task initial_task, *current_task;
 static struct {
     _Alignas(SPOOL_ALIGNMENT) uint64_t serial;
-    Team *spare;
+    Team *spare, *latest;
 } owned[PROBE_THREAD_LIMIT];
 
 static uint64_t object_of(const ProbeThread *thread, uint64_t serial) {
@@ -52,6 +52,7 @@ Team *team_fork(ProbeThread *thread, TeamOrders orders) {
     if (!team)
         return NULL;
     owned[thread->index].spare = team->next_spare;
+    owned[thread->index].latest = team;
     orders.object = level_object(thread, team_task()->team_depth, true);
     if (team->forker != thread || memcmp(&team->orders, &orders, sizeof orders) != 0) {
         team->orders = orders;
@@ -63,6 +64,14 @@ Team *team_fork(ProbeThread *thread, TeamOrders orders) {
     return team;
 }
 
+void team_prepare_next(const ProbeThread *thread) {
+    const Team *team = owned[thread->index].latest;
+    team_claim_record(thread->record);
+    for (unsigned i = 1; team && i < team->member_count && i < TEAM_MEMBER_LIMIT; i++)
+        if (team->members[i])
+            team_claim_record(team->members[i]);
+}
+
 void team_join(ProbeThread *thread, Team *team) {
     const uint64_t now = probe_ticks();
     for (unsigned i = 1; i < team->member_count && i < TEAM_MEMBER_LIMIT; i++)
@@ -71,13 +80,14 @@ void team_join(ProbeThread *thread, Team *team) {
     wait_switch_at(thread, team->outer, now);
     team->next_spare = owned[thread->index].spare;
     owned[thread->index].spare = team;
+    owned[thread->index].latest = NULL;
     // After a cancellation the members disagree on how many barriers there were.
     wait_acquire(thread, team->orders.object, 0);
     wait_acquire(thread, team->orders.object + 1, 0);
 }
 
 void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned number, unsigned count) {
-    __builtin_prefetch(&thread->record->dismissed, 1);
+    team_claim_record(thread->record);
     if (thread == team->forker)
         team->member_count = count;
     else if (number < TEAM_MEMBER_LIMIT && team->members[number] != thread->record)

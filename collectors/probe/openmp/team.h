@@ -52,6 +52,18 @@ static inline uintptr_t team_place(uintptr_t caller) {
     return caller + 1 > 1 && !code_is_probe(caller) ? caller : team_task()->seed.place;
 }
 
+// A worker's record passes to the forking thread and back in each region, so each asks for it early. The builtin would
+// fetch it for reading only, unless compiled for one processor.
+static inline void team_claim_record(const SpoolThread *record) {
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(record->dismissed));
+#else
+    __builtin_prefetch(&record->dismissed, 1);
+#endif
+}
+
+// The calling thread has left a region's last barrier.
+void team_prepare_next(const ProbeThread *thread);
 // NULL if there is no memory. The team lives until team_join.
 Team *team_fork(ProbeThread *thread, TeamOrders orders);
 void team_join(ProbeThread *thread, Team *team);
