@@ -30,6 +30,8 @@ enum {
     ROW(MUTEX, PTHREAD_MUTEX, "pthread_mutex_lock", "pthread", "wrapper")                                              \
     ROW(CONDITION, PTHREAD_CONDITION, "pthread_cond_wait", "pthread", "wrapper")                                       \
     ROW(THREAD_BARRIER, PTHREAD_BARRIER, "pthread_barrier_wait", "pthread", "barrier")                                 \
+    ROW(YIELD_LOOP, YIELD_LOOP, "(yield loop)", "pthread", "thread wait")                                              \
+    ROW(SLEEP_LOOP, SLEEP_LOOP, "(sleep loop)", "pthread", "thread wait")                                              \
     ROW(READ_LOCK, READ_LOCK, "pthread_rwlock_rdlock", "pthread", "wrapper")                                           \
     ROW(WRITE_LOCK, WRITE_LOCK, "pthread_rwlock_wrlock", "pthread", "wrapper")                                         \
     ROW(SPIN_LOCK, SPIN_LOCK, "pthread_spin_lock", "pthread", "wrapper")                                               \
