@@ -75,5 +75,5 @@ typedef struct {
     uint64_t plain_ns;      // reading the clock, or leaving the vector registers alone: any other spin is among this
     uint64_t blocked_ns;    // asleep in a call that is not wrapped
     uint64_t unordered;     // ticks in measured waits that no thread of this process ended
-    uint32_t has_deadlines; // it has waited with a timeout, in the window or not
+    uint32_t has_deadlines; // it has waited with a timeout or in a loop of sleeps, in the window or not
 } SpoolUnseen;

@@ -162,6 +162,8 @@ __attribute__((optimize("O0"))) static int count_in_memory(void *unused) {
 
 static int watch(void *unused) {
     (void)unused;
+    while (is("heartbeat") && !gate->is_open)
+        rest(2);
     return sem_timedwait(&gate->semaphore, &never);
 }
 
@@ -233,7 +235,7 @@ static void run_threads(void) {
             work(0.01 * UNEVEN);
         thrd_join(other, NULL);
     } else {
-        thrd_create(&other, is("watchdog") ? watch : follow, NULL);
+        thrd_create(&other, is("watchdog") || is("heartbeat") ? watch : follow, NULL);
         work(5);
         open_gate();
         thrd_join(other, NULL);

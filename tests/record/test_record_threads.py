@@ -203,8 +203,8 @@ class Gates(Threads):
 
     def test_threads_that_only_lead_or_watch_are_no_workers(self):
         even = (1, 1, 1, 1)
-        self.expect({"join": even, "prepare_and_join": (5 / 6, 5 / 6, 1, 1), "watchdog": even}, OPENMP / "gates",
-                    units=self.UNITS)
+        self.expect({"join": even, "prepare_and_join": (5 / 6, 5 / 6, 1, 1), "watchdog": even, "heartbeat": even},
+                    OPENMP / "gates", units=self.UNITS)
         for name, workers in ("join", 2), ("prepare_and_join", 2), ("watchdog", 1):
             self.store = self.directory / name
             self.assertEqual(self.figures()["pop.workers"], workers)

@@ -2,10 +2,13 @@
 #include "collectors/probe/loader/library.h"
 #include "collectors/spool/tool.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { SEGMENT_LIMIT = 1024 };
 
@@ -90,6 +93,14 @@ void code_record(uintptr_t address) {
 void code_forget_recorded(void) {
     for (size_t i = 0; i < segment_count && i < SEGMENT_LIMIT; i++)
         segments[i].is_recorded = false;
+}
+
+// The kernel reads the set of signals before it refuses the operation.
+bool code_is_readable(uintptr_t address) {
+    const int saved_errno = errno;
+    const bool is_readable = syscall(SYS_rt_sigprocmask, -1L, address, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+    errno = saved_errno;
+    return is_readable;
 }
 
 static int is_openmp(struct dl_phdr_info *object, size_t size, void *context) {

@@ -23,6 +23,8 @@ Code *code_at(uintptr_t address);
 // Adds the segment to the spool, so that the address can be named.
 void code_record(uintptr_t address);
 void code_forget_recorded(void);
+// Whether the eight bytes there can be read. Safe in a signal handler.
+bool code_is_readable(uintptr_t address);
 bool code_has_openmp(void);
 bool code_has_ompt_tool(void);
 

@@ -7,7 +7,6 @@
 // All is counted once the call has returned, so a thread may be cancelled in it, or jump out of it. A signal handler
 // may sleep too; one that does so in a loop, having interrupted the log's writer, can spoil the log but no more.
 #include <errno.h>
-#include <linux/futex.h>
 #include <poll.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -16,6 +15,7 @@
 #include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/old_glibc.h"
 #include "collectors/probe/threading/code.h"
+#include "collectors/probe/threading/unseen.h"
 #include "collectors/probe/threading/wait.h"
 #include "collectors/spool/mpi_function.h"
 
@@ -40,20 +40,11 @@ typedef struct {
 
 static Sleeper sleepers[PROBE_THREAD_LIMIT];
 
-// The kernel compares the word, and moves no waiter.
-static bool is_readable(uintptr_t address) {
-    const int saved_errno = errno;
-    const bool is_mapped =
-        syscall(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0L, &(int){0}, 0) >= 0 || errno == EAGAIN;
-    errno = saved_errno;
-    return is_mapped;
-}
-
 // A hash of the innermost frames, which hold the registers too. A loop that counts its rounds changes them. One that
 // does not can be ended only from outside, and so is waiting. A coroutine's stack may end at any page.
 static uint64_t state_above(const uintptr_t *frames) {
     const size_t in_page = SMALLEST_PAGE - (uintptr_t)frames % SMALLEST_PAGE;
-    const size_t size = in_page >= STATE_BYTES || is_readable((uintptr_t)frames + in_page) ? STATE_BYTES : in_page;
+    const size_t size = in_page >= STATE_BYTES || code_is_readable((uintptr_t)frames + in_page) ? STATE_BYTES : in_page;
     uint64_t hash = 0;
     for (size_t i = 0; i < size / sizeof *frames; i++)
         hash = hash * 33 + frames[i];
@@ -116,6 +107,8 @@ static uint64_t count_waiting(const Sleep *sleep) {
     SpoolConstruct *construct = wait_visit(thread, sleep->state ? CONSTRUCT_SLEEP_LOOP : CONSTRUCT_YIELD_LOOP, 0);
     const uint64_t elapsed = probe_runtime_leave(thread), until = sleep->since + elapsed;
     construct->ticks += elapsed;
+    if (sleep->state)
+        unseen_record(thread)->has_deadlines = true;
     log_empty_call(thread, sleep->state ? LOG_CALL_SLEEP_LOOP : LOG_CALL_YIELD_LOOP, sleep->since, until);
     errno = saved_errno;
     return until;

@@ -4,14 +4,12 @@
 #include "collectors/probe/threading/spins.h"
 
 #ifdef __x86_64__
-#include <errno.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "base/mix.h"
 #include "collectors/probe/loader/library.h"
+#include "collectors/probe/threading/code.h"
 #include "collectors/probe/threading/spin_loop.h"
 
 enum { PAGE = 4096, LOOP_BYTES = 256, STACK_REACH = 256, LARGEST_FRAME = 1 << 23, VDSO_BYTES = 16384 };
@@ -20,18 +18,13 @@ typedef struct {
     uint64_t first, size;
 } Bytes;
 
-// The kernel reads the set before it refuses the operation. Even code may be mapped without the right to read it.
-static bool is_readable(uint64_t page) {
-    return page && syscall(SYS_rt_sigprocmask, -1L, page * PAGE, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
-}
-
-// As much as can be read of those within reach of an address.
+// As much as can be read of those within reach of an address. Even code may be mapped without that right.
 static Bytes bytes_around(uint64_t address, uint64_t reach) {
     const uint64_t page = address / PAGE, first = address - reach, end = address + reach;
-    if (!is_readable(page))
+    if (!code_is_readable(page * PAGE))
         return (Bytes){address, 0};
-    const uint64_t from = first / PAGE == page || is_readable(page - 1) ? first : page * PAGE;
-    return (Bytes){from, (end / PAGE == page || is_readable(page + 1) ? end : (page + 1) * PAGE) - from};
+    const uint64_t from = first / PAGE == page || code_is_readable((page - 1) * PAGE) ? first : page * PAGE;
+    return (Bytes){from, (end / PAGE == page || code_is_readable((page + 1) * PAGE) ? end : (page + 1) * PAGE) - from};
 }
 
 static uint64_t hash_of(uint64_t hash, const void *bytes, size_t size) {
