@@ -133,7 +133,13 @@ enum {
     CALL(PTHREAD_CONDITION, "pthread_cond_wait")                                                                       \
     CALL(PTHREAD_BARRIER, "pthread_barrier_wait")                                                                      \
     CALL(YIELD_LOOP, "(yield loop)")                                                                                   \
-    CALL(SLEEP_LOOP, "(sleep loop)")
+    CALL(SLEEP_LOOP, "(sleep loop)")                                                                                   \
+    CALL(READ_LOCK, "pthread_rwlock_rdlock")                                                                           \
+    CALL(WRITE_LOCK, "pthread_rwlock_wrlock")                                                                          \
+    CALL(SPIN_LOCK, "pthread_spin_lock")                                                                               \
+    CALL(SEMAPHORE, "sem_wait")                                                                                        \
+    CALL(SEMOP, "semop")                                                                                               \
+    CALL(FUTEX, "futex wait")
 
 typedef enum {
     LOG_LAST_MPI_CALL = 0x3fff,

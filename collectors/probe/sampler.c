@@ -23,6 +23,7 @@
 #include "collectors/probe/mpi/call.h"
 #include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/series/series.h"
+#include "collectors/probe/threading/unseen.h"
 #include "collectors/spool/counters.h"
 #include "collectors/spool/kernel_files.h"
 
@@ -158,6 +159,7 @@ static void on_signal(void *context) {
     Sampler *sampler = &samplers[thread->index];
     const uint64_t periods = (cpu_nanoseconds() - sampler->sampled_ns) / PERIOD_NS;
     sampler->sampled_ns += periods * PERIOD_NS;
+    unseen_sample(thread, context);
     if (periods)
         take_sample(thread, context, (uint32_t)periods);
     const bool becomes_busy =

@@ -194,7 +194,7 @@ void spool_finish(void) {
 static bool is_routine(uint32_t kind) {
     return kind == SPOOL_THREAD || kind == SPOOL_SAMPLES || kind == SPOOL_MAPPING || kind == MARKING_ACTIVITY ||
            kind == SERIES_WRITTEN || kind == SERIES_CPU || kind == SERIES_HEAD || kind == SPOOL_CONSTRUCTS ||
-           kind == SPOOL_OPENMP_FACT;
+           kind == SPOOL_OPENMP_FACT || kind == SPOOL_UNSEEN;
 }
 
 typedef struct {

@@ -45,6 +45,8 @@ def seeds(target: str) -> Iterator[bytes]:
         yield from (gzip.compress(b"app,time\na,1\n", mtime=0), "app,time\na,1\n".encode("utf-16"))
     if target == "blob":
         yield b"\2" + zlib.compress(bytes(range(16)))
+    if target == "spin_loop":
+        yield bytes.fromhex("f3908b0785c074f8")
     if target == "node_file":
         yield struct.pack("Q1016s4sQ256s2sQ256s", 1, b"Trouble.", b"data", 4, b"a.log", b"xy", 2, b"a.spool")
     if target == "leftovers":

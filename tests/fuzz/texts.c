@@ -6,6 +6,7 @@
 #include "collectors/counters/events.h"
 #include "collectors/jobs/slurm_options.h"
 #include "collectors/jobs/sweep.h"
+#include "collectors/probe/threading/spin_loop.h"
 #include "collectors/record/symbols/demangle.h"
 #include "store/db/blob.h"
 #include "tests/fuzz/fuzz.h"
@@ -95,4 +96,12 @@ void fuzz_blob(const FuzzInput *input) {
     FUZZ_REQUIRE(blob_unpack_numbers(blob_pack_numbers(packer, values, count), again, count));
     FUZZ_REQUIRE(memcmp((const char *)values, (const char *)again, count * sizeof *values) == 0);
     blob_packer_free(packer);
+}
+
+// The machine code around a sample.
+void fuzz_spin_loop(const FuzzInput *input) {
+    const size_t size = MIN_OF(input->size, 2 * (size_t)SPIN_LOOP_REACH);
+    const uint8_t *code = arena_copy(input->arena, input->bytes, size, 1);
+    for (size_t at = 0; at <= size; at++)
+        spin_loop_at(code, size, at);
 }
