@@ -46,7 +46,7 @@ bool run_efficiency(const Analysis *analysis, const Run *run, const char *region
     const Figure *logged = read_find_figure(&out->figures, region, POP_LOGGED_SHARE_FIGURE);
     logged = logged ? logged : read_find_figure(&out->figures, REGION_ALL, POP_LOGGED_SHARE_FIGURE);
     out->logged_share = logged ? logged->value : (double)NAN;
-    const Figure *unseen = read_find_figure(&out->figures, region, "pop.unseen_wait_s");
+    const Figure *unseen = read_find_figure(&out->figures, region, POP_UNSEEN_WAIT_FIGURE);
     out->unseen_wait_s = unseen ? unseen->value : (double)NAN;
     out->is_hybrid = !out->counts_devices && pop_is_hybrid(&out->times, run);
     // A model that splits parallel efficiency by paradigm first has nothing else to show.
