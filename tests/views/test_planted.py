@@ -79,12 +79,13 @@ for fault_name in FAULTS:
 class Unseen(PlantedCase):
     needs_quiet = True
 
-    def test_a_spin_on_memory_is_never_fine(self):
+    def test_a_spin_on_memory_is_never_fine_nor_serial_code(self):
         self.need_two_cpus()
         self.perfkin("record", "--", *self.command("uneven_threads", "spin", 5, 0.1, self.by_try(0.5, 2)))
-        fine = " ".join(self.text("findings").split()).partition("Found fine")[2].partition("Not checked")[0]
+        text = " ".join(self.text("findings").split())
         with self.timing():
-            self.assertNotIn("threads", fine)
+            self.assertNotIn("balance of threads", text.partition("Found fine")[2].partition("Not checked")[0])
+            self.assertNotIn("serial section", text)
 
     def test_without_a_log_or_enough_samples_their_topics_are_not_checked(self):
         self.need_two_cpus()

@@ -9,8 +9,8 @@
 typedef struct {
     Solo solo;
     double top_s;
-    double path_s; // of the present call path
-    double useful_s, off_cpu_s;
+    double path_s;                         // of the present call path
+    double useful_s, off_cpu_s, busiest_s; // 0 unless the run has useful times of its own
     size_t location_count;
 } Soloist;
 
@@ -20,6 +20,7 @@ typedef struct {
     Soloist *all;
     size_t count, rank_count;
     size_t widest; // the most locations that one has
+    double busiest_s;
 } Soloists;
 
 static Soloists find_soloists(const Analysis *analysis, const Run *run, bool is_by_thread) {
@@ -37,20 +38,25 @@ static Soloists find_soloists(const Analysis *analysis, const Run *run, bool is_
     return (Soloists){locations, owners, all, count, rank_count, widest};
 }
 
-static void add_off_cpu(const Analysis *analysis, const PathTimes *paths, Soloists *soloists) {
+static void add_totals(const Analysis *analysis, const PathTimes *paths, Soloists *soloists) {
     const Profile *profile = paths->profile;
+    const size_t count = soloists->locations.count, metric = read_find_metric(&profile->metrics, "useful");
+    double *useful = ARENA_NEW(analysis->arena, double, count);
+    if (metric == NO_INDEX || !read_values(analysis->store, profile->run->id, metric, NODE_WHOLE_RUN, useful, count))
+        return;
+    for (size_t i = 0; i < count; i++) {
+        Soloist *owner = &soloists->all[soloists->owners[i]];
+        owner->useful_s += fmax(useful[i], 0);
+        owner->busiest_s = fmax(owner->busiest_s, useful[i]);
+        soloists->busiest_s = fmax(soloists->busiest_s, useful[i]);
+    }
     for (size_t entry = 0; entry < profile->entries.count; entry++) {
         if (!time_account_is_off_cpu(&profile->entries.items[entry]))
             continue;
         const double *off = location_values_gather(analysis, profile, &soloists->locations, paths->time.index,
                                                    (ProfilePart){entry, NO_INDEX});
-        double *useful = ARENA_NEW(analysis->arena, double, soloists->locations.count);
-        read_values(analysis->store, profile->run->id, read_find_metric(&profile->metrics, "useful"), NODE_WHOLE_RUN,
-                    useful, soloists->locations.count);
-        for (size_t i = 0; i < soloists->locations.count; i++) {
+        for (size_t i = 0; i < count; i++)
             soloists->all[soloists->owners[i]].off_cpu_s += fmax(off[i], 0);
-            soloists->all[soloists->owners[i]].useful_s += fmax(useful[i], 0);
-        }
     }
 }
 
@@ -75,7 +81,7 @@ static Soloist *busiest_in(const Soloists *soloists, const double *values) {
 Solo solo_find(const Analysis *analysis, const PathTimes *paths, SoloChoice choice) {
     const Profile *profile = paths->profile;
     Soloists soloists = find_soloists(analysis, profile->run, choice.is_by_thread);
-    add_off_cpu(analysis, paths, &soloists);
+    add_totals(analysis, paths, &soloists);
     double *values = ARENA_NEW(analysis->arena, double, soloists.locations.count);
     for (size_t node = 0; node < profile->tree.nodes.count; node++) {
         const Summary *time = &paths->summaries[node];
@@ -99,6 +105,9 @@ Solo solo_find(const Analysis *analysis, const PathTimes *paths, SoloChoice choi
     Solo first = {.top = NO_INDEX};
     double next_s = 0;
     for (const Soloist *one = soloists.all; one < soloists.all + soloists.count; one++) {
+        // What the least busy alone runs is no work: the profile has a spin, or start-up, as code.
+        if (one->busiest_s < soloists.busiest_s - one->solo.seconds / 2)
+            continue;
         next_s = fmax(next_s, fmin(one->solo.extra_s, first.extra_s));
         first = one->solo.extra_s > first.extra_s ? one->solo : first;
     }

@@ -129,7 +129,7 @@ static RuleVerdict apply(Inquiry *inquiry) {
     if (verdict == VERDICT_LACKS_DATA || inquiry->findings->found.count > before ||
         !run_efficiency_misses_waiting(inquiry->point->unseen_wait_s, inquiry->window))
         return verdict;
-    inquiry->lack = "waiting that perfkin can measure; some, such as a spin on memory, passed for work";
+    inquiry->lack = "sight of all waiting; see the notes";
     return VERDICT_LACKS_DATA;
 }
 
@@ -282,7 +282,8 @@ static void gather_caveats(const Inquiry *inquiry, const ScalingStudy *study, si
         has_loss |= inquiry->findings->found.items[i].pools & POOL_ALL;
     if (rule_gain_of(inquiry, "scaling") > 0)
         scaling_note_speedups(aside, &part);
-    if (has_loss && run_has(inquiry->run, POP_KINDS))
+    const bool misses_waiting = run_efficiency_misses_waiting(inquiry->point->unseen_wait_s, inquiry->window);
+    if ((has_loss || (misses_waiting && !inquiry->is_distorted)) && run_has(inquiry->run, POP_KINDS))
         scaling_note_factors(aside, &part);
     for (size_t i = 0; i < aside->caveats->count; i++) {
         const char *caveat = aside->caveats->items[i];

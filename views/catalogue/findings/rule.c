@@ -205,6 +205,10 @@ bool rule_lacks_samples(const Inquiry *inquiry) {
            (code_s < LEAST_S || path_times_in(inquiry->paths, is_unsampled).total > MOST_LOST * code_s);
 }
 
+double rule_share_of_runtime(const Inquiry *inquiry, double total_s) {
+    return inquiry->runtime > 0 ? fmin(total_s / fmax(inquiry->point->workers, 1) / inquiry->runtime, 1) : 0;
+}
+
 double rule_threads(const Inquiry *inquiry) {
     return fmax(inquiry->point->workers / MAX_OF(inquiry->run->ranks, 1), 1);
 }

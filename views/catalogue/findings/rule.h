@@ -65,6 +65,8 @@ Finding *rule_state(Inquiry *inquiry, FindingKind kind, const char *format, ...)
 MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point);
 // The part of a factor under POP_MPI_PARALLEL or POP_OMP_PARALLEL. With one paradigm that is the whole factor.
 double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
+// Of a time summed over the workers, to compare it with a gain.
+double rule_share_of_runtime(const Inquiry *inquiry, double total_s);
 // Workers of a rank; 1 if unknown.
 double rule_threads(const Inquiry *inquiry);
 // Of an entry of the run's profile, short enough for a sentence.

@@ -69,11 +69,9 @@ static RuleVerdict check(Inquiry *inquiry) {
                   rule_threads(inquiry) > 1 || inquiry->run->ranks < 2 ? "threads" : "ranks");
     add_rest(inquiry, &hot, &evidence);
     add_sampled(inquiry, hot.top[0], &evidence);
-    if (run_efficiency_misses_waiting(inquiry->point->unseen_wait_s, inquiry->window))
-        buffer_add(&evidence, " Some of it may be waiting that passed for work.");
     finding->evidence = buffer_into_arena(&evidence, inquiry->build->arena);
     finding->lead = lead;
-    finding->lead_share = share;
+    finding->lead_share = rule_share_of_runtime(inquiry, seconds);
     finding->formula = rule_text(inquiry,
                                  "Useful code is named if its exclusive time is at least %g of that of all regions. "
                                  "Whether it could be faster is not known.",

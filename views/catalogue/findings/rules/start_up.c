@@ -30,6 +30,9 @@ static RuleVerdict check(Inquiry *inquiry) {
                                                             : inquiry->runtime - inquiry->window;
         if (!(seconds >= rule_threshold(inquiry, parts[i].threshold)) || !rule_is_worthwhile(inquiry, seconds))
             continue;
+        if (rule_gain_of(inquiry, "scaling") > 0 && speedup_is_lost_outside(inquiry->point) &&
+            inquiry->point->speedup.worst_phase == parts[i].phase)
+            continue; // that finding names it
         Finding *finding = rule_state(inquiry, FINDING_LOSS, "The run spends %s of its time %s.",
                                       number_percent(seconds / inquiry->runtime).text, parts[i].place);
         finding->evidence =
@@ -44,7 +47,9 @@ static RuleVerdict check(Inquiry *inquiry) {
     if (text_equal(inquiry->run->source, "record"))
         inquiry->lack = "runs that this version of perfkin recorded";
     if (!has_phases)
-        return rule_gain_of(inquiry, "start_up") > 0 ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
+        return rule_gain_of(inquiry, "start_up") > 0 || speedup_is_lost_outside(inquiry->point)
+                   ? VERDICT_BESIDE_THE_POINT
+                   : VERDICT_LACKS_DATA;
     // What is usual for a launcher, but much of a short run, is neither a loss nor fine.
     return rule_is_worthwhile(inquiry, inquiry->runtime - phases[PHASE_WINDOW] - phases[PHASE_PAUSED])
                ? VERDICT_BESIDE_THE_POINT

@@ -188,7 +188,9 @@ static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
     const double gain_s = rule_rest_of(inquiry, loss_s, named_s);
     if (!rule_is_notable(inquiry, gain_s))
         return isnan(gain_s) ? VERDICT_LACKS_DATA : named_s > 0 ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
-    const TimeSpent waits = path_times_in(inquiry->paths, is_thread_runtime);
+    TimeSpent waits = path_times_in(inquiry->paths, is_thread_runtime);
+    if (waits.total < gain_s * inquiry->point->workers / 10) // they wait elsewhere, as in a spin
+        waits.top = NO_INDEX;
     const double efficiency = 1 - loss_s / inquiry->window;
     const Waiting waiting = waiting_behind(inquiry, false, loss_s);
     Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s.%s", cause_of(inquiry),

@@ -188,7 +188,7 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
     finding->lead =
         rule_text(inquiry, "Threads were off the CPU for %s of the time, which casts doubt on the measurement",
                   number_percent(account.off_cpu).text);
-    finding->lead_share = account.off_cpu;
+    finding->lead_share = rule_share_of_runtime(inquiry, account.off_cpu * account.total_s);
     finding->formula = rule_text(inquiry, "It is stated where that share is at least %g.", limits.off_cpu_share);
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
