@@ -91,12 +91,13 @@ bool account_open(const char *directory, const char *host) {
 }
 
 bool account_spend(AccountPurpose purpose, uint64_t size) {
-    if (purpose == ACCOUNT_FOR_LOG) {
+    if (purpose <= ACCOUNT_FOR_LOG) {
         account_before_write(-1, size);
         if (__atomic_load_n(&account->state, __ATOMIC_RELAXED) != ACCOUNT_ROOMY)
             return false;
-        __atomic_add_fetch(&account->logged, size, __ATOMIC_RELAXED);
     }
+    if (purpose == ACCOUNT_FOR_LOG)
+        __atomic_add_fetch(&account->logged, size, __ATOMIC_RELAXED);
     if (__atomic_add_fetch(&account->spent, size, __ATOMIC_RELAXED) <= account->limit / ACCOUNT_FOR_TOTALS * purpose)
         return true;
     account_refund(purpose, size);

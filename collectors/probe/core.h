@@ -40,11 +40,18 @@ void log_discard(void);
 
 // Runs `work` on the thread's second stack. Signals must be blocked.
 void stacks_switch(ProbeWork *work, void *context);
+// Runs `work` so that it can open files, though the program has used up its descriptors. Signals must be blocked.
+void stacks_run_with_files(ProbeWork *work, void *context);
 // False if the thread has no stacks of the probe's.
 bool stacks_start_thread(const ProbeThread *thread);
 void stacks_end_thread(void);
 // Has a timer's SAMPLE_SIGNAL call `sample` with the ucontext_t, on the thread's second stack.
 void sample_signal_take(ProbeWork *sample);
+
+// What a process leaves that is not worth a spool. Both are safe in a signal handler.
+void short_process_sample(uint64_t address, uint32_t periods);
+void short_process_end(uint64_t cpu_us);
+void short_process_forget(void);
 
 // Forgets all threads, and starts the caller as the main one.
 void threads_start(void);

@@ -12,6 +12,9 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
+#include "collectors/probe/loader/kept_symbols.h"
+#include "collectors/probe/loader/mappings.h"
+#include "collectors/probe/markers/markers.h"
 
 #define PROBE_MODULE(name) extern const ProbeModule name;
 #include "collectors/probe/registry.def"
@@ -209,6 +212,8 @@ static void start(void) {
 static void start_in_child(void) {
     const int saved_errno = errno;
     spool_abandon();
+    mappings_forget();
+    short_process_forget();
     start();
     errno = saved_errno;
 }
@@ -234,10 +239,13 @@ static void mark_end(void) {
     if (root)
         root->tree_cpu_us = cpu_us + cpu_microseconds(RUSAGE_CHILDREN);
     probe_process->has_ended = true;
+    if (!spool_is_worth_keeping())
+        short_process_end(cpu_us);
 }
 
+// Where there are samples, those decide.
 static void keep_if_busy(void) {
-    if (!spool_is_worth_keeping() && cpu_microseconds(RUSAGE_SELF) >= SPOOL_BUSY_US)
+    if (!spool_is_worth_keeping() && !probe_process->sample_period_ns && cpu_microseconds(RUSAGE_SELF) >= SPOOL_BUSY_US)
         spool_keep(true);
 }
 
@@ -275,6 +283,7 @@ __attribute__((constructor)) static void start_at_load(int count, char **given) 
     if (wanted && wanted[0] && gethostname(host, sizeof host - 1) == 0 && open_directory(wanted)) {
         probe_clock_is_counter = account->is_clock_counter;
         start();
+        kept_symbols_start();
         pthread_atfork(NULL, NULL, start_in_child);
         on_exit(leave, NULL);
     }
@@ -297,6 +306,8 @@ __attribute__((destructor)) static void end(void) {
 PROBE_EXPORT void _exit(int status) {
     if (is_running()) {
         keep_if_busy();
+        if (spool_is_worth_keeping())
+            activity_update_all();
         mark_end();
     }
     leave(status, NULL);

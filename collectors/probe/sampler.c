@@ -4,14 +4,11 @@
 // A thread's tables are written only by its own signal handler, so they need no lock. A full table is never copied:
 // a larger one is added, and the reader sums them. A slot gets its address before its periods, and the reader skips one
 // without periods, so SIGKILL costs at most the sample in progress.
-//
-// The list of mappings is shared, behind a flag that a handler only tries for, since it must not wait. One that finds
-// it taken remembers the address, and tries again at its next sample; if there is none, that code may stay unnamed.
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <ucontext.h>
@@ -19,6 +16,7 @@
 
 #include "base/mix.h"
 #include "collectors/probe/core.h"
+#include "collectors/probe/loader/mappings.h"
 #include "collectors/probe/markers/markers.h"
 #include "collectors/probe/mpi/call.h"
 #include "collectors/probe/mpi/polls.h"
@@ -27,11 +25,13 @@
 #include "collectors/spool/kernel_files.h"
 
 enum {
-    PERIOD_NS = 1000000, // the kernel may round it up to its tick, so a sample stands for the CPU time since the last
+    PERIOD_NS = 1000000, // the kernel looks at the timer only at its tick, so a sample may stand for several
+    FIRST_DUE_NS = 10000,
     HEARTBEAT_NS = 100000000,
     FIRST_CAPACITY = 256,
     LAST_CAPACITY = 65536,
-    MAPPING_LIMIT = 4096,
+    OWN_USER_TIME = -3,   // the kernel's numbers for this thread's CPUCLOCK_VIRT
+    OWN_TICKED_TIME = -4, // and CPUCLOCK_PROF. Most kernels advance them by the ticks that find it running
 };
 
 typedef struct {
@@ -40,8 +40,14 @@ typedef struct {
 } SampleTable;
 
 typedef struct {
+    uint64_t cpu_ns, ticked_ns, user_ns;
+    long sleeps; // -1 at the thread's start, which counts as one
+} ThreadClocks;
+
+typedef struct {
     SampleTable functions, callers;
-    uint64_t sampled_ns; // the CPU time that the samples so far stand for
+    ThreadClocks last; // at the latest sample
+    uint64_t owed_ns;  // less than a period, which the next sample takes
     int timer;
     bool has_timer;
 } Sampler;
@@ -50,9 +56,8 @@ static Sampler samplers[PROBE_THREAD_LIMIT];
 static int sampler_count;
 static clockid_t timer_clock;
 static uint64_t total_periods; // until the process is worth keeping
-static const SpoolMapping *mappings[MAPPING_LIMIT];
-static size_t mapping_count;
-static bool is_reading_mappings, has_failed;
+static uint64_t tick_ns;
+static bool has_failed;
 
 static uint64_t program_counter(const ucontext_t *context) {
 #if defined(__x86_64__)
@@ -65,39 +70,8 @@ static uint64_t program_counter(const ucontext_t *context) {
     return context->uc_mcontext.__gregs[0];
 #else
     (void)context;
-    return 1; // in no mapping, so it shows as unknown
+    return MAPPINGS_UNKNOWN;
 #endif
-}
-
-static bool is_mapped(uint64_t address) {
-    for (size_t i = 0; i < mapping_count; i++)
-        if (address >= mappings[i]->start && address < mappings[i]->end)
-            return true;
-    return false;
-}
-
-static void add_mapping(const KernelMapping *found, void *unused) {
-    (void)unused;
-    SpoolMapping *mapping = probe_spool_add(SPOOL_MAPPING, NULL, sizeof *mapping + strlen(found->path) + 1);
-    if (mapping) {
-        *mapping = (SpoolMapping){found->start, found->end, found->offset};
-        memcpy(mapping->path, found->path, strlen(found->path));
-        mappings[mapping_count++] = mapping;
-    }
-}
-
-// Looked up when first hit, which also finds what dlopen loads. False if another thread is at it.
-static bool record_mapping(uint64_t address) {
-    if (__atomic_test_and_set(&is_reading_mappings, __ATOMIC_ACQUIRE))
-        return false;
-    if (mapping_count < MAPPING_LIMIT && !is_mapped(address)) {
-        int cancel_state;
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-        kernel_files_find_mapping(address, add_mapping, NULL);
-        pthread_setcancelstate(cancel_state, NULL);
-    }
-    __atomic_clear(&is_reading_mappings, __ATOMIC_RELEASE);
-    return true;
 }
 
 static bool grow(SampleTable *table, uint32_t kind, const ProbeThread *thread) {
@@ -109,45 +83,56 @@ static bool grow(SampleTable *table, uint32_t kind, const ProbeThread *thread) {
     return samples != NULL;
 }
 
-// The sample's own address is a key, which holds more than the `address` of the code.
-static void add_sample(const ProbeThread *thread, uint32_t kind, SpoolSample sample, uint64_t address) {
-    static PROBE_THREAD_LOCAL uint64_t unmapped_address;
+// False if there is no room.
+static bool add_sample(const ProbeThread *thread, uint32_t kind, SpoolSample sample) {
     SampleTable *table = kind == SPOOL_SAMPLES ? &samplers[thread->index].functions : &samplers[thread->index].callers;
     if (table->count * 4 >= table->capacity * 3 && !grow(table, kind, thread))
-        return;
+        return false;
     size_t slot = mix_cheaply(sample.address) & (table->capacity - 1);
     while (table->samples[slot].address && table->samples[slot].address != sample.address)
         slot = (slot + 1) & (table->capacity - 1);
-    if (unmapped_address && record_mapping(unmapped_address))
-        unmapped_address = 0;
-    if (!table->samples[slot].address) {
-        table->samples[slot].address = sample.address;
-        table->count++;
-        if (!record_mapping(address))
-            unmapped_address = address;
-    }
+    table->count += !table->samples[slot].address;
+    table->samples[slot].address = sample.address;
     table->samples[slot].periods += sample.periods;
+    return true;
 }
 
 static void take_sample(const ProbeThread *thread, const ucontext_t *context, uint32_t periods) {
     const uint32_t function = thread->record->mpi_function;
     if (!thread->in_runtime && !polls_is_waiting(thread)) {
-        const uint64_t address = probe_is_paused ? MARKING_SAMPLE_PAUSED : program_counter(context);
+        const uint64_t address = probe_is_paused ? MARKING_SAMPLE_PAUSED : mappings_record(program_counter(context));
         const uint64_t key = address | (regions_is_inside(thread) ? MARKING_SAMPLE_INSIDE : 0);
-        add_sample(thread, SPOOL_SAMPLES, (SpoolSample){key, periods}, address);
+        if (!spool_is_worth_keeping())
+            short_process_sample(address, periods);
+        if (!add_sample(thread, SPOOL_SAMPLES, (SpoolSample){key, periods}))
+            periods = 0;
     } else if (function != SPOOL_NOT_MPI && mpi_caller) {
         // One back, since a call may be a function's last instruction.
-        const uint64_t address = probe_is_paused ? MARKING_SAMPLE_PAUSED : mpi_caller - 1;
-        add_sample(thread, MARKING_CALLERS, (SpoolSample){marking_caller_key(function, address), periods}, address);
+        const uint64_t address = probe_is_paused ? MARKING_SAMPLE_PAUSED : mappings_record(mpi_caller - 1);
+        add_sample(thread, MARKING_CALLERS, (SpoolSample){marking_caller_key(function, address), periods});
     }
     activity_sample(thread, periods);
     intervals_sample(thread);
 }
 
-static uint64_t cpu_nanoseconds(void) {
+static uint64_t nanoseconds_on(clockid_t clock) {
     struct timespec used = {0};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    clock_gettime(clock, &used);
     return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
+static ThreadClocks read_clocks(long sleeps) {
+    return (ThreadClocks){nanoseconds_on(CLOCK_THREAD_CPUTIME_ID), nanoseconds_on(OWN_TICKED_TIME),
+                          nanoseconds_on(OWN_USER_TIME), sleeps};
+}
+
+// The CPU time that a sample stands for. That since the last one is best for a thread that runs on, however other jobs
+// take turns with it. After a start or a sleep it would favour what comes late in a burst, so there the ticks count.
+static uint64_t weigh(const ThreadClocks *last, const ThreadClocks *now) {
+    const uint64_t ticked_ns = now->ticked_ns - last->ticked_ns;
+    if (now->user_ns - last->user_ns > 3 * tick_ns) // the signal was held up, so what ran is unknown
+        return tick_ns;
+    return now->sleeps == last->sleeps ? now->cpu_ns - last->cpu_ns : ticked_ns > tick_ns ? ticked_ns : tick_ns;
 }
 
 static void on_signal(void *context) {
@@ -156,8 +141,13 @@ static void on_signal(void *context) {
         return;
     const int saved_errno = errno;
     Sampler *sampler = &samplers[thread->index];
-    const uint64_t periods = (cpu_nanoseconds() - sampler->sampled_ns) / PERIOD_NS;
-    sampler->sampled_ns += periods * PERIOD_NS;
+    struct rusage usage = {0};
+    getrusage(RUSAGE_THREAD, &usage);
+    const ThreadClocks now = read_clocks(usage.ru_nvcsw);
+    sampler->owed_ns += weigh(&sampler->last, &now);
+    sampler->last = now;
+    const uint64_t periods = sampler->owed_ns / PERIOD_NS;
+    sampler->owed_ns %= PERIOD_NS;
     if (periods)
         take_sample(thread, context, (uint32_t)periods);
     const bool becomes_busy =
@@ -173,7 +163,6 @@ static void on_signal(void *context) {
 // Older kernels raise a timer's signal at the tick, even inside a system call, which then fails with EINTR or reads
 // short. There the timer counts user time alone, and so expires only at a tick that interrupts the program itself.
 static clockid_t choose_clock(void) {
-    enum { OWN_USER_TIME = -3 }; // the kernel's number for this thread's CPUCLOCK_VIRT
 #ifdef __x86_64__
     enum { DEFERS_SINCE = 510 }; // CONFIG_POSIX_CPU_TIMERS_TASK_WORK
 #elif defined(__aarch64__)
@@ -192,11 +181,14 @@ static bool start_process(void) {
     static bool has_started, is_wanted;
     memset(samplers, 0, (size_t)sampler_count * sizeof *samplers);
     sampler_count = 0;
-    mapping_count = total_periods = 0;
-    is_reading_mappings = has_failed = false;
+    total_periods = 0;
+    has_failed = false;
     // Without samples, nothing would read the counters at the end of an interval.
     if (!has_started && (is_wanted = !getenv(SPOOL_NO_SAMPLING_VARIABLE) ||
                                      (getenv(SERIES_INTERVAL_VARIABLE) && getenv(COUNTING_VARIABLE)))) {
+        struct timespec tick = {0};
+        clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+        tick_ns = tick.tv_nsec > PERIOD_NS ? (uint64_t)tick.tv_nsec : PERIOD_NS;
         timer_clock = choose_clock();
         sample_signal_take(on_signal);
     }
@@ -214,11 +206,12 @@ static void start_thread(ProbeThread *thread) {
     sampler->has_timer = thread->has_stacks && syscall(SYS_timer_create, timer_clock, &event, &sampler->timer) == 0;
     if (!sampler->has_timer) {
         if (!__atomic_test_and_set(&has_failed, __ATOMIC_RELAXED))
-            probe_fail("A thread was not sampled, and shows as off the CPU: %s.", strerror(errno));
+            probe_fail("A thread was not sampled: %s.", strerror(errno));
         return;
     }
-    sampler->sampled_ns = cpu_nanoseconds();
-    syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, PERIOD_NS}}, NULL);
+    sampler->last = read_clocks(-1);
+    // Due almost at once, or a short thread's start would never be sampled.
+    syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, FIRST_DUE_NS}}, NULL);
 }
 
 static void end_thread(ProbeThread *thread) {

@@ -67,13 +67,17 @@ static bool write_chunks(int file, size_t first, size_t offset) {
     return true;
 }
 
-static bool extend_file(size_t size) {
-    if (is_on_account && !account_spend(ACCOUNT_FOR_TOTALS, size))
-        return false;
+static void write_last_chunk(void *ok) {
     const int file = open(path, O_RDWR | O_CLOEXEC);
-    const bool ok = file >= 0 && write_chunks(file, chunk_count - 1, file_size);
+    *(bool *)ok = file >= 0 && write_chunks(file, chunk_count - 1, file_size);
     if (file >= 0)
         close(file);
+}
+
+static bool extend_file(size_t size) {
+    bool ok = false;
+    if (!is_on_account || account_spend(ACCOUNT_FOR_TOTALS, size))
+        stacks_run_with_files(write_last_chunk, &ok);
     return ok;
 }
 
@@ -128,7 +132,8 @@ static bool create_file(const char *directory) {
 }
 
 // A rank that the node has no room for goes to the store, since without it there is no run.
-static void move_to_file(void) {
+static void move_to_file(void *unused) {
+    (void)unused;
     describe_further(probe_process);
     is_on_account = account_spend(ACCOUNT_FOR_PROCESS, file_size);
     const bool stays = is_on_account && __atomic_load_n(&account->state, __ATOMIC_RELAXED) == ACCOUNT_ROOMY;
@@ -146,7 +151,7 @@ static void keep(bool is_worth_keeping) {
     const bool was_dropped = is_worthy && place == NOWHERE;
     is_worthy |= is_worth_keeping;
     if (place == IN_MEMORY)
-        move_to_file();
+        stacks_run_with_files(move_to_file, NULL);
     if (is_worthy && place == NOWHERE && !was_dropped)
         __atomic_add_fetch(&account->dropped_count, 1, __ATOMIC_RELAXED);
 }
@@ -192,9 +197,9 @@ void spool_finish(void) {
 
 // Any process may have these. Whatever else it records is something that the user will want.
 static bool is_routine(uint32_t kind) {
-    return kind == SPOOL_THREAD || kind == SPOOL_SAMPLES || kind == SPOOL_MAPPING || kind == MARKING_ACTIVITY ||
-           kind == SERIES_WRITTEN || kind == SERIES_CPU || kind == SERIES_HEAD || kind == SPOOL_CONSTRUCTS ||
-           kind == SPOOL_OPENMP_FACT;
+    return kind == SPOOL_THREAD || kind == SPOOL_SAMPLES || kind == SPOOL_MAPPING || kind == SPOOL_ORIGIN ||
+           kind == MARKING_ACTIVITY || kind == SERIES_WRITTEN || kind == SERIES_CPU || kind == SERIES_HEAD ||
+           kind == SPOOL_CONSTRUCTS || kind == SPOOL_OPENMP_FACT;
 }
 
 typedef struct {

@@ -4,7 +4,9 @@
 // A thread has only one signal stack. Where the program sets its own, that is in force, since its handlers may count on
 // where they run; the kernel's frame then goes there, and the sampler leaves it at once.
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -16,6 +18,7 @@
 // From the lowest address: a guard, the second stack, the signal stack. Only pages that are touched take memory. A
 // handler of the program's that asks for a signal stack, in a thread that has set none, also runs on the last.
 enum { GUARD_SIZE = 64 * 1024, WORK_SIZE = 128 * 1024, SIGNAL_SIZE = 512 * 1024 };
+enum { FILES_NEEDED = 2 };                                                    // at once, by any work of the probe's
 enum { AUXILIARY_FRAME_SIZE = 51, FRAME_SLACK = 512, X86_FRAME_SIZE = 4096 }; // the first is AT_MINSIGSTKSZ
 
 static char *areas[PROBE_THREAD_LIMIT]; // by thread index, for the next thread that has it
@@ -64,6 +67,48 @@ void probe_run_aside(ProbeWork *work, void *context) {
         syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof before);
     pthread_setcancelstate(cancel_state, NULL);
     errno = saved_errno;
+}
+
+typedef struct {
+    ProbeWork *work;
+    void *context;
+} FileWork;
+
+static int work_with_own_files(void *context) {
+    const FileWork *job = context;
+    for (int descriptor = 0; descriptor < FILES_NEEDED; descriptor++)
+        syscall(SYS_close, descriptor);
+    job->work(job->context);
+    return 0;
+}
+
+// A thread with a copy of the table of descriptors, in which it can close some. It borrows the caller's stack and
+// thread-local storage, while the caller waits for its end.
+__attribute__((noinline)) static bool work_in_thread(FileWork *job) {
+    _Alignas(16) char stack[WORK_SIZE / 2];
+    return clone(work_with_own_files, stack + sizeof stack,
+                 CLONE_VM | CLONE_FS | CLONE_SIGHAND | CLONE_THREAD | CLONE_VFORK, job) > 0;
+}
+
+static bool has_descriptors(void) {
+    int files[FILES_NEEDED], count = 0;
+    while (count < FILES_NEEDED && (files[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    const bool has_them = count == FILES_NEEDED || errno != EMFILE;
+    while (count > 0)
+        syscall(SYS_close, files[--count]);
+    return has_them;
+}
+
+// Valgrind would refuse such a thread, and nothing is sampled under it.
+void stacks_run_with_files(ProbeWork *work, void *context) {
+    static PROBE_THREAD_LOCAL bool is_nested;
+    const bool was_nested = is_nested;
+    is_nested = true;
+    if (was_nested || !is_aside() || !probe_process->sample_period_ns || has_descriptors() ||
+        !work_in_thread(&(FileWork){work, context}))
+        work(context);
+    is_nested = was_nested;
 }
 
 static stack_t own_stack(void) {

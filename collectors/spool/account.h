@@ -10,9 +10,17 @@
 
 #define ACCOUNT_SUFFIX ".account" // after the host's name
 
+enum { ACCOUNT_SHORT_CPU_US = 100 };
+
 typedef enum { ACCOUNT_ROOMY, ACCOUNT_CRAMPED, ACCOUNT_CLEARED } AccountState;
-// What may be taken, in quarters of the limit: logs stop first, and the totals of running processes last.
-typedef enum { ACCOUNT_FOR_LOG = 2, ACCOUNT_FOR_PROCESS = 3, ACCOUNT_FOR_TOTALS = 4 } AccountPurpose;
+// What may be taken, in quarters of the limit: symbols and the samples of short processes stop first,
+// then logs, and the totals of running processes last.
+typedef enum {
+    ACCOUNT_FOR_SPARE = 1,
+    ACCOUNT_FOR_LOG = 2,
+    ACCOUNT_FOR_PROCESS = 3,
+    ACCOUNT_FOR_TOTALS = 4
+} AccountPurpose;
 typedef enum { ACCOUNT_PRELOAD_DROPPED = 1, ACCOUNT_STATIC, ACCOUNT_SET_USER_ID } AccountCause;
 
 typedef struct {
@@ -23,6 +31,7 @@ typedef struct {
     uint32_t is_clock_counter;
     int32_t configured_cpus, online_cpus;
     uint32_t dropped_count; // processes that were worth keeping, and found no room
+    uint32_t short_cpu;     // of the processes that ended without a file, in ACCOUNT_SHORT_CPU_US
     uint64_t ended_cpu_us;  // of all measured processes that have ended, with or without a file
     // The first program that was started beyond the probe's reach, and whether it replaced a rank's first process.
     uint32_t unmeasured_cause, has_unmeasured_root;

@@ -7,12 +7,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+enum { LINE_SIZE = PATH_MAX / 2 };
+
 // Calls `take` with each line of a file, cut to a few kilobytes, until it returns false.
 static void read_lines(const char *path, bool (*take)(const char *line, void *context), void *context) {
     const int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return;
-    char input[1024], line[PATH_MAX / 2];
+    char input[1024], line[LINE_SIZE];
     size_t length = 0;
     bool wants_more = true;
     for (ssize_t count; wants_more && (count = read(file, input, sizeof input)) > 0;) {
@@ -52,18 +54,32 @@ typedef struct {
     uint64_t address;
     KernelMappingTaker *take;
     void *context;
+    uint64_t head, head_inode; // of the latest file whose start is mapped
 } MappingSearch;
 
 // A line of /proc/self/maps: start-end permissions offset device inode path
 static bool take_mapping(const char *line, void *context) {
-    const MappingSearch *search = context;
-    const char *dash = strchr(line, '-');
-    const uint64_t start = hexadecimal(line), end = dash ? hexadecimal(dash + 1) : 0;
-    if (search->address < start || search->address >= end)
+    static const char deleted[] = " (deleted)";
+    MappingSearch *search = context;
+    const char *dash = strchr(line, '-'), *permissions = next_field(line), *offset = next_field(permissions);
+    const char *inode = next_field(next_field(offset));
+    char path[LINE_SIZE];
+    KernelMapping found = {hexadecimal(line), dash ? hexadecimal(dash + 1) : 0, hexadecimal(offset),
+                           protection_of(permissions), path};
+    kernel_files_parse_number(inode, &found.inode);
+    if (!found.offset && found.protection & PROT_READ) {
+        search->head = found.start;
+        search->head_inode = found.inode;
+    }
+    if (search->address < found.start || search->address >= found.end)
         return true;
-    const char *permissions = next_field(line), *offset = next_field(permissions);
-    const char *path = next_field(next_field(next_field(offset)));
-    search->take(&(KernelMapping){start, end, hexadecimal(offset), protection_of(permissions), path}, search->context);
+    const size_t length = (size_t)(stpcpy(path, next_field(inode)) - path), mark = sizeof deleted - 1;
+    found.is_deleted = length > mark && strcmp(path + length - mark, deleted) == 0;
+    if (found.is_deleted)
+        path[length - mark] = '\0';
+    if (found.inode && found.inode == search->head_inode)
+        found.head = (const char *)(uintptr_t)search->head; // NOLINT(performance-no-int-to-ptr)
+    search->take(&found, search->context);
     return false;
 }
 

@@ -19,6 +19,9 @@ typedef struct {
     uint64_t start, end, offset;
     int protection;   // as for mprotect
     const char *path; // valid during the call of `take`
+    uint64_t inode;
+    bool is_deleted;  // the file is no longer at `path`
+    const char *head; // where the file's first page can be read, or NULL
 } KernelMapping;
 
 typedef void KernelMappingTaker(const KernelMapping *mapping, void *context);

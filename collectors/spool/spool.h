@@ -9,6 +9,7 @@
 
 #define SPOOL_MAGIC "PKSPOOL1"
 #define SPOOL_SUFFIX ".spool"
+#define SPOOL_SHORT_SUFFIX ".short"
 #define SPOOL_DIRECTORY_VARIABLE "PERFKIN_SPOOL"
 // The pass's directory, which all hosts see. Open MPI hands variables to other hosts only if they start like this one.
 #define SPOOL_SHARED_VARIABLE "OMPI_" SPOOL_DIRECTORY_VARIABLE
@@ -40,6 +41,7 @@ typedef enum {
     SPOOL_MPI_CALLS,       // SpoolCall[], in the order of mpi_functions.def
     SPOOL_ROOT,            // SpoolRoot
     SPOOL_COMMAND,         // the first arguments, each with its NUL
+    SPOOL_ORIGIN,          // SpoolOrigin
                            // Each of these starts a hundred kinds that other headers define.
     SPOOL_COUNTERS = 100,  // the counter modules
     SPOOL_LOGGING = 200,   // the log of dependencies, and MPI
@@ -119,10 +121,26 @@ typedef struct {
     uint64_t address, periods;
 } SpoolSample;
 
+// Its addresses are the spool's own, which no other mapping of the process shares (probe/loader/mappings.h).
 typedef struct {
     uint64_t start, end, offset;
     char path[];
 } SpoolMapping;
+
+// Which file a mapping was of.
+typedef struct {
+    uint64_t start; // the mapping's
+    uint64_t stamp; // see code_file.h; 0 if unknown
+    uint32_t build_id_size;
+    uint8_t build_id[36];
+} SpoolOrigin;
+
+// Processes that leave no spool append their samples to one file of the host: each is this, and then its path.
+typedef struct {
+    SpoolOrigin origin;
+    uint64_t offset; // in the file
+    uint32_t periods, path_size;
+} SpoolShortSample;
 
 typedef struct {
     uint64_t calls, ticks, bytes_sent, bytes_received;

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "collectors/probe/loader/mappings.h"
 #include "collectors/probe/probe.h"
 #include "collectors/probe/threading/code.h"
 
@@ -157,6 +158,10 @@ static int offer(struct dl_phdr_info *object, size_t size, void *context) {
     if ((*index)++ < seen.first_new || is_adopted(object))
         return 0;
     const Library library = library_read(object);
+    for (const ElfW(Phdr) *code = library.segments; code < library.segments + library.segment_count; code++)
+        if (code->p_type == PT_LOAD && code->p_flags & PF_X)
+            mappings_note_load(library.base + code->p_vaddr, library.base + code->p_vaddr + code->p_memsz,
+                               object->dlpi_name);
     // A runtime inside the executable is called without the loader. One built with -pg has its own __gmon_start__,
     // which has work only at its first call.
     const LibrarySymbol *rival = *index == 1 ? library_find(&library, "__gmon_start__") : NULL;

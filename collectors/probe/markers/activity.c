@@ -95,7 +95,7 @@ static void end_thread(ProbeThread *thread) {
     activities[thread->index].is_alive = false;
 }
 
-static void end_process(void) {
+void activity_update_all(void) {
     for (int i = 0; i < activity_count; i++)
         update_time(&activities[i]);
 }
@@ -108,7 +108,7 @@ static void begin_window(ProbeThread *thread) {
 const ProbeModule activity_module = {
     .name = "activity",
     .process_start = start_process,
-    .process_end = end_process,
+    .process_end = activity_update_all,
     .thread_start = start_thread,
     .thread_end = end_thread,
     .window_begin = begin_window,

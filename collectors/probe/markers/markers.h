@@ -21,6 +21,8 @@ void steps_end(void);
 
 // For each sample, in the signal handler.
 void activity_sample(const ProbeThread *thread, uint32_t periods);
+// Brings every thread's CPU time up to date. Safe in a signal handler.
+void activity_update_all(void);
 
 // The calling thread, or NULL if its markers do not count, as in a function that MPI calls back.
 static inline ProbeThread *markers_thread(void) {

@@ -13,6 +13,7 @@
 #include "base/text.h"
 #include "collectors/record/node/node.h"
 #include "collectors/spool/account.h"
+#include "collectors/spool/code_file.h"
 #include "collectors/spool/energy.h"
 #include "collectors/spool/spool.h"
 #include "store/jobs/listing.h"
@@ -49,7 +50,19 @@ static bool add_file(int out, const char *spool, const char *name) {
 }
 
 static bool holds_totals(const char *name) {
-    return text_ends(name, SPOOL_SUFFIX) || text_ends(name, METER_SUFFIX) || text_ends(name, ACCOUNT_SUFFIX);
+    return text_ends(name, SPOOL_SUFFIX) || text_ends(name, METER_SUFFIX) || text_ends(name, ACCOUNT_SUFFIX) ||
+           text_ends(name, SPOOL_SHORT_SUFFIX);
+}
+
+// Once for all nodes, and ahead of the first snapshot that needs them. Without them a run only lacks some names.
+static void share_symbols(const char *spool, const char *name, const char *path) {
+    char *directory = files_parent(path), *from = memory_format("%s/%s", spool, name);
+    char *to = memory_format("%s/%s", directory, name);
+    if (!files_exists(to))
+        node_file_copy(from, to);
+    free(to);
+    free(from);
+    free(directory);
 }
 
 static bool write_file(const char *spool, const char *path, const NodeHeader *header, bool with_logs, Error *error) {
@@ -57,8 +70,12 @@ static bool write_file(const char *spool, const char *path, const NodeHeader *he
     Words names = {0};
     const int out = files_list(spool, &names, error) ? open(part, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600) : -1;
     bool ok = out >= 0 && files_write_all(out, header, sizeof *header);
-    for (size_t i = 0; ok && i < names.count; i++)
-        ok = !(with_logs || holds_totals(names.items[i])) || add_file(out, spool, names.items[i]);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        if (text_ends(names.items[i], CODE_FILE_SUFFIX))
+            share_symbols(spool, names.items[i], path);
+        else if (with_logs || holds_totals(names.items[i]))
+            ok = add_file(out, spool, names.items[i]);
+    }
     ok = ok && (!with_logs || fsync(out) == 0);
     ok = out >= 0 && close(out) == 0 && ok && rename(part, path) == 0;
     if (!ok) {

@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/record/readers/readers.h"
-#include "collectors/record/symbols/demangle.h"
 #include "collectors/spool/markers.h"
 #include "collectors/spool/mpi_function.h"
 #include "store/datasets/replay.h"
@@ -36,8 +35,7 @@ static const char *caller_at(const CallerTimes *table, const Process *process, u
     const char *kind = place.library ? dictionary_lookup(table->libraries, files_base_name(place.library)) : NULL;
     if (kind && text_equal(kind, "mpi-fortran")) // walking the stack past it is not safe in a signal handler
         return fortran_caller;
-    const Region region = readers_sampled_region(table->reading, &place, address);
-    return text_equal(region.role, "function") ? demangle_shorten(region.name, table->reading->arena) : region.name;
+    return readers_sampled_region(table->reading, &place, address).name;
 }
 
 static void add_thread(CallerTimes *table, const Process *process, const Section *calls) {

@@ -1,17 +1,21 @@
-// A thread's life divides into runtime calls and marked regions, which are timed, its samples outside those, and the
-// rest, which it spent off the CPU.
+// A thread's life divides into runtime calls and marked regions, which are timed, its samples outside those, CPU
+// time that no sample stands for, and the rest, which it spent off the CPU.
 #include <inttypes.h>
 
 #include "base/files.h"
 #include "base/names.h"
 #include "base/number.h"
+#include "base/phrase.h"
 #include "base/text.h"
 #include "collectors/record/readers/marked.h"
 #include "collectors/record/readers/readers.h"
-#include "collectors/record/symbols/demangle.h"
 #include "collectors/spool/markers.h"
 
 static const double FEW_SAMPLES_S = 0.2;
+// Samples that miss no more than this share of a thread's CPU time stand for all of it.
+static const double CHANCE_SHARE = 0.1;
+
+static const Region off_cpu = {"(off CPU)", "idle", ""}, not_sampled = {"(not sampled)", "", ""};
 
 typedef struct {
     size_t location;
@@ -19,7 +23,6 @@ typedef struct {
     double marked_s; // besides that, inside marked regions, whose time it is
 } FunctionTime;
 
-// Overloads keep their parameters, so no name is final, and none can go to the sink, until all are known.
 typedef struct {
     Region region;
     LIST(FunctionTime) times;
@@ -29,8 +32,13 @@ typedef struct {
     const Reading *reading;
     Names names;
     LIST(SampledFunction) functions; // by name
-    double total_s, unnamed_s, marked_s;
+    double total_s, unnamed_s, marked_s, missed_s;
+    Names lost_files;
 } SampledFunctions;
+
+static bool is_unread(const CodePlace *place) {
+    return place->library && place->library[0] == '/' && !place->symbols;
+}
 
 Region readers_sampled_region(const Reading *reading, const CodePlace *place, uint64_t address) {
     const char *file = place->library ? files_base_name(place->library) : "generated code";
@@ -38,14 +46,11 @@ Region readers_sampled_region(const Reading *reading, const CodePlace *place, ui
         return (Region){"(paused)", "measurement", ""};
     if (text_starts(file, "libperfkin-"))
         return (Region){"(perfkin)", "measurement", ""};
-    if (place->symbol && !place->symbol->demangled)
-        place->symbol->demangled = demangle_symbol(place->symbol->name, reading->arena);
     if (place->symbol)
-        return (Region){place->symbol->demangled, "sampling", "function", .library = place->library};
+        return (Region){place->symbol->shown, "sampling", "function", .library = place->library};
     // Where the file could not be read, the offset is what lets a user find the function.
-    const bool is_unread = place->library && place->library[0] == '/' && !place->symbols;
-    const char *name = is_unread ? arena_format(reading->arena, "%s+0x%" PRIx64, file, place->offset)
-                                 : arena_format(reading->arena, "(unnamed in %s)", file);
+    const char *name = is_unread(place) ? arena_format(reading->arena, "%s+0x%" PRIx64, file, place->offset)
+                                        : arena_format(reading->arena, "(unnamed in %s)", file);
     return (Region){name, "sampling", "", .library = place->library};
 }
 
@@ -76,6 +81,23 @@ static double unmarked_seconds(const Process *process, size_t thread, Arena *are
     return MAX_OF(seconds, 0);
 }
 
+// The share of a thread's CPU time that its samples stand for, those inside runtimes included, and the seconds of the
+// rest that were spent outside them.
+static double coverage_of(const Process *process, size_t thread, double *missed_s) {
+    const Section *section = spool_section(process, MARKING_ACTIVITY, (int)thread);
+    const MarkingActivity *activity = section && section->size >= sizeof *activity ? section->bytes : NULL;
+    double periods = 0;
+    for (size_t cpu = 0; activity && cpu < (section->size - sizeof *activity) / sizeof(uint32_t); cpu++)
+        periods += activity->periods[cpu];
+    const double own_s = spool_sampled_seconds(process, (int)thread),
+                 cpu_s = activity ? (double)activity->cpu_ns * 1e-9 : 0;
+    const double all_s = MAX_OF(periods * process->header->sample_period_ns * 1e-9, own_s);
+    *missed_s = MAX_OF(cpu_s - all_s, 0);
+    if (all_s > own_s)
+        *missed_s = MAX_OF(*missed_s * own_s / all_s, cpu_s - own_s - spool_runtime_seconds(process, thread));
+    return cpu_s > 0 && all_s > 0 ? all_s / cpu_s : cpu_s <= 0;
+}
+
 static void add_thread(SampledFunctions *all, const Process *process, size_t thread) {
     Arena scratch = {0};
     const size_t location = process->first_location + thread;
@@ -85,36 +107,39 @@ static void add_thread(SampledFunctions *all, const Process *process, size_t thr
     double sampled_s = 0;
     for (size_t i = 0; i < samples.count; i++)
         sampled_s += samples.items[i].address & MARKING_SAMPLE_INSIDE ? 0 : (double)samples.items[i].periods * period_s;
+    double missed_s;
+    const double coverage = coverage_of(process, thread, &missed_s);
+    const bool is_covered = coverage >= 1 - CHANCE_SHARE;
+    const double weight = is_covered ? 1 / coverage : 1;
     // By chance the samples can stand for more time than there was.
-    const double scale = sampled_s > outside_s ? outside_s / sampled_s : 1;
+    const double scale = sampled_s * weight > outside_s ? outside_s / sampled_s : weight;
     for (size_t i = 0; i < samples.count; i++) {
         const uint64_t address = samples.items[i].address & ~MARKING_SAMPLE_INSIDE;
         const bool is_marked = address != samples.items[i].address;
         const CodePlace place = readers_code_at(all->reading, process, address);
         const Region region = readers_sampled_region(all->reading, &place, address);
-        const double seconds = (double)samples.items[i].periods * period_s * (is_marked ? 1 : scale);
+        const double seconds = (double)samples.items[i].periods * period_s * (is_marked ? weight : scale);
         add_time(all, region, &place, (FunctionTime){location, is_marked ? 0 : seconds, is_marked ? seconds : 0});
         all->total_s += seconds;
         all->marked_s += is_marked ? seconds : 0;
-        all->unnamed_s += is_function(&region) || address == MARKING_SAMPLE_PAUSED ? 0 : seconds;
+        all->unnamed_s += is_function(&region) || is_unread(&place) || address == MARKING_SAMPLE_PAUSED ? 0 : seconds;
+        if (is_unread(&place) && region.library)
+            names_add(&all->lost_files, all->reading->arena, files_base_name(place.library));
     }
     arena_free(&scratch);
-    const Region rest = period_s > 0 ? (Region){"(off CPU)", "idle", ""} : (Region){"(not sampled)", "", ""};
-    if (outside_s > sampled_s)
-        add_time(all, rest, &(CodePlace){0}, (FunctionTime){location, outside_s - sampled_s});
-}
-
-static void shorten_names(SampledFunctions *all) {
-    DemangledName *names = ARENA_NEW(all->reading->arena, DemangledName, all->functions.count);
-    for (size_t i = 0; i < all->functions.count; i++)
-        names[i] = (DemangledName){&all->functions.items[i].region.name, is_function(&all->functions.items[i].region)};
-    demangle_shorten_all(names, all->functions.count, all->reading->arena);
+    const double rest_s = outside_s - sampled_s * scale;
+    missed_s = period_s <= 0 ? rest_s : is_covered ? 0 : MIN_OF(missed_s, rest_s);
+    all->missed_s += MAX_OF(missed_s, 0);
+    if (missed_s > 0)
+        add_time(all, not_sampled, &(CodePlace){0}, (FunctionTime){location, missed_s});
+    if (rest_s - missed_s > 1e-9)
+        add_time(all, off_cpu, &(CodePlace){0}, (FunctionTime){location, rest_s - missed_s});
 }
 
 static void store_function(const Reading *reading, const SampledFunction *function, size_t sampled_metric) {
     Sink *sink = reading->sink;
     const size_t node = sink_node(sink, NO_INDEX, sink_region(sink, &function->region));
-    const bool is_sampled = sampled_metric != NO_INDEX && !text_equal(function->region.name, "(off CPU)");
+    const bool is_sampled = sampled_metric != NO_INDEX && !text_equal(function->region.name, off_cpu.name);
     for (size_t i = 0; i < function->times.count; i++) {
         const FunctionTime *time = &function->times.items[i];
         if (time->seconds > 0) // a function that ran only inside marked regions must not seem to take none
@@ -133,7 +158,20 @@ static void add_notes(const Reading *reading, const SampledFunctions *all) {
     if (all->total_s < FEW_SAMPLES_S)
         sink_note(reading->sink, "profile", "Only %s of CPU time was sampled, too little to rank functions.",
                   number_seconds(all->total_s).text);
+    if (all->missed_s > CHANCE_SHARE * MAX_OF(all->total_s + all->missed_s, FEW_SAMPLES_S))
+        sink_note(reading->sink, "profile",
+                  "Too little was sampled: %s of the CPU time in functions is (not sampled), so they may take more "
+                  "than shown. "
+                  "Short threads or processes, blocked signals or other jobs on the cores cause this.",
+                  number_percent(all->missed_s / (all->total_s + all->missed_s)).text);
 #ifdef HAVE_LIBDW
+    Phrase lost = {3};
+    for (size_t i = 0; i < all->lost_files.count; i++)
+        phrase_add(&lost, "%s", all->lost_files.items[i]);
+    const char *files = phrase_end(&lost, reading->arena);
+    if (*files)
+        sink_note(reading->sink, "profile", "Functions of %s show as offsets: what ran has changed, or cannot be read.",
+                  files);
     if (all->total_s >= FEW_SAMPLES_S && all->unnamed_s > all->total_s / 4)
         sink_note(reading->sink, "profile", "%s of the sampled time is in code without symbols; do not strip it.",
                   number_percent(all->unnamed_s / all->total_s).text);
@@ -148,7 +186,6 @@ void readers_samples(const Reading *reading) {
     EACH_PROCESS (process, reading->spool)
         for (size_t thread = 0; thread < process->threads.count; thread++)
             add_thread(&all, process, thread);
-    shorten_names(&all);
     const size_t sampled_metric = all.marked_s > 0 ? sink_metric(reading->sink, &sampled) : NO_INDEX;
     for (size_t i = 0; i < all.functions.count; i++)
         store_function(reading, &all.functions.items[i], sampled_metric);

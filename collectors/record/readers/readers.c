@@ -2,6 +2,10 @@
 
 #include <math.h>
 
+#include "base/number.h"
+#include "collectors/record/spool/short_processes.h"
+#include "collectors/record/symbols/places.h"
+
 void readers_add(Sink *sink, const Metric *metric, size_t location, double value) {
     sink_add(sink, sink_metric(sink, metric), NODE_WHOLE_RUN, location, value);
 }
@@ -16,17 +20,19 @@ void readers_flush(Sink *sink) {
     sink_flush(sink, leave_others_unknown, NULL);
 }
 
-CodePlace readers_code_at(const Reading *reading, const Process *process, uint64_t address) {
-    const SpoolMapping *mapping = spool_mapping(process, address);
-    if (!mapping || !mapping->path[0])
-        return (CodePlace){0};
-    CodePlace place = {mapping->path, address - mapping->start + mapping->offset};
-    place.symbols = mapping->path[0] == '/' ? symbols_of(reading->symbols, mapping->path, reading->arena) : NULL;
-    place.symbol = place.symbols ? symbols_find(place.symbols, place.offset) : NULL;
-    return place;
+static void add_short_processes(Reading *reading) {
+    Spool *spool = arena_copy(reading->arena, reading->spool, 1, sizeof *spool);
+    const ShortProcesses found = short_processes_add(spool, reading->pass->elapsed_s, reading->arena);
+    reading->spool = spool;
+    if (found.cpu_s > 0)
+        sink_note(reading->sink, "profile", "Processes of under %d ms each used %s of CPU time, %s.",
+                  SPOOL_BUSY_US / 1000, number_seconds(found.cpu_s).text,
+                  found.is_added ? "and show together as the last threads" : "which is left out");
 }
 
 static void run_steps(Reading *reading, bool has_efficiencies) {
+    add_short_processes(reading);
+    places_name_all(reading);
     reading->time_metric = sink_metric(reading->sink, &(Metric){"time", "s", AGGREGATE_SUM, ORIGIN_MEASURED});
     reading->visits_metric = sink_metric(reading->sink, &(Metric){"visits", "", AGGREGATE_SUM, ORIGIN_MEASURED});
 #define READER(name) name(reading);

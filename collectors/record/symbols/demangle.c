@@ -21,14 +21,27 @@ static Demangler *demangler(void) {
     return found;
 }
 
+static size_t length_before(const char *symbol, size_t length, const char *suffix) {
+    const char *found = strstr(symbol, suffix);
+    return found && found > symbol ? MIN_OF(length, (size_t)(found - symbol)) : length;
+}
+
+static size_t original_length(const char *symbol) {
+    static const char *const suffixes[] = {"@",          ".cold",  ".isra.",      ".part.",       ".constprop.",
+                                           ".lto_priv.", ".llvm.", ".localalias", ".specialized."};
+    size_t length = strlen(symbol);
+    for (size_t i = 0; strpbrk(symbol, ".@") && i < COUNT_OF(suffixes); i++)
+        length = length_before(symbol, length, suffixes[i]);
+    return length;
+}
+
+// GCC calls a region's body F._omp_fn.N, and Clang since version 17 F.omp_outlined.
+size_t demangle_stem(const char *symbol) {
+    return length_before(symbol, length_before(symbol, original_length(symbol), "._omp_"), ".omp_");
+}
+
 const char *demangle_symbol(const char *symbol, Arena *arena) {
-    static const char *const suffixes[] = {"@", ".cold", ".isra.", ".part.", ".constprop.", ".lto_priv.", ".llvm."};
-    char *name = arena_text(arena, symbol);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *suffix = strstr(name, suffixes[i]);
-        if (suffix && suffix > name)
-            *suffix = '\0';
-    }
+    const char *name = arena_slice(arena, symbol, original_length(symbol));
     const char *module_end = text_starts(name, "__") ? strstr(name + 2, "_MOD_") : NULL;
     if (module_end)
         return arena_format(arena, "%.*s::%s", (int)(module_end - name - 2), name + 2, module_end + strlen("_MOD_"));

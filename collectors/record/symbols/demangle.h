@@ -7,6 +7,8 @@
 
 // C++ and gfortran's module procedures are demangled, and the compiler's clones count as their original.
 const char *demangle_symbol(const char *symbol, Arena *arena);
+// The length of the symbol that this one was made from: a clone's original, or the function around an OpenMP region.
+size_t demangle_stem(const char *symbol);
 // A demangled name without its return type and parameters.
 const char *demangle_shorten(const char *name, Arena *arena);
 
