@@ -27,6 +27,8 @@
 enum {
     PERIOD_NS = 1000000, // the kernel looks at the timer only at its tick, so a sample may stand for several
     FIRST_DUE_NS = 10000,
+    HELD_UP_TICKS = 3,
+    BURST_TICKS = 5,
     HEARTBEAT_NS = 100000000,
     FIRST_CAPACITY = 256,
     LAST_CAPACITY = 65536,
@@ -129,10 +131,12 @@ static ThreadClocks read_clocks(long sleeps) {
 // The CPU time that a sample stands for. That since the last one is best for a thread that runs on, however other jobs
 // take turns with it. After a start or a sleep it would favour what comes late in a burst, so there the ticks count.
 static uint64_t weigh(const ThreadClocks *last, const ThreadClocks *now) {
-    const uint64_t ticked_ns = now->ticked_ns - last->ticked_ns;
-    if (now->user_ns - last->user_ns > 3 * tick_ns) // the signal was held up, so what ran is unknown
+    const uint64_t cpu_ns = now->cpu_ns - last->cpu_ns, ticked_ns = now->ticked_ns - last->ticked_ns;
+    if (now->user_ns - last->user_ns > HELD_UP_TICKS * tick_ns) // the signal was blocked, so what ran is unknown
         return tick_ns;
-    return now->sleeps == last->sleeps ? now->cpu_ns - last->cpu_ns : ticked_ns > tick_ns ? ticked_ns : tick_ns;
+    if (now->sleeps == last->sleeps || cpu_ns > BURST_TICKS * tick_ns)
+        return cpu_ns;
+    return ticked_ns > tick_ns ? ticked_ns : tick_ns;
 }
 
 static void on_signal(void *context) {
