@@ -214,6 +214,7 @@ static void start_thread(ProbeThread *thread) {
         return;
     }
     sampler->last = read_clocks(-1);
+    sampler->owed_ns = PERIOD_NS / 2; // so that periods are rounded to the nearest
     // Due almost at once, or a short thread's start would never be sampled.
     syscall(SYS_timer_settime, sampler->timer, 0, &(struct itimerspec){{0, PERIOD_NS}, {0, FIRST_DUE_NS}}, NULL);
 }

@@ -1,6 +1,7 @@
 """Recording across nodes: the node-local spool, and its way into the run."""
 import os
 import re
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -113,7 +114,8 @@ class Troubles(TwoHosts):
     def test_four_ranks_leave_one_file_for_each_node(self):
         output = self.finish("--", "sh", "-c", COUNT_FILES, "sh", *self.launcher("alpha:2,beta:2"), "-n", 4, PERFKIN,
                              "exec", self.program, self.write("script", PAUSE))
-        self.assertRegex(output, r"\A(\d [\d.]+\n){4}alpha\.\w+\.node\nbeta\.\w+\.node\nplan\nstatus\n\Z")
+        self.assertRegex(re.sub(r"\w+\.symbols\n", "", output), r"\A(\d [\d.]+\n){4}alpha\.\w+\.node\nbeta\.\w+\.node\nplan\nstatus\n\Z")
+        self.assertLessEqual(output.count(".symbols"), 1)  # the program's, for all nodes
         self.assertEqual(self.newest("ranks", "status"), ("4", "complete"))
 
     def test_a_launcher_inside_a_script_still_reaches_other_hosts(self):

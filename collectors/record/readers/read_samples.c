@@ -13,7 +13,7 @@
 
 static const double FEW_SAMPLES_S = 0.2;
 // Samples that miss no more than this share of a thread's CPU time stand for all of it.
-static const double CHANCE_SHARE = 0.1;
+static const double CHANCE_SHARE = 0.05;
 
 static const Region off_cpu = {"(off CPU)", "idle", ""}, not_sampled = {"(not sampled)", "", ""};
 
