@@ -1,7 +1,6 @@
 """Recording across nodes: the node-local spool, and its way into the run."""
 import os
 import re
-import re
 import signal
 import subprocess
 from contextlib import suppress
