@@ -47,6 +47,10 @@ def seeds(target: str) -> Iterator[bytes]:
         yield b"\2" + zlib.compress(bytes(range(16)))
     if target == "node_file":
         yield struct.pack("Q1016s4sQ256s2sQ256s", 1, b"Trouble.", b"data", 4, b"a.log", b"xy", 2, b"a.spool")
+    if target == "code_file":  # a header, a segment of notes, a build id, and two sections
+        header = struct.pack("16s16xQQ6xHH2xH2x", b"\x7fELF\2\1\1", 64, 144, 56, 1, 2)
+        note = struct.pack("I4xQ16xQ16xIII4s8s", 4, 120, 24, 4, 8, 3, b"GNU", b"build id")
+        yield header + note + struct.pack("4xI16xQQI20x4xI16xQQ24x", 2, 0, 24, 1, 3, 0, 8)
     if target == "leftovers":
         yield b"12-34-0123456789abcdef@host"
         status = b"started=1.5\ncommand=12-34-0123456789abcdef@host\nelapsed=2\ncpu=1\nended_at=4\nstopped=0\nstatus=0\n"

@@ -158,8 +158,8 @@ class Space(Differential):
 
     def test_idle_processes_leave_nothing(self):
         output = self.record("sh", "-c", '"$1" forks_idlers; for i in 1 2 3 4 5; do /bin/true; done; ls "$PERFKIN_SPOOL"', "sh", HARMLESS / "processes").stdout
-        # The shell, the account, and the parent if it has used 20 ms.
-        self.assertLessEqual(len(output.split()), 3, output)
+        # The shell, the account, and the parent if it has used 20 ms; the program's symbols, and the host's short processes.
+        self.assertLessEqual(len(output.split()), 5, output)
 
     def test_the_job_can_fill_its_disk(self):
         self.need("mpirun.mpich", PROGRAMS / "mpich" / "scripted")

@@ -2,9 +2,7 @@
 #include "collectors/probe/loader/library.h"
 #include "collectors/spool/tool.h"
 
-#include <limits.h>
 #include <link.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { SEGMENT_LIMIT = 1024 };
@@ -32,7 +30,7 @@ static CodeKind kind_of(const char *path) {
 }
 
 typedef struct {
-    uintptr_t address, start, end, offset;
+    uintptr_t address, start, end;
     const char *path;
 } SegmentSearch;
 
@@ -43,8 +41,7 @@ static int find_segment(struct dl_phdr_info *object, size_t size, void *context)
         const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
         const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
         if (segment->p_type == PT_LOAD && search->address - start < segment->p_memsz) {
-            *search =
-                (SegmentSearch){search->address, start, start + segment->p_memsz, segment->p_offset, object->dlpi_name};
+            *search = (SegmentSearch){search->address, start, start + segment->p_memsz, object->dlpi_name};
             return 1;
         }
     }
@@ -66,30 +63,6 @@ Code *code_at(uintptr_t address) {
     segments[index].kind = kind_of(search.path);
     __atomic_store_n(&segments[index].end, search.end, __ATOMIC_RELEASE);
     return &segments[index];
-}
-
-static void record_segment(void *context) {
-    SegmentSearch *search = context;
-    char resolved[PATH_MAX];
-    if (!dl_iterate_phdr(find_segment, search))
-        return;
-    const char *path = realpath(search->path[0] ? search->path : "/proc/self/exe", resolved) ? resolved : search->path;
-    SpoolMapping *mapping = probe_spool_add(SPOOL_MAPPING, NULL, sizeof *mapping + strlen(path) + 1);
-    if (mapping) {
-        memcpy(mapping->path, path, strlen(path));
-        *mapping = (SpoolMapping){search->start, search->end, search->offset};
-    }
-}
-
-void code_record(uintptr_t address) {
-    Code *code = code_at(address);
-    if (code && !__atomic_exchange_n(&code->is_recorded, true, __ATOMIC_RELAXED))
-        probe_run_aside(record_segment, &(SegmentSearch){.address = address});
-}
-
-void code_forget_recorded(void) {
-    for (size_t i = 0; i < segment_count && i < SEGMENT_LIMIT; i++)
-        segments[i].is_recorded = false;
 }
 
 static int is_openmp(struct dl_phdr_info *object, size_t size, void *context) {

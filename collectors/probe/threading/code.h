@@ -14,15 +14,10 @@ typedef enum {
 typedef struct {
     uintptr_t start, end;
     CodeKind kind;
-    bool is_recorded;
-
 } Code;
 
 // The segment that holds an address, or NULL. It does not wait for a dlopen whose constructors are running.
 Code *code_at(uintptr_t address);
-// Adds the segment to the spool, so that the address can be named.
-void code_record(uintptr_t address);
-void code_forget_recorded(void);
 bool code_has_openmp(void);
 bool code_has_ompt_tool(void);
 

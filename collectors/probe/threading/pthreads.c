@@ -88,8 +88,7 @@ static void *run_thread(void *context) {
     ProbeThread *thread = probe_thread();
     if (thread) {
         thread->record->roles |= start.role;
-        thread->record->routine = (uintptr_t)start.routine;
-        code_record((uintptr_t)start.routine);
+        thread->record->routine = mappings_record((uintptr_t)start.routine);
         wait_switch(thread, start.role == SPOOL_ROLE_OPENMP ? wait_construct(thread, CONSTRUCT_IDLE, 0) : NULL);
         if (start.role != SPOOL_ROLE_OPENMP)
             wait_acquire(thread, (uintptr_t)context, LOG_LAST);

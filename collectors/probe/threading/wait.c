@@ -32,10 +32,9 @@ SpoolConstruct *wait_add_construct(ProbeThread *thread, ConstructKind kind, uint
         waiter->capacity = capacity;
         waiter->count = 0;
     }
-    if (place)
-        code_record(place);
+    place = mappings_record(place);
     SpoolConstruct *construct = wait_slot(waiter, kind, place);
-    *construct = (SpoolConstruct){.place = place, .region = place ? wait_region : 0, .kind = kind};
+    *construct = (SpoolConstruct){.place = place, .region = place ? mappings_record(wait_region) : 0, .kind = kind};
     waiter->count++;
     return construct;
 }
@@ -104,7 +103,6 @@ void wait_note(OpenmpFact fact) {
 static bool process_start(void) {
     if (has_waited)
         memset(waiters, 0, has_started_threads ? sizeof waiters : sizeof waiters[0]);
-    code_forget_recorded();
     for (OpenmpFact fact = 0; fact < OPENMP_FACT_COUNT; fact++)
         if (facts[fact])
             record_fact(fact);

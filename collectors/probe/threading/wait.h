@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/mix.h"
+#include "collectors/probe/loader/mappings.h"
 #include "collectors/probe/log.h"
 #include "collectors/probe/probe.h"
 #include "collectors/spool/threading.h"
@@ -35,7 +36,7 @@ static inline SpoolConstruct *wait_slot(const Waiter *waiter, ConstructKind kind
 // The calling thread's totals for a construct; never NULL. The second counts a visit.
 static inline SpoolConstruct *wait_construct(ProbeThread *thread, ConstructKind kind, uintptr_t place) {
     const Waiter *waiter = &waiters[thread->index];
-    SpoolConstruct *construct = waiter->table ? wait_slot(waiter, kind, place) : NULL;
+    SpoolConstruct *construct = waiter->table ? wait_slot(waiter, kind, mappings_address(place)) : NULL;
     return construct && construct->kind ? construct : wait_add_construct(thread, kind, place);
 }
 

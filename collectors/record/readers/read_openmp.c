@@ -4,26 +4,17 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "collectors/record/readers/readers.h"
-#include "collectors/record/symbols/demangle.h"
 #include "collectors/spool/threading.h"
 
 static const Region kinds[CONSTRUCT_COUNT] = {
 #define REGION_OF(id, call, name, paradigm, role) [CONSTRUCT_##id] = {name, paradigm, role},
     CONSTRUCTS(REGION_OF)};
 
-// GCC calls a region's body F._omp_fn.N, and Clang F.omp_outlined or, before version 17, .omp_outlined.N.
-// NULL for those without an F, and for libomp's own functions, which it sometimes reports as the caller.
-static const char *function_name(const char *symbol, Arena *arena) {
-    const char *gcc = strstr(symbol, "._omp_"), *suffix = gcc ? gcc : strstr(symbol, ".omp_");
-    if (suffix == symbol || text_starts(symbol, "__kmp"))
-        return NULL;
-    const char *own = suffix ? arena_format(arena, "%.*s", (int)(suffix - symbol), symbol) : symbol;
-    return demangle_shorten(demangle_symbol(own, arena), arena);
-}
-
+// NULL for Clang's bodies of regions before version 17, .omp_outlined.N, and for libomp's own functions, which it
+// sometimes reports as the caller.
 static const char *name_at(const Reading *reading, const Process *process, uint64_t address) {
     const Symbol *symbol = readers_code_at(reading, process, address).symbol;
-    return symbol ? function_name(symbol->name, reading->arena) : NULL;
+    return symbol && symbol->name[0] != '.' && !text_starts(symbol->name, "__kmp") ? symbol->shown_owner : NULL;
 }
 
 static const char *place_name(const Reading *reading, const Process *process, const SpoolConstruct *construct) {
