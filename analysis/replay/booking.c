@@ -55,13 +55,14 @@ void booking_add(Engine *engine, ThreadCursor *thread) {
     thread->wait_s = 0;
     if (wait_s <= 0)
         return;
-    const uint16_t call =
-        2 * thread->call_s < wait_s && thread->longest_call_s > 0 ? thread->longest_call : thread->call;
+    const uint16_t call = 2 * thread->call_s * thread->track->weight < wait_s && thread->longest_call_s > 0
+                              ? thread->longest_call
+                              : thread->call;
     thread->unbooked_s -= wait_s;
     thread->longest_call_s = 0;
     ReplayWait *wait = find_wait(engine, (ReplayWait){thread->location, thread->cause, call,
                                                       engine_innermost_scope(thread->track), thread->wait_kind});
     wait->wait_s += wait_s;
-    wait->count++;
+    wait->count += thread->track->weight;
     add_to_periods(&engine->result, find_times(engine, wait->cause, call), thread->at_s, wait_s);
 }

@@ -4,7 +4,7 @@
 #include "analysis/replay/engine.h"
 
 static size_t running_scope_count(const Track *track) {
-    return track->is_paused ? 0 : track->open_count;
+    return track->is_paused || track->weight == 0 ? 0 : track->open_count;
 }
 
 static void add_to_bins(Replay *result, ThreadCursor *thread, double from_s, double to_s) {
@@ -23,10 +23,12 @@ static void add_to_bins(Replay *result, ThreadCursor *thread, double from_s, dou
 
 void clocks_advance(Engine *engine, ThreadCursor *thread) {
     const Track *track = thread->track;
-    const double from_s = thread->at_s, seconds = track->now_s - from_s;
+    const double from_s = thread->at_s, seconds = (track->now_s - from_s) * track->weight;
     thread->at_s = track->now_s;
     if (seconds <= 0 || track->is_paused)
         return;
+    if (thread == track->threads)
+        engine->result.logged_s += track->now_s - from_s;
     const double useful_s = thread->state == REPLAY_USEFUL ? seconds : 0;
     const double outside_openmp_s = thread->state == REPLAY_IN_MPI ? seconds : useful_s;
     for (size_t i = 0; i < track->open_count; i++) {

@@ -4,6 +4,7 @@
 
 #include "analysis/replay/path.h"
 #include "analysis/replay/stream.h"
+#include "analysis/replay/windows.h"
 
 typedef enum { STAMP_LOCAL, STAMP_REMOTE } StampReach;
 
@@ -91,6 +92,10 @@ struct Track {
     ThreadCursor *threads;
     double now_s, end_s; // since the window began
     double origin_s;     // when that was, on the clock of engine_real_s
+    double weight;       // as in windows.h
+    uint64_t epoch;
+    size_t next_change;
+    uint32_t balance;
     bool is_paused, has_ended;
     bool is_postponed, is_on_agenda; // it may still be on the agenda when it is no longer postponed
     uint16_t *open_scopes;           // outermost first
@@ -127,6 +132,7 @@ typedef struct {
     TrackQueue ready;
     LIST(AgendaItem) agenda; // a heap
     bool has_lost_events;    // a process was cut short, so a missing partner is no surprise
+    WindowPlan plan;
     Paths paths;
     LIST(Untold) untold; // in the order of posting
     Pool stamps, operations, channels, meetings, objects;

@@ -49,7 +49,8 @@ typedef enum {
     LOG_STEP,         // a time step begins
     LOG_PAUSE,        // MPI_Pcontrol(0), for the whole process. The window's own ends are in SpoolProcess
     LOG_RESUME,
-    LOG_CUT, // the budget or the disk is spent: the replay of the whole process ends here. Keep room for it
+    LOG_CUT, // the budget or the disk is spent: the replay of the whole process ends here. Keep room for it.
+             // With the flag LOG_GAP_BEGIN or LOG_GAP_END, the log goes on
     LOG_LAST_TIMED = LOG_CUT,
 
     // After LOG_ENTER. A request is any number but 0 that no other pending request of the process has; request 0 is
@@ -60,7 +61,7 @@ typedef enum {
     LOG_RECEIVE,    // comm, peer, tag; id: request. In the order of posting. With request 0, the actual peer and tag;
                     // else either may be LOG_ANY. A matched probe is a receive with request 0, and MPI_Mrecv is nothing
     LOG_PROBE,      // comm, and the actual peer and tag, of a plain probe that found a message
-    LOG_COLLECTIVE, // comm; flags: a LogPattern; peer: the root; id: request; tag: LOG_LARGE or 0.
+    LOG_COLLECTIVE, // comm; flags: a LogPattern; peer: the root; id: request; tag: LOG_LARGE, LOG_MEETS_ALL or 0.
                     // Every member logs it, in the same order
     LOG_UNORDERED,  // a wait whose cause no log shows, such as an exclusive MPI_Win_lock. It is counted and reported
 
@@ -89,6 +90,7 @@ enum {
     LOG_SYNCHRONOUS = 1,  // completes only once the receive is posted
     LOG_BUFFERED = 2,     // never waits for the receive
     LOG_LARGE = 1,        // it moves more than LOG_EAGER_BYTES
+    LOG_MEETS_ALL = 2,    // a blocking call in which every rank of the job waits for every other: it ends an epoch
     LOG_CANCELLED = 1,    // MPI_Test_cancelled says so
     LOG_FREED = 2,        // by MPI_Request_free: it goes on, but nobody waits for it
     LOG_UNTOLD = 4,       // it got a message, but no status tells which: the replay chooses
@@ -96,6 +98,13 @@ enum {
     LOG_FRESH = 1,        // forgets the object's earlier releases, as when an address is used again
     LOG_LAST = 1,         // nobody else will acquire it, so the replay may forget it
     LOG_EXCLUSIVE = 2,    // a lock, on both records: its release may be logged after the next owner's acquire
+};
+
+// A gap stands for records that were dropped. Between its ends are only the definitions of communicators, what
+// changed of regions and pauses, and the state in which it left the thread.
+enum {
+    LOG_GAP_BEGIN = 1, // id: the number of epochs that ended in it
+    LOG_GAP_END = 2,   // id: the sum of log_balance()
 };
 
 // Who waits for whom. In an intercommunicator "all" is the other group.
@@ -151,6 +160,24 @@ enum { LOG_EAGER_BYTES = 256 };
 
 static inline bool log_send_may_wait(unsigned flags, uint64_t bytes) {
     return flags & LOG_SYNCHRONOUS || (bytes > LOG_EAGER_BYTES && !(flags & LOG_BUFFERED));
+}
+
+static inline bool log_ends_epoch(const LogRecord *record) {
+    return record->kind == LOG_COLLECTIVE && record->tag == LOG_MEETS_ALL;
+}
+
+// How many epochs end with the record.
+static inline uint32_t log_epochs(const LogRecord *record) {
+    return record->kind == LOG_CUT && record->flags == LOG_GAP_BEGIN ? record->id : log_ends_epoch(record);
+}
+
+// Sends less receives, modulo 2^32. Over all processes it adds up to 0 when no message lacks its partner.
+static inline uint32_t log_balance(const LogRecord *record) {
+    if (record->kind == LOG_CUT)
+        return record->flags == LOG_GAP_END ? record->id : 0;
+    if (record->kind == LOG_RECEIVE)
+        return UINT32_MAX;
+    return record->kind == LOG_SEND || (record->kind == LOG_DONE && record->flags & LOG_CANCELLED);
 }
 
 // Exact below 2 GiB; above, the top bit is set and the rest counts units of 64 KiB.

@@ -26,6 +26,7 @@ static void start_track(Engine *engine, const ReplaySource *source, size_t index
                      .end_s = (double)ticks * process->tick_s,
                      .open_scopes = ARENA_NEW(arena, uint16_t, scope_count),
                      .open_count = 1,
+                     .weight = 1,
                      .depths = ARENA_NEW(arena, uint32_t, scope_count)};
     for (size_t i = 0; i < process->thread_count; i++)
         track->threads[i] = (ThreadCursor){.track = track,
@@ -63,7 +64,7 @@ static void start(Engine *engine, const ReplaySource *source) {
 
 // Call once the thread has left its latest call.
 static void count_unfollowed(ThreadCursor *thread) {
-    thread->unfollowed_s += thread->is_unfollowed ? thread->blocked_s : 0;
+    thread->unfollowed_s += thread->is_unfollowed ? thread->blocked_s * thread->track->weight : 0;
     thread->is_unfollowed = false;
 }
 
@@ -110,7 +111,8 @@ static void change_state(ThreadCursor *thread, const LogRecord *record) {
         count_unfollowed(thread);
     const bool is_in_call = thread->state == REPLAY_IN_MPI || thread->state == REPLAY_IN_OPENMP;
     thread->call_s = is_in_call ? thread->at_s - thread->entered_s : 0;
-    thread->unbooked_s = record->kind == LOG_THREAD_END ? 0 : thread->unbooked_s + thread->call_s;
+    thread->unbooked_s =
+        record->kind == LOG_THREAD_END ? 0 : thread->unbooked_s + thread->call_s * thread->track->weight;
     if (thread->call_s > thread->longest_call_s) {
         thread->longest_call_s = thread->call_s;
         thread->longest_call = thread->call;
@@ -147,7 +149,8 @@ static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *rec
     } else if (record->kind == LOG_PAUSE || record->kind == LOG_RESUME) {
         clocks_advance_all(engine, track);
         track->is_paused = record->kind == LOG_PAUSE;
-    } else if (record->kind == LOG_CUT) {
+    } else if (record->kind == LOG_CUT && !(record->flags && engine->plan.window_count)) {
+        engine->result.has_gaps |= record->flags != 0;
         end_track(engine, track, true);
     }
 }
@@ -155,6 +158,8 @@ static void pass_time(Engine *engine, ThreadCursor *thread, const LogRecord *rec
 // False if the process cannot get past the event yet.
 static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, bool is_retry) {
     thread->is_empty_call &= record->kind <= LOG_LAST_TIMED;
+    if (thread->track->weight == 0 && record->kind >= LOG_SEND && record->kind <= LOG_DONE)
+        return true;
     switch (record->kind) {
     case LOG_SEND:
         matching_send(engine, thread, record);
@@ -194,6 +199,23 @@ static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, 
     }
 }
 
+// Call for each record that has been played.
+static void follow_plan(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
+    Track *track = thread->track;
+    track->balance += log_balance(record);
+    if (thread != track->threads || track->next_change == engine->plan.changes.count)
+        return;
+    track->epoch += log_epochs(record);
+    WeightChange *change = &engine->plan.changes.items[track->next_change];
+    if (record->kind != LOG_LEAVE || track->epoch != change->epoch)
+        return;
+    clocks_advance_all(engine, track);
+    if (track->weight == 0 || change->weight == 0)
+        change->balance += track->balance;
+    track->weight = change->weight;
+    track->next_change++;
+}
+
 // Up to the end of a batch, so that no process gets far ahead unnoticed.
 static void run_track(Engine *engine, Track *track) {
     EventStream *stream = &track->stream;
@@ -213,6 +235,8 @@ static void run_track(Engine *engine, Track *track) {
         if (track->is_retrying)
             return;
         engine->result.event_count++;
+        if (engine->plan.window_count)
+            follow_plan(engine, &track->threads[event->thread], &event->record);
     }
     if (track->backlog * (engine->stamps.size + sizeof(Operation)) > BACKLOG_BYTES)
         end_track(engine, track, true);
@@ -298,8 +322,8 @@ static void gather(Engine *engine) {
             ARENA_PUSH(arena, &result->waits, *(const ReplayWait *)engine->wait_map.slots[i].value);
 }
 
-Replay replay_run(const ReplaySource *source, Arena *arena) {
-    Engine engine = {.result_arena = arena};
+static Replay run_plan(const ReplaySource *source, WindowPlan plan, Arena *arena) {
+    Engine engine = {.result_arena = arena, .plan = plan};
     start(&engine, source);
     for (Track *track = next_track(&engine); track; track = next_track(&engine))
         run_track(&engine, track);
@@ -311,4 +335,21 @@ Replay replay_run(const ReplaySource *source, Arena *arena) {
     free(engine.paths.nodes.items);
     arena_free(&engine.arena);
     return engine.result;
+}
+
+Replay replay_run(const ReplaySource *source, Arena *arena) {
+    return run_plan(source, (WindowPlan){0}, arena);
+}
+
+// A message that crosses the end of a window would make all later ones meet the wrong receive.
+Replay replay_run_windows(const ReplaySource *source, Arena *arena) {
+    const WindowPlan plan = windows_plan(source, arena);
+    if (plan.window_count < 2)
+        return (Replay){0};
+    Replay result = run_plan(source, plan, arena);
+    bool is_matched = result.unmatched_count == 0;
+    for (size_t i = 0; i < plan.changes.count; i++)
+        is_matched &= plan.changes.items[i].balance == 0;
+    result.window_count = is_matched ? plan.window_count : 0;
+    return result;
 }

@@ -27,7 +27,7 @@ typedef struct {
     size_t process_count;
     size_t region_count; // ids are the same in all processes; higher ones are ignored
     // Gives up to `capacity` events of a location, from the one numbered `position`; 0 at the end.
-    // Each location is read twice, from start to end.
+    // Each location is read several times, from start to end.
     size_t (*read)(void *context, size_t location, uint64_t position, LogRecord *events, size_t capacity);
     void *context;
 } ReplaySource;
@@ -76,6 +76,9 @@ typedef struct {
     double *reached_s; // by process: how far into its window the replay got
     uint64_t event_count, unmatched_count, unordered_count;
     double unfollowed_s; // the most that a thread spent in calls that are unmatched or unordered, or never returned
+    double logged_s;     // how much of their windows the processes were followed for, in all
+    size_t window_count; // 0 unless replay_run_windows gave it
+    bool has_gaps;       // replay_run ended at the first
     bool is_cut;         // some process was not followed to its end
 } Replay;
 
@@ -85,3 +88,6 @@ static inline double replay_period_s(const Replay *replay) {
 
 // The result lives in the arena.
 Replay replay_run(const ReplaySource *source, Arena *arena);
+// For a log with gaps: an estimate from the windows between them (windows.h). Its lengths fall short of the run's by
+// what no window stands for. It has no windows if their messages cannot be matched.
+Replay replay_run_windows(const ReplaySource *source, Arena *arena);

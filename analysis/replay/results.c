@@ -176,18 +176,24 @@ static void store_path(Sink *sink, const ReplayedRun *run) {
     free(rows.items);
 }
 
-// Nothing is known of the time after a log was cut, so that has no rows.
+// Nothing is known of the time after a log was cut, so that has no rows. A bin that a window covers in part is
+// filled up in the proportions of that part.
 static void store_timeline(Sink *sink, const ReplayedRun *run) {
     const Replay *replay = &run->replay;
     LIST(TimelineRow) rows = {0};
-    for (size_t cell = 0; cell < replay->location_count * replay->bin_count; cell++) {
+    for (size_t cell = 0, first = 0; cell < replay->location_count * replay->bin_count; cell++) {
         const size_t location = cell / replay->bin_count, bin = cell % replay->bin_count;
         const ReplayThread *thread = &run->threads[location];
         const double start_s = (double)bin * replay->bin_s, end_s = (double)(bin + 1) * replay->bin_s;
-        const double *seconds = replay->bins[cell].seconds;
-        if (thread->is_worker && !(replay->is_cut && start_s >= replay->reached_s[thread->process]))
-            LIST_PUSH(&rows, (TimelineRow){location, start_s, end_s, seconds[REPLAY_USEFUL], seconds[REPLAY_IN_MPI],
-                                           seconds[REPLAY_IN_OPENMP]});
+        first = thread->process == run->threads[first].process ? first : location;
+        const double *seconds = replay->bins[cell].seconds,
+                     *own = replay->bins[first * replay->bin_count + bin].seconds;
+        const double covered_s =
+            replay->window_count ? own[REPLAY_USEFUL] + own[REPLAY_IN_MPI] + own[REPLAY_IN_OPENMP] : replay->bin_s;
+        const double scale = covered_s > 0 ? replay->bin_s / covered_s : 0;
+        if (thread->is_worker && covered_s > 0 && !(replay->is_cut && start_s >= replay->reached_s[thread->process]))
+            LIST_PUSH(&rows, (TimelineRow){location, start_s, end_s, scale * seconds[REPLAY_USEFUL],
+                                           scale * seconds[REPLAY_IN_MPI], scale * seconds[REPLAY_IN_OPENMP]});
     }
     dataset_write(sink, &timeline_dataset, rows.items, rows.count);
     free(rows.items);

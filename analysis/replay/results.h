@@ -17,6 +17,7 @@ typedef struct {
 // A replay, and what its numbers stand for. Its locations are the first ones of the run.
 typedef struct {
     Replay replay;
+    Replay windows;        // of a log with gaps, for which `replay` covers only the start
     ReplayThread *threads; // by location
     Names regions;         // by scope; the first is ""
     Names mpi_calls;       // by id

@@ -3,12 +3,11 @@
 //
 // Only its own thread writes a buffer, so there is no lock; the order of the stores is for a reader after SIGKILL
 // (collectors/record/log/read_log_file.c). Records go through three stages, each published by one store that comes
-// last:
+// last (log_windows.c may drop them after the first):
 //
 //   1. They are written behind `used`, which then grows.
 //   2. A full buffer is packed behind `packed_end`. `used` becomes 0 before that grows, so a death between the two
-//   loses
-//      the last records, and never has them twice.
+//      loses the last records, and never has them twice.
 //   3. The packed bytes are written to the log, and then `written` grows. The reader ignores the file beyond it.
 //
 // Threads share only the budget, which they may overdraw by one write each, and `is_cut`. Once that is set, each ends
@@ -25,6 +24,7 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
+#include "collectors/probe/log_windows/log_windows.h"
 #include "collectors/spool/log_packing.h"
 
 // A few milliseconds at most, so that a timeline still shows when the polling was.
@@ -71,12 +71,14 @@ static LogBuffer *map_buffer(const char *path) {
     return bytes == MAP_FAILED ? NULL : bytes;
 }
 
-// Ranks get equal shares, since hosts cannot tell each other what they have spent. The account also holds a script's
-// many programs to the budget.
+// Ranks get equal shares, since hosts cannot tell each other what they have spent.
+static uint64_t own_share(void) {
+    return budget / (probe_process->mpi_size > 0 ? (uint64_t)probe_process->mpi_size : launched_ranks);
+}
+
+// The account also holds a script's many programs to the budget.
 static bool spend(uint64_t size) {
-    const uint64_t ranks = probe_process->mpi_size > 0 ? (uint64_t)probe_process->mpi_size : launched_ranks;
-    if (__atomic_load_n(&is_cut, __ATOMIC_RELAXED) ||
-        __atomic_load_n(&spent, __ATOMIC_RELAXED) + size > budget / ranks ||
+    if (__atomic_load_n(&is_cut, __ATOMIC_RELAXED) || __atomic_load_n(&spent, __ATOMIC_RELAXED) + size > own_share() ||
         __atomic_load_n(&account->logged, __ATOMIC_RELAXED) + size > budget)
         return false;
     if (!account_spend(ACCOUNT_FOR_LOG, size))
@@ -140,6 +142,7 @@ static bool pack(LogBuffer *buffer) {
     __atomic_store_n(&buffer->used, 0, __ATOMIC_RELEASE);
     __atomic_store_n(&buffer->packed_end, buffer->packed_end + size, __ATOMIC_RELEASE);
     buffer->saved += count;
+    __atomic_add_fetch(&log_windows.packed, size, __ATOMIC_RELAXED);
     return true;
 }
 
@@ -181,10 +184,13 @@ LogRecord *log_make_room(const ProbeThread *thread) {
     LogBuffer *buffer = log_buffers[thread->index];
     if (!budget || (buffer && !buffer->capacity))
         return NULL;
-    if (!buffer || !pack(buffer))
+    const bool has_dropped =
+        buffer && !__atomic_load_n(&is_cut, __ATOMIC_RELAXED) &&
+        log_windows_drop(thread, buffer, own_share(), (uint64_t)__atomic_load_n(&buffer_count, __ATOMIC_RELAXED));
+    if (!buffer || (!has_dropped && !pack(buffer)))
         probe_run_aside(make_room, (void *)thread);
     buffer = log_buffers[thread->index];
-    return buffer->capacity ? buffer->records : NULL;
+    return buffer->capacity ? buffer->records + buffer->used : NULL;
 }
 
 void log_cut(const ProbeThread *thread) {
@@ -222,6 +228,7 @@ static void abandon(void) {
         log_buffers[i] = NULL;
     }
     buffer_count = 0;
+    log_windows = (LogWindows){0};
     spent = 0;
     is_cut = false;
 }

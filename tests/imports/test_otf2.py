@@ -79,7 +79,15 @@ class Otf2(Case):
                         call(1, 20, 20, "MPI_Wait", "irecv 1 1 7 8 1"))
         self.assertEqual(self.waits(sender + receiver), {(1, 0, "MPI_Waitany"): 19})
 
-    def test_only_a_synchronous_send_waits_for_its_receiver(self):
+    def test_a_large_send_waits_for_a_receiver_that_came_while_it_was_blocked(self):
+        script = main(0, 60, call(0, 1, 9, "MPI_Send", "send 1 0 0 9000"), call(0, 9, 10, "MPI_Send", "send 1 0 0 9000"),
+                      call(0, 20, 20, "MPI_Isend", "isend 1 0 0 9000 5"), call(0, 22, 40, "MPI_Wait", "sent 5"),
+                      call(0, 40, 50, "MPI_Bsend", "send 1 0 0 9000"))
+        script += main(1, 60, *(call(1, at, at, "MPI_Recv", "recv 0 0 0 9000") for at in (9, 20, 40, 45)))
+        self.assertEqual(self.waits(script), {(0, 0, "MPI_Send"): 8, (0, 0, "MPI_Wait"): 19})
+        self.assertEqual([row["kind"] for row in self.rows("waits", "--by", "kind")], ["late receiver"])
+
+    def test_a_small_send_waits_for_its_receiver_only_if_it_is_synchronous(self):
         script = main(0, 30, call(0, 1, 9, "MPI_Ssend", "send 1 0 0 8"), call(0, 9, 20, "MPI_Send", "send 1 0 0 8"))
         script += main(1, 30, call(1, 9, 9, "MPI_Recv", "recv 0 0 0 8"), call(1, 20, 20, "MPI_Recv", "recv 0 0 0 8"))
         self.assertEqual(self.waits(script), {(0, 0, "MPI_Ssend"): 8})

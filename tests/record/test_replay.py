@@ -1,4 +1,5 @@
 """The replay of real MPI programs: known answers, and random programs beside a model."""
+import collections
 import random
 
 from recording import Recording
@@ -27,6 +28,19 @@ CASES = {
     "sendrecv": (turns(both("sendrecv")), SERIAL),
     "late receiver": (turns([(1, "ssend", 0, 1), (0, "recv", 1, 1)]), SERIAL),
     "fence": (both("window") + turns(both("fence")) + both("free_window"), SERIAL),
+}
+LATE = work(1) + [(1, "large_recv", 0, 1)]
+# Rank 1 is a unit late, and rank 0 waits for it in this call.
+HELD = {
+    "blocking": ([(0, "large_send", 1, 1)] + LATE, "MPI_Send"),
+    "non-blocking": ([(0, "large_isend", 1, 1), (0, "wait", 0, 1)] + LATE, "MPI_Wait"),
+    "polling": ([(0, "large_isend", 1, 1), (0, "test", 0, 1)] + LATE, "MPI_Test"),
+    "persistent": ([(0, "large_start_send", 1, 1), (0, "wait", 0, 1)] + LATE, "MPI_Wait"),
+    "sendrecv": ([(1, "send", 0, 1), (0, "large_sendrecv", 1, 1)] + LATE, "MPI_Sendrecv"),
+    "broadcast": (work(1) + [(rank, "large_bcast", 0, 0) for rank in (0, 1)], "MPI_Bcast"),
+    "reduction": (work(1) + [(rank, "large_reduce", 1, 0) for rank in (0, 1)], "MPI_Reduce"),
+    "eager": ([(0, "send", 1, 1)] + LATE, None),
+    "buffered": ([(0, "large_bsend", 1, 1)] + LATE, None),
 }
 
 
@@ -113,15 +127,59 @@ class EachMpi:
         self.assertNotIn("matched", self.notes())
         self.assertIn("MPI_Win_lock: 2.", self.notes())
 
-    def test_past_the_budget_the_split_is_that_of_the_part_logged(self):
-        hand_over = work(0, 200) + both("barrier") + work(1, 200) + both("barrier")
-        self.play(hand_over + [(rank, "echoes", 0, 20000) for rank in (0, 1)] + hand_over, "--log-budget", "512K")
-        figures = self.figures()
-        self.assertGreaterEqual(figures["pop.useful_avg"], 0.4)
-        self.assertTrue(0 < figures["pop.logged_share"] < 1, figures)
+    def test_a_sender_that_is_held_waits_for_its_receiver(self):
+        unit_ms = self.by_try(60, 300, 1000)
+        script = [line for lines, _ in HELD.values() for line in lines + work(0) + both("barrier")]
+        self.play([(*line[:3], line[3] * (unit_ms if line[1] == "work" else 1)) for line in script])
+        found = {(row["waiter_rank"], row["cause_rank"], row["call"]): float(row["wait_s"]) * 1000 / unit_ms
+                 for row in self.rows("waits", "--by", "pair") if row["call"] != "MPI_Barrier"}
+        kinds = {row["kind"]: float(row["wait_s"]) * 1000 / unit_ms for row in self.rows("waits", "--by", "kind")}
+        self.assertNotIn("matched", self.notes())
         with self.timing():
-            self.assertGreater(figures["pop.ideal"], 1.5 * figures["pop.useful_max"])
-        self.assertIn("The log covers only", self.notes())
+            self.assertEqual({key: round(units) for key, units in found.items() if units > 0.25},
+                             dict(collections.Counter(("0", "1", call) for _, call in HELD.values() if call)))
+            self.assertAlmostEqual(kinds["late receiver"], 5, delta=0.3)
+            self.assertGreater(self.efficiencies()[3], 0.97)
+
+    def test_waiting_for_a_window_lock_is_not_called_transfer(self):
+        self.play(both("window") + [(0, "lock", 0, 0)] + both("barrier") + work(0, 200) + [(0, "unlock", 0, 0)] +
+                  [(1, "lock", 0, 0), (1, "unlock", 0, 0)] + work(1, 200) + both("free_window"))
+        self.assertNotIn("pop.ideal", self.figures())
+        self.assertIn("MPI_Win_lock", self.notes())
+
+    def test_the_start_of_a_log_does_not_stand_for_the_run(self):
+        self.play([(rank, "echoes", 0, 20000) for rank in (0, 1)] + work(0, 200) + both("barrier") + work(1, 200) + both("barrier"),
+                  "--log-budget", "512K")
+        figures = self.figures()
+        self.assertGreaterEqual(figures["pop.useful_avg"], 0.2)
+        self.assertTrue(0 < figures["pop.logged_share"] < 1, figures)
+        self.assertNotIn("pop.ideal", figures)
+        self.assertIn("unknown: the log covers only the first", self.notes())
+        for view in ("waits", "timeline"):
+            self.assertRegex(self.page(view)["finding"], "^Only the first .* of the run was logged")
+
+    def test_windows_stand_for_a_run_that_exceeds_the_budget(self):
+        """All work is done in turn, so serialisation is a half whatever the calls cost."""
+        chatter = [(rank, "turns", 0, 100000) for rank in (0, 1)]
+        slow = [line for _ in range(3) for line in work(0, 100) + both("barrier") + work(1, 100) + both("barrier")]
+        steady = [(rank, "turns", 10, 60000) for rank in (0, 1)]
+        for name, lines in (("chatter first", chatter + slow), ("chatter last", slow + chatter), ("steady", steady)):
+            with self.subTest(name):
+                self.play(lines, "--log-budget", "1M")
+                figures = self.figures()
+                self.assertLess(figures["pop.logged_share"], 1)
+                with self.timing():
+                    self.assertGreater(figures["pop.log_windows"], 1, self.notes())
+                    self.assertAlmostEqual(self.efficiencies()[2], 0.5, delta=0.03)
+
+    def test_waiting_that_happened_once_is_called_so(self):
+        even = [line for _ in range(4) for line in work(0, 50) + work(1, 50) + both("barrier")]
+        late = work(1, 150) + both("allreduce")
+        for lines, words in ((late + even, "MPI_Allreduce, once, at the start"), (even + late, "once, near the end"),
+                             ([line for _ in range(8) for line in work(1, 30) + both("allreduce")], "in MPI_Allreduce.")):
+            self.play(lines)
+            with self.timing():
+                self.assertIn(words, self.page("waits")["finding"])
 
     def test_without_a_log_the_totals_remain_and_the_split_is_unknown(self):
         self.play(work(0, 100) + both("barrier") + work(1, 100) + both("barrier"), "--log-budget", 0)

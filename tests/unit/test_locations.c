@@ -167,7 +167,8 @@ static void add_waits(Scratch *scratch) {
 static void waits_names_the_cause_and_sums_by_anything(void **state) {
     Scratch *scratch = *state;
     add_waits(scratch);
-    assert_has(show(scratch, "waits", "text"), "Rank 2 made others wait most: 6.00 s, 37.5% of all waiting, mostly in "
+    assert_has(show(scratch, "waits", "text"), "Only the first 25.0% of the run was logged. There, rank 2 made others "
+                                               "wait most: 6.00 s, 37.5% of all waiting, mostly in "
                                                "MPI_Recv; rank 1 holds 75.0% of the critical path.");
     assert_has(show(scratch, "waits", "text"), "25.0% logged");
     assert_has(show(scratch, "waits", "csv"),
@@ -181,7 +182,7 @@ static void waits_names_the_cause_and_sums_by_anything(void **state) {
     assert_string_equal(show(scratch, "waits --by path-region", "csv"),
                         "region,time_s,share\n(unmarked),7,0.875\nhalo,1,0.125\n");
     assert_string_equal(show(scratch, "waits --by caller", "csv"), "call,caller,time_s,share\nMPI_Recv,exchange,3,1\n");
-    assert_has(show(scratch, "waits --cause 1", "text"), "These waits for rank 1 take 3.00 s, 18.8% of all waiting");
+    assert_has(show(scratch, "waits --cause 1", "text"), "these waits for rank 1 take 3.00 s, 18.8% of all waiting");
     assert_has(show(scratch, "waits --waiter 2", "text"), "matches these options");
     assert_has(show(scratch, "waits --waiter 1.x", "text"), "--waiter takes a rank");
     assert_string_equal(press(scratch, "waits --by cause", (Spot){1}, LINK_ENTER), "perfkin waits --cause 2");

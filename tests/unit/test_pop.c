@@ -284,6 +284,7 @@ static void test_a_marked_region_that_was_logged_in_part(void **state) {
     pop_times_write(scratch->sink, REGION_ALL, &whole, "");
     pop_times_write(scratch->sink, "solve", &marked, "");
     sink_figure(scratch->sink, &(Figure){REGION_ALL, POP_LOGGED_SHARE_FIGURE, 0.25, ORIGIN_MEASURED, ""});
+    sink_figure(scratch->sink, &(Figure){REGION_ALL, "pop.log_windows", 9, ORIGIN_MEASURED, ""});
     adopt_run(scratch);
     Route route;
     route_init(&route, view_named("pop"));

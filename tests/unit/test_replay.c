@@ -259,6 +259,8 @@ static void damaged_logs_end(void **state) {
                 (unsigned char)below(&model, seed % 2 ? LOG_KIND_COUNT : 256);
         }
         const Replay result = replay(&model.job);
+        replay_run_windows(&(ReplaySource){model.job.processes, model.job.process_count, 2, read_memory, &model.job},
+                           &model.job.arena);
         for (size_t i = 0; i < model.job.process_count; i++)
             assert_true(result.scopes[0].useful_s[i] <= (double)model.job.now[i]);
         arena_free(&model.job.arena);
@@ -403,15 +405,75 @@ static void an_untold_wildcard_gets_the_earliest_message_that_fits(void **state)
     arena_free(&job.arena);
 }
 
+// Rank 1 opens its window 1000 s after rank 0, which only the barrier shows. Each then sends before it receives.
+static void a_send_waits_only_if_its_receive_was_posted_while_it_was_blocked(void **state) {
+    (void)state;
+    const LogRecord barrier = {LOG_COLLECTIVE};
+    Job job = new_job(2, 1);
+    call(&job, 0, 1, 1001, barrier);
+    call(&job, 1, 1, 1, barrier);
+    for (size_t rank = 0; rank < 2; rank++) {
+        const uint64_t start = rank ? 0 : 1000;
+        call(&job, rank, start + 1, start + 2, (LogRecord){LOG_SEND, .id = 4000, .peer = !rank});
+        call(&job, rank, start + 10, start + 10, (LogRecord){LOG_RECEIVE, .peer = !rank});
+    }
+    call(&job, 0, 1010, 1031, (LogRecord){LOG_SEND, .id = 1 << 20, .peer = 1});
+    call(&job, 1, 30, 31, (LogRecord){LOG_RECEIVE, .peer = 0});
+    job.now[0] = 1036;
+    const Replay result = replay(&job);
+    assert_int_equal(result.unmatched_count, 0);
+    assert_near(result.scopes[0].chains.ideal, 1 + 8 + 20 + 5, 0);
+    assert_int_equal(result.waits.count, 1);
+    const ReplayWait *wait = result.waits.items;
+    assert_true(wait->waiter == 0 && wait->cause == 1 && wait->kind == WAIT_LATE_RECEIVER && wait->wait_s == 20);
+    arena_free(&job.arena);
+}
+
+// 100 epochs of 10 s, in which the ranks work 6 s in turn. Each rank has lost other epochs.
+static Replay replay_with_gaps(Job *job, bool has_early_send) {
+    static const uint32_t gaps[2][2] = {{20, 40}, {35, 50}};
+    for (size_t rank = 0; rank < 2; rank++) {
+        for (uint64_t epoch = 0; epoch < 100; epoch++) {
+            if (epoch == gaps[rank][0]) {
+                add_at(job, rank, 10 * epoch, (LogRecord){LOG_CUT, LOG_GAP_BEGIN, .id = gaps[rank][1] - gaps[rank][0]});
+                epoch = gaps[rank][1];
+                add_at(job, rank, 10 * epoch, (LogRecord){LOG_CUT, LOG_GAP_END, .id = has_early_send && rank});
+            }
+            call(job, rank, 10 * epoch + (epoch % 2 == rank ? 6 : 0), 10 * epoch + 10,
+                 (LogRecord){LOG_COLLECTIVE, .tag = LOG_MEETS_ALL});
+        }
+    }
+    const Replay start = replay(job);
+    assert_true(start.is_cut && start.has_gaps);
+    assert_near(start.reached_s[0], 200, 0);
+    return replay_run_windows(&(ReplaySource){job->processes, 2, 2, read_memory, job}, &job->arena);
+}
+
+static void windows_stand_for_the_gaps_unless_a_message_crosses_them(void **state) {
+    (void)state;
+    Job job = new_job(2, 1), crossed = new_job(2, 1);
+    const Replay result = replay_with_gaps(&job, false);
+    assert_int_equal(result.window_count, 2);
+    assert_near(result.logged_s, 2 * (1000 - 310), 0);
+    assert_near(result.scopes[0].length_s[1], 1000, 1e-9);
+    assert_near(result.scopes[0].chains.ideal, 600, 1e-9);
+    assert_int_equal(replay_with_gaps(&crossed, true).window_count, 0);
+    arena_free(&job.arena);
+    arena_free(&crossed.arena);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(random_programs_agree_with_the_model),
-                                       cmocka_unit_test(damaged_logs_end),
-                                       cmocka_unit_test(an_untold_wildcard_gets_the_earliest_message_that_fits),
-                                       cmocka_unit_test(a_receive_without_a_send_is_counted_and_spoils_nothing_else),
-                                       cmocka_unit_test(a_wait_goes_to_the_call_that_took_the_time),
-                                       cmocka_unit_test(a_cut_ends_those_who_depend_on_it),
-                                       cmocka_unit_test(a_hybrid_run_has_all_its_chains_in_each_region),
-                                       cmocka_unit_test(a_lock_passes_on_even_if_its_release_is_logged_late),
-                                       cmocka_unit_test(a_pause_counts_for_nothing)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_programs_agree_with_the_model),
+        cmocka_unit_test(damaged_logs_end),
+        cmocka_unit_test(a_send_waits_only_if_its_receive_was_posted_while_it_was_blocked),
+        cmocka_unit_test(windows_stand_for_the_gaps_unless_a_message_crosses_them),
+        cmocka_unit_test(an_untold_wildcard_gets_the_earliest_message_that_fits),
+        cmocka_unit_test(a_receive_without_a_send_is_counted_and_spoils_nothing_else),
+        cmocka_unit_test(a_wait_goes_to_the_call_that_took_the_time),
+        cmocka_unit_test(a_cut_ends_those_who_depend_on_it),
+        cmocka_unit_test(a_hybrid_run_has_all_its_chains_in_each_region),
+        cmocka_unit_test(a_lock_passes_on_even_if_its_release_is_logged_late),
+        cmocka_unit_test(a_pause_counts_for_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

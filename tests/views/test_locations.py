@@ -18,7 +18,7 @@ class Recorded(Recording):
         path, useful, cells = self.rows("waits", "--by", "path"), self.rows("ranks", "--per-rank"), self.rows("timeline")
         self.assertEqual([{row["rank"] for row in rows} for rows in (useful, cells)], [{"0", "1"}] * 2)
         with self.timing():
-            self.assertRegex(finding, r"^Rank 0 made others wait most: .* in MPI_Barrier\.$")
+            self.assertRegex(finding, r"^Rank 0 made others wait most: .* in MPI_Barrier, once, [^;]*\.$")
             self.assertAlmostEqual(waited, slow - fast, delta=0.1)
             self.assertAlmostEqual(total(path, "time_s", rank="0"), slow, delta=0.1)
             for rank, seconds in (("0", slow), ("1", fast)):

@@ -278,6 +278,7 @@ static void add_kinds(Build *build, const Waits *study, Buffer *out) {
         buffer_format(out, "%s%s %s", kind == kinds.items ? ": " : " and ",
                       kinds.count == 1 ? "all" : number_seconds(kind->time_s).text,
                       words[wait_kind_named(short_name(build, study, kind, ASPECT_KIND))]);
+    buffer_add(out, path_clause(build, study, NO_INDEX));
 }
 
 // It leads with a rank only if that explains much of the waiting; otherwise with the call.
@@ -307,18 +308,21 @@ static void add_leader(Build *build, const Waits *study, Buffer *out) {
                       when_clause(build, study, top, BY_CAUSE), path_clause(build, study, top->of[ASPECT_CAUSE]));
 }
 
-static void add_waiting(Build *build, const Waits *study, Buffer *out) {
-    const WaitSet *waits = &study->sets[SOURCE_WAITS];
-    const double lost_s = study->narrowed ? (double)NAN : waits_unexplained_loss(build->analysis, study);
-    if (!isnan(lost_s))
+// Where most of the time that is not useful is no waiting, that comes first.
+static void add_context(Build *build, const Waits *study, Buffer *out) {
+    const WaitContext context = waits_context(build->analysis, study);
+    const double waited_s = study->sets[SOURCE_WAITS].total_s;
+    if (!(waited_s < context.lost_s / 2))
+        return;
+    if (context.transfer_s > context.lost_s / 2) {
         buffer_format(out, "of the %s that is not useful, %s is transfer or overhead, not waiting; ",
-                      number_seconds(lost_s).text, number_percent(1 - waits->total_s / lost_s).text);
-    if (!study->is_scalascas) {
-        add_leader(build, study, out);
+                      number_seconds(context.lost_s).text, number_percent(context.transfer_s / context.lost_s).text);
         return;
     }
-    add_kinds(build, study, out);
-    buffer_add(out, path_clause(build, study, NO_INDEX));
+    buffer_format(out, "waits explain only %s of the %s that is not useful; ",
+                  number_percent(waited_s / context.lost_s).text, number_seconds(context.lost_s).text);
+    page_note(build->page, "Waits leave out transfer, calls that never returned, and the time of ranks that have "
+                           "already reached MPI_Finalize.");
 }
 
 static void add_finding(Build *build, const Waits *study, const WaitGrouping *grouping, Buffer *out) {
@@ -334,8 +338,10 @@ static void add_finding(Build *build, const Waits *study, const WaitGrouping *gr
         buffer_add(out, run_has(study->run, waits_dataset.name) || run_has(study->run, critical_path_dataset.name)
                             ? "the replay found no rank waiting for another"
                             : "the run was not replayed, so who waited for whom is unknown");
+    } else if (source == SOURCE_WAITS && study->is_scalascas) {
+        add_kinds(build, study, out);
     } else if (source == SOURCE_WAITS) {
-        add_waiting(build, study, out);
+        add_leader(build, study, out);
     } else {
         const WaitTable *listing = new_listing(build, study, grouping, 1);
         buffer_format(out, "the largest part of %s, %s of %s, is %s ", wordings[source].whole,
@@ -352,6 +358,8 @@ static void state_finding(Build *build, const Waits *study, const WaitGrouping *
         buffer_format(&out, "Only the first %s of the run was logged. There, ", number_percent(coverage->share).text);
     else if (grouping->source != SOURCE_CALLERS && coverage->windows > 1)
         buffer_format(&out, "Judging by %s windows of the run, ", number_count(coverage->windows).text);
+    if (grouping->source == SOURCE_WAITS && !study->narrowed)
+        add_context(build, study, &out);
     add_finding(build, study, grouping, &out);
     const char *text = buffer_into_arena(&out, build->arena);
     page_finding(build->page, "%c%s.", text_upper(*text), text + 1);

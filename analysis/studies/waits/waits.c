@@ -249,12 +249,12 @@ void waits_add_name(const Waits *study, const WaitSum *wait, WaitAspect aspect, 
         buffer_add(out, study->texts.items[value]);
 }
 
-double waits_unexplained_loss(const Analysis *analysis, const Waits *study) {
+WaitContext waits_context(const Analysis *analysis, const Waits *study) {
     RunEfficiency efficiency; // faulty rules only cost this answer
     if (!run_has(study->run, waits_dataset.name) || study->coverage.is_only_start || study->is_scalascas ||
         !run_efficiency(analysis_aside(analysis->store, analysis->arena), study->run, REGION_ALL, POP_CPU, &efficiency))
-        return NAN;
+        return (WaitContext){NAN, NAN};
     const double *times = efficiency.times.of;
-    const double lost_s = times[POP_WORKERS] * (times[POP_RUNTIME] - times[POP_USEFUL_AVG]);
-    return study->sets[SOURCE_WAITS].total_s < lost_s / 2 ? lost_s : (double)NAN;
+    return (WaitContext){times[POP_WORKERS] * (times[POP_RUNTIME] - times[POP_USEFUL_AVG]),
+                         times[POP_WORKERS] * (times[POP_RUNTIME] - times[POP_IDEAL])};
 }

@@ -68,5 +68,11 @@ WaitSet waits_part(const WaitSet *set, const WaitSum *sum, unsigned aspects, Are
 // The kind of more than half of the set's waiting, or WAIT_KIND_COUNT.
 WaitKind waits_main_kind(const Waits *study, const WaitSet *set, Arena *arena);
 void waits_add_name(const Waits *study, const WaitSum *wait, WaitAspect aspect, Buffer *out);
-// The time that is not useful, over all workers, if the waits explain less than half of it; else NaN.
-double waits_unexplained_loss(const Analysis *analysis, const Waits *study);
+
+// Over all workers; NaN if unknown.
+typedef struct {
+    double lost_s;     // the time that is not useful
+    double transfer_s; // the part of it that an ideal network and runtime would save
+} WaitContext;
+
+WaitContext waits_context(const Analysis *analysis, const Waits *study);

@@ -60,9 +60,9 @@ static size_t find_stretch(const WaitPeriods *periods, size_t *first) {
 
 static const char *find_words(const WaitStretch *stretch, double run_s, Arena *arena) {
     const char *once = stretch->is_once ? "once, " : "only ";
-    if (stretch->from_s <= EDGE * run_s)
+    if (stretch->from_s <= EDGE * run_s && stretch->to_s <= 2 * SHORT * run_s)
         return arena_format(arena, "%sat the start", once);
-    if (stretch->to_s >= (1 - 2 * EDGE) * run_s)
+    if (stretch->to_s >= (1 - EDGE) * run_s && stretch->from_s >= run_s / 2)
         return arena_format(arena, "%snear the end", once);
     return arena_format(arena, "%sbetween %s and %s", once, number_seconds(stretch->from_s).text,
                         number_seconds(stretch->to_s).text);

@@ -1,6 +1,7 @@
 // Logs a call that has succeeded, with the dependencies that log_format.h asks for. The ABI must be known.
 #pragma once
 
+#include "collectors/probe/log_windows/log_windows.h"
 #include "collectors/probe/mpi/comm.h"
 #include "collectors/probe/mpi/requests.h"
 #include "collectors/probe/mpi/traffic.h"
@@ -91,17 +92,19 @@ CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *f
                                        MpiBytes bytes, uint32_t request, LogRecord *at) {
     if (function_is_collective(function)) {
         const int root = function->root ? call_integer(call, function->root) : 0;
+        const LogPattern pattern = events_pattern(function, comm, bytes);
+        const bool is_large = bytes.sent > LOG_EAGER_BYTES || bytes.received > LOG_EAGER_BYTES;
+        const bool meets_all = !function->request && comm->size == comm_world.size && !comm->remote_size;
         *at++ = (LogRecord){LOG_COLLECTIVE,
-                            (uint8_t)events_pattern(function, comm, bytes),
+                            (uint8_t)pattern,
                             .comm = comm->number,
                             .id = request,
                             .peer = root >= 0          ? root
                                     : root == abi.root ? LOG_ROOT_SELF
                                                        : LOG_ROOT_NONE,
-                            .tag = (function->root || function->kind == KIND_SCAN) &&
-                                           (bytes.sent > LOG_EAGER_BYTES || bytes.received > LOG_EAGER_BYTES)
-                                       ? LOG_LARGE
-                                       : 0};
+                            .tag = pattern == LOG_ALL_TO_ALL ? meets_all * LOG_MEETS_ALL : is_large * LOG_LARGE};
+        if (pattern == LOG_ALL_TO_ALL && meets_all)
+            log_windows_end_epoch(call->thread);
         return at;
     }
     if (events_has_target(call, function)) {

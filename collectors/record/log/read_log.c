@@ -69,5 +69,7 @@ ReplayedRun read_log(const Spool *spool, Arena *arena) {
     }
     const ReplaySource source = {processes, spool->processes.count, log.regions.count - 1, read_events, files};
     log.replay = replay_run(&source, arena);
+    if (log.replay.has_gaps)
+        log.windows = replay_run_windows(&source, arena);
     return log;
 }

@@ -3,12 +3,10 @@
 #include "base/number.h"
 
 static double logged_share(const Spool *spool, const Replay *replay) {
-    double logged_s = 0, window_s = 0;
-    for (size_t i = 0; i < spool->processes.count; i++) {
-        logged_s += replay->scopes[REPLAY_WHOLE].length_s[i];
+    double window_s = 0;
+    for (size_t i = 0; i < spool->processes.count; i++)
         window_s += spool_window_seconds(&spool->processes.items[i]);
-    }
-    return replay->is_cut && logged_s < window_s ? logged_s / window_s : 1;
+    return (replay->is_cut || replay->window_count) && replay->logged_s < window_s ? replay->logged_s / window_s : 1;
 }
 
 // The part of the loss, T - Umax, that may be either serialisation or transfer. The rest of the run can neither
@@ -42,29 +40,56 @@ static void note_operations(Sink *sink, const Replay *replay) {
                   number_count((double)replay->unordered_count).text);
 }
 
-double split_loss(Sink *sink, const Spool *spool, const ReplayedRun *log, PopTimes *exact) {
+// They can if they give the totals that the probe has measured.
+static bool take_windows(ReplayedRun *log, const PopTimes *exact) {
+    static const PopQuantity totals[] = {POP_USEFUL_AVG, POP_USEFUL_MAX, POP_RUNTIME};
+    ReplayedRun sampled = *log;
+    sampled.replay = log->windows;
+    if (!sampled.replay.window_count)
+        return false;
+    const PopTimes estimate = replay_times(&sampled, REPLAY_WHOLE);
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        if (!(fabs(estimate.of[totals[i]] - exact->of[totals[i]]) <= REPLAY_TOLERANCE * exact->of[POP_RUNTIME]))
+            return false;
+    *log = sampled;
+    return true;
+}
+
+static void note_coverage(Sink *sink, const ReplayedRun *log, double share, bool is_enough) {
+    const NumberText percent = number_percent(share);
+    if (share == 0 && !is_enough)
+        sink_note(sink, "pop", "Serialisation and transfer are unknown: no events were logged.");
+    else if (!is_enough)
+        sink_note(sink, "pop", "Serialisation and transfer are unknown: the log covers only the first %s of the run%s.",
+                  percent.text, log->replay.has_gaps ? ", and windows that cannot stand for the rest" : "");
+    else if (log->replay.window_count)
+        sink_note(sink, "pop",
+                  "Serialisation, transfer and waits are estimates: the log covers only %s of the run, in %zu windows "
+                  "spread over it. The totals are exact.",
+                  percent.text, log->replay.window_count);
+    else if (share > 0 && share < POP_NEARLY_WHOLE)
+        sink_note(sink, "pop", "The log covers only the first %s of the run, but the rest lost too little to matter.",
+                  percent.text);
+    if (share < POP_NEARLY_WHOLE && log->replay.scope_count > 1)
+        sink_note(sink, "pop", "Marked regions have no efficiencies, since those need a whole log.");
+    else if (log->regions.count > log->replay.scope_count)
+        sink_note(sink, "pop", "Only the first %d marked regions have efficiencies.", REPLAY_REGION_LIMIT);
+}
+
+double split_loss(Sink *sink, const Spool *spool, ReplayedRun *log, PopTimes *exact) {
+    const bool has_windows = take_windows(log, exact);
     const Replay *replay = &log->replay;
     const PopTimes logged = replay_times(log, REPLAY_WHOLE);
     const double share = logged_share(spool, replay);
-    const bool is_too_short =
-        replay->is_cut && unlogged_loss(exact, &logged) > REPLAY_TOLERANCE * exact->of[POP_RUNTIME];
-    if (is_too_short && share == 0) {
-        sink_note(sink, "pop", "Serialisation and transfer are unknown: no events were logged.");
-    } else if (is_too_short) {
-        sink_note(sink, "pop", "Serialisation and transfer are unknown: the log covers only the first %s of the run.",
-                  number_percent(share).text);
-    } else if (!replay_leaves_doubt(sink, replay, &logged)) {
+    const bool is_enough =
+        has_windows || !replay->is_cut || unlogged_loss(exact, &logged) <= REPLAY_TOLERANCE * exact->of[POP_RUNTIME];
+    note_coverage(sink, log, share, is_enough);
+    if (is_enough && !replay_leaves_doubt(sink, replay, &logged)) {
         add_chains(exact, &logged);
         note_operations(sink, replay);
     }
-    if (share > 0 && share < POP_NEARLY_WHOLE && !is_too_short)
-        sink_note(sink, "pop", "The log covers only the first %s of the run, but the rest lost too little to matter.",
-                  number_percent(share).text);
-    if (share < POP_NEARLY_WHOLE && replay->scope_count > 1)
-        sink_note(sink, "pop", "Marked regions have no efficiencies, since those need a whole log.");
-    else if (log->regions.count > replay->scope_count)
-        sink_note(sink, "pop", "Only the first %d marked regions have efficiencies.", REPLAY_REGION_LIMIT);
-    if (share < POP_NEARLY_WHOLE)
-        sink_figure(sink, &(Figure){REGION_ALL, POP_LOG_WINDOWS_FIGURE, 1, ORIGIN_MEASURED});
+    if (share < 1)
+        sink_figure(sink, &(Figure){REGION_ALL, POP_LOG_WINDOWS_FIGURE, has_windows ? (double)replay->window_count : 1,
+                                    ORIGIN_MEASURED});
     return share;
 }

@@ -5,7 +5,7 @@
 
 #include "tests/programs/work.h"
 
-enum { LIMIT = 1000 };
+enum { LIMIT = 1000, LARGE = 1 << 20 };
 
 static MPI_Request *requests[LIMIT]; // pointers, since clang-tidy 14 crashes on an array of requests
 static int values[LIMIT][4], one = 1;
@@ -34,9 +34,45 @@ static int point_to_point(const char *action, int peer, int tag) {
                MPI_Mrecv(values[tag], 1, MPI_INT, &message, MPI_STATUS_IGNORE);
     if (IS("sendrecv"))
         return MPI_Sendrecv(&one, 1, MPI_INT, peer, tag, values[tag], 1, MPI_INT, peer, tag, world, MPI_STATUS_IGNORE);
-    if (IS("wait"))
+    for (int flag = 0; IS("test") && !flag;)
+        MPI_Test(requests[tag], &flag, MPI_STATUS_IGNORE);
+    if (IS("wait") || IS("test"))
         return MPI_Wait(requests[tag], MPI_STATUS_IGNORE);
     return MPI_Abort(world, 2);
+}
+
+// With a message that no MPI buffers unasked.
+static int large(const char *action, int peer, int tag) {
+    static char out[LARGE], in[LARGE], room[2 * LARGE];
+    const MPI_Comm world = MPI_COMM_WORLD;
+    if (IS("send"))
+        return MPI_Send(out, LARGE, MPI_CHAR, peer, tag, world);
+    if (IS("bsend"))
+        return MPI_Buffer_attach(room, sizeof room) || MPI_Bsend(out, LARGE, MPI_CHAR, peer, tag, world);
+    if (IS("isend"))
+        return MPI_Isend(out, LARGE, MPI_CHAR, peer, tag, world, requests[tag]);
+    if (IS("start_send"))
+        return MPI_Send_init(out, LARGE, MPI_CHAR, peer, tag, world, requests[tag]) || MPI_Start(requests[tag]);
+    if (IS("sendrecv"))
+        return MPI_Sendrecv(out, LARGE, MPI_CHAR, peer, tag, in, LARGE, MPI_CHAR, peer, tag, world, MPI_STATUS_IGNORE);
+    if (IS("bcast"))
+        return MPI_Bcast(in, LARGE, MPI_CHAR, peer, world);
+    if (IS("reduce"))
+        return MPI_Reduce(out, in, LARGE / sizeof(int), MPI_INT, MPI_SUM, peer, world);
+    return MPI_Recv(in, LARGE, MPI_CHAR, peer, tag, world, MPI_STATUS_IGNORE);
+}
+
+// The ranks work in turn, for some microseconds each.
+static int take_turns(int microseconds, int count) {
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    for (int i = 0; i < count; i++) {
+        const double end = seconds_on(CLOCK_MONOTONIC) + (i % 2 == rank ? microseconds * 1e-6 : 0);
+        while (microseconds && seconds_on(CLOCK_MONOTONIC) < end)
+            continue;
+        MPI_Allreduce(&one, values[0], 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+    }
+    return MPI_SUCCESS;
 }
 
 static int act(const char *action, int peer, int number) {
@@ -46,6 +82,15 @@ static int act(const char *action, int peer, int number) {
             MPI_Sendrecv(&one, 1, MPI_INT, 0, 0, values[0], 1, MPI_INT, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
         return MPI_SUCCESS;
     }
+    if (strncmp(action, "large_", 6) == 0)
+        return large(action + 6, peer, number);
+    if (IS("turns"))
+        return take_turns(peer, number);
+    if (IS("lock"))
+        return MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, window) ||
+               MPI_Put(&one, 1, MPI_INT, peer, 0, 1, MPI_INT, window) || MPI_Win_flush(peer, window);
+    if (IS("unlock"))
+        return MPI_Win_unlock(peer, window);
     if (IS("barrier"))
         return MPI_Barrier(world);
     if (IS("ibarrier"))
