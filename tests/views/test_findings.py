@@ -306,6 +306,13 @@ class Faults(FindingsCase):
     def test_work_of_one_thread(self):
         self.check_uneven("serial_thread", "one thread", "serial-thread", threads=2)
 
+    def test_where_waiting_may_have_passed_for_work_balance_is_not_checked(self):
+        self.measure("sleep", ranks=2, size=10)
+        fine, _, unchecked = " ".join(self.text("findings").split()).partition("Found fine")[2].partition("Not checked")
+        self.assertNotIn("balance of ranks", fine)
+        with self.timing():
+            self.assertRegex(unchecked, "balance of ranks[^:]*: needs sight of all waiting")
+
     @shows("small_messages")
     def test_small_messages(self):
         self.check("small_messages", "small messages", "small", ranks=2)

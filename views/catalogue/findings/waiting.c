@@ -34,8 +34,7 @@ Waiting waiting_behind(const Inquiry *inquiry, bool is_mpi, double loss_s) {
                  : is_mpi                                  ? "the waiting in MPI"
                                                            : "the threads' waiting";
     const double waiters = is_mpi ? inquiry->run->ranks : inquiry->point->workers;
-    const double whole_s = part.set.total_s / fmin(study->coverage.share, 1);
-    return whole_s > ACCOUNTED * loss_s * waiters ? part : (Waiting){0};
+    return part.set.total_s > ACCOUNTED * loss_s * waiters ? part : (Waiting){0};
 }
 
 Waiting waiting_narrowed(const Inquiry *inquiry, const Waiting *waiting, WaitAspect aspect, const char *name) {

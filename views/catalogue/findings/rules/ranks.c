@@ -61,8 +61,7 @@ static RuleVerdict check_late_receiver(Inquiry *inquiry) {
         return VERDICT_LACKS_DATA;
     const Waiting held = waiting_narrowed(inquiry, &all, ASPECT_KIND, wait_kind_name(WAIT_LATE_RECEIVER));
     const WaitSum *sender = held.study ? waiting_top(inquiry, &held, BY_WAITER) : NULL;
-    const double held_s = sender ? sender->time_s / fmin(held.study->coverage.share, 1) : 0,
-                 gain_s = fmin(held_s, loss_s);
+    const double held_s = sender ? sender->time_s : 0, gain_s = fmin(held_s, loss_s);
     if (!sender || !rule_is_notable(inquiry, gain_s))
         return VERDICT_BESIDE_THE_POINT;
     Finding *finding = rule_state(

@@ -8,6 +8,7 @@
 #include "base/number.h"
 #include "base/phrase.h"
 #include "base/text.h"
+#include "store/datasets/log_coverage.h"
 #include "views/catalogue/findings/rule.h"
 
 enum { NAMED_MEMBERS = 4, NAMED_GROUPS = 4 };
@@ -262,10 +263,11 @@ static RuleVerdict check_cut_log(Inquiry *inquiry) {
             worst = point;
     if (!worst || worst->logged_share >= rule_threshold(inquiry, "share"))
         return worst ? VERDICT_CHECKED : VERDICT_BESIDE_THE_POINT;
+    const bool is_spread = !log_coverage_of(&worst->repeats[worst->typical - worst->runs].figures).is_only_start;
     Finding *finding =
-        rule_state(inquiry, FINDING_DOUBT,
-                   "The event log covers only %s of the run%s, so who waited for whom is known only for that part.",
-                   number_percent(worst->logged_share).text, where(inquiry, worst));
+        rule_state(inquiry, FINDING_DOUBT, "The event log covers only %s of the run%s, so who waited for whom is %s.",
+                   number_percent(worst->logged_share).text, where(inquiry, worst),
+                   is_spread ? "an estimate" : "known only for its start");
     finding->evidence =
         "The totals are exact. Record a shorter run or, unless a warning names another cause, raise --log-budget.";
     finding->formula = rule_text(inquiry, "It is stated where the figure " POP_LOGGED_SHARE_FIGURE " is below %g.",
