@@ -16,6 +16,10 @@ CORRECTED = {
     r"pop stencil.*": "global",
     r"findings( stencil)?( --.*)?": r"stencil \d+x1|order",  # it takes the medians of repeats too
     r"findings( 99 100)?( --.*)?": "poor_proxy",  # magnitudes count too
+    r"findings.*": "order|gain_share|hot_spot|start_up|off_cpu",  # shares of the wall time; new rules; one share off the CPU
+    r"findings( (80|82|84|88|90)( .*)?| --.*)?": "Its measured window.*|It took.*|Run \\d+(: Partial| is partial).*",  # reworded
+    r"findings( triad| --.*)?": "uneven_threads",  # without the gain of serial code
+    r"findings( 84 85| --.*)?": "mpi-marked",  # a loss of a microsecond
     r"diff 41 45": "parallel",  # as another tool printed it, like `pop`
 }
 

@@ -30,9 +30,20 @@ const char *disturbance_shared_cores(const Analysis *analysis, const Run *run) {
     return NULL;
 }
 
+// Other jobs take the core from a rank's own code too. One that is off the CPU only while it waits sleeps between
+// polls.
+static bool is_own_code_hit(const Analysis *analysis, const Profile *profile, const TimeAccount *account) {
+    const ProfileValues time = profile_values(profile, analysis->store, "time", analysis->arena);
+    double own_s = 0;
+    for (size_t i = 0; i < profile->entries.count; i++)
+        own_s += profile->entries.items[i].class.use == USE_USEFUL ? fmax(time.by_entry[i], 0) : 0;
+    return (account->off_cpu + account->off_cpu_marked) * account->total_s >= account->window_lost * own_s / 3;
+}
+
 double disturbance_off_cpu(const Analysis *analysis, const Profile *profile, const DisturbanceLimits *limits) {
     const TimeAccount account = time_account(analysis, profile);
+    const bool is_taken = account.window_lost > 0 && is_own_code_hit(analysis, profile, &account);
     return account.total_s / MAX_OF(profile->run->ranks, 1) >= limits->least_s
-               ? fmax(account.off_cpu + account.off_cpu_marked, account.window_lost)
+               ? fmax(account.off_cpu + account.off_cpu_marked, is_taken ? account.window_lost : 0)
                : (double)NAN;
 }

@@ -58,6 +58,21 @@ static void divide_life(const Process *process, bool uses_mpi, double *seconds) 
     seconds[PHASE_AFTER] = after_s - seconds[PHASE_FINALIZE];
 }
 
+// MPI_Init waits for the last rank to reach it, and the launcher for the last to exit. That time is the program's.
+static void add_stragglers(const Spool *spool, double *seconds) {
+    EACH_PROCESS (process, spool) {
+        double own[PHASE_COUNT];
+        divide_life(process, true, own);
+        const double waited_s =
+            fmax(fmin(seconds[PHASE_INIT] - own[PHASE_INIT], own[PHASE_BEFORE] - seconds[PHASE_BEFORE]), 0);
+        const double stayed_s = fmax(fmin(own[PHASE_AFTER] - seconds[PHASE_AFTER], seconds[PHASE_OUTSIDE]), 0);
+        seconds[PHASE_INIT] -= waited_s;
+        seconds[PHASE_BEFORE] += waited_s;
+        seconds[PHASE_OUTSIDE] -= stayed_s;
+        seconds[PHASE_AFTER] += stayed_s;
+    }
+}
+
 static void store_phases(const Reading *reading, double program_s) {
 #define PHASE_FIGURE(id, name, words) PHASE_PREFIX name,
     static const char *const names[] = {PHASES(PHASE_FIGURE)};
@@ -73,6 +88,8 @@ static void store_phases(const Reading *reading, double program_s) {
         inside_s = program_s;
     }
     seconds[PHASE_OUTSIDE] = fmax(reading->run->wall_s - inside_s, 0);
+    if (spool->uses_mpi && !spool->has_several_worlds)
+        add_stragglers(spool, seconds);
     for (Phase phase = 0; phase < PHASE_COUNT; phase++)
         sink_figure(reading->sink, &(Figure){REGION_ALL, names[phase], seconds[phase], ORIGIN_MEASURED});
 }
