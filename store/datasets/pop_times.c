@@ -282,7 +282,9 @@ bool pop_times_read(Store *store, const Run *run, const FigureList *figures, con
     *times = pop_times_blank();
     take_figures(figures, region, times);
     const LogCoverage coverage = log_coverage_of(figures);
-    if (coverage.is_only_start && isnan(coverage.windows)) // earlier releases took the start for the whole
+    // Earlier releases took the start for the whole, which matters only if there is a loss to divide.
+    if (coverage.is_only_start && isnan(coverage.windows) &&
+        times->of[POP_USEFUL_MAX] < POP_NEARLY_WHOLE * times->of[POP_RUNTIME])
         log_coverage_forget_chains(times);
     // The probe stores every time that it can vouch for; its sampled profile is no substitute for the rest.
     const bool wants_profile =

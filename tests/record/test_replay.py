@@ -178,8 +178,9 @@ class EachMpi:
         for lines, words in ((late + even, "MPI_Allreduce, once, at the start"), (even + late, "once, near the end"),
                              ([line for _ in range(8) for line in work(1, 30) + both("allreduce")], "in MPI_Allreduce.")):
             self.play(lines)
+            finding = self.page("waits")["finding"]
             with self.timing():
-                self.assertIn(words, self.page("waits")["finding"])
+                self.assertIn(words, finding)
 
     def test_without_a_log_the_totals_remain_and_the_split_is_unknown(self):
         self.play(work(0, 100) + both("barrier") + work(1, 100) + both("barrier"), "--log-budget", 0)

@@ -319,8 +319,9 @@ static void add_context(Build *build, const Waits *study, Buffer *out) {
                       number_seconds(context.lost_s).text, number_percent(context.transfer_s / context.lost_s).text);
         return;
     }
-    buffer_format(out, "waits explain only %s of the %s that is not useful; ",
-                  number_percent(waited_s / context.lost_s).text, number_seconds(context.lost_s).text);
+    if (waited_s > 0)
+        buffer_format(out, "waits explain only %s of the %s that is not useful; ",
+                      number_percent(waited_s / context.lost_s).text, number_seconds(context.lost_s).text);
     page_note(build->page, "Waits leave out transfer, calls that never returned, and the time of ranks that have "
                            "already reached MPI_Finalize.");
 }
