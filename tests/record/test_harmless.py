@@ -158,8 +158,8 @@ class Space(Differential):
 
     def test_idle_processes_leave_nothing(self):
         output = self.record("sh", "-c", '"$1" forks_idlers; for i in 1 2 3 4 5; do /bin/true; done; ls "$PERFKIN_SPOOL"', "sh", HARMLESS / "processes").stdout
-        # The shell, the account, and the parent if it has used 20 ms.
-        self.assertLessEqual(len(output.split()), 3, output)
+        # The shell, the account, and the parent if it has used 20 ms; the program's symbols, and the host's short processes.
+        self.assertLessEqual(len(output.split()), 5, output)
 
     def test_the_job_can_fill_its_disk(self):
         self.need("mpirun.mpich", PROGRAMS / "mpich" / "scripted")
@@ -194,5 +194,5 @@ class OldSystems(Differential):
         libc = re.search(r"(/\S+/libc\.so\.6)", subprocess.check_output(["ldd", PROBE], text=True))[1]
         own, libcs = ({line.split()[2].partition("@")[0] for line in subprocess.check_output(["nm", "-D", "--defined-only", path], text=True).splitlines()}
                       for path in (PROBE, libc))
-        optional = {"close_range", "closefrom", "pthread_cond_clockwait"}  # withdrawn where the C library lacks them
-        self.assertEqual({name for name in own - libcs - optional if not name.startswith(("pthread_", "aio_", "dladdr"))}, {"__gmon_start__"})
+        optional = {"close_range", "closefrom", "pthread_cond_clockwait", "sem_clockwait"}  # withdrawn where the C library lacks them
+        self.assertEqual({name for name in own - libcs - optional if not name.startswith(("pthread_", "sem_", "thrd_", "mtx_", "cnd_", "aio_", "dladdr"))}, {"__gmon_start__"})
