@@ -75,6 +75,8 @@ size_t sink_metric(Sink *sink, const Metric *metric) {
         return index;
     const char *name = sink_take_text(sink, metric->name), *unit = sink_take_text(sink, metric->unit);
     TAKE_NUMBERS(sink, metric->aggregation, metric->origin);
+    if (text_equal(name, "mpi_latesender") || text_equal(name, "omp_ibarrier_wait")) // Scalasca's wait states
+        sink_mark_kind(sink, "waits");
     if (sink_is_within(sink, index + 1, SINK_METRIC_LIMIT, "metrics"))
         sql_run(&sink->sql, "INSERT INTO metric VALUES (?, ?, ?, ?, ?, ?)", "iztttt", sink->run_id, index, name, unit,
                 run_aggregation_name(metric->aggregation), run_origin_name(metric->origin));

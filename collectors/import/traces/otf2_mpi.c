@@ -84,6 +84,7 @@ static OTF2_CallbackCode on_send(EVENT, uint32_t receiver, OTF2_CommRef comm, ui
     count_message(walk, comm, record.peer, bytes);
     record.id = log_bytes(bytes);
     record.flags = text_starts(call, "MPI_Ssend") || text_starts(call, "MPI_Issend") ? LOG_SYNCHRONOUS : 0;
+    record.flags |= text_starts(call, "MPI_Bsend") || text_starts(call, "MPI_Ibsend") ? LOG_BUFFERED : 0;
     otf2_walk_log(walk, record);
     otf2_walk_count(walk, TRACE_SENT, (double)bytes);
     return end(walk);
@@ -171,6 +172,7 @@ static LogRecord collective(Walk *walk, OTF2_CollectiveOp operation, OTF2_CommRe
                             uint64_t received) {
     LogRecord record = addressed(walk, LOG_COLLECTIVE, comm, root, 0);
     record.flags = (uint8_t)pattern_of(operation);
+    record.tag = MAX_OF(sent, received) > LOG_EAGER_BYTES ? LOG_LARGE : 0;
     if (operation < OTF2_COLLECTIVE_OP_CREATE_HANDLE)
         otf2_traffic_count(walk, OTF2_TRAFFIC_COLLECTIVE, sent);
     otf2_walk_count(walk, TRACE_SENT, (double)sent);
@@ -202,16 +204,21 @@ static OTF2_CallbackCode on_fence(EVENT, OTF2_CollectiveOp operation, UNUSED OTF
     return on_collective(where, time, position, data, attributes, operation, *comm, root, sent, received);
 }
 
+static OTF2_CallbackCode add_unordered(void *data, uint64_t time) {
+    Walk *walk = begin(data, time);
+    walk->trace->unfollowed++;
+    otf2_walk_log(walk, (LogRecord){LOG_UNORDERED});
+    return end(walk);
+}
+
 static OTF2_CallbackCode on_group_sync(EVENT, UNUSED OTF2_RmaSyncLevel level, UNUSED OTF2_RmaWinRef window,
                                        UNUSED OTF2_GroupRef group) {
-    ((Walk *)data)->trace->unfollowed++;
-    return OTF2_CALLBACK_SUCCESS;
+    return add_unordered(data, time);
 }
 
 static OTF2_CallbackCode on_window_lock(EVENT, UNUSED OTF2_RmaWinRef window, UNUSED uint32_t target,
                                         UNUSED uint64_t lock, OTF2_LockType type) {
-    ((Walk *)data)->trace->unfollowed += type == OTF2_LOCK_EXCLUSIVE;
-    return OTF2_CALLBACK_SUCCESS;
+    return type == OTF2_LOCK_EXCLUSIVE ? add_unordered(data, time) : OTF2_CALLBACK_SUCCESS;
 }
 
 void otf2_mpi_listen(OTF2_EvtReaderCallbacks *callbacks) {

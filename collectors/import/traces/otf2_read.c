@@ -51,9 +51,9 @@ static void replay_trace(Trace *trace, EventFile *file) {
     for (size_t i = 0; i < trace->processes.count; i++) {
         const TraceProcess *process = trace->processes.items[i];
         const ReplayProcess *marked = &process->replay;
-        processes[i] = (ReplayProcess){marked->thread_count, trace->tick_s,
-                                       marked->window_begin ? marked->window_begin : process->first_tick,
-                                       marked->window_end ? marked->window_end : process->last_tick};
+        processes[i] = (ReplayProcess){
+            marked->thread_count, trace->tick_s, marked->window_begin ? marked->window_begin : process->first_tick,
+            marked->window_end ? marked->window_end : process->last_tick, .host = process->host};
     }
     const ReplaySource source = {processes, trace->processes.count, trace->log.regions.count - 1, feed_events,
                                  &(TraceFeed){trace, file}};
@@ -72,7 +72,9 @@ static void store_replay(Trace *trace, Sink *sink) {
     }
     sink_values(sink, sink_metric(sink, &(Metric){"useful", "s", AGGREGATE_SUM, ORIGIN_MEASURED}), NODE_WHOLE_RUN,
                 useful_s);
-    const PopTimes times = replay_times(&trace->log, REPLAY_WHOLE);
+    PopTimes times = replay_times(&trace->log, REPLAY_WHOLE);
+    if (replay_leaves_doubt(sink, replay, &times))
+        log_coverage_forget_chains(&times);
     if (times.of[POP_RUNTIME] > 0)
         pop_times_write(sink, REGION_ALL, &times, NULL);
     replay_store(sink, &trace->log, 1);

@@ -12,7 +12,10 @@ static const double EVEN_SHARE = 0.75;    // of the busiest worker's useful time
 // Shares of plain code differ if by more than the first, and three standard errors with samples as long as the second.
 static const double PLAIN_MARGIN = 0.1, SAMPLE_S = 0.004;
 
-static void drop_waits_for_threads(Replay *replay, size_t waiter) {
+// Its useful time goes to the heir, and its waits for threads are none.
+static void drop_leader(Replay *replay, size_t waiter, size_t heir) {
+    for (size_t i = 0; i < replay->scope_count; i++)
+        replay->scopes[i].useful_s[heir] += replay->scopes[i].useful_s[waiter];
     size_t kept = 0;
     for (size_t i = 0; i < replay->waits.count; i++)
         if (replay->waits.items[i].waiter != waiter || replay->waits.items[i].call <= LOG_LAST_MPI_CALL)
@@ -32,9 +35,8 @@ void workers_drop_leaders(const Spool *spool, ReplayedRun *log, double *useful_s
         log->threads[leader].is_worker = false;
         useful_s[heir] = fmin(useful_s[heir] + useful_s[leader], spool_window_seconds(process));
         useful_s[leader] = NAN;
-        for (size_t i = 0; i < log->replay.scope_count; i++)
-            log->replay.scopes[i].useful_s[heir] += log->replay.scopes[i].useful_s[leader];
-        drop_waits_for_threads(&log->replay, leader);
+        drop_leader(&log->replay, leader, heir);
+        drop_leader(&log->windows, leader, heir);
         has_leader = true;
     }
     if (has_leader)
