@@ -270,7 +270,7 @@ void wording_explain(Buffer *out, const ScalePoint *point, PopFactor factor) {
         buffer_format(out, "\n\nThe value is as %s printed it%s.", point->reporters[factor],
                       is_foreign ? "" : ", since the times are incomplete");
     if (is_from_part(point, factor))
-        buffer_format(out, "\n\nThe critical path is known only for the %s of the run that was logged.",
+        buffer_format(out, "\n\nThe critical path is estimated from the %s of the run that was logged.",
                       number_percent(point->logged_share).text);
     if (has_range(point, factor)) {
         buffer_add(out, "\n\nThe value is the ");
