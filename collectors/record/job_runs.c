@@ -11,13 +11,14 @@
 #include "base/hash.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "collectors/jobs/build_stamp.h"
 #include "collectors/jobs/launch.h"
 #include "collectors/record/child.h"
 #include "collectors/record/old_jobs.h"
 #include "collectors/record/run_directory.h"
 #include "store/jobs/owner.h"
 
-enum { SURVEY_LIMIT = 16 << 20 };
+enum { SURVEY_LIMIT = 16 << 20, STAMP_LIMIT = 16 << 20 };
 // A job on another host whose files have changed this lately is taken to be running. Its daemons write more often.
 static const double LIVELY_S = 60;
 
@@ -46,7 +47,8 @@ JobRuns job_runs_for(const char *store_directory, const Options *options, Arena 
     }
     for (size_t i = 0; i < options->operands.count; i++)
         hash_add_text(&hash, options->operands.items[i]);
-    return (JobRuns){store_directory, arena_text(arena, hash_hex(&hash).text), options_given(options, "part"), arena};
+    return (JobRuns){store_directory, arena_text(arena, hash_hex(&hash).text), options_given(options, "part"), arena,
+                     options};
 }
 
 static const char *mark_in(const JobRuns *runs, const char *job_path) {
@@ -55,7 +57,17 @@ static const char *mark_in(const JobRuns *runs, const char *job_path) {
 
 void job_runs_mark(const JobRuns *runs, int64_t job_id) {
     const char *path = arena_format(runs->arena, "%s/jobs/%" PRId64, runs->store_directory, job_id);
-    files_replace(mark_in(runs, path), "", 0, &(Error){0});
+    const char *stamp = build_stamp_take(runs->options, runs->arena);
+    files_replace(mark_in(runs, path), stamp, strlen(stamp), &(Error){0});
+}
+
+static bool check_build(const JobRuns *runs, Error *error) {
+    const char *stamp = files_text(mark_in(runs, runs->directory), STAMP_LIMIT, runs->arena);
+    const char *changed = build_stamp_find_change(stamp, runs->arena);
+    return !changed ||
+           error_set(error,
+                     "%s has changed since job %s, so --resume would mix two builds; leave it out to measure all again",
+                     changed, files_base_name(runs->directory));
 }
 
 static bool has_runs(const char *directory, Arena *arena) {
@@ -100,8 +112,9 @@ bool job_runs_find(JobRuns *runs, Error *error) {
         if (!runs->directory && has_runs(job->path, runs->arena))
             runs->directory = job->path;
     }
-    return runs->directory ||
-           old_jobs_find(runs->store_directory, runs->key, NULL, runs->arena, &runs->directory, error);
+    return runs->directory
+               ? check_build(runs, error)
+               : old_jobs_find(runs->store_directory, runs->key, NULL, runs->arena, &runs->directory, error);
 }
 
 static bool create_job(JobRuns *runs, const Words *arguments, Error *error) {

@@ -1,8 +1,8 @@
 // The job that a recording or a sweep runs in, and the directories of its runs (run_directory.h). Outside a background
 // or batch job it makes one of its own, which is removed again unless something is left to finish or to resume.
 //
-// A job that can be resumed has a file measures-KEY. One that resumes another works in that job's directory, and so do
-// the tasks of an array that was submitted by hand, each of which is a job.
+// A job that can be resumed has a file measures-KEY, which holds its build_stamp.h. One that resumes another works in
+// that job's directory, and so do the tasks of an array that was submitted by hand, each of which is a job.
 #pragma once
 
 #include "base/options.h"
@@ -14,14 +14,16 @@ typedef struct {
     const char *key; // equal for the same command, directory and options
     bool is_task;    // of an array
     Arena *arena;
-    const char *directory; // that holds the runs; NULL until it is found or begun
+    const Options *options; // they must outlive it
+    const char *directory;  // that holds the runs; NULL until it is found or begun
     // Set by job_runs_begin.
     Job job;
     bool is_own_job, is_resumable;
 } JobRuns;
 
 JobRuns job_runs_for(const char *store_directory, const Options *options, Arena *arena);
-// Finds the latest job with the same key that has got somewhere. It is an error if one is still at it.
+// Finds the latest job with the same key that has got somewhere. It is an error if one is still at it,
+// or if the program has been rebuilt since.
 bool job_runs_find(JobRuns *runs, Error *error);
 // `arguments` are perfkin's, for the list of jobs.
 bool job_runs_begin(JobRuns *runs, const Words *arguments, bool is_resumable, Error *error);
