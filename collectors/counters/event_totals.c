@@ -1,6 +1,7 @@
 #include "collectors/counters/event_totals.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/names.h"
 #include "base/text.h"
@@ -61,12 +62,18 @@ static void add_line(CountedEvent *event, const AnswerLine *line, size_t locatio
             "the node that ran the program had too few free counters; it is unlike the one that planned the passes";
     else if (!reason && !text_equal(event->name, line->name))
         reason = "the ranks ran on processors with different events";
-    if (!reason && line->state != COUNTING_FAILED && line->reason[0]) // a caveat on one rank holds for the sum
+    // A caveat on one rank holds for the sum.
+    if (!reason && line->state != COUNTING_FAILED && line->reason[0] && !strstr(event->reason, COUNTING_ONE_KIND))
         event->reason = line->reason;
     event->total += line->count;
     ARENA_PUSH(arena, &event->shares, (ProcessCount){location, line->count});
     if (reason)
         *event = (CountedEvent){COUNTING_FAILED, event->name, reason, NAN};
+}
+
+bool event_totals_is_exact(const CountedEvent *event) {
+    return event->state == COUNTING_HARDWARE && !strstr(event->reason, COUNTING_ESTIMATED) &&
+           !strstr(event->reason, COUNTING_ONE_KIND);
 }
 
 const CountedEvent *event_totals_of(const Spool *spool, size_t event_count, Arena *arena) {

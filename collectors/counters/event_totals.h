@@ -18,3 +18,5 @@ typedef struct {
 
 // One for each line of an answer; NULL unless all of the program's processes were counted.
 const CountedEvent *event_totals_of(const Spool *spool, size_t event_count, Arena *arena);
+// Whether the hardware counted all of it, so that its parts by region or step can be trusted too.
+bool event_totals_is_exact(const CountedEvent *event);

@@ -172,22 +172,35 @@ static void store_metric(CounterOutcome *outcome, const CountedEvent *event) {
             readers_add(outcome->sink, &metric, share->location, share->count * (is_time ? 1e-9 : 1));
 }
 
+static bool is_partial(const CountedEvent *event) {
+    return event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ONE_KIND);
+}
+
 static void note_caveats(CounterOutcome *outcome, const CountedEvent *event) {
     if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ESTIMATED))
         ARENA_PUSH(outcome->arena, &outcome->estimated, event->name);
     if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_NODE_WIDE))
         ARENA_PUSH(outcome->arena, &outcome->node_wide, event->name);
-    if (event->state == COUNTING_HARDWARE && strstr(event->reason, COUNTING_ONE_KIND))
+    if (is_partial(event))
         ARENA_PUSH(outcome->arena, &outcome->one_kind, event->name);
+}
+
+// A count from one kind of core is no total, but its rate per cycle holds, since the cycles are of that kind too.
+static void store_counts(Sink *sink, const CountedEvent *const *events, size_t count, int rank_count) {
+    const CountedEvent *cycles = events[0];
+    for (int are_rates = 1; are_rates >= 0; are_rates--) {
+        for (size_t i = 0; i < count; i++)
+            if (is_partial(events[i]) == are_rates)
+                sink_count(sink, events[i]->name, events[i]->total / (are_rates ? cycles->total : rank_count));
+        sink_end_pass(sink, ORIGIN_MEASURED, are_rates ? "cycle" : "");
+    }
 }
 
 static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const CountedEvent *totals, int rank_count) {
     const CountedEvent *cycles = &totals[COUNTING_CYCLES_LINE];
-    const char **names = ARENA_NEW(outcome->arena, const char *, plan->events.count + 1);
-    double *counts = ARENA_NEW(outcome->arena, double, plan->events.count + 1);
+    const CountedEvent **kept = ARENA_NEW(outcome->arena, const CountedEvent *, plan->events.count + 1);
     size_t count = 1, known_count = 0;
-    names[0] = cycles->name;
-    counts[0] = cycles->total / rank_count;
+    kept[0] = cycles;
     for (size_t i = 0; i < plan->events.count; i++) {
         const CountedEvent *event = &totals[COUNTING_FIRST_EVENT_LINE + i];
         const bool is_optional = events_is_optional(plan->events.items[i]),
@@ -200,12 +213,12 @@ static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Coun
         } else if (has_failed) {
             add_failure(outcome, event->name, event->reason);
         } else if (text_equal(event->name, cycles->name)) {
-            store_metric(outcome, event);
+            if (!is_partial(event))
+                store_metric(outcome, event);
             continue;
         }
         if (event->state == COUNTING_HARDWARE || (has_failed && !is_optional)) {
-            names[count] = event->name;
-            counts[count++] = event->total / rank_count;
+            kept[count++] = event;
             known_count += !has_failed;
             note_caveats(outcome, event);
         }
@@ -214,9 +227,10 @@ static void store_pass(CounterOutcome *outcome, const PassPlan *plan, const Coun
         return;
     if (cycles->state == COUNTING_FAILED)
         add_failure(outcome, cycles->name, cycles->reason);
-    sink_counter_pass(outcome->sink, &(CounterPass){names, counts, count, ORIGIN_MEASURED, ""});
+    store_counts(outcome->sink, kept, count, rank_count);
     outcome->stored_count++;
-    outcome->fewest_cycles = fmin(outcome->fewest_cycles, counts[0]);
+    if (!is_partial(cycles))
+        outcome->fewest_cycles = fmin(outcome->fewest_cycles, cycles->total / rank_count);
 }
 
 static void read_pass(CounterOutcome *outcome, const Pass *pass, bool is_first) {
@@ -257,7 +271,8 @@ static void describe_method(const Recording *recording, const CounterOutcome *ou
                   name_some(&outcome->node_wide, outcome->arena));
     if (outcome->one_kind.count)
         sink_note(sink, "counters",
-                  "PAPI counts these, and the cycles of their passes, on only one kind of this processor's cores: %s.",
+                  "PAPI counts these on only one kind of this processor's cores: %s. So they are rates per cycle "
+                  "there; bind the program to that kind for totals.",
                   name_some(&outcome->one_kind, outcome->arena));
     if (excludes_mpi)
         sink_set(sink, "counters_exclude_mpi", "yes");

@@ -1,7 +1,6 @@
 #include "collectors/counters/region_counts.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "collectors/record/readers/marked.h"
@@ -32,8 +31,7 @@ void region_counts_add(RegionCounts *table, const Spool *spool, const CountedEve
             const CountedEvent *event = &events[line];
             const bool repeats_cycles =
                 line > COUNTING_CYCLES_LINE && text_equal(event->name, events[COUNTING_CYCLES_LINE].name);
-            if (event->state != COUNTING_HARDWARE || strstr(event->reason, COUNTING_ESTIMATED) || repeats_cycles ||
-                isnan(sum->values[line]))
+            if (!event_totals_is_exact(event) || repeats_cycles || isnan(sum->values[line]))
                 continue;
             ARENA_PUSH(arena, &table->rows,
                        (RegionCount){marked_stored_name(sum->name), event->name, sum->values[line], table->pass_count,

@@ -23,7 +23,7 @@
 // What the REASON of a counted event may contain.
 #define COUNTING_ESTIMATED "estimated"       // scaled up from the time in which it had a counter
 #define COUNTING_NODE_WIDE "node-wide"       // it counts for the whole node or device, whoever causes it
-#define COUNTING_ONE_KIND "one kind of core" // PAPI counted it on a hybrid processor
+#define COUNTING_ONE_KIND "one kind of core" // PAPI missed what ran on the other kinds
 
 enum { COUNTING_MULTIPLEX_LIMIT = 35 }; // events of a multiplexed pass, beside the cycles
 enum { COUNTING_EVENT_LIMIT = 1024, COUNTING_NAME_LIMIT = 200 };

@@ -177,6 +177,17 @@ class Hybrid(Counting):
         self.assertEqual([list(counts) for counts in self.passes],
                          [["perf::CYCLES", "NO_SUCH_EVENT", "branches", "instructions"], ["PAPI_TOT_CYC", *EVENTS[:2]]])
         self.assertIn(f"only one kind of this processor's cores: {EVENTS[0]} and {EVENTS[1]}.", self.notes)
+        self.assertEqual(self.query("SELECT per FROM counter_pass WHERE run = NEWEST"), [("",), ("cycle",)])
+        self.assertEqual(self.passes[1]["PAPI_TOT_CYC"], 1)
+
+    def test_only_a_program_bound_to_one_kind_has_totals(self):
+        os.sched_setaffinity(0, self.cpus)
+        events = ",".join(f"FP_ARITH_INST_RETIRED:{width}_DOUBLE" for width in ("SCALAR", "128B_PACKED", "256B_PACKED"))
+        self.record(events, self.program, PAGES, env=self.pmu)
+        self.assertIn("no run in scope has FLOPs", self.refused("roofline"))
+        self.record(events, "taskset", "-c", self.cpus[0], self.program, PAGES, env=self.pmu)
+        self.assertNotIn("only one kind", self.notes)
+        self.assert_between(self.page("roofline")["rows"][0]["flops"] / (1 + 2 + 4), 3 * PAGES, 3 * PAGES + 2000)
 
 
 class Processor(Counting):

@@ -43,7 +43,8 @@ static CounterGroup *const processor = &groups[0]; // its first event is the cyc
 static size_t group_count = 1;
 static size_t instructions_slot; // 0, that of the cycles, if they are not counted
 static bool excludes_mpi;
-static bool has_choice; // on a hybrid processor, both backends count the cycles
+static bool is_part_counted; // the process may have run on a kind of core that PAPI does not see
+static bool has_choice;      // on a hybrid processor, both backends count the cycles
 
 static void fail(Line *line, const char *reason) {
     line->state = COUNTING_FAILED;
@@ -293,6 +294,7 @@ void counting_start(const char *request, const char *directory) {
             plan_event(line);
     if (has_choice && processor->backend == &kernel_backend)
         fail(&lines[COUNTING_LIBRARY_LINE], "PAPI counts on only one kind of this processor's cores");
+    is_part_counted = counts_one_kind(processor) && !kernel_keeps_one_kind();
     // The processor's come last, so as not to count the start of the others.
     for (size_t i = group_count; i--;) {
         CounterGroup *group = &groups[i];
@@ -340,7 +342,7 @@ static void take_reading(Line *line, const CounterReading *reading) {
     else if (line->group->component.is_node_wide)
         snprintf(line->reason, sizeof line->reason, COUNTING_NODE_WIDE);
     const size_t length = strlen(line->reason);
-    if (counts_one_kind(line->group))
+    if (is_part_counted && line->group == processor)
         snprintf(line->reason + length, sizeof line->reason - length, "%s" COUNTING_ONE_KIND, length ? "; " : "");
 }
 
@@ -356,6 +358,7 @@ static void read_group(const CounterGroup *group) {
 }
 
 void counting_report(FILE *out) {
+    is_part_counted |= counts_one_kind(processor) && !kernel_keeps_one_kind();
     for (size_t i = 0; i < group_count; i++)
         if (groups[i].set)
             read_group(&groups[i]);

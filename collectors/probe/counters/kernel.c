@@ -1,9 +1,11 @@
 #include "collectors/probe/counters/kernel.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -39,6 +41,7 @@ enum { GENERIC_COUNT = sizeof generic_events / sizeof *generic_events };
 
 static const char prefix[] = "perf::";
 static uint64_t pmu_types[PMU_LIMIT];
+static cpu_set_t pmu_cpus[PMU_LIMIT];
 static size_t pmu_count;
 
 static bool is_named(const char *name, size_t length, const char *known) {
@@ -74,6 +77,20 @@ static uint64_t read_type(const char *cpus_path) {
     return type < 0 ? 0 : (uint64_t)type;
 }
 
+// A list such as 0-7,16.
+static void read_cpus(const char *path, cpu_set_t *cpus) {
+    char text[1024] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return;
+    for (char *at = fgets(text, sizeof text, file); at && *at >= '0' && *at <= '9'; at += *at == ',') {
+        const unsigned long first = strtoul(at, &at, 10), last = *at == '-' ? strtoul(at + 1, &at, 10) : first;
+        for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++)
+            CPU_SET(cpu, cpus);
+    }
+    fclose(file);
+}
+
 // Only the PMUs of cores have a file `cpus`: cpu_core and cpu_atom, or Arm's. Type 0 is the kernel's default PMU.
 static void find_pmus(void) {
     glob_t found;
@@ -82,7 +99,7 @@ static void find_pmus(void) {
     if (glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &found) == 0) {
         for (size_t i = 0; i < found.gl_pathc && pmu_count < PMU_LIMIT; i++)
             if ((pmu_types[pmu_count] = read_type(found.gl_pathv[i])))
-                pmu_count++;
+                read_cpus(found.gl_pathv[i], &pmu_cpus[pmu_count++]);
         globfree(&found);
     }
     if (pmu_count < 2) {
@@ -94,6 +111,24 @@ static void find_pmus(void) {
 bool kernel_is_hybrid(void) {
     find_pmus();
     return pmu_count > 1;
+}
+
+bool kernel_keeps_one_kind(void) {
+    static cpu_set_t allowed;
+    cpu_set_t cpus;
+    DIR *threads = opendir("/proc/self/task");
+    if (!threads)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(threads));)
+        if (sched_getaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof cpus, &cpus) == 0)
+            CPU_OR(&allowed, &allowed, &cpus);
+    closedir(threads);
+    for (size_t i = 0; i < pmu_count; i++) {
+        CPU_AND(&cpus, &allowed, &pmu_cpus[i]);
+        if (CPU_COUNT(&cpus) && CPU_EQUAL(&cpus, &allowed))
+            return true;
+    }
+    return false;
 }
 
 const char *kernel_explain(int cause) {

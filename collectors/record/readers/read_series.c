@@ -150,8 +150,7 @@ static void add_counts(StepTable *table, const Spool *spool) {
     const CountedEvent *events = event_totals_of(spool, line_count - COUNTING_FIRST_EVENT_LINE, table->reading->arena);
     for (size_t line = COUNTING_CYCLES_LINE; events && line < line_count; line++) {
         const CountedEvent *event = &events[line];
-        if (event->state != COUNTING_HARDWARE || strstr(event->reason, COUNTING_ESTIMATED) ||
-            names_find(&table->names, event->name) != NO_INDEX)
+        if (!event_totals_is_exact(event) || names_find(&table->names, event->name) != NO_INDEX)
             continue;
         for (size_t rank = 0; rank < table->steps.rank_count; rank++) {
             const Section *section = counts_of(leaders[rank]);
