@@ -15,6 +15,7 @@ enum {
     SERIES_CPU,         // SeriesCpu, for each that the thread was seen on
 };
 
+enum { SERIES_LEAST_BYPASSED = 8 << 20 }; // fewer bytes may be whole pages for short writes, or files that MPI maps
 enum { SERIES_BINS = 1024, SERIES_FIELD_LIMIT = 64, SERIES_BOX_AXES = 3 };
 
 // Sums. When a step lies beyond the bins, neighbours merge.
@@ -45,6 +46,7 @@ typedef struct {
 typedef struct {
     uint64_t bytes; // without MPI-IO, which is in the totals of the MPI calls
     uint32_t misses_stdio;
+    uint32_t bypassed_mib; // at least this went to disks by no call that writes; 0 until the process has ended
 } SeriesWritten;
 
 typedef struct {

@@ -1,6 +1,7 @@
 """Series by step and rank, bytes written, boxes and fields, and where the ranks ran."""
 import math
 import os
+import resource
 import socket
 import subprocess
 
@@ -34,6 +35,19 @@ program units
   call perfkin_field('mass  ', 2.5d0)
 end program
 """
+MAPPED = """#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    const int file = open("out.mapped", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    char *bytes = mmap(0, SIZE, PROT_READ | PROT_WRITE, count > 1 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, file, 0);
+    if (ftruncate(file, SIZE) != 0)
+        return 1;
+    memset(bytes, 1, SIZE);
+    return count > 1 && write(file, bytes, SIZE) != SIZE;
+}
+"""
 
 
 class Stepping(Marking):
@@ -58,6 +72,19 @@ class Written(Stepping):
         for mode in ("posix", "stdio", "others", "threads"):
             with self.subTest(mode):
                 self.check(MARKED / "writer", mode)
+
+    def test_a_mapped_file_makes_them_unknown(self):
+        size = 32 << 20
+        self.compile("cc", self.write("mapped.c", MAPPED), f"-DSIZE={size}", "-o", "mapped")
+        blocks = resource.getrusage(resource.RUSAGE_CHILDREN).ru_oublock
+        self.check("./mapped", "write")
+        self.assertNotIn("unknown", self.notes())
+        if 512 * (resource.getrusage(resource.RUSAGE_CHILDREN).ru_oublock - blocks) < size:
+            return  # the kernel counts nothing for a file system in memory
+        self.record("./mapped")
+        self.assertEqual(self.query("SELECT total FROM summary JOIN metric ON metric.run = summary.run AND metric.id = metric "
+                                    "WHERE summary.run = newest AND name = 'bytes_written' AND total IS NOT NULL"), [])
+        self.assertRegex(self.notes(), r"about 3[012]\.\d MiB more than the 0 B seen")
 
     def test_cxx(self):
         self.write("streams.cc", STREAMS)

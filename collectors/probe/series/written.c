@@ -2,6 +2,7 @@
 // MPI-IO counts by its arguments instead: so a rank has its own data, whichever rank MPI lets write it.
 #include <errno.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,6 +19,7 @@ static SeriesWritten *record;
 static uint8_t targets[DESCRIPTOR_LIMIT];
 static unsigned target_count;
 static int thread_count;
+static long earlier_blocks; // of the programs that the process ran before this one
 
 // Not for MPI's own threads. It outlasts the thread's end, since streams are flushed after that.
 static PROBE_THREAD_LOCAL bool is_program_thread;
@@ -87,12 +89,39 @@ uint64_t written_total(void) {
     return total;
 }
 
+static long dirtied_blocks(void) {
+    struct rusage usage;
+    return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_oublock : 0;
+}
+
+// What all calls have written, also those of MPI and the probe.
+static bool read_called_bytes(uint64_t *bytes) {
+    char text[128] = "";
+    const long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/io", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const char *line = syscall(SYS_read, file, text, sizeof text - 1) > 0 ? strstr(text, "wchar: ") : NULL;
+    syscall(SYS_close, file);
+    return line && kernel_files_parse_number(line + strlen("wchar: "), bytes);
+}
+
+static void end_process(void) {
+    enum { BLOCK_BYTES = 512, MIB = 1 << 20 };
+    const int saved_errno = errno;
+    const uint64_t dirtied = (uint64_t)(dirtied_blocks() - earlier_blocks) * BLOCK_BYTES;
+    uint64_t called = 0;
+    if (record && dirtied > SERIES_LEAST_BYPASSED && read_called_bytes(&called) && dirtied > called)
+        record->bypassed_mib = (uint32_t)((dirtied - called) / MIB);
+    errno = saved_errno;
+}
+
 static bool start_process(void) {
     static bool has_started, sees_stdio;
     if (!has_started)
         sees_stdio = stdio_watch();
     has_started = true;
     thread_count = 0;
+    earlier_blocks = dirtied_blocks();
     written_forget(0, DESCRIPTOR_LIMIT);
     record = probe_spool_add(SERIES_WRITTEN, NULL, sizeof *record);
     if (record)
@@ -105,4 +134,5 @@ static void start_thread(ProbeThread *thread) {
     probe_raise_count(&thread_count, thread);
 }
 
-const ProbeModule written_module = {.name = "written", .process_start = start_process, .thread_start = start_thread};
+const ProbeModule written_module = {
+    .name = "written", .process_start = start_process, .process_end = end_process, .thread_start = start_thread};
