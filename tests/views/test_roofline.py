@@ -4,6 +4,7 @@ import re
 from doubles.pmu import double, need_double
 from harness import BUILD, FIXTURES
 from marking import Marking
+from recording import PROGRAMS
 
 # Kwack et al., "Evaluating performance portability of HPC applications and benchmarks across diverse HPC
 # architectures" (ALCF): each GPU's GFLOP/s and GB/s; then for AMR-Wind's kernels the intensity and GFLOP/s, with the
@@ -173,6 +174,13 @@ class Roofline(Marking):
         self.assertEqual(row["performance_unit"], "GFLOP/s")
         self.assertAlmostEqual(row["per_watt"], (2 + 2 * 4 + 4 * 10) / 500)
         self.assertAlmostEqual(row["per_node"], 5)
+
+    def test_counts_are_divided_by_the_time_in_which_they_were_counted(self):
+        need_double(self)
+        self.perfkin("record", "--counters", "roofline", "--", "sh", "-c", f"sleep 0.3; {PROGRAMS / 'work'}; true",
+                     env=double(counters=16))
+        wall_s = float(self.newest("wall_s")[0])
+        self.assertLess(self.kernels("--counted", "--whole-run")["all"]["time_s"], wall_s - 0.3)
 
     def test_counters_are_read_at_the_markers(self):
         need_double(self)

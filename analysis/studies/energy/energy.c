@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "analysis/studies/hardware/work.h"
 #include "analysis/studies/host_count.h"
 #include "base/names.h"
 #include "base/number.h"
@@ -91,7 +92,7 @@ static bool from_tags(const Analysis *analysis, const Run *run, Energy *energy) 
                 arena_format(analysis->arena, "The tag %s of run %lld is ignored: it must be a positive number.",
                              tags.items[i].key, (long long)run->id);
         else if (quantity->part == PART_WHOLE || isnan(energy->joules))
-            energy->joules = quantity->part == PART_WHOLE ? value : value * run->wall_s;
+            energy->joules = quantity->part == PART_WHOLE ? value : value * energy->seconds;
     }
     if (isnan(energy->joules))
         return false;
@@ -183,6 +184,8 @@ static bool from_events(const Analysis *analysis, const Run *run, Energy *energy
     if (!found || isnan(energy->joules))
         return false;
     energy->source = found->source;
+    if (energy->seconds > 0)
+        energy->seconds = work_counted_seconds(analysis, run);
     const char *caveat = isnan(parts[PART_WHOLE])
                              ? arena_format(arena, "The energy from %s is " NODE_WIDE, found->source)
                              : "The energy from a table is as it was given.";
@@ -199,10 +202,10 @@ static bool from_design_power(const Analysis *analysis, const Run *run, Energy *
         energy->caveat =
             arena_format(arena, "The tag " CEILINGS_TDP " of run %lld is ignored: it must be a positive number.",
                          (long long)run->id);
-    if (!(watts > 0 && run->wall_s > 0))
+    if (!(watts > 0 && energy->seconds > 0))
         return false;
     const double hosts = host_count_of(analysis->store, run);
-    energy->joules = watts * run->wall_s * (isnan(hosts) ? 1 : hosts);
+    energy->joules = watts * energy->seconds * (isnan(hosts) ? 1 : hosts);
     energy->origin = ORIGIN_TYPED;
     energy->is_estimate = true;
     energy->source = "TDP";
@@ -213,13 +216,16 @@ static bool from_design_power(const Analysis *analysis, const Run *run, Energy *
     return true;
 }
 
-Energy energy_of_run(const Analysis *analysis, const Run *run) {
-    Energy energy = {REGION_ALL,      NAN,   NAN, NAN, run->wall_s > 0 ? run->wall_s : (double)NAN,
-                     ORIGIN_REPORTED, false, ""};
+Energy energy_on_clock(const Analysis *analysis, const Run *run, RuntimeClock clock) {
+    Energy energy = {REGION_ALL, NAN, NAN, NAN, runtime_of(analysis, run, clock), ORIGIN_REPORTED, false, ""};
     if (!ceilings_is_machine(run) && !from_tags(analysis, run, &energy) && !from_figures(analysis, run, &energy) &&
         !from_events(analysis, run, &energy))
         from_design_power(analysis, run, &energy);
     return energy;
+}
+
+Energy energy_of_run(const Analysis *analysis, const Run *run) {
+    return energy_on_clock(analysis, run, CLOCK_OF_COMMAND);
 }
 
 // Counts each node once for every name on its path.

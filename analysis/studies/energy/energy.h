@@ -2,7 +2,7 @@
 // the thermal design power. `record` stores the figures energy.total_j, package_j, dram_j, time_s and nodes.
 #pragma once
 
-#include "analysis/studies/analysis.h"
+#include "analysis/studies/runtime/runtime.h"
 
 #define ENERGY_ESTIMATE "estimate"
 
@@ -20,6 +20,8 @@ typedef LIST(Energy) EnergyList;
 
 // `joules` is NaN if nothing is known; a caveat then tells of a tag that could not be used.
 Energy energy_of_run(const Analysis *analysis, const Run *run);
+// The same with `clock` for its time, where the source has none of its own.
+Energy energy_on_clock(const Analysis *analysis, const Run *run, RuntimeClock clock);
 // Those of its regions that have any, given the whole run's.
 EnergyList energy_of_regions(const Analysis *analysis, const Run *run, const Energy *whole);
 // Whether the tag gives energy or power, and so is no parameter of the run.

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/studies/profile/profile.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "base/text.h"
 
 typedef struct {
@@ -12,7 +13,12 @@ typedef struct {
     Arena *arena;
     WorkList *works;
     Error *error;
+    const Analysis *analysis;
 } WorkCounting;
+
+double work_counted_seconds(const Analysis *analysis, const Run *run) {
+    return run->wall_s - fmax(runtime_phases(analysis, run).seconds[PHASE_OUTSIDE], 0);
+}
 
 // `counts` has one for each event that the terms were chosen from.
 static void add_work(const WorkCounting *counting, const char *region, const WorkTerms *terms, const double *counts,
@@ -52,7 +58,7 @@ static bool count_whole_run(const WorkCounting *counting) {
     if (!work_rules_choose(counting->rules, events.items, events.count, counting->arena, &terms, counting->error))
         return false;
     if (counts.count)
-        add_work(counting, REGION_ALL, &terms, counts.items, counting->run->wall_s);
+        add_work(counting, REGION_ALL, &terms, counts.items, work_counted_seconds(counting->analysis, counting->run));
     return true;
 }
 
@@ -155,7 +161,7 @@ bool work_of_run(const Analysis *analysis, const Dictionary *rules, const Run *r
     Arena *arena = analysis->arena;
     *works = !only_counted && run_has(run, WORK_KIND) ? work_read(analysis->store, arena, run->id) : (WorkList){0};
     WorkList counted = {0};
-    if (!count_all(&(WorkCounting){analysis->store, rules, run, arena, &counted, analysis->error}))
+    if (!count_all(&(WorkCounting){analysis->store, rules, run, arena, &counted, analysis->error, analysis}))
         return false;
     Names stored = {0};
     for (size_t i = 0; i < works->count; i++)
