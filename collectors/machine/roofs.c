@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -42,6 +43,7 @@ typedef struct {
     size_t slots_done, slot_count;
     double seconds, owned_seconds;
     bool lacks_memory;
+    bool is_narrow; // the processor has far wider vectors than the loops
     CeilingList ceilings;
 } CeilingSearch;
 
@@ -116,6 +118,8 @@ static void keep_best(CeilingSearch *search, const CeilingCandidates *candidates
     CeilingList *all = &search->ceilings;
     for (size_t i = 0; i < candidates->count; i++) {
         const CeilingCandidate *from = &candidates->items[i];
+        if (search->is_narrow && !text_equal(from->ceiling, "dram"))
+            continue;
         const Ceiling next = {from->ceiling,   threads,  from->best / 1e9, from->benchmark.compute != NULL,
                               ORIGIN_MEASURED, from->how};
         if (i == 0 || !text_equal(from[-1].ceiling, from->ceiling))
@@ -205,6 +209,10 @@ static void note_caveats(Sink *sink, const CeilingSearch *search, const CpuList 
                   online);
     if (search->effort == &quick)
         sink_note(sink, topic, "A quick measurement: the ceilings are rough, and caches may flatter DRAM's.");
+    if (search->is_narrow)
+        sink_note(sink, topic,
+                  "Only DRAM's ceiling is kept, since perfkin has no loops for this processor's wide SVE. Type in the "
+                  "others with --ceiling, or take NEON's with --vectors neon.");
     if (search->lacks_memory)
         sink_note(sink, topic, "Too little memory was free to measure DRAM at every thread count; ask for more.");
     if (!cpus->items[0].caches[0].bytes)
@@ -224,11 +232,18 @@ static const KernelSet *choose_kernels(const char *name, Error *error) {
     return NULL;
 }
 
+// Up to twice NEON's width, processors have as many more NEON pipes, and so the same peak.
+static bool has_wide_sve(const KernelSet *set) {
+    const int length = prctl(PR_SVE_GET_VL, 0, 0, 0, 0);
+    return length > 0 && (size_t)(length & PR_SVE_VL_LEN_MASK) > 2 * set->vector_bytes;
+}
+
 Run *roofs_measure(const RoofsRequest *request, Sink *sink, Arena *arena, Error *error) {
     const double start = task_clock();
     CeilingSearch search = {choose_kernels(request->vectors, error), request->is_quick ? &quick : &thorough, arena};
     if (!search.kernels)
         return NULL;
+    search.is_narrow = !request->vectors && has_wide_sve(search.kernels);
     const CpuList cpus = topology_allowed(arena), cores = topology_cores(&cpus, arena);
     if (cpus.count == 0) {
         error_raise_errno(error, "cannot tell which CPUs this process may use");

@@ -11,6 +11,8 @@ from harness import PERFKIN
 ROUNDS = 3
 # Short trials escape other load, and long ones outweigh the start of the threads. The peer's best counts.
 PEER_SECONDS = (0.005, 0.05, 0.3)
+# On a shared host the bandwidth of memory swings by a third within seconds, and ours is the best of hundreds of passes.
+DRAM_TRIES = 4
 SUFFIXES = {"avx512": ("_avx512", "_fma"), "avx2": ("_avx", "_fma"), "sse2": ("_sse", "")}
 PEAK_BYTES = 8192  # likwid-bench's peak loops load as they go, so their array must lie in L1
 
@@ -53,16 +55,16 @@ def main():
             key = row["ceiling"], row["threads"]
             ours[key] = max(ours.get(key, row), row, key=lambda each: each["value"])
             best = theirs.get((key, peer_test(row)), 0)
-            theirs[key, peer_test(row)] = max(best, *(peer(row, seconds) for seconds in PEER_SECONDS))
+            theirs[key, peer_test(row)] = max(best, *(peer(row, seconds) for seconds in PEER_SECONDS * (DRAM_TRIES if key[0] == "dram" else 1)))
     missed = []
     for key, row in ours.items():
         value, test = row["value"], peer_test(row)
         ratio = value / theirs[key, test]
         print(f"{key[0]} on {key[1]} thread(s): {ratio:.0%} of likwid-bench's {test[0]} (target 95%); "
               f"{value:.1f} and {theirs[key, test]:.1f} {row['unit']}; {row['how']}", flush=True)
-        missed += [f"{key[0]} on {key[1]}"] * (ratio < 0.95)
+        missed += [f"{key[0]} on {key[1]}"] * (not 0.95 <= ratio <= 1.2)
     if missed:
-        print(f"below the target: {', '.join(missed)}", file=sys.stderr)
+        print(f"below the target, or over 120%: {', '.join(missed)}", file=sys.stderr)
 
 
 if __name__ == "__main__":

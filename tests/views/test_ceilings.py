@@ -45,6 +45,17 @@ class Measured(Case):
         with self.timing():
             self.assertIn("The cores were shared", " ".join(page["notes"]))
 
+    def test_loops_that_are_too_narrow_give_no_peaks(self):
+        self.need("cc")
+        self.keep_to(1)
+        source = self.write("sve.c", "int prctl(int option) { return option == 51 ? 256 : 0; } // PR_SVE_GET_VL\n")
+        subprocess.run(["cc", "-shared", "-fPIC", source, "-o", self.directory / "sve.so"], check=True)
+        self.perfkin("machine", "--measure", "--quick", env={
+            "LD_PRELOAD": str(self.directory / "sve.so"), "ASAN_OPTIONS": self.env["ASAN_OPTIONS"] + ":verify_asan_link_order=0"})
+        page = self.page("machine")
+        self.assertEqual({row["ceiling"] for row in page["rows"]}, {"dram"})
+        self.assertIn("no loops for this processor's wide SVE", " ".join(page["notes"]))
+
     def test_the_tui_measures_in_a_job(self):
         self.keep_to(1)
         self.assertIn("Measure this host", self.text("tui", "--keys", ":machine<Enter>M"))
