@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "analysis/studies/hardware/work.h"
 #include "analysis/studies/host_count.h"
+#include "analysis/studies/runtime/counted_time.h"
 #include "base/names.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -185,7 +185,7 @@ static bool from_events(const Analysis *analysis, const Run *run, Energy *energy
         return false;
     energy->source = found->source;
     if (energy->seconds > 0)
-        energy->seconds = work_counted_seconds(analysis, run);
+        energy->seconds = counted_time_of(analysis, run);
     const char *caveat = isnan(parts[PART_WHOLE])
                              ? arena_format(arena, "The energy from %s is " NODE_WIDE, found->source)
                              : "The energy from a table is as it was given.";

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "analysis/studies/profile/profile.h"
-#include "analysis/studies/runtime/runtime.h"
+#include "analysis/studies/runtime/counted_time.h"
 #include "base/text.h"
 
 typedef struct {
@@ -15,10 +15,6 @@ typedef struct {
     Error *error;
     const Analysis *analysis;
 } WorkCounting;
-
-double work_counted_seconds(const Analysis *analysis, const Run *run) {
-    return run->wall_s - fmax(runtime_phases(analysis, run).seconds[PHASE_OUTSIDE], 0);
-}
 
 // `counts` has one for each event that the terms were chosen from.
 static void add_work(const WorkCounting *counting, const char *region, const WorkTerms *terms, const double *counts,
@@ -58,7 +54,7 @@ static bool count_whole_run(const WorkCounting *counting) {
     if (!work_rules_choose(counting->rules, events.items, events.count, counting->arena, &terms, counting->error))
         return false;
     if (counts.count)
-        add_work(counting, REGION_ALL, &terms, counts.items, work_counted_seconds(counting->analysis, counting->run));
+        add_work(counting, REGION_ALL, &terms, counts.items, counted_time_of(counting->analysis, counting->run));
     return true;
 }
 

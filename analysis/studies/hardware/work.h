@@ -11,8 +11,6 @@
 #define WORK_COUNTERS "counters"
 #define WORK_COUNTERS_UNTYPED "counters of either precision"
 
-// The time in which a run's counters counted: its wall time without the launcher and scripts.
-double work_counted_seconds(const Analysis *analysis, const Run *run);
 // The stored work, unless `only_counted`, completed by what was counted: for the whole run, its marked regions, and the
 // regions of a profile that has the events as metrics. Those of a profile are without what they call. It fails only if
 // a rule of the user is faulty.
