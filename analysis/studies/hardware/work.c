@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/studies/profile/profile.h"
+#include "analysis/studies/runtime/counted_time.h"
 #include "base/text.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
     Arena *arena;
     WorkList *works;
     Error *error;
+    const Analysis *analysis;
 } WorkCounting;
 
 // `counts` has one for each event that the terms were chosen from.
@@ -52,7 +54,7 @@ static bool count_whole_run(const WorkCounting *counting) {
     if (!work_rules_choose(counting->rules, events.items, events.count, counting->arena, &terms, counting->error))
         return false;
     if (counts.count)
-        add_work(counting, REGION_ALL, &terms, counts.items, counting->run->wall_s);
+        add_work(counting, REGION_ALL, &terms, counts.items, counted_time_of(counting->analysis, counting->run));
     return true;
 }
 
@@ -155,7 +157,7 @@ bool work_of_run(const Analysis *analysis, const Dictionary *rules, const Run *r
     Arena *arena = analysis->arena;
     *works = !only_counted && run_has(run, WORK_KIND) ? work_read(analysis->store, arena, run->id) : (WorkList){0};
     WorkList counted = {0};
-    if (!count_all(&(WorkCounting){analysis->store, rules, run, arena, &counted, analysis->error}))
+    if (!count_all(&(WorkCounting){analysis->store, rules, run, arena, &counted, analysis->error, analysis}))
         return false;
     Names stored = {0};
     for (size_t i = 0; i < works->count; i++)
