@@ -31,6 +31,9 @@ typedef struct {
     double devices;
     Origin origin;      // ORIGIN_TYPED for declared counts
     const char *source; // who counted, such as "perfkin.h" or "LIKWID"; may be NULL
+    // Not stored: where events of the processor stand in for what was wanted.
+    bool is_untyped;                    // FLOPs of either precision are taken for FP64
+    bool may_be_more[WORK_LEVEL_COUNT]; // the bytes lack write-backs, or the width of vectors
 } KernelWork;
 
 typedef LIST(KernelWork) WorkList;

@@ -37,6 +37,21 @@ Metric,HWThread 0,HWThread 1,
 Runtime (RDTSC) [s],4,4,
 Memory bandwidth [MBytes/s],20000,0,
 """
+PARTLY_PARALLEL = """#include <omp.h>
+#include <perfkin.h>
+static void kernel(const char *name, int threads) {
+    perfkin_begin(name);
+#pragma omp parallel num_threads(threads)
+    for (const double end = omp_get_wtime() + 0.2; omp_get_wtime() < end;)
+        continue;
+    perfkin_work(1e8, 1e6);
+    perfkin_end(name);
+}
+int main(void) {
+    kernel("parallel", 2);
+    kernel("serial", 1);
+}
+"""
 
 
 class Roofline(Marking):
@@ -115,6 +130,38 @@ class Roofline(Marking):
         self.assertEqual(self.kernels()["all"]["bytes"], 128e9)
         self.write(".config/perfkin/work.rules", "dram:many cache-misses\n")
         self.assertIn("work.rules, line 1", self.refused("roofline"))
+
+    def test_inexact_counts_give_a_range_and_no_verdict_that_it_leaves_open(self):
+        self.machine("box", fp64=10, fp32=20, dram=10, l1=100)
+        for counts, bound, least, most in (
+                ({"PAPI_DP_OPS": 6.4e9, "cache-misses": 1e8 * 2 / 3}, None, 0.32, 3.2 / 7.5),
+                ({"PAPI_DP_OPS": 1e9, "cache-misses": 3e9 / 64}, "memory", 0.15, 0.3),
+                ({"PAPI_DP_OPS": 2e8, "cache-misses": 1e9 / 64}, "memory", 0.05, 0.1),
+                ({"PAPI_DP_OPS": 6.4e9, "cache-misses": 1e7}, "compute", 0.32, 0.32),
+                ({"PAPI_DP_OPS": 4e9, "PAPI_LST_INS": 2.5e9}, None, 0.2, 0.8),
+                ({"PAPI_FP_OPS": 6.4e9, "cache-misses": 1e6}, "compute", 0.16, 0.32),
+                ({"PAPI_FP_OPS": 3e10, "cache-misses": 1e6}, "compute", 0.75, 0.75)):
+            with self.subTest(counts):
+                self.import_counts({event: round(count) for event, count in counts.items()})
+                run = max(int(run["id"]) for run in self.rows("runs"))
+                page = self.page("roofline", run)
+                (row,) = page["rows"]
+                self.assertEqual((row["bound"] or None, row["flag"] or None), (bound, None))
+                self.assertAlmostEqual(row["least_efficiency"], least, places=4)
+                self.assertAlmostEqual(row["most_efficiency"], most, places=4)
+                self.assertEqual("cannot tell what bounds it" in page["finding"], not bound)
+                self.assertEqual("of its roof" in self.text("findings", run), most < 0.2)
+
+    def test_a_serial_kernel_has_the_roofs_of_one_thread(self):
+        self.need_two_cpus()
+        self.machine("box", "--threads", 1, fp64=10, dram=8)
+        self.machine("box", "--threads", 2, fp64=20, dram=9)
+        self.compile("cc", "-fopenmp", "-I", BUILD / "include", self.write("part.c", PARTLY_PARALLEL), "-o", "app")
+        self.perfkin("record", "--set=machine=box", "--", "./app")
+        rows = self.kernels()
+        with self.timing():
+            self.assertEqual({name: row["peak_gflops"] for name, row in rows.items()}, {"serial": 10, "parallel": 20})
+        self.assertRegex(self.text("roofline"), r"(?s)serial.*parallel|parallel.*serial")
 
     def test_some_of_the_flop_events_are_not_enough(self):
         self.import_counts({"fp_arith_inst_retired.scalar_double": 10**9, "cache-misses": 10**9})

@@ -147,13 +147,21 @@ static bool build_links(Build *build) {
     link_loads_rank(build->analysis, loads, links->selection.count ? links->selection.is_selected : NULL);
     if (!task_check(build->error))
         return false;
-    if (loads->hop_bytes > 0 && loads->used.count)
+    const char *warning = run_network_warning(net, build->arena);
+    if (*warning && loads->hop_bytes > 0 && loads->used.count)
+        page_finding(build->page, "%sOf the rest, %s carries most: %s.", warning,
+                     links_name(links, loads->used.items[0], build->arena),
+                     number_bytes(loads->estimated[loads->used.items[0]]).text);
+    else if (*warning)
+        page_finding(build->page, "%sNo other byte leaves its node.", warning);
+    else if (loads->hop_bytes > 0 && loads->used.count)
         page_finding(build->page, "The hottest link, %s, carries %s. Hop-bytes are %s, %.2f hops a byte; %s.",
                      links_name(links, loads->used.items[0], build->arena),
                      number_bytes(loads->estimated[loads->used.items[0]]).text, number_bytes(loads->hop_bytes).text,
                      loads->hop_bytes / net->bytes, suggestion(build, loads));
     else
-        page_finding(build->page, "No byte leaves its node; --ranks-per-node shows the run spread over more nodes.");
+        page_finding(build->page, "No %sbyte leaves its node; --ranks-per-node shows the run spread over more nodes.",
+                     net->share < 1 && net->hosts.count > 1 ? "point-to-point " : "");
     if (loads->used.count == 0)
         add_hosts(build->page, links);
     else if (net->network.dimension_count)

@@ -6,6 +6,8 @@
 
 #include "analysis/studies/figures/figures.h"
 #include "analysis/studies/profile/profile.h"
+#include "analysis/studies/runtime/counted_time.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "base/task.h"
 #include "base/text.h"
 
@@ -15,12 +17,13 @@
 // The mean over the passes that counted it. The first run that has a rate sets the unit.
 static double event_rate(const Analysis *analysis, RunClusters *found, const Run *run, Arena *scratch) {
     const CounterPassList passes = read_counter_passes(analysis->store, scratch, run->id);
+    const double seconds = passes.count ? counted_time_of(analysis, run) : (double)NAN;
     double sum = 0, count = 0;
     for (size_t i = 0; i < passes.count; i++) {
         const CounterPass *pass = &passes.items[i];
         const char *per = *pass->per ? pass->per : "second";
         for (size_t event = 0; event < pass->event_count; event++) {
-            const double rate = pass->counts[event] / (*pass->per ? 1 : run->wall_s);
+            const double rate = pass->counts[event] / (*pass->per ? 1 : seconds);
             if (!isfinite(rate) || !text_equal_nocase(pass->events[event], found->name + strlen(EVENT_PREFIX)))
                 continue;
             found->per = found->per ? found->per : arena_text(analysis->arena, per);
@@ -52,7 +55,8 @@ static bool region_time(const Analysis *analysis, const RunList *runs, const Run
     return true;
 }
 
-static bool add_member(const Analysis *analysis, RunClusters *found, const RunList *runs, const Run *run) {
+static bool add_member(const Analysis *analysis, RunClusters *found, const RunList *runs, const Run *run,
+                       RuntimeClock clock) {
     Arena scratch = {0};
     double value = NAN;
     bool ok = true;
@@ -60,6 +64,8 @@ static bool add_member(const Analysis *analysis, RunClusters *found, const RunLi
         value = event_rate(analysis, found, run, &scratch);
     else if (text_starts(found->name, REGION_PREFIX))
         ok = region_time(analysis, runs, run, found->name + strlen(REGION_PREFIX), &scratch, &value);
+    else if (clock == CLOCK_OF_PROCESS)
+        value = runtime_of(analysis, run, clock);
     else
         ok = figures_value(analysis->store, run, found->name, &value, analysis->error);
     arena_free(&scratch);
@@ -100,8 +106,10 @@ const RunClusters *run_clusters_find(const Analysis *analysis, const RunList *ru
     RunClusters *found = ARENA_NEW(analysis->arena, RunClusters, 1);
     found->name = name;
     found->is_time = text_starts(name, REGION_PREFIX) || (text_ends(name, "_s") && !text_starts(name, EVENT_PREFIX));
+    const RuntimeClock clock =
+        text_equal(name, "wall_s") ? runtime_common_clock(analysis, runs->items, runs->count) : CLOCK_OF_COMMAND;
     for (size_t i = 0; store_next_run(analysis->store, "reading runs", i, runs->count); i++)
-        if (!add_member(analysis, found, runs, &runs->items[i]))
+        if (!add_member(analysis, found, runs, &runs->items[i], clock))
             return NULL;
     if (!task_check(analysis->error))
         return NULL;

@@ -6,6 +6,7 @@
 
 #include "analysis/maths/mapping.h"
 #include "analysis/maths/sets.h"
+#include "base/number.h"
 #include "base/parse/hostlist.h"
 #include "base/task.h"
 #include "store/datasets/network.h"
@@ -64,6 +65,7 @@ static bool read_flows(const Analysis *analysis, RunNetwork *net) {
         net->flows.items[net->flows.count++] = (NetworkFlow){(uint32_t)edge->src, (uint32_t)edge->dst, edge->bytes};
         net->bytes += edge->bytes;
     }
+    net->share = net->bytes / (net->bytes + traffic.collective.bytes);
     return true;
 }
 
@@ -228,6 +230,12 @@ bool run_network_read(const Analysis *analysis, const Run *run, NetworkChoice ch
                              net->hosts.items[0], host);
     }
     return true;
+}
+
+const char *run_network_warning(const RunNetwork *net, Arena *arena) {
+    return net->share < 0.5 ? arena_format(arena, "Collectives carry %s of the bytes, and their routes are unknown. ",
+                                           number_percent(1 - net->share).text)
+                            : "";
 }
 
 BetterPlacement run_network_improve(const RunNetwork *net, Arena *arena) {

@@ -22,7 +22,8 @@ typedef struct {
     size_t rank_count;
     NetworkFlows flows;
     double bytes;
-    Names hosts; // the run's; without names of their own they are +n0, +n1 and so on
+    double share; // of those in all traffic, with what collectives were given; NaN if unknown
+    Names hosts;  // the run's; without names of their own they are +n0, +n1 and so on
     bool are_hosts_named;
     size_t *host_of, *vertex_of; // by rank
     Names aliases;               // hosts and switches
@@ -41,5 +42,7 @@ bool run_network_read(const Analysis *analysis, const Run *run, NetworkChoice ch
 // The link between two hosts, switches, or coordinates such as 0:2:1; NO_INDEX if there is none such.
 size_t run_network_find_link(const RunNetwork *net, const char *from, const char *to);
 void run_network_add_name(const RunNetwork *net, size_t vertex, Buffer *out);
+// A sentence, with a space after it, if collectives carry most bytes; else "".
+const char *run_network_warning(const RunNetwork *net, Arena *arena);
 // Where it finds nothing better, each rank keeps its place.
 BetterPlacement run_network_improve(const RunNetwork *net, Arena *arena);

@@ -86,7 +86,8 @@ static IoSum sum_of(const IoStudy *study, const Output *first, const Output *end
         sum.largest = fmax(sum.largest, by_rank[output->rank]);
         by_rank[output->rank] = 0;
     }
-    sum.imbalance = sum.has_unknown ? (double)NAN : sum.largest * (double)study->rank_count / total;
+    sum.imbalance =
+        sum.has_unknown || study->shares_files ? (double)NAN : sum.largest * (double)study->rank_count / total;
     return sum;
 }
 
@@ -239,6 +240,12 @@ IoStudy *output_growth_read(const Analysis *analysis, const Run *run) {
         study->rank_count = MAX_OF(study->rank_count, output->rank < 0 ? 0 : (size_t)output->rank + 1);
         study->level_count = MAX_OF(study->level_count, output->level < 0 ? 0 : (size_t)output->level + 1);
     }
+    // AMReX writes at most 64 or 256 files a level by default, and users choose other round numbers.
+    const size_t files = study->rank_count;
+    study->shares_files = text_equal(run->source, "amrex") && files >= 16 && files % 16 == 0 && run->ranks > (int)files;
+    if (study->shares_files)
+        analysis_caveat(analysis, "Here a rank stands for one of the %zu files, which the %d ranks seem to share.",
+                        files, run->ranks);
     study->rank_count = MAX_OF(study->rank_count, (size_t)CLAMP(study->run->ranks, 0, SINK_LOCATION_LIMIT));
     return study;
 }

@@ -46,6 +46,7 @@ typedef struct {
     Steps series;                   // of a recorded run
     size_t rank_count, level_count; // 0 if unknown
     bool has_ranks;                 // the bytes are known by rank
+    bool shares_files;              // or only by file, whose number stands for the rank
     const char *step_word;          // or "interval"
     // The rest is for output_growth_fit.
     IoChoice choice;

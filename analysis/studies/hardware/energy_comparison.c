@@ -45,9 +45,10 @@ static EnergySamples read_samples(const Analysis *analysis, const RunList *runs,
                                   bool are_runs_chosen) {
     EnergySamples samples = {0};
     size_t complete_count = 0, lacking_count = 0;
+    const RuntimeClock clock = runtime_common_clock(analysis, runs->items, runs->count);
     for (size_t i = 0; store_next_run(analysis->store, "reading energy", i, runs->count); i++) {
         const Run *run = &runs->items[i];
-        const Energy energy = energy_of_run(analysis, run);
+        const Energy energy = energy_on_clock(analysis, run, clock);
         if (isnan(energy.joules)) {
             lacking_count++;
             if (energy.caveat)

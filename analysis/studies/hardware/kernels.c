@@ -3,8 +3,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/number.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "store/datasets/pop_times.h"
 
 typedef struct {
     const Analysis *analysis;
@@ -73,9 +75,25 @@ static WorkLevel choose_level(const Kernel *kernel, const KernelChoice *choice) 
     return WORK_DRAM;
 }
 
+// At worst each line that came in went back too, and each load or store was of a 64-byte vector.
+static void bracket(Kernel *kernel, double slope) {
+    const double more_bytes = !kernel->work.may_be_more[kernel->counted_at] ? 1 : kernel->counted_at == WORK_L1 ? 8 : 2;
+    const double fp32_peak = kernel->roofs->peak[WORK_FP32];
+    const double top = !kernel->work.is_untyped ? kernel->peak : isnan(fp32_peak) ? 2 * kernel->peak : fp32_peak;
+    if (slope >= kernel->peak && slope / more_bytes < top)
+        kernel->bound = BOUND_UNKNOWN;
+    const double most =
+        slope > 0 ? kernel->rate / fmin(slope / more_bytes, kernel->peak) : kernel->efficiency * more_bytes;
+    kernel->least_efficiency = slope > 0 ? kernel->rate / fmin(slope, top) : kernel->efficiency;
+    kernel->most_efficiency = fmax(fmin(most, 1), kernel->efficiency);
+}
+
 static void place(Kernel *kernel, const KernelChoice *choice) {
     const KernelWork *work = &kernel->work;
     choose_flops(kernel, choice);
+    // Only single precision can be faster than the peak of double.
+    if (work->is_untyped && kernel->rate > kernel->peak)
+        kernel->peak = fmax(kernel->peak, kernel->roofs->peak[WORK_FP32]);
     kernel->level = choose_level(kernel, choice);
     kernel->counted_at = bytes_for(work, kernel->level);
     kernel->bytes = work->bytes[kernel->counted_at];
@@ -84,6 +102,7 @@ static void place(Kernel *kernel, const KernelChoice *choice) {
     const double slope = kernel->bandwidth * intensity;
     kernel->intensity = isfinite(intensity) ? intensity : (double)NAN;
     kernel->attainable = kernel->efficiency = kernel->relative = NAN;
+    kernel->least_efficiency = kernel->most_efficiency = NAN;
     if (isnan(slope) || isnan(kernel->peak))
         return;
     kernel->bound = slope < kernel->peak ? BOUND_MEMORY : BOUND_COMPUTE;
@@ -91,6 +110,7 @@ static void place(Kernel *kernel, const KernelChoice *choice) {
     // A kernel without FLOPs, such as a copy, still uses a share of the bandwidth.
     kernel->efficiency =
         slope > 0 ? kernel->rate / kernel->attainable : kernel->bytes / work->seconds / kernel->bandwidth;
+    bracket(kernel, slope);
 }
 
 static const char *obstacle_of(const Kernel *kernel, Arena *arena) {
@@ -108,17 +128,38 @@ static const char *obstacle_of(const Kernel *kernel, Arena *arena) {
     return arena_format(arena, "its %s bytes are not known", work_level_name(kernel->level));
 }
 
+// A region can reach no more than the roofs of as many threads as were at work in it, on average, beside its busiest.
+static const Roofs *own_roofs(KernelReader *reader, const Kernel *kernel, const FigureList *figures) {
+    static const double most_share = 0.75, slack = 0.1;
+    Run part = *kernel->run;
+    PopTimes times;
+    if (!figures->count || text_equal(kernel->name, REGION_ALL) || kernel->work.devices >= 1 ||
+        !pop_times_read(reader->analysis->store, &part, figures, kernel->name, &times, &(Error){0}))
+        return kernel->roofs;
+    const double threads = ceil(times.of[POP_WORKERS] * times.of[POP_USEFUL_AVG] / times.of[POP_USEFUL_MAX] - slack);
+    if (!(threads >= 1 && threads <= fmin(most_share * MAX_OF(part.ranks, 1) * MAX_OF(part.threads, 1), 1e9)))
+        return kernel->roofs;
+    part.ranks = (int)threads;
+    part.threads = 1;
+    return roofs_of(reader, &part, NAN);
+}
+
 static void add_run(KernelReader *reader, const Run *run, const WorkList *works, KernelList *kernels) {
     Arena *arena = reader->analysis->arena;
     const size_t first = kernels->count;
     const Roofs *roofs = NULL;
     Kernel *whole = NULL;
+    const FigureList figures = works->count > 1 && text_equal(run->source, "record")
+                                   ? read_figures(reader->analysis->store, arena, run->id)
+                                   : (FigureList){0};
     for (size_t i = 0; i < works->count && !task_cancelled(); i++) {
         const KernelWork *work = &works->items[i];
         if (!roofs || fmax(work->devices, 0) != fmax(work[-1].devices, 0))
             roofs = roofs_of(reader, run, work->devices);
         Kernel *kernel = arena_copy(arena, &(Kernel){run, work->region, *work, roofs}, 1, sizeof *kernel);
+        kernel->roofs = kernel->own_roofs = own_roofs(reader, kernel, &figures);
         place(kernel, reader->choice);
+        kernel->roofs = roofs; // so that a run's kernels share a plot
         const bool is_idle = kernel->rate == 0 && (!(kernel->bytes > 0) || work_flops(work) > 0);
         if (!isfinite(kernel->rate) || kernel->rate < 0 || is_idle)
             continue;
@@ -153,7 +194,7 @@ static int compare_kernels(const void *left, const void *right, const void *cont
                                 : COMPARE(fmax(b->work.seconds, 0), fmax(a->work.seconds, 0));
 }
 
-// Repeats would lie on top of each other, so the newest with a bound, or else the newest, stands for them.
+// Repeats would lie on top of each other, so the newest with an efficiency, or else the newest, stands for them.
 void kernels_arrange(KernelList *kernels, Arena *arena) {
     Names keys = {0};
     for (size_t i = 0; i < kernels->count; i++) {
@@ -163,7 +204,7 @@ void kernels_arrange(KernelList *kernels, Arena *arena) {
                                        run->config, run->machine, run->ranks, run->threads, kernel->name);
         const size_t kept = keys.count, index = names_add(&keys, arena, key);
         const Kernel *known = kernels->items[index];
-        const int by_bound = COMPARE(kernel->bound != BOUND_UNKNOWN, known->bound != BOUND_UNKNOWN);
+        const int by_bound = COMPARE(!kernel->obstacle, !known->obstacle);
         if (index == kept || by_bound > 0 || (by_bound == 0 && run->id > known->run->id))
             kernels->items[index] = kernel;
     }
@@ -200,15 +241,27 @@ void kernels_note_source(const Analysis *analysis, const Kernel *kernel) {
     const char *source = kernel->work.source ? kernel->work.source : "";
     if (text_starts(source, WORK_DECLARED))
         analysis_caveat(analysis, "Counts from " WORK_DECLARED " are declared by the program, not measured.");
-    if (text_equal(source, WORK_COUNTERS_UNTYPED))
-        analysis_caveat(analysis, "The counters do not tell the precisions apart, so their FLOPs are taken for FP64.");
-    if (!strstr(source, WORK_COUNTERS) || kernel->counted_at == WORK_ANY)
+    if (kernel->own_roofs != kernel->roofs)
+        analysis_caveat(analysis, "A kernel that only some threads ran is judged by their roofs, which are not drawn.");
+    if (kernel->work.is_untyped)
+        analysis_caveat(
+            analysis,
+            "The counters do not tell the precisions apart; the table takes FP64 unless the rate is above its peak.");
+    if (!kernel->obstacle && kernel->bound == BOUND_UNKNOWN)
+        analysis_caveat(analysis, "A kernel has no bound where its counts allow either.");
+    if (!kernel->work.may_be_more[kernel->counted_at])
         return;
     analysis_caveat(analysis,
                     kernel->counted_at == WORK_L1
                         ? "L1 bytes from counters take each load and store for 8 bytes, which is too few for vectors."
                         : "Bytes from counters are lines that missed a cache, without write-backs and often without "
-                          "prefetches, so the true intensity may be lower.");
+                          "prefetches, so the true intensity may be lower and the efficiency higher.");
+}
+
+const char *kernels_efficiency_words(const Kernel *kernel, Arena *arena) {
+    const NumberText least = number_percent(kernel->least_efficiency), most = number_percent(kernel->most_efficiency);
+    return text_equal(least.text, most.text) ? arena_text(arena, most.text)
+                                             : arena_format(arena, "%s to %s", least.text, most.text);
 }
 
 const char *kernels_bound_name(KernelBound bound) {

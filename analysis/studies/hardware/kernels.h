@@ -43,6 +43,9 @@ typedef struct Kernel {
     const char *obstacle;          // why it has no efficiency, with the remedy; NULL if it has one
     const struct Kernel *baseline; // the same kernel on the baseline machine, or NULL
     double relative;               // its efficiency over that one's
+    const Roofs *own_roofs;        // those of its peak and bandwidth, which are lower if only some threads ran it
+    // What inexact counts allow. Where they allow either bound, that is unknown though there is an efficiency.
+    double least_efficiency, most_efficiency;
 } Kernel;
 
 typedef LIST(Kernel *) KernelList;
@@ -60,6 +63,8 @@ void kernels_note_source(const Analysis *analysis, const Kernel *kernel);
 // `ceilings` are all of the machine's. `devices` is that of a KernelWork.
 Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machine, const CeilingList *ceilings,
                     double devices);
+// "40.0%", or "40.0% to 80.0%" where the counts are inexact.
+const char *kernels_efficiency_words(const Kernel *kernel, Arena *arena);
 // "memory", "compute" or ""
 const char *kernels_bound_name(KernelBound bound);
 // "L2", "DRAM"

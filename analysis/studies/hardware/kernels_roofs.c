@@ -55,6 +55,8 @@ Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machin
     Arena *arena = analysis->arena;
     const bool is_gpu = devices >= 1;
     RoofScaling scaling = {ceilings, is_gpu ? devices : fmax(host_count_of(analysis->store, run), 1)};
+    if (!is_gpu && run->ranks > 0)
+        scaling.units = fmin(scaling.units, run->ranks);
     if (!is_gpu && (run->ranks || run->threads))
         scaling.threads = (int)fmin(ceil((double)MAX_OF(run->ranks, 1) * MAX_OF(run->threads, 1) / scaling.units), 1e9);
     Roofs roofs = {.machine = machine, .label = *machine ? machine : "unnamed machine"};

@@ -4,6 +4,7 @@
 #include "analysis/studies/hardware/kernels.h"
 #include "analysis/studies/hardware/portability.h"
 #include "analysis/studies/profile/profile.h"
+#include "analysis/studies/runtime/runtime.h"
 #include "base/parse/units.h"
 #include "base/task.h"
 #include "base/text.h"
@@ -17,6 +18,7 @@ typedef struct {
     Basis asked; // BASIS_STATED if the user did not choose
     RunList used;
     const char *obstacle; // why the last run that gave nothing did so
+    RuntimeClock clock;
 } OutcomeReader;
 
 static void add(OutcomeReader *reader, const KernelOutcome *outcome) {
@@ -150,6 +152,8 @@ static void add_kernel(OutcomeReader *reader, const Kernel *kernel) {
         outcome.peak = (basis == BASIS_ROOFLINE ? kernel->attainable : kernel->peak) / 1e9;
     if (basis != BASIS_APPLICATION && isnan(outcome.peak) && kernel->obstacle)
         analysis_caveat(analysis, "On %s: %s.", outcome.platform, kernel->obstacle);
+    if (basis == BASIS_ROOFLINE && kernel->least_efficiency < kernel->most_efficiency)
+        analysis_caveat(analysis, "Efficiencies from counters are inexact; `perfkin roofline` gives their range.");
     if (kernel->work.origin == ORIGIN_SIMULATED)
         analysis_caveat(analysis, "Some counts of work are simulated.");
     add(reader, &outcome);
@@ -182,7 +186,7 @@ static bool read_times(OutcomeReader *reader, const Run *run) {
     if (reader->choice->of_regions)
         return run->status != RUN_COMPLETE || !run_has(run, "profile") || read_regions(reader, run);
     outcome.is_supported = run->status != RUN_FAILED;
-    outcome.value = run->status == RUN_COMPLETE ? run->wall_s : NAN;
+    outcome.value = run->status == RUN_COMPLETE ? runtime_of(reader->analysis, run, reader->clock) : (double)NAN;
     if (outcome.value > 0 || !outcome.is_supported)
         add(reader, &outcome);
     return true;
@@ -245,6 +249,11 @@ bool portability_read_outcomes(const Analysis *analysis, const RunList *runs, co
     bool has_scores = false, *has_work = NULL;
     if (!read_work(&reader, wants_times, &has_work))
         return false;
+    RunList timed = {0};
+    for (size_t i = 0; i < runs->count; i++)
+        if (has_times[i] && !has_work[i] && !choice->of_regions)
+            ARENA_PUSH(analysis->arena, &timed, runs->items[i]);
+    reader.clock = runtime_common_clock(analysis, timed.items, timed.count);
     for (size_t i = 0; store_next_run(analysis->store, "reading results", i, runs->count); i++) {
         const Run *run = &runs->items[i];
         has_scores |= run_has(run, portability_scores_dataset.name);

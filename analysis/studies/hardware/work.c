@@ -32,7 +32,10 @@ static void add_work(const WorkCounting *counting, const char *region, const Wor
         is_known |= !isnan(counts[term->event]);
         if (term->quantity == TERM_FLOPS)
             work.source = WORK_COUNTERS_UNTYPED;
+        work.is_untyped |= term->quantity == TERM_FLOPS;
     }
+    for (size_t level = 0; level < WORK_ANY; level++)
+        work.may_be_more[level] = true;
     work.seconds = seconds;
     if (is_known)
         ARENA_PUSH(counting->arena, counting->works, work);
@@ -140,12 +143,13 @@ static void complete(KernelWork *work, const KernelWork *counted, Arena *arena) 
     bool is_changed = isnan(work_rate(work)) && !isnan(work_rate(counted));
     for (size_t i = 0; is_changed && i < WORK_PRECISION_COUNT; i++)
         work->flops[i] = counted->flops[i];
+    work->is_untyped = is_changed && counted->is_untyped;
     if (isnan(work->seconds))
         work->seconds = counted->seconds;
     for (size_t i = 0; i < WORK_LEVEL_COUNT; i++) {
         if (isnan(work->bytes[i]) && !isnan(counted->bytes[i])) {
             work->bytes[i] = counted->bytes[i];
-            is_changed = true;
+            is_changed = work->may_be_more[i] = true;
         }
     }
     if (is_changed)

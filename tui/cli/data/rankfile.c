@@ -70,7 +70,9 @@ static bool place_ranks(const Analysis *analysis, const Options *options, Buffer
     if (!net.are_hosts_named && is_for_slurm)
         return error_set(analysis->error, "Slurm needs the nodes' names; give --hosts, or use --for openmpi");
     const BetterPlacement better = run_network_improve(&net, analysis->arena);
-    *summary = arena_format(analysis->arena, "hop-bytes on %s: %s at present, %s with this file", net.words,
+    const char *warning = run_network_warning(&net, analysis->arena);
+    *summary = arena_format(analysis->arena, "%s%s on %s: %s at present, %s with this file", warning,
+                            *warning ? "Other hop-bytes" : "hop-bytes", net.words,
                             number_bytes(network_hop_bytes(&net.network, &net.flows, net.vertex_of)).text,
                             number_bytes(better.hop_bytes).text);
     return add_lines(analysis, &net, better.places, is_for_slurm, file);

@@ -45,7 +45,8 @@ static void state_finding(Page *page, const IoStudy *study) {
                                                         number_percent(whole->metadata / last->cumulative).text)
                                          : "");
     else if (whole->bytes == 0 || (!most && isnan(whole->imbalance)))
-        page_finding(page, "The imbalance is unknown, since sizes are missing.");
+        page_finding(page, "The imbalance is unknown, since %s.",
+                     study->shares_files ? "the ranks seem to share files" : "sizes are missing");
     else if (most)
         page_finding(
             page, "Level %.0f holds %s of the data%s.", most->key, number_percent(most->share).text,

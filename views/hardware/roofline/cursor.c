@@ -21,7 +21,7 @@ static NumberText giga(double value) {
 // The outermost cache whose roof is above a point that is above its own, or WORK_ANY.
 static WorkLevel sheltering_cache(const Kernel *kernel) {
     for (int level = (int)kernel->level - 1; level >= 0 && kernel->rate <= kernel->peak; level--)
-        if (kernel->rate <= kernel->roofs->bandwidth[level] * kernel->intensity)
+        if (kernel->rate <= kernel->own_roofs->bandwidth[level] * kernel->intensity)
             return (WorkLevel)level;
     return WORK_ANY;
 }
@@ -34,8 +34,12 @@ static void describe(const void *context, Spot spot, Buffer *out) {
         buffer_format(out, "; %s", kernel->obstacle);
         return;
     }
-    buffer_format(out, ", %s of the %s roof", number_percent(kernel->efficiency).text,
-                  kernel->bound == BOUND_MEMORY ? kernels_level_title(kernel->level) : "compute");
+    Arena scratch = {0};
+    buffer_format(out, ", %s of the %s roof", kernels_efficiency_words(kernel, &scratch),
+                  kernel->bound == BOUND_MEMORY    ? kernels_level_title(kernel->level)
+                  : kernel->bound == BOUND_COMPUTE ? "compute"
+                                                   : "lower");
+    arena_free(&scratch);
     if (kernel->efficiency > 1 && sheltering_cache(kernel) != WORK_ANY)
         buffer_format(out, ", but under that of %s", kernels_level_title(sheltering_cache(kernel)));
     else if (kernel->work.seconds > 0)
@@ -63,9 +67,9 @@ static void explain(const void *context, Spot spot, Buffer *out) {
     const RooflinePoint *point = point_at(context, spot);
     const Kernel *kernel = &point->kernel;
     buffer_format(out, "%s in run %lld, under the roofs of %s\n\n", kernel->name, (long long)kernel->run->id,
-                  kernel->roofs->label);
-    if (kernel->roofs->how)
-        buffer_format(out, "%s\n\n", kernel->roofs->how);
+                  kernel->own_roofs->label);
+    if (kernel->own_roofs->how)
+        buffer_format(out, "%s\n\n", kernel->own_roofs->how);
     explain_inputs(kernel, out);
     if (kernel->obstacle) {
         buffer_format(out, "\nIt has no efficiency: %s.", kernel->obstacle);
@@ -80,6 +84,13 @@ static void explain(const void *context, Spot spot, Buffer *out) {
     if (kernel->baseline)
         buffer_format(out, "relative = that / %s on %s = %s\n", number_percent(kernel->baseline->efficiency).text,
                       kernel->baseline->roofs->label, number_fixed(kernel->relative, 2).text);
+    if (kernel->least_efficiency < kernel->most_efficiency)
+        buffer_format(out, "The counts are inexact, and allow %s to %s.\n",
+                      number_percent(kernel->least_efficiency).text, number_percent(kernel->most_efficiency).text);
+    if (kernel->bound == BOUND_UNKNOWN) {
+        buffer_add(out, "\nThey also allow either bound. Declare its work with perfkin_work to tell which.");
+        return;
+    }
     buffer_format(out, "\nThe roofs meet at %s FLOP/byte, so it is %s bound. ",
                   number_real(kernel->peak / kernel->bandwidth).text, kernels_bound_name(kernel->bound));
     buffer_add(out, kernel->efficiency > 1 ? "It is above its roof: its data may stay in a cache, or the counts or the "

@@ -96,7 +96,7 @@ static bool choose_shown(Build *build, Roofline *roofline) {
 
 // How much time the kernel spends beyond what its roof allows; without times, the share.
 static double room_of(const Kernel *kernel) {
-    return (1 - kernel->efficiency) * (kernel->work.seconds > 0 ? kernel->work.seconds : 1);
+    return (1 - kernel->most_efficiency) * (kernel->work.seconds > 0 ? kernel->work.seconds : 1);
 }
 
 // Returns the kernel that it names.
@@ -113,6 +113,7 @@ static const RooflinePoint *state_finding(Build *build, const Roofline *roofline
             furthest = point;
     }
     const size_t bounded = counts[BOUND_MEMORY] + counts[BOUND_COMPUTE];
+    const char *efficiency = subject ? kernels_efficiency_words(&subject->kernel, build->arena) : NULL;
     if (furthest) {
         page_finding(build->page, "%s differs most: on %s it has %.2f times the efficiency that it has on %s.",
                      furthest->label, furthest->kernel.roofs->label, furthest->kernel.relative,
@@ -121,15 +122,17 @@ static const RooflinePoint *state_finding(Build *build, const Roofline *roofline
         const RooflinePoint *first = roofline->shown.items[0];
         page_finding(build->page, "%s reaches %s GFLOP/s, but %s.", first->label,
                      number_real(first->kernel.rate / 1e9).text, first->kernel.obstacle);
+    } else if (subject->kernel.bound == BOUND_UNKNOWN) {
+        page_finding(build->page, "%s%s reaches %s of its roof; the counts cannot tell what bounds it.", subject->label,
+                     subject->where, efficiency);
     } else if (bounded == 1) {
         page_finding(build->page, "%s is %s bound, and reaches %s of its roof.", subject->label,
-                     kernels_bound_name(subject->kernel.bound), number_percent(subject->kernel.efficiency).text);
+                     kernels_bound_name(subject->kernel.bound), efficiency);
     } else {
         const KernelBound usual = counts[BOUND_COMPUTE] > counts[BOUND_MEMORY] ? BOUND_COMPUTE : BOUND_MEMORY;
         page_finding(build->page, "%s%s %s %s of its roof; %zu of %zu %s %s bound.", subject->label, subject->where,
-                     subject->kernel.efficiency < 1 ? "has most to gain, at" : "reaches",
-                     number_percent(subject->kernel.efficiency).text, counts[usual], bounded,
-                     counts[usual] == 1 ? "is" : "are", kernels_bound_name(usual));
+                     subject->kernel.most_efficiency < 1 ? "has most to gain, at" : "reaches", efficiency,
+                     counts[usual], bounded, counts[usual] == 1 ? "is" : "are", kernels_bound_name(usual));
     }
     for (size_t i = 0; subject && i < roofline->shown.count; i++)
         if (roofline->shown.items[i]->kernel.obstacle)
@@ -231,7 +234,8 @@ const View roofline_view = {
         "repeats the newest is shown.\n\n"
         "CSV and JSON hold the kernels of all roofs, unless --roofs is given: run, kernel, machine, intensity "
         "(FLOP/byte), gflops, bound (memory or compute), attainable_gflops, efficiency, relative, flag (above), level, "
-        "peak_gflops, bandwidth_gbs, flops, bytes, time_s, source and roofs. The formulas are in perfkin-metrics(7).",
+        "peak_gflops, bandwidth_gbs, flops, bytes, time_s, source, roofs, least_efficiency and most_efficiency. The "
+        "formulas are in perfkin-metrics(7).",
     .subject = VIEW_OF_RUNS,
     .needs = WORK_ANY_KIND,
     .lack = "FLOPs; record with --counters roofline, declare them with perfkin_work, or import them",

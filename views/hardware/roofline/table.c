@@ -6,7 +6,7 @@
 GETTER(get_giga, Kernel, cell_number(column_double(item, column, arena).number / 1e9))
 GETTER(get_run, Kernel, cell_text(item->run->label))
 GETTER(get_machine, Kernel, cell_text(item->roofs->machine))
-GETTER(get_roofs, Kernel, cell_text(item->roofs->label))
+GETTER(get_roofs, Kernel, cell_text(item->own_roofs->label))
 GETTER(get_bound, Kernel, cell_text(kernels_bound_name(item->bound)))
 GETTER(get_efficiency, Kernel,
        cell_styled(cell_number(item->efficiency), item->efficiency > 1 ? ROLE_WARNING : ROLE_PLAIN))
@@ -37,6 +37,8 @@ static const Column data_columns[] = {
     {"time_s", NULL, FORMAT_SECONDS, MEMBER(Kernel, work.seconds)},
     {"source", .get = get_source},
     {"roofs", .get = get_roofs},
+    {"least_efficiency", NULL, FORMAT_PERCENT, MEMBER(Kernel, least_efficiency)},
+    {"most_efficiency", NULL, FORMAT_PERCENT, MEMBER(Kernel, most_efficiency)},
     {0},
 };
 

@@ -9,7 +9,7 @@
 enum { STATED_LIMIT = 3 };
 
 static double gain_of(const Kernel *kernel, double threshold) {
-    return kernel->efficiency < threshold ? fmax(kernel->work.seconds * (1 - kernel->efficiency), 0) : -1;
+    return kernel->most_efficiency < threshold ? fmax(kernel->work.seconds * (1 - kernel->most_efficiency), 0) : -1;
 }
 
 static int compare_gains(const void *left, const void *right, const void *context) {
@@ -22,21 +22,23 @@ static void state(Inquiry *inquiry, const Kernel *kernel, double gain_s) {
     const bool is_timed = inquiry->runtime > 0, is_whole = text_equal(kernel->name, REGION_ALL);
     const char *roof = kernel->bound == BOUND_MEMORY
                            ? rule_text(inquiry, "%s bandwidth", kernels_level_title(kernel->level))
-                           : "the compute peak";
+                       : kernel->bound == BOUND_COMPUTE ? "the compute peak"
+                                                        : "bandwidth or the compute peak";
     Finding *finding = rule_state(
         inquiry, is_timed ? FINDING_LOSS : FINDING_ADVICE, "%s%s reaches only %s of its roof, which is set by %s.",
         is_whole ? "The run" : "The kernel ", is_whole ? "" : profile_short_name(kernel->name, inquiry->build->arena),
-        number_percent(kernel->efficiency).text, roof);
+        kernels_efficiency_words(kernel, inquiry->build->arena), roof);
     finding->evidence = rule_text(
         inquiry, "It does %s GFLOP/s at %s FLOP/byte, where %s allows %s.%s", number_real(kernel->rate / 1e9).text,
-        number_real(kernel->intensity).text, kernel->roofs->label, number_real(kernel->attainable / 1e9).text,
+        number_real(kernel->intensity).text, kernel->own_roofs->label, number_real(kernel->attainable / 1e9).text,
         kernel->work.origin == ORIGIN_TYPED ? " The counts are as the program declared them." : "");
     finding->formula =
         rule_text(inquiry, "It is stated for a roofline efficiency below %g.", rule_threshold(inquiry, "efficiency"));
     if (is_timed)
-        rule_bound(inquiry, finding, gain_s, is_whole ? POOL_ALL : POOL_COMPUTATION,
-                   "K x (1 - E)\n  K = %s: the kernel's elapsed time\n  E = %s: its rate / the attainable rate",
-                   number_seconds(kernel->work.seconds).text, number_percent(kernel->efficiency).text);
+        rule_bound(
+            inquiry, finding, gain_s, is_whole ? POOL_ALL : POOL_COMPUTATION,
+            "K x (1 - E)\n  K = %s: the kernel's elapsed time\n  E = %s: its rate / the attainable rate, at most",
+            number_seconds(kernel->work.seconds).text, number_percent(kernel->most_efficiency).text);
     rule_show_run(inquiry, finding, "roofline");
 }
 
