@@ -8,6 +8,7 @@
 // Text may be NULL, meaning "". A program's symbols and paths need not be UTF-8, so their bytes are kept as they are.
 #pragma once
 
+#include "base/parse/doubts.h"
 #include "store/profile_builder.h"
 
 enum {
@@ -24,11 +25,16 @@ Sink *sink_open(const char *store_directory, Error *error);
 bool sink_override(Sink *sink, const char *assignment, Error *error);
 // The file that the following runs come from. A run that names no app is named after it.
 void sink_set_file(Sink *sink, const char *path);
+// For another tool's file. Impossible wall times, figures, counts and values of the profile then become unknown, and a
+// NaN that sink_add joins to a sum makes it unknown. Each run gets the file's doubts as notes, and its own.
+void sink_distrust(Sink *sink, const Doubts *of_file);
 // False after a failure, or once the task is cancelled.
 bool sink_ok(Sink *sink);
 // Hands over the failure, if any.
 bool sink_check(Sink *sink, Error *error);
 size_t sink_run_count(const Sink *sink);
+// Of the run that ended last; 0 if unknown.
+int sink_ranks(const Sink *sink);
 // Finishes the file and returns its path, for store_adopt; NULL on failure.
 const char *sink_seal(Sink *sink, Error *error);
 // Seals the file and renames it, so that the next command to open the store adopts it.
@@ -47,6 +53,10 @@ void sink_copy_file(Sink *sink, const char *path);
 // Sets an attribute, or the field of that name.
 void sink_set(Sink *sink, const char *key, const char *value);
 void sink_note(Sink *sink, const char *topic, const char *format, ...) PRINTF_LIKE(3);
+// Those of the present run.
+Doubts *sink_doubts(Sink *sink);
+// doubts_amount with those, for a value that is added up or computed with before the sink sees it.
+double sink_amount(Sink *sink, const char *name, double value);
 // A NaN is left out.
 void sink_figure(Sink *sink, const Figure *figure);
 void sink_counter_pass(Sink *sink, const CounterPass *pass);

@@ -170,6 +170,7 @@ bool input_open_head(Input *head, const Input *input) {
 void input_close(Input *input) {
     release_file(input);
     buffer_free(&input->line);
+    doubts_free(&input->doubts);
     arena_free(&input->arena);
 }
 

@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/options.h"
+#include "base/parse/doubts.h"
 
 enum { INPUT_HEAD_BYTES = 256 * 1024, INPUT_LINE_LIMIT = 16 * 1024 * 1024 };
 #define INPUT_UNPACKED_LIMIT ((uint64_t)32 << 30)
@@ -27,6 +28,7 @@ typedef struct {
     bool line_ended;        // false if that line lacks its line break, as in a truncated file
     Arena arena;            // the importer may use it too
     const Options *options; // of the command that imports it, which sets this
+    Doubts doubts;          // about the whole file; each run that ends afterwards gets them as notes
 
     Buffer line;
     long start;        // past the byte-order mark; an importer may move it to a table further down

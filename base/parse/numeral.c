@@ -80,6 +80,15 @@ double numeral_ungrouped(const char *text) {
     return *text ? (double)NAN : value;
 }
 
+bool numeral_is_undefined(const char *text) {
+    text += *text == '-' || *text == '+';
+    return text_equal_nocase(text, "nan") || text_equal_nocase(text, "inf") || text_equal_nocase(text, "infinity");
+}
+
+double numeral_printed(const char *text) {
+    return numeral_is_undefined(text) ? (double)INFINITY : numeral_ungrouped(text);
+}
+
 // The reading that explains more of the text, or else the one in which the mark groups.
 double numeral_take_grouped(const char **text) {
     const char *after_point = *text, *after_comma = *text;

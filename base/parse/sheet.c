@@ -12,6 +12,7 @@ enum { MARK_POINT = 1, MARK_COMMA = 2 };
 
 static void free_row(SheetRow *row) {
     free(row->cells);
+    free(row->is_read);
     buffer_free(&row->text);
     *row = (SheetRow){0};
 }
@@ -287,10 +288,26 @@ static bool is_job_output(const Sheet *sheet) {
     return row->count != sheet->header.count || !*row->cells[1];
 }
 
+void sheet_watch_columns(Sheet *sheet) {
+    sheet->row.is_read = memory_alloc(SHEET_COLUMN_LIMIT, sizeof *sheet->row.is_read);
+}
+
+void sheet_ignore_columns(Sheet *sheet) {
+    free(sheet->row.is_read);
+    sheet->row.is_read = NULL;
+}
+
+void sheet_name_unread(Sheet *sheet) {
+    for (size_t i = 0; sheet->row.is_read && i < sheet->header.count; i++)
+        if (!sheet->row.is_read[i])
+            doubts_unread(&sheet->input->doubts, sheet->header.cells[i]);
+}
+
 bool sheet_next(Sheet *sheet) {
     while (read_row(sheet, &sheet->row, false) && (!sheet->end_line || sheet->row.line < sheet->end_line))
         if (!repeats_header(sheet) && !is_remark(sheet) && !is_job_output(sheet))
             return check_width(sheet) && check_encoding(sheet, &sheet->row);
+    sheet_name_unread(sheet);
     return false;
 }
 
@@ -320,6 +337,8 @@ bool sheet_close(Sheet *sheet, Error *error) {
 }
 
 const char *sheet_cell(const SheetRow *row, size_t column) {
+    if (row->is_read && column < row->count)
+        row->is_read[column] = true;
     return column < row->count ? row->cells[column] : "";
 }
 
@@ -354,8 +373,9 @@ static int decimal_mark(Sheet *sheet, size_t column) {
     if (!sheet->marks)
         survey_marks(sheet);
     const int mark = sheet->marks[column] ? sheet->marks[column] : sheet->marks[sheet->header.count];
-    // Where 1.234 is over a thousand, commas do not separate cells.
-    return !mark && sheet->separator == ',' && !strchr(sheet->row.cells[column], ',') ? MARK_POINT : mark;
+    // Where 1.234 is over a thousand, spreadsheets do not separate cells by commas.
+    const bool is_plain = sheet->separator == ',' && !sheet->groups_three && !strchr(sheet->row.cells[column], ',');
+    return !mark && is_plain ? MARK_POINT : mark;
 }
 
 // A few digits and nothing else can be read in only one way, and are most of any large table.
@@ -374,19 +394,37 @@ double sheet_number(Sheet *sheet, size_t column) {
         return value;
     const Numeral numeral = numeral_read(cell);
     value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
-    if (isnan(value) && !sheet_is_missing(cell))
+    if (isnan(value) && !sheet_is_missing(cell) && numeral_is_undefined(cell))
+        doubts_add(&sheet->input->doubts, DOUBT_NO_NUMBER, name, sheet->row.line);
+    else if (isnan(value) && !sheet_is_missing(cell))
         sheet_fail(sheet, "'%.60s' in column %zu (%.80s) is not a number; correct it, or leave it empty", cell,
                    column + 1, name);
     if (isnan(numeral.with_comma) || value == numeral.with_comma)
         return value;
     const int mark = decimal_mark(sheet, column);
-    if (mark == MARK_POINT || mark == MARK_COMMA || (sheet->prefers_point && sheet->separator == ','))
+    if (mark == MARK_POINT || mark == MARK_COMMA)
         return mark == MARK_COMMA ? numeral.with_comma : numeral.with_point;
+    if (sheet->groups_three && sheet->separator == ',') {
+        if (strchr(cell, '.'))
+            doubts_add(&sheet->input->doubts, DOUBT_GROUPED, cell, sheet->row.line);
+        return numeral_take_grouped(&cell);
+    }
     sheet_fail(sheet,
                "'%s' in column %zu (%.80s) is ambiguous: its mark may be decimal or group thousands; save the "
                "table with commas between cells, decimal points and no digit grouping",
                cell, column + 1, name);
     return NAN;
+}
+
+double sheet_amount(Sheet *sheet, size_t column) {
+    return doubts_amount(&sheet->input->doubts, sheet_cell(&sheet->header, column), sheet->row.line,
+                         sheet_number(sheet, column));
+}
+
+double sheet_term(Sheet *sheet, size_t column) {
+    if (column != NO_INDEX && sheet_is_missing(sheet_cell(&sheet->row, column)))
+        doubts_add(&sheet->input->doubts, DOUBT_NO_NUMBER, sheet_cell(&sheet->header, column), sheet->row.line);
+    return sheet_amount(sheet, column);
 }
 
 const char *sheet_unguarded(const char *cell) {

@@ -16,6 +16,7 @@ typedef struct {
     size_t count, capacity;
     size_t line; // where it starts
     Buffer text;
+    bool *is_read; // by column, whether sheet_cell gave it out; NULL unless unread columns are named
 } SheetRow;
 
 typedef struct Sheet Sheet;
@@ -41,11 +42,11 @@ struct Sheet {
     bool may_end_empty;  // set this if the last column is mostly empty, so that the file may stop at its separator
     bool reads_comments; // set this if rows that start with # hold data
     bool keeps_bytes;    // set this if the names are a measured program's, which need not be UTF-8
-    bool prefers_point;  // set this if "1,024" between commas is whole where no other number tells
-    // Set these for a table in a job's output, whose rows start with a number.
-    bool is_in_log;     // other lines are passed over
-    size_t end_line;    // the first that is not of this table, or 0
-    size_t least_width; // if not 0, a row may end after so many cells; read the others with sheet_cell
+    bool groups_three;   // set this if the tool never prints three decimals, so that 1.024 is whole unless others tell
+                         // Set these for a table in a job's output, whose rows start with a number.
+    bool is_in_log;      // other lines are passed over
+    size_t end_line;     // the first that is not of this table, or 0
+    size_t least_width;  // if not 0, a row may end after so many cells; read the others with sheet_cell
 
     Input *input;
     SheetForm form;
@@ -60,6 +61,10 @@ struct Sheet {
 bool sheet_sniff(const Input *input, const SheetForm *form);
 // Finds the separator and the header. Close it even if this fails.
 bool sheet_open(Sheet *sheet, Input *input, const SheetForm *form);
+// Has the columns that no row was asked for named among the input's doubts, when the rows end or at sheet_name_unread.
+void sheet_watch_columns(Sheet *sheet);
+void sheet_name_unread(Sheet *sheet);
+void sheet_ignore_columns(Sheet *sheet);
 // False at the end and after a failure, such as a row that is cut short, too long or not UTF-8.
 bool sheet_next(Sheet *sheet);
 // Fails at the present row, unless something has failed before. Returns false.
@@ -75,6 +80,10 @@ const char *sheet_text(const Sheet *sheet, size_t column);
 // The present row's number, where 12% is 0.12. NaN if it is missing, for NO_INDEX, and on failure. A number such as
 // 1,234 is read as the rest of its column or else of the table suggests, and refused if nothing does.
 double sheet_number(Sheet *sheet, size_t column);
+// A count, time or size: NaN too if it is impossible, which the input's doubts then say.
+double sheet_amount(Sheet *sheet, size_t column);
+// The same for a term of a sum, which they also name if it is missing.
+double sheet_term(Sheet *sheet, size_t column);
 // Without the apostrophe that keeps a spreadsheet from running the cell as a formula.
 const char *sheet_unguarded(const char *cell);
 // Empty, or NA, n/a, NaN, null, -, <not counted> and the like.

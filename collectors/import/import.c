@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "collectors/import/experiment.h"
 #include "collectors/import/importer.h"
 #include "store/edit.h"
 #include "store/read.h"
@@ -32,7 +33,7 @@ typedef struct {
     ImportGroup group;
     const Importer *importer;
     const char *first_file; // its absolute path
-    size_t result, file_count;
+    size_t result;
 } FileGroup;
 
 // What a result's files were read into.
@@ -40,6 +41,8 @@ typedef struct {
     Sink *sink;         // NULL where nothing was read
     const char *sealed; // NULL unless it is ready to be adopted
     int ranks;          // that the run it is added to must have, or 0
+    ExperimentPart part;
+    const ImportResult *leader; // the file of its experiment whose run it is added to, or NULL
 } ImportOutcome;
 
 typedef struct {
@@ -83,7 +86,7 @@ static bool open_sink(const Batch *batch, const char *file, ImportOutcome *outco
 }
 
 static bool finish_sink(const Batch *batch, ImportOutcome *outcome, Error *error) {
-    if (options_given(batch->options, "publish"))
+    if (options_given(batch->options, "publish") && !outcome->part.directory)
         return sink_publish(outcome->sink, error);
     outcome->sealed = sink_seal(outcome->sink, error);
     return outcome->sealed != NULL;
@@ -95,8 +98,7 @@ static void add_result(Batch *batch, const ImportResult *result, const ImportOut
 }
 
 // Adds a file to its group, which has one result. The first bad file fails the group, and the result names that file.
-static void gather(Batch *batch, const Importer *importer, Input *input, const char *name) {
-    const char *key = importer->grouping->key(input, batch->arena);
+static void gather(Batch *batch, const Importer *importer, Input *input, const char *name, const char *key) {
     key = key ? arena_format(batch->arena, "%s %s", importer->name, key)
               : arena_format(batch->arena, "%zu", batch->gatherings.count);
     const size_t index = names_add(&batch->group_keys, batch->arena, key);
@@ -109,8 +111,10 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
     FileGroup *gathering = &batch->gatherings.items[index];
     ImportResult *result = &batch->results->items[gathering->result];
     Error error = {0};
-    gathering->file_count++;
-    const bool ok = result->error || importer->grouping->add(&gathering->group, input, &error);
+    ARENA_PUSH(batch->arena, &gathering->group.names, input->name);
+    const bool ok =
+        result->error || !importer->grouping->add || importer->grouping->add(&gathering->group, input, &error);
+    doubts_join(&gathering->group.doubts, &input->doubts);
     if (!input_check(input, &error) || !ok) {
         result->name = name;
         result->error = arena_copy(batch->arena, &error, 1, sizeof error);
@@ -120,15 +124,17 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
 static void end_gathering(Batch *batch, FileGroup *gathering) {
     ImportResult *result = &batch->results->items[gathering->result];
     ImportOutcome *outcome = &batch->outcomes.items[gathering->result];
-    const size_t others = gathering->file_count - 1;
+    const size_t others = gathering->group.names.count - 1;
     if (result->error)
         return;
     if (others > 0)
         result->name = arena_format(batch->arena, "%s and %zu more file%s", result->name, others, text_plural(others));
     Error error = {0};
-    bool ok = open_sink(batch, gathering->first_file, outcome, &error) &&
-              gathering->importer->grouping->end(&gathering->group, outcome->sink, &error) &&
-              sink_check(outcome->sink, &error);
+    bool ok = open_sink(batch, gathering->first_file, outcome, &error);
+    if (ok)
+        sink_distrust(outcome->sink, &gathering->group.doubts);
+    ok = ok && gathering->importer->grouping->end(&gathering->group, outcome->sink, &error) &&
+         sink_check(outcome->sink, &error);
     outcome->ranks = gathering->group.ranks;
     if (ok && !batch->target && batch->ranks && outcome->ranks != batch->ranks)
         ok = error_set(&error, "it has %d ranks, not %d; leave out --set ranks", outcome->ranks, batch->ranks);
@@ -198,6 +204,7 @@ static void import_path(Batch *batch, const char *name, int depth) {
     bool ok = input_open(&input, name, &error);
     input.options = batch->options;
     const Importer *importer = !ok ? NULL : batch->forced ? batch->forced : importer_recognise(&input);
+    const char *key = importer && importer->grouping ? importer->grouping->key(&input, batch->arena) : NULL;
     if (ok && input.is_directory && !(importer && importer->reads_directories)) {
         ok = import_directory(batch, name, depth, &error);
     } else if (ok && (!importer || (!input.is_directory && input.head_size == 0))) {
@@ -207,27 +214,30 @@ static void import_path(Batch *batch, const char *name, int depth) {
             is_utf8 ? "its format is not recognised" : "its format is not recognised; if it is text, save it as UTF-8";
         ok = input.head_size ? refuse_format(problem, &error)
                              : error_set(&error, "the file is empty; check that the tool finished writing it");
-    } else if (ok && importer->grouping) {
-        gather(batch, importer, &input, result.name);
+    } else if (ok && importer->grouping && (key || !importer->read)) {
+        gather(batch, importer, &input, result.name, key);
     } else if (ok) {
         result.format = importer->name;
-        ok = open_sink(batch, absolute_name(batch, &input), &outcome, &error) &&
-             read_into(batch, importer, &input, outcome.sink, &error) && finish_sink(batch, &outcome, &error);
+        const char *file = absolute_name(batch, &input);
+        outcome.part = experiment_part(file, batch->arena);
+        ok = open_sink(batch, file, &outcome, &error) && read_into(batch, importer, &input, outcome.sink, &error) &&
+             finish_sink(batch, &outcome, &error);
     }
     input_close(&input);
     if (!ok)
         result.error = arena_copy(batch->arena, &error, 1, sizeof error);
     if (!ok || outcome.sink)
         add_result(batch, &result, &outcome);
-    if (outcome.sink && importer->covers && !batch->forced && depth < DEPTH_LIMIT)
+    if (outcome.sink && importer->covers && files_is_directory(name) && !batch->forced && depth < DEPTH_LIMIT)
         import_entries(batch, name, importer, depth, &error); // the importer has reported a failure to list them
 }
 
-static bool attach(const Batch *batch, Store *store, const char *sealed, bool *kept_profile, Error *error) {
+static bool attach(const Batch *batch, Store *store, const char *sealed, ImportResult *result, Error *error) {
     Attribute *assignments = ARENA_NEW(batch->arena, Attribute, batch->overrides.count);
     for (size_t i = 0; i < batch->overrides.count; i++)
         run_parse_assignment(batch->overrides.items[i], &assignments[i], batch->arena, error);
-    return edit_attach(store, sealed, batch->target, assignments, batch->overrides.count, kept_profile, error);
+    return edit_attach(store, sealed, result->target, assignments, batch->overrides.count, &result->kept_profile,
+                       error);
 }
 
 // 0 if there is no such run, or it does not say.
@@ -242,27 +252,63 @@ static bool adopt(Batch *batch, Store *store, const ImportOutcome *outcome, Impo
     if (ranks && ranks != outcome->ranks)
         return error_set(error, "it has %d ranks, and run %" PRId64 " has %d; import it as a run of its own",
                          outcome->ranks, batch->target, ranks);
-    result->target = batch->target;
-    if (batch->target)
-        return attach(batch, store, sealed, &result->kept_profile, error);
+    result->target = !batch->target && outcome->leader && outcome->leader->runs.count
+                         ? outcome->leader->runs.items[0].id
+                         : batch->target;
+    if (result->target)
+        return attach(batch, store, sealed, result, error);
     const bool ok = store_adopt(store, sealed, batch->arena, &result->runs, error);
     if (ok && options_given(batch->options, "join"))
         batch->target = result->runs.items[0].id;
     return ok;
 }
 
-static bool adopt_all(Batch *batch, Error *error) {
-    Store *store = NULL;
+static bool is_part(const ImportOutcome *outcome) {
+    return outcome->sealed && outcome->part.directory && sink_run_count(outcome->sink) == 1;
+}
+
+// Each file of an experiment follows the one that tells most, unless their ranks show that they are of two executions.
+static void find_leaders(Batch *batch) {
+    ImportOutcome *outcomes = batch->outcomes.items;
+    Names directories = {0};
+    size_t *best = ARENA_NEW(batch->arena, size_t, batch->outcomes.count);
     for (size_t i = 0; i < batch->outcomes.count; i++) {
-        ImportResult *result = &batch->results->items[i];
-        Error cause = {0};
-        if (!batch->outcomes.items[i].sealed)
+        if (!is_part(&outcomes[i]))
             continue;
-        if (!store && !(store = store_open(batch->store_directory, error)))
-            return false;
-        if (!adopt(batch, store, &batch->outcomes.items[i], result, &cause))
-            result->error = arena_copy(batch->arena, &cause, 1, sizeof cause);
+        const size_t known = directories.count, at = names_add(&directories, batch->arena, outcomes[i].part.directory);
+        if (at == known || outcomes[i].part.order < outcomes[best[at]].part.order)
+            best[at] = i;
     }
+    for (size_t i = 0; i < batch->outcomes.count; i++) {
+        const size_t leader = is_part(&outcomes[i]) ? best[names_find(&directories, outcomes[i].part.directory)] : i;
+        if (leader != i &&
+            (!sink_ranks(outcomes[i].sink) || sink_ranks(outcomes[i].sink) == sink_ranks(outcomes[leader].sink)))
+            outcomes[i].leader = &batch->results->items[leader];
+    }
+}
+
+// Only the store can add a file to a run, so the inbox gets the leader alone.
+static bool publish_part(const ImportOutcome *outcome, ImportResult *result, Error *error) {
+    result->same_as = outcome->leader ? outcome->leader->name : NULL;
+    return outcome->leader || sink_publish(outcome->sink, error);
+}
+
+static bool adopt_all(Batch *batch, Error *error) {
+    const bool publishes = options_given(batch->options, "publish");
+    Store *store = NULL;
+    find_leaders(batch);
+    for (int follows = 0; follows <= 1; follows++)
+        for (size_t i = 0; i < batch->outcomes.count; i++) {
+            const ImportOutcome *outcome = &batch->outcomes.items[i];
+            ImportResult *result = &batch->results->items[i];
+            Error cause = {0};
+            if (!outcome->sealed || follows != (outcome->leader != NULL))
+                continue;
+            if (!publishes && !store && !(store = store_open(batch->store_directory, error)))
+                return false;
+            if (!(publishes ? publish_part(outcome, result, &cause) : adopt(batch, store, outcome, result, &cause)))
+                result->error = arena_copy(batch->arena, &cause, 1, sizeof cause);
+        }
     store_close(store);
     return true;
 }
@@ -322,6 +368,8 @@ bool import_files(const char *store_directory, const Options *options, Arena *ar
     ok = ok && task_check(error) && adopt_all(&batch, error);
     for (size_t i = 0; i < batch.outcomes.count; i++)
         sink_close(batch.outcomes.items[i].sink);
+    for (size_t i = 0; i < batch.gatherings.count; i++)
+        doubts_free(&batch.gatherings.items[i].group.doubts);
     words_free(&batch.overrides);
     return ok;
 }

@@ -11,10 +11,11 @@ typedef struct {
     const char *name;
     const char *format; // NULL unless it was recognised
     AdoptionList runs;
-    int64_t target;    // the run that it was added to instead, or 0
-    bool kept_profile; // that run had a profile already
-    Error *error;      // NULL unless it failed
-    bool is_skipped;   // a foreign file that was only met in a directory
+    int64_t target;      // the run that it was added to instead, or 0
+    bool kept_profile;   // that run had a profile already
+    const char *same_as; // with --publish: it is left out, since this file is about the same execution
+    Error *error;        // NULL unless it failed
+    bool is_skipped;     // a foreign file that was only met in a directory
 } ImportResult;
 
 typedef LIST(ImportResult) ImportResults;

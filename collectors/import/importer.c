@@ -25,10 +25,13 @@ Sniff importer_sniff(const Importer *importer, const Input *input) {
 }
 
 bool importer_read(const Importer *importer, Input *input, Sink *sink, Error *error) {
+    sink_distrust(sink, &input->doubts);
     if (!importer->read_table)
         return importer->read(input, sink, error);
     Sheet sheet;
-    const bool ok = sheet_open(&sheet, input, &importer->table) && importer->read_table(&sheet, sink, error);
+    bool ok = sheet_open(&sheet, input, &importer->table);
+    sheet_watch_columns(&sheet);
+    ok = ok && importer->read_table(&sheet, sink, error);
     return sheet_close(&sheet, error) && ok;
 }
 

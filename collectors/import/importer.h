@@ -1,5 +1,8 @@
 // An importer is one file with one descriptor, one line in its family's registry.def, and fixtures in
 // tests/fixtures/import/NAME/. One of call stacks has what it needs in stacks.h.
+//
+// No importer refuses a file for an impossible value, or passes over what it does not know: both go to doubts.h,
+// through sheet_amount, sink_amount and doubts_unread. The sink checks what is handed to it as the file gave it.
 #pragma once
 
 #include "base/parse/input.h"
@@ -14,15 +17,18 @@ typedef enum {
 
 // Several files on their way to one run.
 typedef struct {
-    Arena *arena; // it lives until the import ends
-    void *state;  // the importer's; NULL at first
-    int ranks;    // as --into or --set expects them, or 0; `end` puts the run's own here
+    Arena *arena;             // it lives until the import ends
+    void *state;              // the importer's; NULL at first
+    LIST(const char *) names; // of the files, as they were given
+    Doubts doubts;            // those of all the files
+    int ranks;                // as --into or --set expects them, or 0; `end` puts the run's own here
 } ImportGroup;
 
 // For a format whose runs come in several files, however those are given.
 typedef struct {
     // Files of equal keys make one run. NULL for a file that stands alone.
     const char *(*key)(const Input *input, Arena *arena);
+    // Without it, `end` opens the files by their names, and one that stands alone goes to the importer's `read`.
     bool (*add)(ImportGroup *group, Input *input, Error *error);
     // Writes the run, once all files of the command have been added.
     bool (*end)(ImportGroup *group, Sink *sink, Error *error);
@@ -39,8 +45,9 @@ typedef struct {
     Sniff (*sniff)(const Input *input);
     // Streams the file's runs into the sink. An error names the place and the remedy; the caller adds the file.
     bool (*read)(Input *input, Sink *sink, Error *error);
-    const ImportGrouping *grouping; // in place of `read`
+    const ImportGrouping *grouping; // in place of `read`, or beside it
     // In place of `sniff` and `read`, for a file that is one table. The sheet comes open, and the caller closes it.
+    // Columns that are never asked for are named in a note.
     SheetForm table;
     bool (*read_table)(Sheet *sheet, Sink *sink, Error *error);
 } Importer;

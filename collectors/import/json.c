@@ -1,9 +1,11 @@
 #include "collectors/import/json.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "base/parse/numeral.h"
 
 bool json_refuse_missing(Input *input, Sink *sink, Error *error) {
     (void)input, (void)sink;
@@ -13,8 +15,10 @@ bool json_refuse_missing(Input *input, Sink *sink, Error *error) {
 #ifdef HAVE_JANSSON
 
 // Job output may start a line with a brace too, but hardly with a brace and a quote.
-static bool starts_object(const char *line) {
+static bool starts_value(const char *line, bool may_be_array) {
     line += strspn(line, " \t");
+    if (may_be_array && *line == '[')
+        return strchr("{", line[1 + strspn(line + 1, " \t")]);
     return *line == '{' && strchr("\"}", line[1 + strspn(line + 1, " \t")]);
 }
 
@@ -28,7 +32,37 @@ static size_t count_values(FILE *file) {
     return count;
 }
 
-json_t *json_next_object(Input *input, Error *error) {
+typedef struct {
+    FILE *file;
+    bool is_quoted, is_escaped;
+} JsonSource;
+
+// Tools print nan and inf bare, which is no JSON, so these become strings. It never reads past a closing bracket.
+static size_t read_source(void *buffer, size_t size, void *context) {
+    enum { WORD_LIMIT = 16 };
+    JsonSource *source = context;
+    char *out = buffer;
+    size_t length = 0;
+    for (int byte = 0;
+         length + WORD_LIMIT < size && byte != '}' && byte != ']' && (byte = getc_unlocked(source->file)) != EOF;) {
+        char *word = out + length;
+        out[length++] = (char)byte;
+        source->is_quoted ^= byte == '"' && !source->is_escaped;
+        source->is_escaped = byte == '\\' && !source->is_escaped;
+        if (source->is_quoted || !(byte == '-' || isalpha(byte)))
+            continue;
+        int next = 0;
+        while (isalpha(next = getc_unlocked(source->file)) && out + length < word + WORD_LIMIT - 1)
+            out[length++] = (char)next;
+        ungetc(next, source->file);
+        out[length] = '\0';
+        if (numeral_is_undefined(word))
+            length = (size_t)(stpcpy(word, "\"nan\"") - out);
+    }
+    return length;
+}
+
+static json_t *next_value(Input *input, bool may_be_array, Error *error) {
     if (input->size > JSON_SIZE_LIMIT) {
         error_raise(error, ERROR_FAILED, "it is larger than the limit of 512 MiB for JSON");
         return NULL;
@@ -41,12 +75,13 @@ json_t *json_next_object(Input *input, Error *error) {
     const char *line = NULL;
     do
         start = ftell(input->file);
-    while ((line = input_line(input)) && !starts_object(line));
+    while ((line = input_line(input)) && !starts_value(line, may_be_array));
     if (!line)
         return NULL;
     fseek(input->file, start, SEEK_SET);
     json_error_t problem;
-    json_t *object = json_loadf(input->file, JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &problem);
+    json_t *object = json_load_callback(read_source, &(JsonSource){input->file},
+                                        JSON_DISABLE_EOF_CHECK | JSON_DECODE_INT_AS_REAL, &problem);
     const size_t last_line = input->line_number + (size_t)MAX_OF(problem.line, 1) - 1;
     if (!object) {
         error_raise(error, ERROR_FAILED, "line %zu: %s; the JSON is %s", last_line, problem.text,
@@ -61,11 +96,21 @@ json_t *json_next_object(Input *input, Error *error) {
     return object;
 }
 
+json_t *json_next_object(Input *input, Error *error) {
+    return next_value(input, false, error);
+}
+
+json_t *json_next_records(Input *input, Error *error) {
+    return next_value(input, true, error);
+}
+
 double json_number_of(const json_t *value) {
     double number = 0;
     if (json_is_number(value))
         return json_number_value(value);
-    return number_parse(json_text_of(value), &number) ? number : (double)NAN;
+    return number_parse(json_text_of(value), &number)  ? number
+           : numeral_is_undefined(json_text_of(value)) ? (double)INFINITY
+                                                       : (double)NAN;
 }
 
 const char *json_text_of(const json_t *value) {

@@ -17,7 +17,9 @@ enum { JSON_SIZE_LIMIT = 512 * 1024 * 1024, JSON_VALUE_LIMIT = 20 * 1000 * 1000 
 // The next object that starts a line, passing over other output of the job. Every number in it is a real.
 // NULL at the end, with `error` untouched, or after a failure. The caller frees it with json_decref.
 json_t *json_next_object(Input *input, Error *error);
-// A number, or a string that holds one; NaN for anything else, NULL included.
+// The same, for an object or an array of objects.
+json_t *json_next_records(Input *input, Error *error);
+// A number, or a string that holds one. Infinite where a tool printed nan or inf; NaN for anything else, NULL included.
 double json_number_of(const json_t *value);
 // "" for anything but a string.
 const char *json_text_of(const json_t *value);

@@ -13,8 +13,7 @@ typedef struct {
     Sink *sink;
     const Summary *extremes;
     double *totals, *spans; // by metric, and the time by location
-    double longest;
-    size_t negatives;
+    bool has_spans;
 } StackSums;
 
 size_t stacks_node(Sink *sink, size_t parent, Region region) {
@@ -29,10 +28,11 @@ static void sum_row(void *context, size_t metric, size_t node, SparseRow *row) {
     StackSums *sums = context;
     const bool is_time = text_equal(sink_outline(sums->sink)->metrics.items[metric].name, "time");
     for (size_t i = 0; i < row->count; i++) {
-        sums->negatives += row->values[i] < 0;
-        sums->totals[metric] += row->values[i] = fmax(row->values[i], 0);
-        if (is_time && row->locations[i] != NO_INDEX)
-            sums->longest = fmax(sums->longest, sums->spans[row->locations[i]] += row->values[i]);
+        sums->totals[metric] += row->values[i];
+        if (is_time && row->locations[i] != NO_INDEX) {
+            sums->spans[row->locations[i]] += row->values[i];
+            sums->has_spans = true;
+        }
     }
     if (is_time && sums->extremes && row->locations[0] == NO_INDEX) {
         const Summary *range = &sums->extremes[node];
@@ -52,17 +52,16 @@ static int count_ranks(const ProfileOutline *outline) {
 void stacks_end_run(Sink *sink, Run *run, const Summary *extremes) {
     const ProfileOutline *outline = sink_outline(sink);
     StackSums sums = {sink, extremes, memory_alloc(outline->metrics.count, sizeof(double)),
-                      memory_alloc(outline->locations.count, sizeof(double)), NAN};
+                      memory_alloc(outline->locations.count, sizeof(double))};
     sink_flush(sink, sum_row, &sums);
-    run->wall_s = isnan(run->wall_s) ? sums.longest : run->wall_s;
+    const bool lacks_wall = isnan(run->wall_s) && sums.has_spans;
+    for (size_t i = 0; lacks_wall && i < outline->locations.count; i++)
+        run->wall_s = fmax(run->wall_s, sums.spans[i]);
     const int ranks = outline->locations.count ? count_ranks(outline) : MAX_OF(run->ranks, 1);
     for (size_t i = 0; i < outline->metrics.count; i++)
         if (text_equal(outline->metrics.items[i].unit, STACKS_EVENTS))
             sink_count(sink, outline->metrics.items[i].name, sums.totals[i] / ranks);
     sink_end_pass(sink, ORIGIN_MEASURED, "");
-    if (sums.negatives > 0)
-        sink_note(sink, "", "The file contradicts itself: %zu exclusive value%s came out negative, and 0 is used.",
-                  sums.negatives, text_plural(sums.negatives));
     free(sums.totals);
     free(sums.spans);
     sink_end_run(sink);

@@ -10,7 +10,7 @@
 
 // Finds or adds a call path. MPI calls get their standard name, and they and all below them paradigm mpi.
 size_t stacks_node(Sink *sink, size_t parent, Region region);
-// Makes negative values 0, with a note, and fills in the wall time if that is unknown. If the values are of all
+// Fills in the wall time if that is unknown, from the locations whose times are all known. If the values are of all
 // locations together, `extremes` may give each node's least and greatest time on a rank.
 void stacks_end_run(Sink *sink, Run *run, const Summary *extremes);
 

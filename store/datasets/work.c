@@ -10,6 +10,10 @@ static const struct {
 } quantities[] = {
     {"work.flops.fp64", offsetof(KernelWork, flops[WORK_FP64])},
     {"work.flops.fp32", offsetof(KernelWork, flops[WORK_FP32])},
+    {"work.flops.tf32", offsetof(KernelWork, flops[WORK_TF32])},
+    {"work.flops.fp16", offsetof(KernelWork, flops[WORK_FP16])},
+    {"work.flops.bf16", offsetof(KernelWork, flops[WORK_BF16])},
+    {"work.flops.fp8", offsetof(KernelWork, flops[WORK_FP8])},
     {"work.bytes.l1", offsetof(KernelWork, bytes[WORK_L1])},
     {"work.bytes.l2", offsetof(KernelWork, bytes[WORK_L2])},
     {"work.bytes.l3", offsetof(KernelWork, bytes[WORK_L3])},
@@ -63,8 +67,10 @@ const KernelWork *work_find(const WorkList *works, const char *region) {
 }
 
 double work_flops(const KernelWork *work) {
-    const double fp64 = work->flops[WORK_FP64], fp32 = work->flops[WORK_FP32];
-    return isnan(fp64) ? fp32 : isnan(fp32) ? fp64 : fp64 + fp32;
+    double sum = NAN;
+    for (size_t i = 0; i < WORK_PRECISION_COUNT; i++)
+        sum = run_join(AGGREGATE_SUM, sum, work->flops[i]);
+    return sum;
 }
 
 double work_rate(const KernelWork *work) {
@@ -73,7 +79,8 @@ double work_rate(const KernelWork *work) {
 }
 
 const char *work_precision_name(WorkPrecision precision) {
-    return precision == WORK_FP32 ? "fp32" : "fp64";
+    static const char *const names[WORK_PRECISION_COUNT] = {"fp64", "fp32", "tf32", "fp16", "bf16", "fp8"};
+    return names[precision];
 }
 
 const char *work_level_name(WorkLevel level) {

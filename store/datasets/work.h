@@ -8,7 +8,8 @@
 #define WORK_MARKED_ALL "all (marked)" // stands for a marked region that has the name of the whole run
 #define WORK_DECLARED "perfkin.h"      // the source of counts that the program declares
 
-typedef enum { WORK_FP64, WORK_FP32, WORK_PRECISION_COUNT } WorkPrecision;
+// WORK_FP8 takes in the narrower formats too.
+typedef enum { WORK_FP64, WORK_FP32, WORK_TF32, WORK_FP16, WORK_BF16, WORK_FP8, WORK_PRECISION_COUNT } WorkPrecision;
 
 typedef enum {
     WORK_L1,   // between the cores and L1: all loads and stores
@@ -55,10 +56,10 @@ WorkList work_read(Store *store, Arena *arena, int64_t run);
 // NULL if the list has no such region.
 const KernelWork *work_find(const WorkList *works, const char *region);
 
-// Over both precisions; NaN if neither is known.
+// Over all precisions; NaN if none is known.
 double work_flops(const KernelWork *work);
-// FLOP/s over both precisions, from the counts or as given; NaN if unknown.
+// FLOP/s over all precisions, from the counts or as given; NaN if unknown.
 double work_rate(const KernelWork *work);
-// "fp64", "fp32"; "l1", "l2", "l3", "dram", "any"
+// "fp64", "fp32", "tf32" and so on; "l1", "l2", "l3", "dram", "any"
 const char *work_precision_name(WorkPrecision precision);
 const char *work_level_name(WorkLevel level);

@@ -87,8 +87,6 @@ static const char *const attachments[] = {
     "?2)",
     "INSERT INTO main.data_column SELECT ?1, dataset, id, name, row_count, text_bytes, data FROM sealed.data_column"
     " WHERE run = ?2",
-    "INSERT INTO main.note SELECT ?1, id + (SELECT ifnull(max(id), 0) + 1 FROM main.note WHERE run = ?1), topic, text"
-    " FROM sealed.note WHERE run = ?2 AND text NOT IN (SELECT text FROM main.note WHERE run = ?1)",
     "INSERT INTO main.counter_pass SELECT ?1, id + (SELECT ifnull(max(id), 0) + 1 FROM main.counter_pass WHERE run = "
     "?1),"
     " event_set, origin, per, counts FROM sealed.counter_pass AS new WHERE run = ?2 AND NOT EXISTS (SELECT 1 FROM"
@@ -107,6 +105,12 @@ static void attach_run(Store *store, int64_t run, int64_t sealed, bool *kept_pro
         *kept_profile = true;
     for (size_t i = 0; i < COUNT_OF(attachments); i++)
         sql_run(sql, attachments[i], "ii", run, sealed);
+    // What is said of a profile that stays behind would be false of the run's.
+    sql_run(sql,
+            "INSERT INTO main.note SELECT ?1, id + (SELECT ifnull(max(id), 0) + 1 FROM main.note WHERE run = ?1),"
+            " topic, text FROM sealed.note WHERE run = ?2 AND NOT (?3 AND topic = 'profile') AND"
+            " text NOT IN (SELECT text FROM main.note WHERE run = ?1)",
+            "iii", run, sealed, (int64_t)has_profile);
     sql_execute(sql, "INSERT OR IGNORE INTO main.event_set SELECT * FROM sealed.event_set");
     describe_content(store, run, sealed, !has_profile, arena);
 }

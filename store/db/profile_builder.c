@@ -164,7 +164,11 @@ static void write_summary(Sink *sink, size_t metric, size_t node, const Summary 
 
 void sink_summary(Sink *sink, size_t metric, size_t node, const Summary *summary) {
     if (is_place(sink, metric, node))
-        write_summary(sink, metric, node, summary, false);
+        write_summary(sink, metric, node,
+                      &(Summary){sink_check_value(sink, metric, summary->total),
+                                 sink_check_value(sink, metric, summary->minimum),
+                                 sink_check_value(sink, metric, summary->maximum)},
+                      false);
 }
 
 static bool is_rest(double value, double rest) {
@@ -228,12 +232,16 @@ void sink_values(Sink *sink, size_t metric, size_t node, const double *values) {
     const size_t width = sink->draft.profile.outline.locations.count;
     if (width == 0)
         REFUSE(sink, "it has values but no locations; the file is damaged");
+    if (!is_place(sink, metric, node))
+        return;
+    double *checked = memory_alloc(width, sizeof *checked);
     size_t unknown = 0;
-    for (size_t i = 0; i < width; i++)
-        unknown += isnan(values[i]) != 0;
-    if (is_place(sink, metric, node))
-        write_row(sink, metric, node,
-                  &(SparseRow){width, NULL, (double *)values, 2 * unknown > width ? (double)NAN : 0});
+    for (size_t i = 0; i < width; i++) {
+        checked[i] = values[i] >= 0 && values[i] < 0x1p53 ? values[i] : sink_check_value(sink, metric, values[i]);
+        unknown += isnan(checked[i]) != 0;
+    }
+    write_row(sink, metric, node, &(SparseRow){width, NULL, checked, 2 * unknown > width ? (double)NAN : 0});
+    free(checked);
 }
 
 void sink_add(Sink *sink, size_t metric, size_t node, size_t location, double value) {
@@ -280,13 +288,21 @@ static int compare_cells(const void *left, const void *right, const void *contex
 }
 
 // Joins the cells of one location, and moves past them.
-static double join_cells(const ProfileCell **cell, const ProfileCell *end, Aggregation aggregation) {
+static double join_cells(Sink *sink, const ProfileCell **cell, const ProfileCell *end, const Metric *metric) {
+    const ProfileCell *first = *cell;
+    const bool is_sum = metric->aggregation == AGGREGATE_SUM, needs_all = is_sum && sink->file_doubts;
     double value = NAN, largest = 0;
-    for (const ProfileCell *first = *cell; *cell < end && compare_cells(first, *cell, NULL) == 0; ++*cell) {
-        value = run_join(aggregation, value, (*cell)->value);
+    for (; *cell < end && compare_cells(first, *cell, NULL) == 0; ++*cell) {
+        value =
+            needs_all && *cell > first ? value + (*cell)->value : run_join(metric->aggregation, value, (*cell)->value);
         largest = fmax(largest, fabs((*cell)->value));
     }
-    return aggregation == AGGREGATE_SUM && value < 0 && value >= -ROUNDING * largest ? 0 : value;
+    if (is_sum && value < 0 && isfinite(value) && value >= -ROUNDING * largest)
+        return 0;
+    if (!(needs_all && value < 0 && *cell > first + 1))
+        return sink_check_value(sink, first->metric, value);
+    doubts_add(&sink->draft.doubts, DOUBT_EXCEEDED, metric->name, 0);
+    return NAN;
 }
 
 void sink_flush(Sink *sink, SinkRowVisitor *visit, void *context) {
@@ -304,7 +320,7 @@ void sink_flush(Sink *sink, SinkRowVisitor *visit, void *context) {
         SparseRow row = {0, locations, values, aggregation == AGGREGATE_SUM ? 0 : (double)NAN};
         while (cell < end && cell->metric == metric && cell->node == node + 1) {
             locations[row.count] = cell->location == UINT32_MAX ? NO_INDEX : cell->location;
-            values[row.count] = join_cells(&cell, end, aggregation);
+            values[row.count] = join_cells(sink, &cell, end, &profile->outline.metrics.items[metric]);
             row.count += row.count == 0 || locations[row.count] != NO_INDEX;
         }
         if (visit)

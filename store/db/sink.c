@@ -57,8 +57,13 @@ size_t sink_run_count(const Sink *sink) {
     return (size_t)sink->run_id;
 }
 
+int sink_ranks(const Sink *sink) {
+    return sink->draft.run.ranks;
+}
+
 const char *sink_seal(Sink *sink, Error *error) {
-    sql_execute(&sink->sql, "COMMIT");
+    if (sink->sql.database)
+        sql_execute(&sink->sql, "COMMIT");
     sql_close(&sink->sql);
     return sink_check(sink, error) ? sink->path : NULL;
 }
@@ -77,6 +82,7 @@ void sink_close(Sink *sink) {
     unlink(sink->path);
     blob_packer_free(sink->packer);
     sink_free_profile(sink);
+    doubts_free(&sink->draft.doubts);
     arena_free(&sink->draft.arena);
     arena_free(&sink->arena);
     free(sink);
@@ -113,6 +119,7 @@ void sink_mark_kind(Sink *sink, const char *name) {
 
 Run *sink_begin_run(Sink *sink, const char *source) {
     sink_free_profile(sink);
+    doubts_free(&sink->draft.doubts);
     arena_free(&sink->draft.arena);
     sink->draft = (RunDraft){.run = run_blank()};
     sink->draft.run.source = source;
@@ -137,6 +144,7 @@ void sink_end_run(Sink *sink) {
     RunDraft *draft = &sink->draft;
     Run *run = &draft->run;
     sink_flush(sink, NULL, NULL);
+    sink_check_run(sink);
     take_identity(sink);
     // What follows tells where the content came from, and must not make it look new.
     const HashText hash = hash_hex(&draft->content);
@@ -200,7 +208,7 @@ void sink_note(Sink *sink, const char *topic, const char *format, ...) {
 }
 
 void sink_figure(Sink *sink, const Figure *figure) {
-    if (isnan(figure->value))
+    if (isnan(sink_check_figure(sink, figure)))
         return;
     const char *region = sink_take_text(sink, figure->region ? figure->region : REGION_ALL);
     const char *name = sink_take_text(sink, figure->name), *model = sink_take_text(sink, figure->model);
@@ -227,20 +235,22 @@ void sink_counter_pass(Sink *sink, const CounterPass *pass) {
     hash_add(&hash, names.bytes, names.length);
     const HashText event_set = hash_hex(&hash);
     const char *origin = sink_take_text(sink, run_origin_name(pass->origin)), *per = sink_take_text(sink, pass->per);
-    sink_take_numbers(sink, pass->counts, pass->event_count);
+    double *checked = memory_alloc(2 * pass->event_count, sizeof *checked), *counts = checked + pass->event_count;
+    for (size_t i = 0; i < pass->event_count; i++)
+        checked[i] = sink_amount(sink, pass->events[i], pass->counts[i]);
+    sink_take_numbers(sink, checked, pass->event_count);
     hash_add_text(&sink->draft.counter_set, event_set.text);
     hash_add_text(&sink->draft.counter_set, origin);
     sink_mark_kind(sink, "counters");
     if (pass->origin == ORIGIN_SIMULATED)
         sink_mark_kind(sink, "simulated");
 
-    double *counts = memory_alloc(pass->event_count, sizeof *counts);
-    blob_copy_little_endian(counts, pass->counts, pass->event_count);
+    blob_copy_little_endian(counts, checked, pass->event_count);
     sql_run(&sink->sql, "INSERT OR IGNORE INTO event_set VALUES (?, ?, ?)", "tzb", event_set.text, pass->event_count,
             names.bytes, names.length);
     sql_run(&sink->sql, "INSERT INTO counter_pass VALUES (?, ?, ?, ?, ?, ?)", "iztttb", sink->run_id,
             sink->draft.passes++, event_set.text, origin, per, counts, pass->event_count * sizeof *counts);
-    free(counts);
+    free(checked);
     buffer_free(&names);
 }
 

@@ -1,4 +1,4 @@
-// What sink.c and profile_builder.c share.
+// What sink.c, sink_checks.c and profile_builder.c share.
 #pragma once
 
 #include "base/hash.h"
@@ -40,6 +40,7 @@ typedef struct {
     LIST(double) counts;
     int ranks, threads;
     ProfileBuilder profile;
+    Doubts doubts;
 } RunDraft;
 
 struct Sink {
@@ -49,6 +50,7 @@ struct Sink {
     LIST(Attribute) overrides;
     BlobPacker *packer;
     int64_t run_id;
+    const Doubts *file_doubts; // NULL unless the runs are distrusted
     RunDraft draft;
 };
 
@@ -65,3 +67,9 @@ bool sink_is_within(Sink *sink, size_t count, size_t limit, const char *what);
 // For run_has.
 void sink_mark_kind(Sink *sink, const char *name);
 void sink_free_profile(Sink *sink);
+
+// These give NaN for what is impossible in a distrusted run.
+double sink_check_value(Sink *sink, size_t metric, double value);
+double sink_check_figure(Sink *sink, const Figure *figure);
+// Checks what needs the whole run, and writes the notes.
+void sink_check_run(Sink *sink);

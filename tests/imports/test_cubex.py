@@ -138,7 +138,6 @@ class MadeProfiles(CubexCase):
             ("1.index has no data", changed("1.data", None)),
             ("1.data has no index", changed("1.index", None)),
             ("one that does not exist", changed("1.index", index[:-4] + struct.pack("<I", 99))),
-            ("infinite", changed("1.data", good["1.data"][:-8] + struct.pack("<d", math.inf))),
         ]
         for cause, content in cases:
             line = self.refused("import", self.write("bad.cubex", content))

@@ -109,9 +109,7 @@ class Fixtures(GpuCase):
                 ("ncu/details.csv", "usecond", "", "line 2: the unit of Duration"),
                 ("ncu/roofline-raw.csv", ',"61.00"\ndone, 3 kernels\n', "", "line 8: the file is truncated"),
                 ("ncu/roofline-raw.csv", "Kernel Name", "", "run ncu with --csv"),
-                ("nsys/gpu-trace.csv", "5000,3000", "5000,-3", "line 4: column 2"),
                 ("nsys/gpu-trace.csv", "Duration (ns)", "Duration (ticks)", "line 1: the unit"),
-                ("rocprof/pmc_perf.csv", "90071992547610931", "5", "line 4: it ends before"),
                 ("rocprof/pmc_perf.csv", "90071992547610931", "9.01E+16", "line 4: a spreadsheet has rounded")):
             with self.subTest(message):
                 self.assertIn(message, self.refused("import", self.write("bad.csv", (OWN / name).read_text().replace(old, new))))

@@ -141,7 +141,7 @@ class Damage(CounterCase):
     def test_truncated_files(self):
         for path in self.files:
             text = path.read_text()
-            cut = re.search(r"1\.234 +bra|,branc|\"bran|,60,,cpu/|\"halo|FIXC1|,7000", text + ",60,,cpu/").end()
+            cut = re.search(r"1\.234 +bra|,branc|\"bran|,60,,cpu/|\"halo|FIXC1|,7000|n calls|,batch/", text + ",60,,cpu/").end()
             line = self.refused("import", self.write(path.name, text[:min(cut, len(text) - 20)]))
             self.assertRegex(line, r"line \d+: .*truncated", path.name)
 

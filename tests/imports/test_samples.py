@@ -27,6 +27,6 @@ class Samples(Case):
                     if "rocprof/mi200-roofline.csv" in line:
                         self.assertRegex(line, r": imported .*\(rocprof-roofline\)$")
                     elif folder.name in FORMATS and not re.search(NO_RUNS, line):
-                        self.assertRegex(line, rf": imported .*\(({FORMATS[folder.name]})(-json)?\)$|already in the store")
+                        self.assertRegex(line, rf": imported .*\(({FORMATS[folder.name]})(-json)?\)$|already in the store|added to run")
                     else:
                         self.assertNotIn(": imported ", line)

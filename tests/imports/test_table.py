@@ -71,7 +71,7 @@ class Tables(Case):
     def test_faults_are_named_and_add_nothing(self):
         for content, cause in [("app,region,time\na,f,1\na,f,2\n", "also given in line 2"),
                                ("app;time\na;1,234\n", "ambiguous"),
-                               ("app,region,time\na,f,1\na,g,-2\n", "not a time"),
+                               ("app,region,time\na,f,1\na,g,2%\n", "not a time"),
                                ("app,region,rank,time\na,f,x,1\n", "no rank"),
                                ("app,time,runtime\na,1,2\n", "means the same"),
                                ("app,time,unit\na,1,days\n", "no unit of time"),

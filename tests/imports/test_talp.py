@@ -98,7 +98,7 @@ class Reports(Case):
                 self.assertIn(f"clean{number}", self.text(view, f"clean{number}"))
 
     def test_bad_files_are_refused(self):
-        for path, old, new, message in ((HYBRID, '"numCpus": 4', '"numCpus": -4', "impossible"),
+        for path, old, new, message in ((HYBRID, '"numCpus": 4', '"numCpus": "all"', "not a number"),
                                         (HYBRID, "\n}\n", "", "truncated"), (GPU, "0.36", "high", "line 5"),
                                         (GPU, "Orchestration efficiency: 0.50\n", "Orchestration efficiency: 0.", "cut short"),
                                         (COLUMNS, "90.00;62.50", "90.00;high", "line 2"),

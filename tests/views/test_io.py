@@ -93,7 +93,7 @@ class Output(Case):
         self.assertEqual(self.column("bytes"), [2 << 20])
 
     def test_bad_tables(self):
-        for text, cause in (("step,bytes\n1,-4\n", "line 2"), ("step,bytes\n1.5,4\n", "no whole number"),
+        for text, cause in (("step,bytes\n1,many\n", "line 2"), ("step,bytes\n1.5,4\n", "no whole number"),
                             ("step,bytes,level\n1,4,99\n", "from 0 to 31"), ("step,rank 0 (s)\n1,4\n", "no size"),
                             ("step,rank 0,rank_0\n1,4,4\n", "counts too"), ("step,bytes\n", "no row")):
             self.assertIn(cause, self.refused("import", "--as", "io-table", self.write("bad.csv", text)))

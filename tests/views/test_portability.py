@@ -98,7 +98,7 @@ class Portability(Case):
         self.assertEqual(self.scores("md", "--regions", "--best-anywhere"), {"force": 0.4})
 
     def test_bad_tables_are_refused_with_their_place(self):
-        for text, cause in {"kernel,platform,efficiency\na,m,-1\n": "line 2: '-1'",
+        for text, cause in {"kernel,platform,efficiency\na,m,low\n": "line 2: 'low'",
                             "Device,OpenMP,CUDA\nm,1,X\nn,fast,2\n": "line 3: 'fast'",
                             "Device,OpenMP,CUDA\nm,#DIV/0!,2\n": "line 2: '#DIV/0!'",
                             "Device,OpenMP (s),CUDA (ms)\nm,1,2\n": "use one unit",

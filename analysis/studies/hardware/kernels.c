@@ -34,20 +34,25 @@ static const Roofs *roofs_of(KernelReader *reader, const Run *run, double device
     return reader->roofs.items[known];
 }
 
-// A mix takes the time of its FP64 part at that peak, plus the time of its FP32 part at the other.
+// Each part of a mix takes its time at its own peak. A kernel without FLOPs stands under that of FP64.
 static void choose_flops(Kernel *kernel, const KernelChoice *choice) {
     const KernelWork *work = &kernel->work;
-    const double *peak = kernel->roofs->peak, fp64 = work->flops[WORK_FP64], fp32 = work->flops[WORK_FP32];
-    const bool wants_fp32 = is_chosen(choice->precision, "fp32");
-    if (wants_fp32 || is_chosen(choice->precision, "fp64")) {
-        kernel->flops = wants_fp32 ? fp32 : fp64;
-        kernel->peak = peak[wants_fp32 ? WORK_FP32 : WORK_FP64];
-    } else {
-        kernel->flops = work_flops(work);
-        kernel->peak = !(fp32 > 0)   ? peak[WORK_FP64]
-                       : !(fp64 > 0) ? peak[WORK_FP32]
-                                     : kernel->flops / (fp64 / peak[WORK_FP64] + fp32 / peak[WORK_FP32]);
+    const double *peak = kernel->roofs->peak;
+    WorkPrecision only = WORK_FP64, chosen = 0;
+    while (chosen < WORK_PRECISION_COUNT && !is_chosen(choice->precision, work_precision_name(chosen)))
+        chosen++;
+    size_t parts = 0;
+    double seconds = 0;
+    for (WorkPrecision part = 0; part < WORK_PRECISION_COUNT; part++) {
+        if (chosen < WORK_PRECISION_COUNT ? part != chosen : !(work->flops[part] > 0))
+            continue;
+        kernel->uses[only = part] = true;
+        seconds += work->flops[part] / peak[part];
+        parts++;
     }
+    kernel->uses[only] = true;
+    kernel->flops = chosen < WORK_PRECISION_COUNT ? work->flops[chosen] : work_flops(work);
+    kernel->peak = parts > 1 ? kernel->flops / seconds : peak[only];
     kernel->rate = isnan(work_flops(work)) ? work->rate
                    : work->seconds > 0     ? kernel->flops / work->seconds
                                            : (double)NAN;
@@ -99,12 +104,13 @@ static const char *obstacle_of(const Kernel *kernel, Arena *arena) {
         return NULL;
     if (!*machine)
         return "the run names no machine; give it one with `perfkin set RUN machine=NAME`";
-    if (isnan(kernel->peak) || isnan(kernel->bandwidth))
-        return arena_format(
-            arena, "%s has no %s ceiling; run `perfkin machine --measure` there, or import its ceilings", machine,
-            !isnan(kernel->peak)                    ? work_level_name(kernel->level)
-            : isnan(kernel->roofs->peak[WORK_FP64]) ? "fp64"
-                                                    : "fp32");
+    const char *lacking = isnan(kernel->bandwidth) ? work_level_name(kernel->level) : NULL;
+    for (WorkPrecision part = WORK_PRECISION_COUNT; part-- > 0;)
+        lacking = kernel->uses[part] && isnan(kernel->roofs->peak[part]) ? work_precision_name(part) : lacking;
+    if (lacking)
+        return arena_format(arena,
+                            "%s has no %s ceiling; run `perfkin machine --measure` there, or import its ceilings",
+                            machine, lacking);
     return arena_format(arena, "its %s bytes are not known", work_level_name(kernel->level));
 }
 

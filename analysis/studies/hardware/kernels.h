@@ -31,12 +31,13 @@ typedef struct Kernel {
     const Run *run;
     const char *name; // the region, or REGION_ALL
     KernelWork work;
-    const Roofs *roofs;     // never NULL; kernels with the same machine and scale share them
-    double flops, bytes;    // those that were chosen
-    double intensity, rate; // FLOP/byte and FLOP/s
-    WorkLevel level;        // of the sloped roof
-    WorkLevel counted_at;   // of the bytes
-    double peak, bandwidth; // FLOP/s and byte/s
+    const Roofs *roofs;              // never NULL; kernels with the same machine and scale share them
+    double flops, bytes;             // those that were chosen
+    double intensity, rate;          // FLOP/byte and FLOP/s
+    bool uses[WORK_PRECISION_COUNT]; // the precisions whose peaks make its own
+    WorkLevel level;                 // of the sloped roof
+    WorkLevel counted_at;            // of the bytes
+    double peak, bandwidth;          // FLOP/s and byte/s
     KernelBound bound;
     double attainable;             // FLOP/s
     double efficiency;             // a fraction, which is above 1 for a point above its roof

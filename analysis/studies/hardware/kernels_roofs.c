@@ -58,8 +58,13 @@ Roofs kernels_roofs(const Analysis *analysis, const Run *run, const char *machin
     if (!is_gpu && (run->ranks || run->threads))
         scaling.threads = (int)fmin(ceil((double)MAX_OF(run->ranks, 1) * MAX_OF(run->threads, 1) / scaling.units), 1e9);
     Roofs roofs = {.machine = machine, .label = *machine ? machine : "unnamed machine"};
+    // The narrow formats run on AMD's matrix units, whose ceilings have these names.
+    static const char *const on_matrix_units[WORK_PRECISION_COUNT] = {
+        [WORK_TF32] = "mfma_xf32", "mfma_f16", "mfma_bf16", "mfma_f8"};
     for (WorkPrecision precision = 0; precision < WORK_PRECISION_COUNT; precision++)
-        roofs.peak[precision] = scaled(&scaling, work_precision_name(precision));
+        roofs.peak[precision] =
+            fmax(scaled(&scaling, work_precision_name(precision)),
+                 on_matrix_units[precision] ? scaled(&scaling, on_matrix_units[precision]) : (double)NAN);
     for (WorkLevel level = 0; level < WORK_ANY; level++)
         roofs.bandwidth[level] = scaled(&scaling, work_level_name(level));
     const char *unit = is_gpu ? "device" : "node";

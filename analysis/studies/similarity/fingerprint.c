@@ -7,14 +7,12 @@
 #include "analysis/studies/similarity/event_groups.h"
 #include "analysis/studies/similarity/repeats.h"
 #include "base/number.h"
+#include "base/parse/doubts.h"
 #include "base/phrase.h"
 #include "base/task.h"
 #include "base/text.h"
 
 enum { CELL_LIMIT = 250 * 1000 * 1000, LISTED_LIMIT = 4 };
-
-// A 64-bit counter that went backwards reads as at least this much.
-static const double wrapped_count = 0x1p63;
 
 // All spellings of one event.
 typedef struct {
@@ -105,7 +103,7 @@ static EventSums *total_at(const FingerprintLoader *loader, const DividedPass *p
 }
 
 static bool is_sound(double count) {
-    return count >= 0 && count < wrapped_count;
+    return !isnan(count) && doubts_of(count) == DOUBT_NONE;
 }
 
 static bool is_divisor(const DividedPass *pass, const EventSums *total) {
@@ -159,8 +157,8 @@ static void list_omission(const FingerprintLoader *loader, const Run *run, const
     const double count = pass->pass->counts[index];
     const OmissionReason reason = total->role == EVENT_SOFTWARE                    ? OMITTED_SOFTWARE
                                   : total->is_excluded && !is_divisor(pass, total) ? OMITTED_EXCLUDED
-                                  : count < 0                                      ? OMITTED_NEGATIVE
-                                  : count >= wrapped_count                         ? OMITTED_WRAPPED
+                                  : doubts_of(count) == DOUBT_NEGATIVE             ? OMITTED_NEGATIVE
+                                  : doubts_of(count) == DOUBT_WRAPPED              ? OMITTED_WRAPPED
                                   : pass->is_dead || !total->pass_terms            ? OMITTED_DEAD
                                                                                    : OMITTED_REASON_COUNT;
     if (reason == OMITTED_REASON_COUNT || (reason == OMITTED_DEAD && isnan(count) && total->pass_terms))

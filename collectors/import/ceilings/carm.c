@@ -49,7 +49,7 @@ static bool read_row(Sheet *sheet, const CarmColumns *layout, CeilingList *list,
                                              sheet_cell(row, layout->stores));
         if (!ceiling_text_threads(threads, &ceiling.threads, error) ||
             !ceiling_text_add(list, is_peak ? sheet_cell(row, layout->precision) : level, value, layout->units[i],
-                              &ceiling, arena, error))
+                              &ceiling, sheet->input, error))
             return error_context(error, "line %zu", row->line);
     }
     return true;
@@ -67,6 +67,7 @@ static void keep_cache_sizes(const SheetRow *header, Sink *sink, Arena *arena) {
 static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     Arena *arena = &sheet->input->arena;
     CeilingList list = {0};
+    sheet_ignore_columns(sheet); // its first row holds the machine's facts, and names few columns
     const CarmColumns layout = sheet_next(sheet) ? read_layout(sheet, arena) : (CarmColumns){0};
     while (layout.units && sheet_next(sheet))
         if (!sheet_is_named(sheet_cell(&sheet->row, layout.isa), "isa") && !read_row(sheet, &layout, &list, error))

@@ -25,10 +25,10 @@ static bool read_row(Sheet *sheet, Machines *machines, Error *error) {
     const size_t count = list->count;
     Ceiling ceiling = {.origin = ORIGIN_TYPED, .how = arena_text(arena, text_under(sheet, "how"))};
     if (!ceiling_text_threads(threads, &ceiling.threads, error) ||
-        !ceiling_text_add(list, text_under(sheet, "ceiling"), value, text_under(sheet, "unit units"), &ceiling, arena,
-                          error))
+        !ceiling_text_add(list, text_under(sheet, "ceiling"), value, text_under(sheet, "unit units"), &ceiling,
+                          sheet->input, error))
         return error_context(error, "line %zu", sheet->row.line);
-    return list->count > count ||
+    return list->count > count || !ceiling.name ||
            sheet_fail(sheet, "%.40s is given twice; tell them apart by machine or threads", ceiling.name);
 }
 
@@ -39,6 +39,8 @@ static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
             return false;
     if (!machines.lists.count)
         return error_set(error, "it has no rows; add one for each ceiling");
+    for (size_t i = 0; i < machines.lists.count; i++)
+        ceiling_text_choose_roofs(&machines.lists.items[i], NULL, sheet->input);
     if (machines.lists.count > 1 && options_given(sheet->input->options, "app"))
         return error_set(error, "it has several machines, which cannot share one name; leave out --app");
     for (size_t i = 0; i < machines.lists.count; i++) {

@@ -24,7 +24,7 @@ static const char *usual_name(const char *name, Arena *arena) {
 
 bool ceiling_text_take(const char *name, double value, const char *unit, Ceiling *ceiling, Arena *arena, Error *error) {
     ceiling->name = name = usual_name(name, arena);
-    const bool is_compute = sheet_is_named(name, "fp64 fp32 fp16 bf16 tf32");
+    const bool is_compute = sheet_is_named(name, "fp64 fp32 fp16 bf16 tf32 fp8");
     const bool is_memory = sheet_is_named(name, "lds l1 l2 l3 l4 dram");
     const bool is_operations = *unit && sheet_is_named(unit + 1, "flop f op/s ops");
     const double flops =
@@ -66,7 +66,16 @@ bool ceiling_text_threads(double number, int *threads, Error *error) {
 }
 
 bool ceiling_text_add(CeilingList *list, const char *name, double value, const char *unit, Ceiling *ceiling,
-                      Arena *arena, Error *error) {
+                      Input *input, Error *error) {
+    Arena *arena = &input->arena;
+    if (!(value > 0) || doubts_of(value) != DOUBT_NONE) {
+        doubts_add(&input->doubts,
+                   isnan(value) ? DOUBT_NO_NUMBER
+                   : value == 0 ? DOUBT_RANGE
+                                : doubts_of(value),
+                   name, 0);
+        return true;
+    }
     if (!ceiling_text_take(name, value, unit, ceiling, arena, error))
         return false;
     for (size_t i = 0; i < list->count; i++) {

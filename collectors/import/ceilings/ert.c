@@ -29,13 +29,14 @@ static double threads_of(const json_t *empirical, const json_t *part) {
     return is_gpu ? (double)NAN : isnan(ranks) ? threads : ranks * fmax(threads, 1);
 }
 
-// A peak is "GFLOPs", which is in double precision, or such as "FP32 GFLOPs".
+// A peak is "GFLOPs", which is in double precision, or such as "FP32 GFLOPs" or "FP64 Vector GFLOPs FMA".
 static const char *name_of(const json_t *pair, Arena *arena) {
     const char *name = json_text_of(json_array_get(pair, 0));
-    return text_ends(name, " GFLOPs") ? arena_slice(arena, name, strlen(name) - strlen(" GFLOPs")) : name;
+    const char *unit = strstr(name, " GFLOPs");
+    return unit ? arena_format(arena, "%.*s%s", (int)(unit - name), name, unit + strlen(" GFLOPs")) : name;
 }
 
-static bool read_part(const json_t *empirical, const char *key, const char *unit, CeilingList *list, Arena *arena,
+static bool read_part(const json_t *empirical, const char *key, const char *unit, CeilingList *list, Input *input,
                       Error *error) {
     const json_t *part = json_object_get(empirical, key), *data = json_object_get(part, "data");
     Ceiling ceiling = {.origin = ORIGIN_REPORTED, .how = "ERT"};
@@ -43,8 +44,12 @@ static bool read_part(const json_t *empirical, const char *key, const char *unit
                                     : error_set(error, "it has no data; let ERT finish, and import its roofline.json");
     for (size_t i = 0; ok && i < json_array_size(data); i++) {
         const json_t *pair = json_array_get(data, i);
-        ok = ceiling_text_add(list, name_of(pair, arena), json_number_of(json_array_get(pair, 1)), unit, &ceiling,
-                              arena, error);
+        const char *name = name_of(pair, &input->arena);
+        const size_t count = list->count;
+        ceiling.name = NULL;
+        ok = ceiling_text_add(list, name, json_number_of(json_array_get(pair, 1)), unit, &ceiling, input, error);
+        if (ok && ceiling.name && list->count == count)
+            doubts_unread(&input->doubts, arena_format(&input->arena, "the lower of two values of %s", ceiling.name));
     }
     return ok || error_context(error, "empirical.%s", key);
 }
@@ -68,9 +73,10 @@ static bool read_ert(Input *input, Sink *sink, Error *error) {
                                          : false;
     const json_t *empirical = json_object_get(root, "empirical"), *spec = json_object_get(root, "spec");
     CeilingList list = {0};
-    const bool ok = read_part(empirical, "gflops", "GFLOP/s", &list, arena, error) &&
-                    read_part(empirical, "gbytes", "GB/s", &list, arena, error);
+    const bool ok = read_part(empirical, "gflops", "GFLOP/s", &list, input, error) &&
+                    read_part(empirical, "gbytes", "GB/s", &list, input, error);
     if (ok) {
+        ceiling_text_choose_roofs(&list, "fp64", input);
         const json_t *host = setting(empirical, json_object_get(empirical, "gbytes"), "HOSTNAME");
         const char *name = json_text_of(json_is_array(host) ? json_array_get(host, 0) : host);
         ceiling_text_begin_run(sink, input->options, "ert", arena_slice(arena, name, strcspn(name, ".")), &list);
@@ -87,7 +93,9 @@ static bool read_ert(Input *input, Sink *sink, Error *error) {
 const Importer ert_importer = {
     .name = "ert",
     .summary = "the roofline.json of the Empirical Roofline Tool",
-    .manual = "The measured peaks and bandwidths become a machine's ceilings; a peak named only GFLOPs is fp64. The "
+    .manual = "The measured peaks and bandwidths become a machine's ceilings; a peak that names no precision is fp64. "
+              "Of labels such as FP64 Vector FMA or STREAM HBM, the highest for each precision and level becomes its "
+              "roof, and the others keep their names. The  "
               "threads are ERT's MPI ranks times its OpenMP threads. The vendor's figures under spec are kept as the "
               "attributes spec_NAME. The machine is named after the host that ERT ran on, unless --app is given.",
     .sniff = sniff_ert,

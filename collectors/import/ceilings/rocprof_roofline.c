@@ -31,7 +31,7 @@ static bool read_device(Sheet *sheet, CeilingList *list, Error *error) {
         const double value = unit ? sheet_number(sheet, i) : (double)NAN;
         if (isnan(value) || fpclassify(value) == FP_ZERO) // 0 is what the device lacks
             continue;
-        if (!ceiling_text_add(list, name, value, unit, &ceiling, arena, error))
+        if (!ceiling_text_add(list, name, value, unit, &ceiling, sheet->input, error))
             return error_context(error, "line %zu", sheet->row.line);
     }
     return true;

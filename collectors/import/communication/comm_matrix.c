@@ -129,7 +129,8 @@ const Importer comm_matrix_importer = {
     .summary = "a communication matrix as CSV",
     .manual = "A square of numbers with a row for each sender and a column for each receiver, which blanks may "
               "separate too, as in numpy.savetxt. The columns, or the columns and the rows, may be labelled with ranks "
-              "in order, such as 0 or rank 0; an empty cell is 0. Or a list with the columns src, dst, and bytes or "
+              "in order, such as 0 or rank 0; an empty cell is 0, and so is NaN on the diagonal. Or a list with the "
+              "columns src, dst, and bytes or "
               "messages or both, as `perfkin comm --format csv` writes it; the rows of one pair add up. A list has as "
               "many ranks as its highest needs, unless --into or --set ranks=N gives more.\n\n"
               "Whether the numbers are bytes or messages is told by the header (a square's corner cell), else by "

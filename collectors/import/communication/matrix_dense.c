@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/parse/numeral.h"
 #include "collectors/import/communication/matrix_file.h"
 
 // Fewer cells could hold 0, 0, 1 as amounts by chance.
@@ -28,7 +29,7 @@ static bool counts_up(const SheetRow *row, size_t first) {
 
 static bool has_amounts(const SheetRow *row, size_t first) {
     for (size_t i = first; i < row->count; i++)
-        if (*row->cells[i] && !sheet_is_number(row->cells[i]))
+        if (!sheet_is_missing(row->cells[i]) && !sheet_is_number(row->cells[i]) && !numeral_is_undefined(row->cells[i]))
             return false;
     return row->count > first + 1;
 }
@@ -56,7 +57,7 @@ static const SheetForm form = {"src and dst, and no square of numbers", .test = 
 // The sheet takes the first row for a header. This makes it an ordinary row again, which others may equal.
 static void reread_first_row(Sheet *sheet) {
     for (size_t i = 0; i < sheet->header.count; i++)
-        sheet->header.cells[i] = "of the matrix";
+        sheet->header.cells[i] = "a cell of the matrix";
     input_rewind(sheet->input);
     while (sheet->input->line_number + 1 < sheet->header.line && input_line(sheet->input))
         ;
@@ -88,12 +89,14 @@ Sniff matrix_file_sniff_dense(const Input *input) {
 static bool read_row(Sheet *sheet, size_t first, int src, MatrixFile *file) {
     for (size_t column = first; column < sheet->header.count; column++) {
         const char *cell = sheet->row.cells[column];
-        if (!*cell || (cell[0] == '0' && !cell[1]))
+        // Tools that plot a matrix blank its diagonal.
+        if (!*cell || (cell[0] == '0' && !cell[1]) || (column - first == (size_t)src && sheet_is_missing(cell)))
             continue;
-        const double value = sheet_number(sheet, column);
-        if (!(value >= 0))
-            return sheet_fail(sheet, "'%.40s' in column %zu is no amount; write 0 where nothing was sent", cell,
-                              column + 1);
+        const double value = sheet_term(sheet, column);
+        if (!sheet_ok(sheet))
+            return false;
+        if (isnan(value))
+            continue;
         if (file->edges.count >= SINK_ROW_LIMIT)
             return sheet_fail(sheet, "more pairs talk than the limit of %d", SINK_ROW_LIMIT);
         LIST_PUSH(&file->edges, (TrafficEdge){src, (int)(column - first), value, NAN});

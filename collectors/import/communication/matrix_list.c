@@ -41,39 +41,50 @@ static int read_rank(Sheet *sheet, size_t column) {
     return sheet_ok(sheet) ? (int)value : 0;
 }
 
-// The amounts of one column, which are known in every row or in none.
+// The amounts of one column.
 typedef struct {
     size_t column, known;
+    size_t first_gap; // its line, or 0
 } Amounts;
 
-static double read_amount(Sheet *sheet, Amounts *amounts, size_t row) {
-    const double value = sheet_number(sheet, amounts->column);
-    if (value < 0)
-        sheet_fail(sheet, "the amount in column %zu is negative; correct it", amounts->column + 1);
+static double read_amount(Sheet *sheet, Amounts *amounts) {
+    const double value = sheet_amount(sheet, amounts->column);
     amounts->known += isnan(value) ? 0U : 1U;
-    if (amounts->known != 0 && amounts->known != row + 1)
-        sheet_fail(sheet, "column %zu is empty in some rows only; fill it in all of them or in none",
-                   amounts->column + 1);
+    if (!amounts->first_gap && sheet_is_missing(sheet_cell(&sheet->row, amounts->column)))
+        amounts->first_gap = sheet->row.line;
+    if (amounts->known && amounts->first_gap)
+        doubts_add(&sheet->input->doubts, DOUBT_NO_NUMBER, sheet->header.cells[amounts->column], amounts->first_gap);
     return value;
+}
+
+// A pair whose amount is unknown adds nothing to a column that others fill, as the note says.
+static void fill_gaps(TrafficEdges *edges, bool has_bytes, bool has_messages) {
+    for (size_t i = 0; i < edges->count; i++) {
+        TrafficEdge *edge = &edges->items[i];
+        edge->bytes = has_bytes ? fmax(edge->bytes, 0) : edge->bytes;
+        edge->messages = has_messages ? fmax(edge->messages, 0) : edge->messages;
+    }
 }
 
 static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
     const SheetRow *header = &sheet->header;
     const size_t src = sheet_find_column(header, SRC_NAMES), dst = sheet_find_column(header, DST_NAMES);
     Amounts bytes = {sheet_find_column(header, BYTES_NAMES)}, messages = {sheet_find_column(header, MESSAGES_NAMES)};
+    sheet_watch_columns(sheet);
     const bool is_told = bytes.column != NO_INDEX || messages.column != NO_INDEX;
     bytes.column = is_told ? bytes.column : sheet_find_column(header, UNTOLD_NAMES);
     for (size_t row = 0; sheet_next(sheet); row++) {
         TrafficEdge edge;
         edge.src = read_rank(sheet, src);
         edge.dst = read_rank(sheet, dst);
-        edge.bytes = read_amount(sheet, &bytes, row);
-        edge.messages = read_amount(sheet, &messages, row);
+        edge.bytes = read_amount(sheet, &bytes);
+        edge.messages = read_amount(sheet, &messages);
         if (row >= SINK_ROW_LIMIT)
             return sheet_fail(sheet, "there are more pairs than the limit of %d", SINK_ROW_LIMIT);
         file->ranks = MAX_OF(file->ranks, MAX_OF(edge.src, edge.dst) + 1);
         LIST_PUSH(&file->edges, edge);
     }
+    fill_gaps(&file->edges, bytes.known, messages.known);
     if (is_told)
         file->amount = !bytes.known ? AMOUNT_MESSAGES : messages.known ? AMOUNT_BOTH : AMOUNT_BYTES;
     return bytes.known || messages.known || error_set(error, "it has no amounts; add a row for each pair of ranks");

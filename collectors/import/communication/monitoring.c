@@ -107,13 +107,19 @@ static bool read_line(Monitoring *monitor, Input *input, char *line, Arena *aren
     const bool is_pair = text_equal(kind, "E") || text_equal(kind, "I");
     if (text_equal(kind, "D"))
         take_world(monitor, rest);
-    if (!is_pair && !text_equal(kind, "O2A") && !text_equal(kind, "A2O") && !text_equal(kind, "A2A"))
+    if (!is_pair && !text_equal(kind, "O2A") && !text_equal(kind, "A2O") && !text_equal(kind, "A2A")) {
+        if (text_equal(kind, "S") || text_equal(kind, "R"))
+            doubts_unread(&input->doubts, "the one-sided traffic under OSC");
         return true;
+    }
     TrafficEdge edge = {0};
     if (!take_rank(monitor, &rest, &edge.src) || (is_pair && !take_rank(monitor, &rest, &edge.dst)) ||
         !take(&rest, "bytes", &edge.bytes) || !take(&rest, "msgs sent", &edge.messages) ||
         (*kind == 'E' && !take_sizes(monitor, rest)))
         return input_fail(input, error, "this %s row is not as Open MPI writes it; copy the file again", kind);
+    // Totals lack what is impossible, as its note says.
+    edge.bytes = fmax(doubts_amount(&input->doubts, "bytes", input->line_number, edge.bytes), 0);
+    edge.messages = fmax(doubts_amount(&input->doubts, "msgs sent", input->line_number, edge.messages), 0);
     if (*kind == 'E') {
         ARENA_PUSH(arena, &monitor->traffic.edges, edge);
     } else if (is_pair) {
@@ -175,7 +181,7 @@ const Importer monitoring_importer = {
               "given as a list or by their directory, and every rank's must be there.\n\n"
               "The matrix holds the application's messages, the E rows. The histogram of sizes also counts what "
               "collectives sent between the same pairs. The collective totals are the O2A, A2O and A2A rows, which "
-              "count a buffer once for each peer. One-sided traffic is left out.",
+              "count a buffer once for each peer. One-sided traffic is left out, with a note.",
     .sniff = sniff_monitoring,
     .grouping = &(const ImportGrouping){group_key, add_monitoring, end_monitoring},
 };

@@ -35,12 +35,28 @@ static size_t store_metric(CounterRun *run, Metric metric, int pass) {
     return sink_metric(run->sink, &metric);
 }
 
+static void store_terms(CounterRun *run, CounterRunMetric *own) {
+    if (own->stored == NO_INDEX)
+        own->stored = store_metric(run, own->metric, own->pass);
+    const bool is_inclusive = own->metric.aggregation == AGGREGATE_SUM && !text_equal(own->metric.name, "visits");
+    for (const CounterRunTerm *term = own->waiting.items; term < own->waiting.items + own->waiting.count; term++) {
+        sink_add(run->sink, own->stored, term->node, term->place, term->value);
+        if (is_inclusive && parent_of(run, term->node) != NO_INDEX)
+            sink_add(run->sink, own->stored, parent_of(run, term->node), term->place, -term->value);
+    }
+    own->waiting.count = 0;
+}
+
 void counter_run_add(CounterRun *run, size_t metric, size_t node, size_t place, double value) {
-    if (isnan(value))
-        return;
     CounterRunMetric *own = &run->metrics.items[metric];
+    const bool is_sum = own->metric.aggregation == AGGREGATE_SUM;
+    if (isnan(value) && !is_sum)
+        return;
+    own->has_gap |= isnan(value);
+    own->has_number |= !isnan(value);
+    value = is_sum ? sink_amount(run->sink, own->metric.name, value) : value;
     const size_t parent = parent_of(run, node), known = run->counting_ranks.count;
-    run->has_values = true;
+    run->has_values |= own->has_number;
     if (parent == NO_INDEX) {
         map_set(&run->counting_ranks, mix(mix(0, metric), (uint64_t)run->places.items[place].rank), run);
         own->ranks += run->counting_ranks.count > known;
@@ -50,17 +66,19 @@ void counter_run_add(CounterRun *run, size_t metric, size_t node, size_t place, 
         return;
     for (size_t i = sink_outline(run->sink)->locations.count; i < run->places.count && sink_ok(run->sink); i++)
         sink_location(run->sink, &run->places.items[i]);
-    if (own->stored == NO_INDEX)
-        own->stored = store_metric(run, own->metric, own->pass);
-    sink_add(run->sink, own->stored, node, place, value);
-    run->has_nesting |= parent != NO_INDEX;
-    if (parent != NO_INDEX && own->metric.aggregation == AGGREGATE_SUM && !text_equal(own->metric.name, "visits"))
-        sink_add(run->sink, own->stored, parent, place, -value);
+    // An event that was never read gets no metric, so its gaps wait for its first number.
+    ARENA_PUSH(&run->arena, &own->waiting, (CounterRunTerm){node, place, value});
+    if (own->has_number)
+        store_terms(run, own);
 }
 
 void counter_run_add_time(CounterRun *run, size_t node, size_t place, double seconds, double visits) {
-    counter_run_add(run, counter_run_metric(run, (Metric){"time", "s"}, 0), node, place, seconds);
-    counter_run_add(run, counter_run_metric(run, (Metric){"visits", ""}, 0), node, place, visits);
+    const size_t time = counter_run_metric(run, (Metric){"time", "s"}, 0);
+    const size_t calls = counter_run_metric(run, (Metric){"visits", ""}, 0);
+    if (!isnan(seconds))
+        counter_run_add(run, time, node, place, seconds);
+    if (!isnan(visits))
+        counter_run_add(run, calls, node, place, visits);
     if (isnan(seconds) || parent_of(run, node) != NO_INDEX)
         return;
     const uint64_t key = mix(mix(0, node), place);
@@ -69,27 +87,29 @@ void counter_run_add_time(CounterRun *run, size_t node, size_t place, double sec
         map_set(&run->span_keys, key, span = ARENA_NEW(&run->arena, CounterRunSpan, 1));
         ARENA_PUSH(&run->arena, &run->spans, span);
     }
-    *span = (CounterRunSpan){place, span->seconds + seconds};
+    *span = (CounterRunSpan){place, span->seconds + sink_amount(run->sink, "time", seconds)};
 }
 
 double counter_run_longest_time(const CounterRun *run) {
     double *sums = memory_alloc(run->places.count + 1, sizeof *sums), longest = NAN;
     for (size_t i = 0; i < run->spans.count; i++)
-        longest = fmax(longest, sums[run->spans.items[i]->place] += run->spans.items[i]->seconds);
+        sums[run->spans.items[i]->place] += run->spans.items[i]->seconds;
+    for (size_t i = 0; i < run->spans.count; i++)
+        longest = fmax(longest, sums[run->spans.items[i]->place]);
     free(sums);
     return longest;
 }
 
 static void settle_row(void *context, size_t metric, size_t node, SparseRow *row) {
-    (void)metric, (void)node;
+    (void)context, (void)metric, (void)node;
     row->rest = NAN;
-    for (size_t i = 0; i < row->count && ((const CounterRun *)context)->has_nesting; i++)
-        row->values[i] = fmax(row->values[i], 0);
 }
 
 void counter_run_end(CounterRun *run) {
     for (size_t first = 0; first < run->metrics.count; first++) {
         const int pass = run->metrics.items[first].pass;
+        if (run->metrics.items[first].has_gap && run->metrics.items[first].has_number)
+            doubts_add(sink_doubts(run->sink), DOUBT_NO_NUMBER, run->metrics.items[first].metric.name, 0);
         for (CounterRunMetric *event = &run->metrics.items[first];
              pass && event < run->metrics.items + run->metrics.count; event++)
             if (event->pass == pass) {
@@ -98,7 +118,7 @@ void counter_run_end(CounterRun *run) {
             }
         sink_end_pass(run->sink, ORIGIN_MEASURED, "");
     }
-    sink_flush(run->sink, settle_row, run);
+    sink_flush(run->sink, settle_row, NULL);
     sink_end_run(run->sink);
 }
 

@@ -8,10 +8,17 @@
 #include "store/sink.h"
 
 typedef struct {
+    size_t node, place;
+    double value;
+} CounterRunTerm;
+
+typedef struct {
     Metric metric;
-    int pass;          // events with the same number were counted together; 0 for what is no event
-    size_t stored;     // in the sink; NO_INDEX until it has a value
-    double sum, ranks; // outside all regions or in the outermost, and the ranks that counted it there
+    int pass;                 // events with the same number were counted together; 0 for what is no event
+    size_t stored;            // in the sink; NO_INDEX until it has a value
+    double sum, ranks;        // outside all regions or in the outermost, and the ranks that counted it there
+    bool has_number, has_gap; // among its terms
+    LIST(CounterRunTerm) waiting;
 } CounterRunMetric;
 
 // The time of one location in one outermost region.
@@ -23,7 +30,7 @@ typedef struct {
 typedef struct {
     Sink *sink;
     bool lacks_locations; // set this to write only the passes
-    bool has_values, has_nesting;
+    bool has_values;
     Arena arena;
     Names metric_keys;
     LIST(CounterRunMetric) metrics;
@@ -35,9 +42,10 @@ typedef struct {
 // These copy their texts. A place is always added; a metric is known by its name and pass.
 size_t counter_run_place(CounterRun *run, Location location);
 size_t counter_run_metric(CounterRun *run, Metric metric, int pass);
-// Adds to a value, which includes the node's children. The node may be NODE_WHOLE_RUN. NaN adds nothing.
+// Adds to a value, which includes the node's children. The node may be NODE_WHOLE_RUN.
+// A term that is NaN or impossible makes a sum unknown, there and in the pass.
 void counter_run_add(CounterRun *run, size_t metric, size_t node, size_t place, double value);
-// Adds seconds and visits.
+// Adds seconds and visits, where they are not NaN.
 void counter_run_add_time(CounterRun *run, size_t node, size_t place, double seconds, double visits);
 // The most time that a location spent in outermost regions; NaN if there is none.
 double counter_run_longest_time(const CounterRun *run);

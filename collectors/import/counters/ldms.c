@@ -18,6 +18,7 @@ typedef struct {
     double last, last_time, sum;
     double rise, rising_s, falling_s;
     size_t samples, falls;
+    double impossible; // a sample that no counter can give, or 0
 } LdmsColumn;
 
 typedef struct {
@@ -91,6 +92,8 @@ static bool read_header(LdmsFile *reader, const char *line, Error *error) {
 static void add_sample(LdmsColumn *series, double time, double value) {
     if (isnan(value) || (series->samples && time <= series->last_time))
         return;
+    if (doubts_of(value) != DOUBT_NONE)
+        series->impossible = value;
     if (series->samples && value >= series->last) {
         series->rise += value - series->last;
         series->rising_s += time - series->last_time;
@@ -205,6 +208,14 @@ static size_t add_columns(const LdmsFile *reader, const LdmsJob *job, bool has_e
         for (size_t i = 0; i < job->series.count; i++) {
             const LdmsColumn *series = &job->series.items[i][column];
             const size_t place = places[i * MAX_OF(reader->slots, 1) + slot];
+            // A level may be below zero.
+            if (place != NO_INDEX && (level ? series->impossible > 0 : series->impossible != 0)) {
+                counter_run_add(counters, metric, NODE_WHOLE_RUN, place,
+                                level ? sink_amount(counters->sink, name, series->impossible) : series->impossible);
+                continue;
+            }
+            if (place != NO_INDEX && series->samples == 0)
+                doubts_unread(sink_doubts(counters->sink), name);
             if (place == NO_INDEX || (level ? series->samples == 0 : series->rising_s <= 0))
                 continue;
             const double value = level ? series->sum / (double)series->samples

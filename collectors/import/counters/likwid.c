@@ -7,10 +7,13 @@
 #include "base/parse/numeral.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_run.h"
+#include "collectors/import/counters/likwid_timeline.h"
 #include "collectors/import/counters/likwid_work.h"
 #include "collectors/import/importer.h"
 
 typedef enum { TABLE_NONE, TABLE_REGION, TABLE_EVENTS, TABLE_METRICS, TABLE_STATISTICS } TableKind;
+
+enum { EVENT_UNREAD = 1, UNCORE_IMPOSSIBLE = 2, CORE_IMPOSSIBLE = 4 };
 
 typedef struct {
     Input *input;
@@ -23,7 +26,12 @@ typedef struct {
     const char *processor, *region;
     size_t node;
     int group;
-    bool has_unread; // in this group
+    // Of this group: what is wrong with the events, by place and in all; and the table that gave its runtime.
+    LIST(unsigned) faults;
+    unsigned all_faults;
+    TableKind timed_by;
+    Names spoilt;            // its metrics that some thread lacks
+    const char *next_region; // that likwid-mpirun has announced
     bool has_dropped;
     TableKind table;
     LineFields header;
@@ -41,7 +49,7 @@ static Sniff sniff(const Input *input) {
         next += strspn(next, " ");
         has_table = *next == '|' && text_starts(next + 1 + strspn(next + 1, " "), "Counter ");
     }
-    return has_table ? SNIFF_YES : SNIFF_NO;
+    return has_table || likwid_timeline_is_in(input->head) ? SNIFF_YES : SNIFF_NO;
 }
 
 static void end_run(LikwidFile *reader) {
@@ -56,8 +64,8 @@ static void end_run(LikwidFile *reader) {
     reader->run->wall_s = counter_run_longest_time(&reader->counters);
     if (sink_outline(sink)->nodes.count)
         sink_note(sink, "",
-                  "LIKWID measured only the marked regions. The wall time and the counters add them up, "
-                  "so a region inside another counts twice.");
+                  "LIKWID measured only the marked regions, and does not say whether they nest. The wall time and the "
+                  "counters add them up, so a region inside another counts twice.");
     if (reader->has_dropped)
         sink_note(sink, "counters", "LIKWID could not read some events; its metrics of 0 beside them are left out.");
     for (size_t i = 0; i < reader->figures.count; i++)
@@ -84,17 +92,26 @@ static void begin_group(LikwidFile *reader, const char *region, const char *numb
     }
     Arena *arena = &reader->counters.arena;
     names_add(&reader->titles, arena, title);
-    names_add(&reader->groups, arena, name);
+    if (*name)
+        names_add(&reader->groups, arena, name);
     reader->region = region ? arena_text(arena, region) : NULL;
     reader->node =
         region ? sink_node(sink, NO_INDEX, sink_region(sink, &(Region){region, "user", "code"})) : NODE_WHOLE_RUN;
     reader->group = (int)CLAMP(group, 1, SINK_METRIC_LIMIT);
-    reader->has_unread = false;
+    reader->faults.count = reader->all_faults = 0;
+    reader->timed_by = TABLE_NONE;
+    reader->spoilt = (Names){0};
     likwid_work_next_group(&reader->work);
 }
 
-// "Group 1: MEM" or "Region solve, Group 1: MEM"
+// "Group 1: MEM" or "Region solve, Group 1: MEM"; from likwid-mpirun, "Group: 1", perhaps below "Region: solve".
 static void read_title(LikwidFile *reader, char *line) {
+    const char *announced = reader->next_region;
+    if (*line)
+        reader->next_region =
+            text_starts(line, "Region: ") ? arena_text(&reader->input->arena, line + strlen("Region: ")) : NULL;
+    if (text_starts(line, "Group: ") && text_is_digits(line + strlen("Group: ")))
+        begin_group(reader, announced, line + strlen("Group: "), "");
     char *group = text_starts(line, "Region ") ? strstr(line, ", Group ") : NULL;
     const char *region = group ? line + strlen("Region ") : NULL;
     if (group)
@@ -154,26 +171,57 @@ static bool read_header(LikwidFile *reader, const LineFields *fields) {
         ARENA_PUSH(arena, &reader->header, arena_text(arena, fields->items[i]));
         reader->places[i] = place_named(reader, fields->items[i]);
         has_places |= reader->places[i] != NO_INDEX;
+        if (i > 0 && reader->places[i] == NO_INDEX && !text_starts(fields->items[i], "%ile") &&
+            !sheet_is_named(fields->items[i], "counter sum min max avg"))
+            doubts_unread(sink_doubts(reader->counters.sink), fields->items[i]);
     }
     reader->table = has_places || kind != TABLE_METRICS ? kind : TABLE_STATISTICS;
     return true;
 }
 
+// Up to three tables of a group give its runtime.
+static void add_runtime(LikwidFile *reader, size_t place, double seconds) {
+    reader->timed_by = reader->timed_by == TABLE_NONE ? reader->table : reader->timed_by;
+    if (reader->timed_by == reader->table)
+        counter_run_add_time(&reader->counters, reader->node, place, seconds, NAN);
+}
+
+// The output has no formulas. Any metric may use a core's counters, and one that uses a wrapped count is absurd.
+static bool is_spoilt(unsigned faults, double value) {
+    return (faults & CORE_IMPOSSIBLE) || ((faults & UNCORE_IMPOSSIBLE) && !(value > 1e-5 && value < 1e7));
+}
+
+// NaN where the metric rests on an event that is unknown.
+static double check_metric(LikwidFile *reader, const char *label, size_t place, double value) {
+    Sink *sink = reader->counters.sink;
+    const unsigned faults = place == NO_INDEX              ? reader->all_faults
+                            : place < reader->faults.count ? reader->faults.items[place]
+                                                           : 0;
+    if (text_equal(label, LIKWID_RUNTIME))
+        return sink_amount(sink, label, value);
+    if (place == NO_INDEX ? names_find(&reader->spoilt, label) != NO_INDEX
+                          : is_spoilt(faults, value) || (faults && isnan(value)))
+        doubts_add(sink_doubts(sink), DOUBT_DERIVED, label, 0);
+    else if (value == 0 && (faults & EVENT_UNREAD))
+        reader->has_dropped = true;
+    else
+        return sink_amount(sink, label, value);
+    if (place != NO_INDEX && value != 0)
+        names_add(&reader->spoilt, &reader->counters.arena, label);
+    return NAN;
+}
+
 static void read_metric(LikwidFile *reader, const char *label, size_t column, double value) {
     Arena *arena = &reader->counters.arena;
     const size_t place = reader->places[column];
-    if (value == 0 && reader->has_unread) {
-        reader->has_dropped = true;
-        return;
-    }
-    if (place != NO_INDEX && !reader->region && text_equal(label, "Runtime (RDTSC) [s]"))
-        counter_run_add_time(&reader->counters, reader->node, place, value, NAN);
-    if (place != NO_INDEX)
-        likwid_work_add(&reader->work, reader->region, label, place, value, arena);
+    if (place != NO_INDEX && text_equal(label, LIKWID_RUNTIME))
+        add_runtime(reader, place, value);
     if (text_ends(label, " STAT"))
         label = arena_slice(&reader->scratch, label, strlen(label) - strlen(" STAT"));
-    const char *name = arena_format(arena, "likwid.%s%s", counter_run_slug(label, &reader->scratch),
-                                    reader->group > 1 ? arena_format(&reader->scratch, "_group%d", reader->group) : "");
+    value = check_metric(reader, label, place, value);
+    if (place != NO_INDEX)
+        likwid_work_add(&reader->work, reader->region, label, place, value, arena);
+    const char *name = likwid_work_metric_name(label, reader->group, arena);
     if (place != NO_INDEX && reader->header.count > 2) {
         const size_t metric =
             counter_run_metric(&reader->counters, (Metric){name, "", AGGREGATE_MEAN, ORIGIN_REPORTED}, 0);
@@ -183,6 +231,22 @@ static void read_metric(LikwidFile *reader, const char *label, size_t column, do
     if (place == NO_INDEX)
         name = arena_format(arena, "%s.%s", name, counter_run_slug(reader->header.items[column], &reader->scratch));
     ARENA_PUSH(arena, &reader->figures, (Figure){reader->region, name, value, ORIGIN_REPORTED, "LIKWID"});
+}
+
+// An uncore event has a row for each box, which add up.
+static void read_event(LikwidFile *reader, const LineFields *fields, size_t place, double value) {
+    CounterRun *counters = &reader->counters;
+    const bool is_core = text_starts(fields_at(fields, 1), "PMC") || text_starts(fields_at(fields, 1), "FIXC");
+    const unsigned fault = isnan(value)                     ? EVENT_UNREAD
+                           : doubts_of(value) == DOUBT_NONE ? 0
+                           : is_core                        ? CORE_IMPOSSIBLE
+                                                            : UNCORE_IMPOSSIBLE;
+    while (reader->faults.count <= place)
+        ARENA_PUSH(&counters->arena, &reader->faults, 0);
+    reader->faults.items[place] |= fault;
+    reader->all_faults |= fault;
+    counter_run_add(counters, counter_run_metric(counters, (Metric){fields_at(fields, 0), ""}, reader->group),
+                    reader->node, place, value);
 }
 
 static void read_row(LikwidFile *reader, const LineFields *fields) {
@@ -195,16 +259,14 @@ static void read_row(LikwidFile *reader, const LineFields *fields) {
             read_metric(reader, label, i, value);
         else if (place == NO_INDEX)
             continue;
-        else if (text_starts(label, "RDTSC Runtime") || (!reader->region && text_starts(label, "Runtime (RDTSC)")))
-            counter_run_add_time(counters, reader->node, place, value, NAN);
-        else if (text_equal(label, "call count"))
+        else if (text_starts(label, "RDTSC Runtime") || text_starts(label, "Runtime (RDTSC)"))
+            add_runtime(reader, place, value);
+        else if (sheet_is_named(label, "call_count region_calls"))
             counter_run_add_time(counters, reader->node, place, NAN, value);
-        else if (reader->table == TABLE_EVENTS && !text_starts(label, "Runtime (RDTSC)")) {
-            // An uncore event has a row for each box, which add up.
-            counter_run_add(counters, counter_run_metric(counters, (Metric){label, ""}, reader->group), reader->node,
-                            place, value);
-            reader->has_unread |= isnan(value);
-        }
+        else if (reader->table == TABLE_EVENTS)
+            read_event(reader, fields, place, value);
+        else
+            doubts_unread(sink_doubts(counters->sink), label);
     }
 }
 
@@ -243,6 +305,8 @@ static bool read_line(LikwidFile *reader, char *line, Error *error) {
 }
 
 static bool read_file(Input *input, Sink *sink, Error *error) {
+    if (likwid_timeline_is_in(input->head))
+        return likwid_timeline_read(input, sink, error);
     LikwidFile reader = {input};
     begin_run(&reader, sink);
     bool ok = true;
@@ -263,17 +327,22 @@ static bool read_file(Input *input, Sink *sink, Error *error) {
 
 const Importer likwid_importer = {
     .name = "likwid",
-    .summary = "likwid-perfctr's tables, boxed or as CSV",
-    .manual =
-        "The output of likwid-perfctr, boxed or with -O, amid any other output. Each hardware thread is a "
-        "location, each event group a counter pass, and each marker region a region with its time and calls. "
-        "LIKWID does not say which regions are nested, so the passes and the wall time add up all of them. A "
-        "group and region that come again start another run.\n\n"
-        "LIKWID's metrics are kept as reported, under names such as likwid.cpi: figures for one thread; for "
-        "several, a value for each and the figures likwid.cpi.sum, .min, .max and .avg. Those of later groups "
-        "end in _group2 and so on. An event shown as - is missing, and that group's metrics of 0 are left out.\n\n"
-        "The FLOP rates and data volumes of the groups FLOPS_DP, FLOPS_SP, MEM, MEM_DP, MEM_SP, L2 and L3 put the "
-        "run or its regions on the roofline.",
+    .summary = "the tables of likwid-perfctr and likwid-mpirun, and timelines",
+    .manual = "The output of likwid-perfctr or likwid-mpirun, boxed or with -O, amid any other output. Each hardware "
+              "thread is a "
+              "location, each event group a counter pass, and each marker region a region with its time and calls. "
+              "LIKWID does not say which regions are nested, so the passes and the wall time add up all of them. A "
+              "group and region that come again start another run.\n\n"
+              "LIKWID's metrics are kept as reported, under names such as likwid.cpi: figures for one thread; for "
+              "several, a value for each and the figures likwid.cpi.sum, .min, .max and .avg. Those of later groups "
+              "end in _group2 and so on. An event shown as - is missing, and that group's metrics of 0 are left out. "
+              "The output has no formulas, so an impossible count of a core makes all that thread's metrics in the "
+              "group unknown, and one of the uncore those that are absurd.\n\n"
+              "A timeline (-t) is one run. Its events, times, volumes and energies are added up, and its other metrics "
+              "are means over the time in which their group was counted.\n\n"
+              "The FLOP rates and data volumes of the groups FLOPS_DP, FLOPS_SP, FLOPS_HP, MEM, MEM_DP, MEM_SP, L2 and "
+              "L3 put the "
+              "run or its regions on the roofline.",
     .sniff = sniff,
     .read = read_file,
 };

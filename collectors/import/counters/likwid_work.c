@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "collectors/import/counters/counter_run.h"
 
 // The slot counts through the precisions and then the levels.
 static const struct {
@@ -13,6 +14,9 @@ static const struct {
     {"DP [MFLOP/s]", WORK_FP64},
     {"SP MFLOP/s", WORK_FP32},
     {"SP [MFLOP/s]", WORK_FP32},
+    {"HP [MFLOP/s]", WORK_FP16},
+    {"BF16 [MFLOP/s]", WORK_BF16},
+    {"Memory bandwidth [MByte/s]", WORK_PRECISION_COUNT + WORK_DRAM},
     {"L2 bandwidth [MBytes/s]", WORK_PRECISION_COUNT + WORK_L2},
     {"L3 bandwidth [MBytes/s]", WORK_PRECISION_COUNT + WORK_L3},
     {"Memory bandwidth [MBytes/s]", WORK_PRECISION_COUNT + WORK_DRAM},
@@ -47,16 +51,15 @@ static void add_rate(LikwidWork *work, const char *name, size_t slot, double rat
 
 void likwid_work_add(LikwidWork *work, const char *region, const char *metric, size_t place, double value,
                      Arena *arena) {
-    if (!(value >= 0))
-        return;
-    if (text_equal(metric, "Runtime (RDTSC) [s]")) {
+
+    if (text_equal(metric, LIKWID_RUNTIME)) {
         while (work->runtimes.count <= place)
             ARENA_PUSH(arena, &work->runtimes, 0);
         work->runtimes.items[place] = value;
         work->longest = fmax(work->longest, value);
     }
     for (size_t i = 0; i < COUNT_OF(sources) && place < work->runtimes.count && work->longest > 0; i++)
-        if (text_equal_nocase(metric, sources[i].metric))
+        if (text_equal_nocase(metric, sources[i].metric) && work->runtimes.items[place] != 0) // else it has no rate
             add_rate(work, region ? region : REGION_ALL, sources[i].slot,
                      1e6 * value * work->runtimes.items[place] / work->longest, arena);
 }
@@ -70,4 +73,9 @@ void likwid_work_write(const LikwidWork *work, Sink *sink) {
             total.bytes[k] *= total.seconds;
         work_write(sink, &total);
     }
+}
+
+const char *likwid_work_metric_name(const char *label, int group, Arena *arena) {
+    return arena_format(arena, "likwid.%s%s", counter_run_slug(label, arena),
+                        group > 1 ? arena_format(arena, "_group%d", group) : "");
 }

@@ -4,6 +4,8 @@
 #include "base/names.h"
 #include "store/datasets/work.h"
 
+#define LIKWID_RUNTIME "Runtime (RDTSC) [s]"
+
 // What one region has so far. Each group has its own runtime, so the amounts are kept as rates.
 typedef struct {
     KernelWork per_second;                                  // its seconds are those of the FLOPs, where there are any
@@ -19,9 +21,13 @@ typedef struct {
     size_t group;
 } LikwidWork;
 
-// One thread's value of a metric. A group's runtimes come before its other metrics. `region` is NULL for the whole run.
+// One thread's value of a metric; NaN makes the amount unknown. A group's runtimes come before its other metrics.
+// `region` is NULL for the whole run.
 void likwid_work_add(LikwidWork *work, const char *region, const char *metric, size_t place, double value,
                      Arena *arena);
 // Another group or region begins.
 void likwid_work_next_group(LikwidWork *work);
 void likwid_work_write(const LikwidWork *work, Sink *sink);
+
+// Such as likwid.cpi, or for a later group than the first, likwid.cpi_group2.
+const char *likwid_work_metric_name(const char *label, int group, Arena *arena);

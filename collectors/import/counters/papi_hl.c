@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/files.h"
 #include "base/parse/numeral.h"
@@ -10,54 +11,99 @@
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
 
-// The rank in rank_000003.json, or -1.
+// The rank in rank_000003.json, or in PAPI 6's rank_000003; else -1.
 static int rank_named(const char *name) {
     if (!text_starts(name, "rank_"))
         return -1;
     const char *digits = name + strlen("rank_");
     const size_t length = strspn(digits, TEXT_DIGITS);
-    const bool is_json = text_equal(digits + length, ".json") || text_equal(digits + length, ".json.gz");
+    const bool is_json = !digits[length] || sheet_is_named(digits + length, ".json .json.gz .gz");
     return length > 0 && length < 10 && is_json ? (int)strtol(digits, NULL, 10) : -1;
+}
+
+static bool is_output(const char *head) {
+    return (strstr(head, "\"papi_version\"") && strstr(head, "\"cpu_info\"")) ||
+           (strstr(head, "\"cpu in mhz\"") && strstr(head, "\"threads\""));
+}
+
+// Other programs name files and directories after ranks too, so one without .json must show what it is.
+static bool is_rank_file(const char *path) {
+    if (rank_named(files_base_name(path)) < 0)
+        return false;
+    if (strstr(files_base_name(path), ".json"))
+        return true;
+    struct stat status;
+    Input file = {0};
+    const bool is_ours = stat(path, &status) == 0 && S_ISREG(status.st_mode) && input_open(&file, path, &(Error){0}) &&
+                         is_output(file.head);
+    input_close(&file);
+    return is_ours;
+}
+
+static bool covers(const char *directory, const char *entry) {
+    (void)directory;
+    return is_rank_file(entry);
+}
+
+static bool list_ranks(const char *directory, ImportGroup *group, Error *error) {
+    Words names = {0};
+    const bool ok = files_list(directory, &names, error);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = arena_format(group->arena, "%s/%s", directory, names.items[i]);
+        if (is_rank_file(path))
+            ARENA_PUSH(group->arena, &group->names, path);
+    }
+    words_free(&names);
+    return ok;
 }
 
 static Sniff sniff(const Input *input) {
     if (!input->is_directory)
-        return strstr(input->head, "\"papi_version\"") && strstr(input->head, "\"cpu_info\"") ? SNIFF_YES : SNIFF_NO;
-    Words names = {0};
-    Error ignored;
-    bool has_rank = false;
-    files_list(input->path, &names, &ignored);
-    for (size_t i = 0; i < names.count; i++)
-        has_rank |= rank_named(names.items[i]) >= 0;
-    words_free(&names);
-    return has_rank ? SNIFF_YES : SNIFF_NO;
+        return is_output(input->head) ? SNIFF_YES : SNIFF_NO;
+    Arena arena = {0};
+    ImportGroup group = {&arena};
+    list_ranks(input->path, &group, &(Error){0});
+    arena_free(&arena);
+    return group.names.count ? SNIFF_YES : SNIFF_NO;
 }
 
 #ifdef HAVE_JANSSON
 
 typedef struct {
     CounterRun counters;
+    Run *run;
     int rank_count, highest_rank;
+    bool lacks_nesting;
 } PapiOutput;
 
-// A value is an object if the region was also read on the way; its region_value is that of the whole visit.
+// A value is an object if the region was also read on the way; its region_value, or PAPI 6's total, is the whole.
 static double value_of(const json_t *value) {
-    return json_number_of(json_is_object(value) ? json_object_get(value, "region_value") : value);
+    const json_t *whole = json_object_get(value, "region_value");
+    return json_number_of(whole ? whole : json_is_object(value) ? json_object_get(value, "total") : value);
 }
 
-static void read_visit(CounterRun *counters, json_t *visit, const json_t *definitions, size_t node, size_t place) {
-    counter_run_add_time(counters, node, place, value_of(json_object_get(visit, "real_time_nsec")) / 1e9, 1);
+// PAPI 6 adds up a region's visits, and times them in cycles at `hertz`; for PAPI 7 that is NaN.
+static void read_visit(CounterRun *counters, json_t *visit, const json_t *definitions, double hertz, size_t node,
+                       size_t place) {
+    const json_t *visits = json_object_get(visit, "region_count"),
+                 *nanoseconds = json_object_get(visit, "real_time_nsec");
+    const double ticks = value_of(nanoseconds ? nanoseconds : json_object_get(visit, "cycles"));
+    counter_run_add_time(counters, node, place,
+                         doubts_of(ticks) == DOUBT_NONE ? ticks / (nanoseconds ? 1e9 : hertz) : ticks,
+                         visits ? value_of(visits) : 1);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach(visit, key, value) {
-        if (text_equal(key, "name") || text_equal(key, "parent_region_id") || text_equal(key, "real_time_nsec"))
+        if (sheet_is_named(key, "name parent_region_id real_time_nsec region_count"))
             continue;
         Metric metric = {key, "", AGGREGATE_SUM, ORIGIN_MEASURED};
         // PAPI's "cycles" is a timer at the nominal clock rate, and must not be taken for the cycle event.
         const bool is_timer = text_equal(key, "cycles");
         // A sum of readings such as a temperature means nothing.
-        if (text_equal(json_text_of(json_object_get(json_object_get(definitions, key), "type")), "instant"))
+        if (text_equal(json_text_of(json_object_get(json_object_get(definitions, key), "type")), "instant")) {
+            doubts_unread(sink_doubts(counters->sink), key);
             continue;
+        }
         if (is_timer)
             metric.name = "real_cycles";
         counter_run_add(counters, counter_run_metric(counters, metric, !is_timer), node, place, value_of(value));
@@ -102,9 +148,29 @@ static void read_thread(CounterRun *counters, json_t *thread, const json_t *defi
         nodes[i] = sink_node(counters->sink, parent == NO_INDEX ? NO_INDEX : nodes[parent],
                              sink_region(counters->sink, &region));
         names_add(&ids, &arena, visits.items[i].key);
-        read_visit(counters, visit, definitions, nodes[i], place);
+        read_visit(counters, visit, definitions, NAN, nodes[i], place);
     }
     arena_free(&arena);
+}
+
+// PAPI 6 has arrays of threads and regions, and each region is an object whose one member has its name.
+static void read_old_threads(PapiOutput *reader, const json_t *root) {
+    CounterRun *counters = &reader->counters;
+    const json_t *threads = json_object_get(root, "threads");
+    const double hertz = 1e6 * json_number_of(json_object_get(root, "cpu in mhz"));
+    for (size_t i = 0; i < json_array_size(threads); i++) {
+        const json_t *regions = json_object_get(json_array_get(threads, i), "regions");
+        const size_t place = counter_run_place(counters, (Location){reader->rank_count, (int)i, "thread", "", -1});
+        reader->lacks_nesting |= json_array_size(regions) > 1;
+        for (size_t k = 0; k < json_array_size(regions); k++) {
+            const char *name = NULL;
+            json_t *region = NULL;
+            json_object_foreach(json_array_get(regions, k), name, region) {
+                const size_t frame = sink_region(counters->sink, &(Region){name, "user", "code"});
+                read_visit(counters, region, NULL, hertz, sink_node(counters->sink, NO_INDEX, frame), place);
+            }
+        }
+    }
 }
 
 static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) {
@@ -116,54 +182,76 @@ static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) 
     for (size_t i = 0; i < threads.count; i++)
         read_thread(&reader->counters, threads.items[i].object, json_object_get(root, "event_definitions"),
                     counter_run_place(&reader->counters, (Location){reader->rank_count, (int)i, "thread", "", -1}));
-    if (threads.count && reader->rank_count++ == 0) {
+    read_old_threads(reader, root);
+    const bool has_threads = threads.count || json_array_size(json_object_get(root, "threads"));
+    if (has_threads && reader->rank_count++ == 0) {
         sink_set(reader->counters.sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
         sink_set(reader->counters.sink, "papi_version", json_text_of(json_object_get(root, "papi_version")));
     }
     reader->highest_rank = MAX_OF(reader->highest_rank, rank);
     json_decref(root);
-    return threads.count || error_set(error, "it has no threads as PAPI 7 writes them; copy the file again, or "
-                                             "measure with that version");
+    return has_threads || error_set(error, "it has no threads as PAPI 6 and 7 write them; copy the file again");
 }
 
-static bool read_directory(PapiOutput *reader, const char *directory, Error *error) {
-    Words names = {0};
-    bool ok = files_list(directory, &names, error);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        const int rank = rank_named(names.items[i]);
-        if (rank < 0)
-            continue;
-        Input file = {0};
-        ok = input_open(&file, arena_format(&reader->counters.arena, "%s/%s", directory, names.items[i]), error);
-        if (ok)
-            ok = file.is_directory ? error_set(error, "it is a directory; move it away")
-                                   : read_rank(reader, &file, rank, error);
-        input_close(&file);
-        ok = ok ? sink_check(reader->counters.sink, error) : error_context(error, "%s", names.items[i]);
-    }
-    words_free(&names);
-    return ok;
-}
-
-static bool read_output(Input *input, Sink *sink, Error *error) {
-    PapiOutput reader = {{sink}};
-    Run *run = sink_begin_run(sink, "papi-hl");
-    bool ok = input->is_directory ? read_directory(&reader, input->path, error)
-                                  : read_rank(&reader, input, rank_named(files_base_name(input->name)), error);
+static bool end_run(PapiOutput *reader, bool ok, Error *error) {
+    Sink *sink = reader->counters.sink;
     if (ok && !sink_outline(sink)->nodes.count)
         ok = error_set(error, "it has no regions; mark some with PAPI_hl_region_begin and PAPI_hl_region_end");
     if (ok) {
-        run->wall_s = counter_run_longest_time(&reader.counters);
+        reader->run->wall_s = counter_run_longest_time(&reader->counters);
         sink_note(sink, "",
                   "PAPI measured only the marked regions; the wall time is the longest thread's time in them.");
+        if (reader->lacks_nesting)
+            sink_note(sink, "",
+                      "PAPI 6 does not say whether regions nest, so one inside another counts twice in the wall time "
+                      "and the counters; PAPI 7 does.");
         // Without MPI, PAPI makes up the number of its one file.
-        if (reader.rank_count > 1 && reader.highest_rank >= reader.rank_count)
+        if (reader->rank_count > 1 && reader->highest_rank >= reader->rank_count)
             sink_note(sink, "", "There are %d files for ranks up to %d; they are numbered here from 0, in order.",
-                      reader.rank_count, reader.highest_rank);
-        counter_run_end(&reader.counters);
+                      reader->rank_count, reader->highest_rank);
+        counter_run_end(&reader->counters);
     }
-    counter_run_free(&reader.counters);
+    counter_run_free(&reader->counters);
     return ok;
+}
+
+static int compare_paths(const void *left, const void *right, const void *context) {
+    (void)context;
+    return text_compare_natural(*(const char *const *)left, *(const char *const *)right);
+}
+
+static bool read_files(ImportGroup *group, Sink *sink, Error *error) {
+    PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
+    const char **paths = group->names.items;
+    if (group->names.count)
+        memory_sort((void *)paths, group->names.count, sizeof *paths, compare_paths, NULL);
+    bool ok = true;
+    for (size_t i = 0; ok && i < group->names.count; i++) {
+        if (i > 0 && text_equal(paths[i], paths[i - 1]))
+            continue;
+        const char *name = files_base_name(paths[i]);
+        Input file = {0};
+        ok = input_open(&file, paths[i], error) &&
+             (file.is_directory ? error_set(error, "it is a directory; move it away")
+                                : read_rank(&reader, &file, rank_named(name), error));
+        input_close(&file);
+        ok = ok ? sink_check(sink, error) : error_context(error, "%s", name);
+    }
+    return end_run(&reader, ok, error);
+}
+
+static bool read_output(Input *input, Sink *sink, Error *error) {
+    ImportGroup group = {&input->arena};
+    if (input->is_directory)
+        return list_ranks(input->path, &group, error) && read_files(&group, sink, error);
+    PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
+    return end_run(&reader, read_rank(&reader, input, -1, error), error);
+}
+
+static const char *group_key(const Input *input, Arena *arena) {
+    const char *name = files_base_name(input->name);
+    return input->is_directory || rank_named(name) < 0 ? NULL
+                                                       : arena_slice(arena, input->name, (size_t)(name - input->name));
 }
 
 #endif
@@ -171,13 +259,18 @@ static bool read_output(Input *input, Sink *sink, Error *error) {
 const Importer papi_hl_importer = {
     .name = "papi-hl",
     .summary = "PAPI's high-level output: a directory of rank files, or one of them",
-    .manual =
-        "A papi_hl_output directory of PAPI 7 is one run, and so is a single rank_NNNNNN.json. Visits are added up "
-        "by call path, with time, visits and each event for every thread. The counter pass holds the outermost "
-        "regions' counts, averaged over the ranks, and the wall time is the longest thread's time in them.\n\n"
-        "PAPI's own cycles is a timer, so it is stored as real_cycles; count PAPI_TOT_CYC to get rates per "
-        "cycle. Instantaneous events are left out.",
+    .manual = "A papi_hl_output directory of PAPI 6 or 7 is one run, and so are the files rank_NNNNNN.json of one "
+              "directory that a command names. Visits are added up "
+              "by call path, with time, visits and each event for every thread. The counter pass holds the outermost "
+              "regions' counts, averaged over the ranks, and the wall time is the longest thread's time in them.\n\n"
+              "PAPI's own cycles is a timer, so it is stored as real_cycles; count PAPI_TOT_CYC to get rates per "
+              "cycle. Instantaneous events are left out. PAPI 6 has no other clock, so its times are those cycles over "
+              "its cpu in mhz; and it does not say which regions are nested.",
     .reads_directories = true,
+    .covers = covers,
     .sniff = sniff,
     .read = JSON_READER(read_output),
+#ifdef HAVE_JANSSON
+    .grouping = &(const ImportGrouping){group_key, .end = read_files},
+#endif
 };

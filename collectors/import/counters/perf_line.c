@@ -13,7 +13,7 @@
 
 enum { TIME_DECIMALS = 9 };
 
-static const PerfLine blank = {PERF_LINE_OTHER, NAN, "", "", "", NAN, 100, NAN, ""};
+static const PerfLine blank = {PERF_LINE_OTHER, NAN, "", "", "", NAN, 100, NAN, "", ""};
 
 static bool is_digit(char character) {
     return character >= '0' && character <= '9';
@@ -104,10 +104,10 @@ PerfLine perf_line_text(const char *line, Arena *arena) {
     }
     if (text_equal(word, "(msec)"))
         out.unit = "msec";
-    else if (*word == '[' || *word == '/') // an unmerged PMU, or a cgroup
+    else if (*word == '[') // an unmerged PMU
         out.event = arena_format(arena, "%s %s", out.event, word);
-    else if (*word)
-        return out;
+    else
+        out.cgroup = word;
     if (isalpha((unsigned char)*out.event) && !*fields_take_word(&at))
         out.kind = PERF_LINE_COUNT;
     return out;
@@ -147,13 +147,12 @@ static const char *take_event(PerfCursor *cursor) {
     const char *event = take(cursor);
     for (int terms = 0; terms < 32 && strchr(event, '/') && strchr(event, '/') == strrchr(event, '/'); terms++)
         event = arena_format(cursor->arena, "%s,%s", event, take(cursor));
-    if (*peek(cursor, 0) == '/')
-        event = arena_format(cursor->arena, "%s %s", event, take(cursor));
+
     return event;
 }
 
 // The fields are those of CSV FORMAT in perf-stat(1).
-PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
+static PerfLine read_fields(const char *line, char separator, bool has_cgroup, Arena *arena) {
     PerfLine out = blank;
     PerfCursor cursor = {fields_split(line, separator, arena), 0, separator == ',' && !has_decimal_point(line), arena};
     if (has_decimals(peek(&cursor, 0), TIME_DECIMALS) ||
@@ -167,6 +166,7 @@ PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
     out.value = has_decimals(value, 3) ? (double)NAN : numeral_ungrouped(value);
     out.unit = take(&cursor);
     out.event = take_event(&cursor);
+    out.cgroup = has_cgroup ? take(&cursor) : "";
     if (!*value && !*out.event) {
         while (cursor.next < cursor.fields.count && !*peek(&cursor, 0))
             cursor.next++;
@@ -183,6 +183,11 @@ PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
     out.remark = numeral_ungrouped(take_decimal(&cursor));
     out.remark_label = take(&cursor);
     return out;
+}
+
+PerfLine perf_line_separated(const char *line, char separator, Arena *arena) {
+    const PerfLine plain = read_fields(line, separator, false, arena);
+    return plain.kind == PERF_LINE_OTHER ? read_fields(line, separator, true, arena) : plain;
 }
 
 char perf_line_separator(const char *line, Arena *arena) {
@@ -217,6 +222,7 @@ bool perf_line_json(const char *line, PerfLine *out, Arena *arena) {
     out->event = arena_text(arena, json_text_of(json_object_get(object, "event")));
     out->kind = *out->event ? PERF_LINE_COUNT : PERF_LINE_REMARK;
     out->unit = arena_text(arena, json_text_of(json_object_get(object, "unit")));
+    out->cgroup = arena_text(arena, json_text_of(json_object_get(object, "cgroup")));
     out->value = json_number_of(json_object_get(object, "counter-value"));
     out->time = json_number_of(json_object_get(object, "interval"));
     out->running = json_number_of(json_object_get(object, "pcnt-running"));

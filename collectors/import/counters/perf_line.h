@@ -18,6 +18,7 @@ typedef struct {
     double running; // the percentage of the time that it was counted
     double remark;  // NaN if there is none
     const char *remark_label;
+    const char *cgroup; // with -G; else ""
 } PerfLine;
 
 // The texts of the result live in the arena.

@@ -33,12 +33,15 @@ void perf_run_add(PerfRun *run, const PerfLine *line) {
     Arena *arena = &run->arena;
     if (line->kind == PERF_LINE_COUNT) {
         const PerfCount count = {names_add(&run->events, arena, line->event),
-                                 names_add(&run->places, arena, line->place), line->time, plain_count(line),
+                                 names_add(&run->places, arena, line->place),
+                                 names_add(&run->cgroups, arena, line->cgroup),
+                                 line->time,
+                                 plain_count(line),
                                  line->running};
         ARENA_PUSH(arena, &run->counts, count);
         run->subject = run->events.items[count.event];
     }
-    if (line->kind == PERF_LINE_OTHER || isnan(line->remark) || !*line->remark_label || !run->counts.count)
+    if (line->kind == PERF_LINE_OTHER || !isfinite(line->remark) || !*line->remark_label || !run->counts.count)
         return;
     // Left out: what is about one interval or CPU, and a count over the time.
     const PerfCount *last = &run->counts.items[run->counts.count - 1];
@@ -49,12 +52,18 @@ void perf_run_add(PerfRun *run, const PerfLine *line) {
                             line->remark);
 }
 
-static void name_run(PerfRun *perf, Run *run, Sink *sink) {
+static void name_run(PerfRun *perf, const char *cgroup, Run *run, Sink *sink) {
     const char *title = perf->title ? perf->title : "", *end = strrchr(title, '\'');
     if (end && text_starts(end, "' (") && strstr(end, " runs)")) {
         const char *repeats = arena_slice(&perf->arena, end + 3, strspn(end + 3, TEXT_DIGITS));
         sink_set(sink, "perf_repeats", repeats);
         sink_note(sink, "counters", "The counts are perf's means of %s runs.", repeats);
+    }
+    if (*cgroup) {
+        run->config = cgroup;
+        sink_set(sink, "cgroup", cgroup);
+        sink_note(sink, "counters", "perf counted all that ran in the cgroup, with any cgroups inside it.");
+        return;
     }
     if (text_starts(title, "'system wide") || text_starts(title, "'CPU(s)")) {
         sink_note(sink, "counters", "perf counted everything on the CPUs, not one program.");
@@ -80,7 +89,8 @@ static void name_run(PerfRun *perf, Run *run, Sink *sink) {
 
 typedef struct {
     size_t lines, counted;
-    double time; // of the last line
+    double time;        // of the last line
+    const char *missed; // its event, if that had no turn on a counter in some interval
 } PerfLineCount;
 
 typedef struct {
@@ -88,7 +98,12 @@ typedef struct {
     size_t repeated, uneven;
 } PerfFindings;
 
-static PerfFindings add_counts(PerfRun *perf, size_t first, size_t end, CounterRun *counters) {
+// The counts of one run.
+typedef struct {
+    size_t first, end, cgroup;
+} PerfPart;
+
+static PerfFindings add_counts(PerfRun *perf, PerfPart part, CounterRun *counters) {
     PerfFindings found = {100, NAN, NAN, 0, 0};
     Names pairs = {0}; // of event and place
     LIST(PerfLineCount) tallies = {0};
@@ -98,7 +113,9 @@ static PerfFindings add_counts(PerfRun *perf, size_t first, size_t end, CounterR
         const double cpu = text_starts(name, "CPU") ? numeral_ungrouped(name + 3) : -1;
         counter_run_place(counters, (Location){0, (int)i, "thread", "", cpu >= 0 && cpu < 1e6 ? (int)cpu : -1});
     }
-    for (const PerfCount *count = perf->counts.items + first; count < perf->counts.items + end; count++) {
+    for (const PerfCount *count = perf->counts.items + part.first; count < perf->counts.items + part.end; count++) {
+        if (count->cgroup != part.cgroup)
+            continue;
         char pair[48];
         snprintf(pair, sizeof pair, "%zx %zx", count->event, count->place);
         const size_t index = names_add(&pairs, &counters->arena, pair);
@@ -110,18 +127,24 @@ static PerfFindings add_counts(PerfRun *perf, size_t first, size_t end, CounterR
             found.repeated++;
             continue;
         }
-        *tally = (PerfLineCount){tally->lines + 1, tally->counted + (isnan(count->value) ? 0U : 1U), count->time};
+        *tally = (PerfLineCount){tally->lines + 1, tally->counted + (isnan(count->value) ? 0U : 1U), count->time,
+                                 isnan(count->value) && count->running < 100 ? event : tally->missed};
         most_lines = MAX_OF(most_lines, isnan(count->time) ? 0 : tally->lines);
-        counter_run_add(counters, counter_run_metric(counters, (Metric){event, ""}, 1), NODE_WHOLE_RUN, count->place,
-                        count->value);
-        if (!isnan(count->value))
+        // What was not counted in an interval or on a CPU did not run there.
+        const size_t metric = counter_run_metric(counters, (Metric){event, ""}, 1);
+        if (!isnan(count->value)) {
+            counter_run_add(counters, metric, NODE_WHOLE_RUN, count->place, count->value);
             found.least_running = fmin(found.least_running, count->running);
+        }
         if (text_starts(event, "duration_time"))
-            found.duration = count->value / 1e9;
+            found.duration = sink_amount(counters->sink, event, count->value) / 1e9;
         found.last_time = count->time;
     }
-    for (size_t i = 0; i < tallies.count; i++)
+    for (size_t i = 0; i < tallies.count; i++) {
         found.uneven += tallies.items[i].lines < most_lines;
+        if (tallies.items[i].missed && tallies.items[i].counted)
+            doubts_add(sink_doubts(counters->sink), DOUBT_NO_NUMBER, tallies.items[i].missed, 0);
+    }
     return found;
 }
 
@@ -142,16 +165,18 @@ static void add_notes(const PerfRun *perf, const PerfFindings *found, Sink *sink
         sink_note(sink, "", "perf's report stops before the elapsed time, so events may be missing too.");
 }
 
-static void write_run(PerfRun *perf, size_t first, size_t end, Sink *sink) {
+static void write_run(PerfRun *perf, PerfPart part, Sink *sink) {
     CounterRun counters = {sink, .lacks_locations = !*perf->places.items[0]};
     Run *run = sink_begin_run(sink, "perf-stat");
-    name_run(perf, run, sink);
-    const PerfFindings found = add_counts(perf, first, end, &counters);
+    name_run(perf, perf->cgroups.items[part.cgroup], run, sink);
+    const PerfFindings found = add_counts(perf, part, &counters);
     run->wall_s = perf->has_elapsed ? perf->elapsed : isnan(found.last_time) ? found.duration : found.last_time;
     add_notes(perf, &found, sink);
-    for (size_t i = 0; i < perf->remarks.count; i++)
-        if (perf->remarks.items[i].count >= first && perf->remarks.items[i].count < end)
+    for (size_t i = 0; i < perf->remarks.count; i++) {
+        const size_t at = perf->remarks.items[i].count;
+        if (at >= part.first && at < part.end && perf->counts.items[at].cgroup == part.cgroup)
             sink_figure(sink, &perf->remarks.items[i].figure);
+    }
     counter_run_end(&counters);
     counter_run_free(&counters);
 }
@@ -165,7 +190,7 @@ static size_t find_period(const PerfRun *run) {
     for (size_t period = 1; period <= total / 2; period++) {
         size_t i = period;
         while (total % period == 0 && i < total && counts[i].event == counts[i - period].event &&
-               counts[i].place == counts[i - period].place)
+               counts[i].place == counts[i - period].place && counts[i].cgroup == counts[i - period].cgroup)
             i++;
         if (i == total)
             return period;
@@ -176,7 +201,8 @@ static size_t find_period(const PerfRun *run) {
 void perf_run_flush(PerfRun *run, Sink *sink) {
     const size_t period = run->counts.count ? find_period(run) : 1;
     for (size_t first = 0; first < run->counts.count && sink_ok(sink); first += period)
-        write_run(run, first, first + period, sink);
+        for (size_t cgroup = 0; cgroup < run->cgroups.count && sink_ok(sink); cgroup++)
+            write_run(run, (PerfPart){first, first + period, cgroup}, sink);
     arena_free(&run->arena);
     *run = (PerfRun){0};
 }

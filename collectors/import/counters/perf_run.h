@@ -6,7 +6,7 @@
 #include "store/sink.h"
 
 typedef struct {
-    size_t event, place;
+    size_t event, place, cgroup;
     double time, value, running;
 } PerfCount;
 
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Arena arena;
-    Names events, places;
+    Names events, places, cgroups;
     LIST(PerfCount) counts;
     LIST(PerfRemark) remarks;
     const char *title;   // what follows "Performance counter stats for"; NULL for output without one
@@ -28,5 +28,6 @@ typedef struct {
 
 void perf_run_add(PerfRun *run, const PerfLine *line);
 void perf_run_add_figure(PerfRun *run, const char *name, double value);
-// Writes the run if it has counts, and empties it. Output without a title that repeats its events is several runs.
+// Writes the run if it has counts, and empties it. Output without a title that repeats its events is several runs,
+// and so are cgroups: one may lie inside another, so their counts cannot be added.
 void perf_run_flush(PerfRun *run, Sink *sink);

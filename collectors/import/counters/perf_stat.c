@@ -121,6 +121,16 @@ static bool is_damaged(PerfFile *reader, const char *line, const PerfLine *parse
     return false;
 }
 
+// In text, a word after the event is a cgroup only where perf counted whole CPUs; else the line is the program's own.
+static PerfLine read_text(PerfFile *reader, const char *line) {
+    PerfLine parsed = perf_line_text(line, &reader->scratch);
+    const char *title = reader->run.title ? reader->run.title : "";
+    const bool is_of_cpus = text_starts(title, "'system wide") || text_starts(title, "'CPU(s)") || !isnan(parsed.time);
+    if (*parsed.cgroup && *parsed.cgroup != '/' && !is_of_cpus)
+        parsed.kind = PERF_LINE_OTHER;
+    return parsed;
+}
+
 static bool read_count(PerfFile *reader, const char *line, Error *error) {
     PerfRun *run = &reader->run;
     PerfLine parsed = {0};
@@ -128,7 +138,7 @@ static bool read_count(PerfFile *reader, const char *line, Error *error) {
         if (!perf_line_json(line, &parsed, &reader->scratch))
             return refuse_json(reader, error);
     } else if (reader->is_text)
-        parsed = perf_line_text(line, &reader->scratch);
+        parsed = read_text(reader, line);
     else if (reader->separator || (reader->separator = perf_line_separator(line, &reader->scratch)))
         parsed = perf_line_separated(line, reader->separator, &reader->scratch);
     if (is_cut(reader, line, &parsed))
@@ -187,7 +197,8 @@ const Importer perf_stat_importer = {
     .summary = "perf stat: text, -x or -j, in any locale",
     .manual =
         "The output of perf stat as text, with -x (comma, semicolon, tab or bar) or with -j, amid any other output. "
-        "Each report in a file is a run. The command's program becomes the app, and its arguments the problem; "
+        "Each report in a file is a run, or with -G each cgroup of it, which is then the config. The command's program "
+        "becomes the app, and its arguments the problem; "
         "-x and -j name no command, and give a wall time only with -I or the event duration_time.\n\n"
         "The events form one counter pass, under perf's names, such as cpu_core/cycles/. Intervals of -I are "
         "added up, -r gives perf's means, and with -A or --per-core, --per-socket or --per-thread each part is "

@@ -94,16 +94,24 @@ static void store_times(Sink *sink, const char *model, const double *of) {
     pop_times_write(sink, REGION_ALL, &times, model);
 }
 
+static bool is_count(double value) {
+    return value >= 1 && value <= INT32_MAX && value <= floor(value);
+}
+
 static bool store_run(Sink *sink, const char *source, const char *model, double *of, Error *error) {
-    for (FactorField field = 0; field < FIELD_COUNT; field++) {
-        const bool is_count = of[field] >= 1 && of[field] <= INT32_MAX && of[field] <= floor(of[field]);
-        if (field <= WORKERS ? !is_count && (field == RANKS || !isnan(of[field])) : of[field] < 0)
-            return error_set(error, "%.*s is %g, which is impossible; correct the table",
-                             (int)strcspn(fields[field].labels, " "), fields[field].labels, of[field]);
-    }
+    if (!is_count(of[RANKS]))
+        return error_set(error, "the number of processes is %g, which is impossible; correct the table", of[RANKS]);
     if (isnan(of[PARALLEL]) && isnan(of[USEFUL_AVG] / of[RUNTIME]))
         return error_set(error, "the run of %g processes has no parallel efficiency; copy all of the table", of[RANKS]);
     Run *run = sink_begin_run(sink, source);
+    for (FactorField field = THREADS; field < FIELD_COUNT; field++) {
+        const char *name = fields[field].metric ? fields[field].metric : fields[field].labels;
+        of[field] = doubts_total(sink_doubts(sink), name, 0, of[field]);
+        if (field <= WORKERS && !isnan(of[field]) && !is_count(of[field])) {
+            doubts_add(sink_doubts(sink), DOUBT_RANGE, name, 0);
+            of[field] = NAN;
+        }
+    }
     run->ranks = (int)of[RANKS];
     run->threads = (int)fmax(isnan(of[THREADS]) ? ceil(of[WORKERS] / of[RANKS]) : of[THREADS], 1);
     run->wall_s = of[RUNTIME] / 1e6;
@@ -156,8 +164,19 @@ static bool read_columns(Sheet *sheet, Sink *sink, Error *error) {
         const FactorField field = field_named(sheet_cell(&sheet->row, 0));
         if (field < FIELD_COUNT)
             read_cells(sheet, field, runs);
+        else
+            doubts_unread(&sheet->input->doubts, sheet_cell(&sheet->row, 0));
     }
-    bool ok = sheet_ok(sheet);
+    // Percentages that are all below 1 may as well be fractions.
+    double highest = NAN;
+    for (size_t column = 1; column < sheet->header.count; column++)
+        for (FactorField field = PARALLEL; field < SPEEDUP; field++)
+            highest = fmax(highest, runs[column].of[field]);
+    bool ok = sheet_ok(sheet) &&
+              (!(highest < 0.02) || error_set(error,
+                                              "the efficiencies below line %zu are ambiguous: they are read as "
+                                              "percentages, but none reaches 2; multiply them by 100",
+                                              sheet->header.line));
     for (size_t column = 1; column < sheet->header.count && ok; column++)
         ok = store_run(sink, "modelfactors", "BasicAnalysis", runs[column].of, error);
     return ok;
@@ -171,6 +190,7 @@ static bool read_rows(Sheet *sheet, Sink *sink, Error *error) {
         Factors run;
         for (FactorField field = 0; field < FIELD_COUNT; field++)
             run.of[field] = sheet_number(sheet, columns[field]);
+        sheet_name_unread(sheet);
         if (run.of[PARALLEL] > 2)
             return sheet_fail(sheet, "parallel efficiency is %g; write fractions, or add %% signs", run.of[PARALLEL]);
         if (!store_run(sink, "pypop", "PyPOP", run.of, error))

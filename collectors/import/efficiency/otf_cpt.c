@@ -121,11 +121,14 @@ static void note_contradiction(const CptReport *report, Sink *sink) {
     }
 }
 
-// OTF-CPT can be told to print percentages.
+// OTF-CPT can be told to print percentages. One wild row does not show that.
 static void make_fractions(CptReport *report) {
-    bool is_percent = false;
-    for (size_t i = 0; i < HOST_ROWS; i++)
-        is_percent |= value_of(&report->rows[i]) > 10;
+    size_t large = 0, small = 0;
+    for (size_t i = 0; i < HOST_ROWS; i++) {
+        large += value_of(&report->rows[i]) > 2;
+        small += value_of(&report->rows[i]) <= 2;
+    }
+    const bool is_percent = large > small;
     for (size_t i = 0; i < ROW_COUNT && is_percent; i++) {
         report->rows[i].value /= 100;
         report->rows[i].step /= 100;
@@ -162,12 +165,17 @@ static bool store_report(CptReport *report, const Input *input, Sink *sink, Erro
     if (workers < ranks)
         return input_fail(input, error, "the report has %.0f threads for %.0f processes; give the total of all threads",
                           workers, ranks);
+    Run *run = sink_begin_run(sink, "otf-cpt");
+    for (size_t i = 0; i < RAW_COUNT; i++)
+        if (report->raw[i].is_seen)
+            report->raw[i].value = sink_amount(sink, raw_labels[i], report->raw[i].value);
+    for (size_t i = 0; i < ROW_COUNT; i++)
+        report->rows[i].value = sink_amount(sink, rows[i].label, report->rows[i].value);
     make_fractions(report);
     choose_omp_ideal(report);
     PopTimes times = {.origin = ORIGIN_REPORTED};
     for (PopQuantity quantity = 0; quantity < POP_QUANTITY_COUNT; quantity++)
         times.of[quantity] = value_of(&report->raw[quantity]);
-    Run *run = sink_begin_run(sink, "otf-cpt");
     run->ranks = (int)ranks;
     run->threads = (int)ceil(workers / ranks);
     run->wall_s = times.of[POP_RUNTIME];
@@ -189,14 +197,10 @@ static bool parse_count(const char *text, Printed *printed) {
 
 // A program that sets its locale makes OTF-CPT print decimal commas, and a zero time makes it print nan.
 static bool parse_amount(const char *text, Printed *printed) {
-    const char *magnitude = text + (*text == '-');
-    printed->value = NAN;
-    if (text_equal_nocase(magnitude, "nan") || text_equal_nocase(magnitude, "inf"))
-        return true;
     const char *point = strpbrk(text, ".,");
     printed->step = point ? pow(10, -(double)strspn(point + 1, TEXT_DIGITS)) : 1;
-    printed->value = numeral_ungrouped(text);
-    return printed->value >= 0;
+    printed->value = numeral_printed(text);
+    return !isnan(printed->value);
 }
 
 static bool same_label(const char *text, const char *label) {
@@ -228,14 +232,16 @@ static char *after_prefix(char *text) {
     return text_trim(start);
 }
 
-// Lines with other labels are the program's own, or of no use here.
-static bool read_value(CptReport *report, char *line, const Input *input, Error *error) {
+// Other lines may be the program's own.
+static bool read_value(CptReport *report, char *line, Input *input, Error *error) {
     char *colon = strrchr(line, ':');
     if (!colon)
         return true;
     *colon = '\0';
     const char *label = after_prefix(line), *text = text_trim(colon + 1);
     Printed *known = find_label(report, label), printed = {.is_seen = true};
+    if (!known && !isnan(numeral_printed(text)) && (strstr(line, "=>") || strstr(label, "fficiency")))
+        doubts_unread(&input->doubts, label);
     if (!known)
         return true;
     if (!input->line_ended)
@@ -243,7 +249,7 @@ static bool read_value(CptReport *report, char *line, const Input *input, Error 
     const bool is_count = known == &report->raw[RAW_RANKS] || known == &report->raw[POP_WORKERS];
     if (!(is_count ? parse_count(text, &printed) : parse_amount(text, &printed)))
         return input_fail(input, error, "%s is '%.40s'; it must be a %s", label, text,
-                          is_count ? "whole number of at least 1" : "number of at least 0");
+                          is_count ? "whole number of at least 1" : "number");
     if (known->is_seen && fabs(known->value - printed.value) > 0)
         return input_fail(input, error, "%s is given twice with different values; give each job a file of its own",
                           label);
@@ -256,7 +262,7 @@ static bool is_rule(const char *line) {
     return dashes && dashes[strspn(dashes, "- \t")] == '\0';
 }
 
-static bool read_line(CptReport *report, char *line, const Input *input, Sink *sink, Error *error) {
+static bool read_line(CptReport *report, char *line, Input *input, Sink *sink, Error *error) {
     const CptSection begun = strstr(line, SUMMARY_LINE)    ? ANNOUNCED
                              : strstr(line, TIMES_HEADING) ? IN_TIMES
                              : strstr(line, TREE_HEADING)  ? IN_TREE

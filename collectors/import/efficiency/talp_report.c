@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/number.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "store/datasets/pop_times.h"
 
@@ -50,6 +51,22 @@ static const struct {
 
 const char *talp_report_key(TalpField field) {
     return fields[field].key;
+}
+
+TalpField talp_report_field(TalpReport *report, const char *key) {
+    static const char *const keys_of_3_4[TALP_FIELD_COUNT] = {
+        [TALP_RANKS] = "numRanks",           [TALP_USEFUL] = "usefulCpuTotal",
+        [TALP_MAX_USEFUL] = "elapsedUseful", [TALP_MPI_COMMUNICATION] = "communicationEfficiency",
+        [TALP_MPI_BALANCE] = "loadBalance",  [TALP_MPI_BALANCE_IN] = "lbIn",
+        [TALP_MPI_BALANCE_OUT] = "lbOut",
+    };
+    for (TalpField field = 0; field < TALP_FIELD_COUNT; field++)
+        if (text_equal_nocase(key, fields[field].key) ||
+            (keys_of_3_4[field] && text_equal_nocase(key, keys_of_3_4[field])))
+            return field;
+    if (!sheet_is_named(key, "name"))
+        doubts_unread(report->doubts, key);
+    return TALP_FIELD_COUNT;
 }
 
 TalpRegion talp_report_blank(void) {
@@ -150,11 +167,12 @@ static void note_contradiction(Sink *sink, const TalpReport *report, const doubl
     const double by_process = report->process_useful / if_positive(report->process_total);
     const bool is_copy =
         of[TALP_SERIAL] > 0 && !(fabs(of[TALP_SERIAL] - of[TALP_SCHEDULING]) > 0) && !isnan(of[TALP_SCHEDULING]);
-    if (!isnan(parallel) && fabs(covered - 1) > 0.05)
+    const bool has_all_times = !isnan(of[TALP_MPI]) && !report->has_lost_times;
+    if (has_all_times && !isnan(parallel) && fabs(covered - 1) > 0.05)
         sink_note(sink, "pop", CONTRADICTS ": its times add up to %s of CPUs x elapsed time%s.",
                   number_percent(covered).text,
                   is_copy ? ", and its OpenMP serialisation time is a copy of the scheduling time" : "");
-    else if (differs(parallel, of[TALP_PARALLEL]))
+    else if (has_all_times && differs(parallel, of[TALP_PARALLEL]))
         sink_note(sink, "pop", CONTRADICTS ": it prints a parallel efficiency of %g, but its times give %.4f.",
                   of[TALP_PARALLEL], parallel);
     else
@@ -190,12 +208,32 @@ static void describe_run(Sink *sink, Run *run, const TalpReport *report, const d
         sink_set(sink, "dlb_version", report->dlb_version);
 }
 
+// The times are added and divided before the sink sees them.
+static void check_values(TalpReport *report, double *of, Sink *sink) {
+    const double noise = 0.01 * of[TALP_ELAPSED] * fmax(of[TALP_CPUS], 1);
+    for (TalpField field = 0; field < TALP_FIELD_COUNT; field++) {
+        const double given = of[field];
+        if (field >= TALP_IMBALANCE && field <= TALP_SERIAL && given < 0 && given > -noise)
+            continue; // TALP takes these as differences, which timer noise can push below 0
+        const bool is_counter = field == TALP_CYCLES || field == TALP_INSTRUCTIONS;
+        of[field] = (is_counter ? doubts_total : doubts_amount)(sink_doubts(sink), fields[field].key, 0, given);
+        if (field <= TALP_GPUS && (of[field] > INT32_MAX || of[field] > floor(of[field]))) {
+            doubts_add(sink_doubts(sink), DOUBT_RANGE, fields[field].key, 0);
+            of[field] = NAN;
+        }
+        report->has_lost_times |=
+            field >= TALP_USEFUL && field <= TALP_GPU_RUNTIME && isnan(of[field]) && !isnan(given);
+    }
+}
+
 bool talp_report_store(TalpReport *report, Sink *sink, Error *error) {
     if (report->regions.count == 0)
         return true;
     const size_t whole = find_whole(report);
     const double *of = report->regions.items[whole == NO_INDEX ? 0 : whole].of;
     Run *run = sink_begin_run(sink, "talp");
+    for (size_t i = 0; i < report->regions.count; i++)
+        check_values(report, report->regions.items[i].of, sink);
     describe_run(sink, run, report, of);
     for (size_t i = 0; i < report->regions.count; i++) {
         const char *name = report->names.items[i], *own = text_equal(name, REGION_ALL) ? "all (region)" : name;
@@ -208,21 +246,13 @@ bool talp_report_store(TalpReport *report, Sink *sink, Error *error) {
         note_contradiction(sink, report, of);
     }
     sink_end_run(sink);
-    *report = (TalpReport){.arena = report->arena};
+    *report = (TalpReport){.arena = report->arena, .doubts = report->doubts};
     return sink_check(sink, error);
 }
 
 bool talp_report_add(TalpReport *report, const char *name, const TalpRegion *region, Sink *sink, Error *error) {
     if (!*name)
         return error_set(error, "a region has no name; copy all of TALP's output");
-    for (TalpField field = 0; field < TALP_FIELD_COUNT; field++) {
-        const double value = region->of[field];
-        if (value < 0 && field >= TALP_IMBALANCE && field <= TALP_SERIAL)
-            continue; // TALP takes these as differences, which timer noise can push below 0
-        if (value < 0 || (field <= TALP_GPUS && (value > INT32_MAX || value > floor(value))))
-            return error_set(error, "region %.60s has %s = %g, which is impossible; write the file again", name,
-                             fields[field].key, value);
-    }
     if (isnan(region->of[TALP_PARALLEL]) && isnan(region->of[TALP_USEFUL]))
         return error_set(error, "region %.60s has no parallel efficiency or useful time; copy all of TALP's output",
                          name);
@@ -233,5 +263,15 @@ bool talp_report_add(TalpReport *report, const char *name, const TalpRegion *reg
         names_add(&report->names, report->arena, name);
     }
     ARENA_PUSH(report->arena, &report->regions, *region);
+    return true;
+}
+
+bool talp_report_complete(TalpReport *report, const char *name, const TalpRegion *region, Sink *sink, Error *error) {
+    const size_t index = names_find(&report->names, name);
+    if (index == NO_INDEX || !isnan(report->regions.items[index].of[TALP_USEFUL]))
+        return talp_report_add(report, name, region, sink, error);
+    for (TalpField field = 0; field < TALP_FIELD_COUNT; field++)
+        if (!isnan(region->of[field]))
+            report->regions.items[index].of[field] = region->of[field];
     return true;
 }

@@ -6,6 +6,7 @@
 #include "store/sink.h"
 
 #define TALP_HEADING "# Monitoring Region POP Metrics #"
+#define TALP_RAW_HEADING "# Monitoring Region POP Raw Data #"
 
 // Times are in nanoseconds. Those from TALP_USEFUL to TALP_GPU_RUNTIME are sums over the CPUs.
 typedef enum {
@@ -46,25 +47,31 @@ typedef enum {
 } TalpField;
 
 typedef struct {
-    double of[TALP_FIELD_COUNT]; // NaN where unknown
+    double of[TALP_FIELD_COUNT]; // NaN where unknown, and infinite where TALP printed nan
 } TalpRegion;
 
-// A zeroed report, given an arena, is ready for use.
+// A zeroed report, given an arena and doubts, is ready for use.
 typedef struct {
     Arena *arena;
     Names names;
     LIST(TalpRegion) regions; // as the names
+    Doubts *doubts;           // of the file
     const char *dlb_version;
+    bool has_lost_times;                  // some were impossible, so the rest do not add up
     double process_useful, process_total; // of the whole run, summed over the per-process records
 } TalpReport;
 
 // The field's name in JSON and CSV.
 const char *talp_report_key(TalpField field);
+// By that name or an older one. TALP_FIELD_COUNT for another, which is then named as unread.
+TalpField talp_report_field(TalpReport *report, const char *key);
 TalpRegion talp_report_blank(void);
 // Whether TALP gives this name to the whole run.
 bool talp_report_is_whole(const char *name);
 // A name that comes again starts the next run, since TALP appends to its files.
 bool talp_report_add(TalpReport *report, const char *name, const TalpRegion *region, Sink *sink, Error *error);
+// Fills in what that region lacks, or adds it. DLB 3.4 gives the raw times apart.
+bool talp_report_complete(TalpReport *report, const char *name, const TalpRegion *region, Sink *sink, Error *error);
 // Stores the run, if it has a region, and empties the report.
 bool talp_report_store(TalpReport *report, Sink *sink, Error *error);
 

@@ -36,10 +36,27 @@ void gpu_profile_add(double *sum, double value) {
         *sum = isnan(*sum) ? value : *sum + value;
 }
 
+double gpu_profile_flops(const double flops[WORK_PRECISION_COUNT], size_t precision) {
+    bool has_any = false;
+    for (size_t i = 0; i < WORK_PRECISION_COUNT; i++)
+        has_any |= !isnan(flops[i]);
+    return has_any && precision > WORK_FP32 ? fmax(flops[precision], 0) : flops[precision];
+}
+
 bool gpu_profile_claims(uint64_t *owner, uint64_t report) {
     if (!*owner)
         *owner = report;
     return *owner == report;
+}
+
+bool gpu_profile_time(GpuRegion *region, uint64_t report, double visits, double seconds) {
+    if (!region->time_report)
+        region->visits = region->seconds = 0;
+    if (!gpu_profile_claims(&region->time_report, report))
+        return false;
+    region->visits += visits;
+    region->seconds += seconds;
+    return true;
 }
 
 void gpu_profile_count(GpuRegion *region, size_t counter, size_t launch, double launches, double sum) {
@@ -62,7 +79,8 @@ double gpu_profile_total(const GpuRegion *region, size_t counter) {
 
 void gpu_profile_interval(GpuProfile *profile, size_t device, GpuRole role, double start, double end) {
     GpuActivity *found = &profile->devices.items[device];
-    device_times_add(role == GPU_KERNEL ? &found->kernels : &found->transfers, start, end);
+    if (!isnan(end - start))
+        device_times_add(role == GPU_KERNEL ? &found->kernels : &found->transfers, start, end);
 }
 
 void gpu_profile_note(GpuProfile *profile, const char *topic, const char *text) {
@@ -80,6 +98,8 @@ void gpu_profile_free(GpuProfile *profile) {
         free(profile->devices.items[i].transfers.items);
     }
     free(profile->regions.items);
+    free(profile->spans.items);
+    doubts_free(&profile->doubts);
     free(profile->devices.items);
     arena_free(&profile->arena);
 }

@@ -93,14 +93,6 @@ size_t gpu_table_numbers(Sheet *sheet, const char *names) {
     return column;
 }
 
-double gpu_table_amount(Sheet *sheet, size_t column) {
-    const double value = sheet_number(sheet, column);
-    if (column != NO_INDEX && !(value >= 0))
-        sheet_fail(sheet, "column %zu (%.80s) needs a number of 0 or more; correct it, or remove the row", column + 1,
-                   sheet->header.cells[column]);
-    return value;
-}
-
 // The whole number that a cell's digits begin with, whatever groups them, to the precision that `rounded` lacks.
 static int64_t exact_whole(const char *cell, double rounded) {
     int64_t whole = 0;
@@ -113,12 +105,12 @@ static int64_t exact_whole(const char *cell, double rounded) {
 double gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch) {
     static const double latest = 4e18;
     const char *cell = sheet->row.cells[column];
-    const double rounded = gpu_table_amount(sheet, column);
-    if (strpbrk(cell, "eE"))
+    const double rounded = sheet_term(sheet, column);
+    if (!isnan(rounded) && strpbrk(cell, "eE"))
         sheet_fail(sheet, "a spreadsheet has rounded the time stamp %.60s; import the tool's own file", cell);
     if (rounded > latest)
-        sheet_fail(sheet, "%.60s is too large for a time in nanoseconds; correct it, or remove the row", cell);
-    if (!sheet_ok(sheet))
+        doubts_add(&sheet->input->doubts, DOUBT_RANGE, sheet->header.cells[column], sheet->row.line);
+    if (!sheet_ok(sheet) || !(rounded <= latest))
         return NAN;
     const int64_t whole = exact_whole(cell, floor(rounded));
     *epoch = *epoch < 0 ? whole : *epoch;

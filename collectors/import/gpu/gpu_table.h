@@ -19,9 +19,8 @@ bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error 
 uint64_t gpu_table_report(const Sheet *sheet);
 // sheet_find_column, for a column of numbers.
 size_t gpu_table_numbers(Sheet *sheet, const char *names);
-// A count or a time, which must be there and not be negative. NaN for NO_INDEX.
-double gpu_table_amount(Sheet *sheet, size_t column);
 // A time stamp less the first that was read, which is kept in `epoch`: nanoseconds since boot exceed a double's digits.
+// NaN if it is missing or impossible.
 double gpu_table_moment(Sheet *sheet, size_t column, int64_t *epoch);
 // The kernel's or call's name, which must be there.
 const char *gpu_table_name(Sheet *sheet, size_t column);

@@ -23,13 +23,18 @@ static void write_value(const GpuRun *part, const Metric *metric, size_t region,
 }
 
 static void write_regions(GpuRun *part, const char *time_name, const char *visits_name) {
-    static const char *const roles[] = {[GPU_KERNEL] = "kernel", [GPU_TRANSFER] = "transfer", [GPU_API] = "api"};
+    static const char *const roles[] = {[GPU_KERNEL] = "kernel", [GPU_TRANSFER] = "transfer", [GPU_API] = "api",
+                                        [GPU_MPI] = "",          [GPU_RANGE] = "code",        [GPU_ENCLOSING] = "code"};
     part->first_node = sink_outline(part->sink)->nodes.count;
     for (size_t i = 0; i < part->count; i++) {
         const GpuRegion *region = &part->regions[i];
-        const Region definition = {region->name, part->profile->paradigm, roles[region->role]};
+        const char *paradigm = region->role == GPU_MPI  ? "mpi"
+                               : region->role > GPU_MPI ? "user"
+                                                        : part->profile->paradigm;
+        const Region definition = {region->name, paradigm, roles[region->role]};
         sink_new_node(part->sink, NO_INDEX, sink_region(part->sink, &definition));
-        write_value(part, &(Metric){time_name, "s"}, i, region->seconds);
+        write_value(part, &(Metric){region->role == GPU_ENCLOSING ? "inclusive_time" : time_name, "s"}, i,
+                    region->seconds);
         write_value(part, &(Metric){visits_name, ""}, i, region->visits);
         write_value(part, &(Metric){"bytes_transferred", "bytes"}, i, region->bytes_moved);
     }
@@ -82,6 +87,9 @@ static void write_counters(const GpuRun *part) {
 static void write_one_work(Sink *sink, KernelWork work, double seconds, size_t device_count) {
     work.devices = (double)MAX_OF(device_count, 1);
     work.seconds = seconds / work.devices;
+    // Few kernels use the narrow formats, so their zeros are not stored.
+    for (size_t i = WORK_FP32 + 1; i < WORK_PRECISION_COUNT; i++)
+        work.flops[i] = work.flops[i] > 0 ? work.flops[i] : (double)NAN;
     work_write(sink, &work);
 }
 
@@ -94,7 +102,7 @@ static void write_work(const GpuRun *part) {
             continue;
         // What one kernel lacks is unknown for the whole.
         for (size_t i = 0; i < WORK_PRECISION_COUNT; i++)
-            all.flops[i] = (kernels ? all.flops[i] : 0) + region->work.flops[i];
+            all.flops[i] = (kernels ? all.flops[i] : 0) + gpu_profile_flops(region->work.flops, i);
         for (size_t i = 0; i < WORK_LEVEL_COUNT; i++)
             all.bytes[i] = (kernels ? all.bytes[i] : 0) + region->work.bytes[i];
         kernels++;
@@ -146,6 +154,7 @@ static void write_part(GpuRun *part, const char *time_name, const char *visits_n
     write_regions(part, time_name, visits_name);
     write_counters(part);
     write_work(part);
+    doubts_join(sink_doubts(part->sink), &profile->doubts);
     for (size_t i = 0; i < profile->notes.count; i++)
         sink_note(part->sink, profile->notes.items[i].topic, "%s", profile->notes.items[i].text);
 }
@@ -183,14 +192,21 @@ static bool write_each_kernel(GpuProfile *profile, Sink *sink, Error *error) {
 }
 
 static void write_whole(GpuProfile *profile, Sink *sink) {
-    size_t calls = 0;
-    for (size_t i = 0; i < profile->regions.count; i++)
-        calls += profile->regions.items[i].role == GPU_API;
+    size_t calls = 0, totals = 0;
+    for (size_t i = 0; i < profile->regions.count; i++) {
+        totals += profile->regions.items[i].role == GPU_ENCLOSING;
+        calls += profile->regions.items[i].role >= GPU_API && profile->regions.items[i].role != GPU_ENCLOSING;
+    }
+    gpu_profile_share_spans(profile);
     begin_run(profile, sink);
     write_part(&(GpuRun){profile, sink, profile->regions.items, profile->regions.count}, "time", "visits");
     write_device_times(profile, sink);
-    if (calls > 0 && calls < profile->regions.count)
+    if (calls > 0 && calls + totals < profile->regions.count)
         sink_note(sink, "profile", "The host's calls overlap the GPU's work, so the times add up to more than passed.");
+    if (totals)
+        sink_note(sink, "profile",
+                  "The totals of marked ranges and of domains may contain each other, so they are the metric "
+                  "inclusive_time, not time; a trace gives each range its own time.");
     sink_end_run(sink);
 }
 
@@ -203,6 +219,9 @@ bool gpu_profile_write_machine(const GpuProfile *profile, Sink *sink) {
 }
 
 bool gpu_profile_import(GpuProfile *profile, Sink *sink, const Options *options, Error *error) {
+    const char *unread = doubts_note(&profile->doubts, DOUBT_UNREAD, &profile->arena);
+    if (profile->regions.count == 0 && unread)
+        return error_set(error, "it lists no kernel, transfer or call; add a report of those. %s", unread);
     if (profile->regions.count == 0)
         return error_set(error, "it lists no kernel, transfer or call; check that the program used the GPU under %s",
                          profile->tool);

@@ -43,9 +43,8 @@ static NcuLaunch *find_launch(const NcuTable *table) {
     GpuProfile *profile = &ncu->profile;
     const SheetRow *row = &table->sheet->row;
     const char *name = gpu_table_name(table->sheet, table->kernel);
-    const double count = table->invocations == NO_INDEX ? 1 : sheet_number(table->sheet, table->invocations);
-    if (!(count >= 1))
-        sheet_fail(table->sheet, "Invocations needs a number of 1 or more; correct it");
+    table->sheet->groups_three = true;
+    const double count = table->invocations == NO_INDEX ? 1 : sheet_term(table->sheet, table->invocations);
     const size_t region = gpu_profile_region(profile, name, GPU_KERNEL);
     buffer_truncate(&ncu->key, 0);
     buffer_format(&ncu->key, "%zu", ncu->table_count);
@@ -69,10 +68,10 @@ static bool read_value(const NcuTable *table, NcuLaunch *launch, NcuLabel label,
     const size_t metric = label.metric;
     if (metric == NO_INDEX)
         return true;
-    const double value = sheet_number(table->sheet, column);
-    if (value < 0)
-        return sheet_fail(table->sheet, "%.80s is negative; correct it, or leave it empty",
-                          table->ncu->metrics.items[metric]);
+    // ncu groups whole numbers, and a file may hold no other number.
+    table->sheet->groups_three = label.is_whole || strchr(table->sheet->row.cells[column], ',');
+    const double value = doubts_amount(&table->sheet->input->doubts, table->ncu->metrics.items[metric],
+                                       table->sheet->row.line, sheet_number(table->sheet, column));
     for (; launch->values.count <= metric; table->ncu->value_count++)
         LIST_PUSH(&launch->values, (double)NAN);
     if (isnan(launch->values.items[metric]))
@@ -97,10 +96,14 @@ static NcuLabel find_label(const NcuTable *table, const char *label, const char 
     buffer_format(&ncu->key, "%s\n%s", label, unit);
     const size_t index = names_add(&ncu->label_keys, arena, buffer_text(&ncu->key));
     const char *name = index == ncu->labels.count ? metric_named(ncu, label, unit) : NULL;
-    if (index == ncu->labels.count)
+    const bool is_new = index == ncu->labels.count;
+    if (is_new)
         ARENA_PUSH(arena, &ncu->labels,
-                   (NcuLabel){name ? names_add(&ncu->metrics, arena, name) : NO_INDEX, units_factor(unit)});
-    if (name && text_starts(name, "gpu__time_duration") && units_per_second(unit) == 0)
+                   (NcuLabel){name ? names_add(&ncu->metrics, arena, name) : NO_INDEX, units_factor(unit),
+                              sheet_is_named(unit, "ns nsecond byte cycle inst sector request warp thread hz")});
+    if (is_new && !name && (strstr(label, "__") || *unit) && !dictionary_lookup(ncu->profile.rules, label))
+        doubts_unread(&ncu->profile.doubts, label);
+    if (name && text_starts(name, "gpu__time_") && units_per_second(unit) == 0)
         sheet_fail(table->sheet, "the unit of %.80s is '%.20s', not one of time; keep the units that ncu wrote", label,
                    unit);
     return ncu->labels.items[index];
@@ -168,7 +171,7 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         return error_set(error, "line %zu: the header needs Kernel Name, and ID or Invocations; keep ncu's columns",
                          header->line);
     table.ncu->table_count++;
-    sheet->prefers_point = true; // whole numbers come grouped, and a file may hold no other number
+
     sheet->is_in_log = sheet_is_named(header->cells[0], "id process_id");
     const size_t label = sheet_find_column(header, "metric_name");
     return label == NO_INDEX ? read_wide(&table, error) : read_long(&table, label, error);
@@ -184,7 +187,11 @@ void ncu_begin(Ncu *ncu) {
 
 bool ncu_read(Ncu *ncu, Input *input, Error *error) {
     ncu->profile.rules = dictionary_load("ncu", &input->arena, error);
-    return ncu->profile.rules && gpu_table_read(input, &tables, ncu, error);
+    const bool ok = ncu->profile.rules && gpu_table_read(input, &tables, ncu, error);
+    // They go with the profile, which a recording keeps beyond its files.
+    doubts_join(&ncu->profile.doubts, &input->doubts);
+    doubts_free(&input->doubts);
+    return ok;
 }
 
 void ncu_free(Ncu *ncu) {
@@ -222,8 +229,9 @@ const Importer ncu_importer = {
               "the run's fingerprint, per GPU cycle where the file has cycles; ratios are left out, as ncu.rules says. "
               "With --per-kernel "
               "each kernel is a run.\n\n"
-              "The metrics of ncu --set roofline, or the counts of FP64 and FP32 additions, multiplications and fused "
-              "multiply-adds, give each kernel's work. The device's peaks become a machine that is named after it.",
+              "The metrics of ncu --set roofline, or the counts of additions, multiplications and fused multiply-adds "
+              "and of the tensor cores' operations, give each kernel's work. The device's peaks become a machine that "
+              "is named after it.",
     .sniff = sniff_ncu,
     .read = read_ncu,
 };

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
     size_t metric; // NO_INDEX if it is of no use
     double scale;
+    bool is_whole; // its unit has no parts, so three digits after a point are thousands
 } NcuLabel;
 
 typedef struct {
@@ -25,6 +26,7 @@ typedef struct {
     LIST(NcuLabel) labels;
     LIST(NcuLaunch) launches;
     size_t table_count, value_count;
+    bool has_tensors;       // some metric is about the tensor cores
     const char *capability; // of the device, such as 8.0; NULL where unknown
     Buffer key;
 } Ncu;

@@ -17,9 +17,9 @@ typedef struct {
     GpuProfile *profile;
     Sheet *sheet;
     uint64_t report;
-    size_t name, count, category, device;
+    size_t name, count, category, device, process, thread;
     NsysColumn time, start, bytes;
-    bool lists_calls;
+    bool lists_calls, lists_kernels;
 } NsysTable;
 
 // Reports of other things count too, since each ends the table before it.
@@ -54,39 +54,50 @@ static bool find_quantity(NsysTable *table, const char *names, UnitKind kind, Ns
 }
 
 static double read_quantity(Sheet *sheet, NsysColumn quantity) {
-    return gpu_table_amount(sheet, quantity.column) * quantity.scale;
+    return sheet_term(sheet, quantity.column) * quantity.scale;
 }
 
-static GpuRole role_of(const NsysTable *table, const char *name) {
+// Reports of system calls, OpenMP and much else have the same columns, so the row itself must be known.
+static bool find_role(const NsysTable *table, const char *name, GpuRole *role) {
     const char *category = sheet_cell(&table->sheet->row, table->category);
-    if (table->lists_calls || sheet_is_named(category, "cuda_api"))
-        return GPU_API;
-    return text_starts_nocase(name, "[CUDA ") || sheet_is_named(category, "memory_oper") ? GPU_TRANSFER : GPU_KERNEL;
+    const bool is_call = table->lists_calls && (text_starts(name, "cu") || text_starts(name, "__cu"));
+    if (text_starts(name, "MPI_") && !strchr(name, '('))
+        *role = GPU_MPI;
+    else if (is_call || sheet_is_named(category, "cuda_api"))
+        *role = GPU_API;
+    else if (text_starts_nocase(name, "[CUDA ") || sheet_is_named(category, "memory_oper"))
+        *role = GPU_TRANSFER;
+    else
+        return table->lists_kernels && (!*category || sheet_is_named(category, "cuda_kernel"));
+    return true;
 }
 
 static void read_row(const NsysTable *table) {
     GpuProfile *profile = table->profile;
     Sheet *sheet = table->sheet;
     const char *name = gpu_table_name(sheet, table->name);
-    // The reports of system calls and of MPI have the columns of CUDA's calls.
-    if (table->lists_calls && !text_starts(name, "cu") && !text_starts(name, "__cu")) {
-        gpu_profile_note(profile, "profile", "The file's calls that are not CUDA's are left out.");
+    GpuRole role = GPU_KERNEL;
+    if (!find_role(table, name, &role)) {
+        doubts_unread(&profile->doubts, name);
         return;
     }
-    const GpuRole role = role_of(table, name);
     const bool has_bytes = role == GPU_TRANSFER && !sheet_is_missing(sheet_cell(&sheet->row, table->bytes.column));
     const double seconds = read_quantity(sheet, table->time), start = read_quantity(sheet, table->start);
     const double bytes = has_bytes ? read_quantity(sheet, table->bytes) : (double)NAN;
-    const double visits = table->count == NO_INDEX ? 1 : gpu_table_amount(sheet, table->count);
+    const double visits = table->count == NO_INDEX ? 1 : sheet_term(sheet, table->count);
     const size_t index = gpu_profile_region(profile, name, role);
     GpuRegion *region = &profile->regions.items[index];
-    if (!isnan(seconds) && gpu_profile_claims(&region->time_report, table->report)) {
-        gpu_profile_add(&region->seconds, seconds);
-        gpu_profile_add(&region->visits, visits);
+    if (role >= GPU_API && table->start.column != NO_INDEX) {
+        char thread[64];
+        snprintf(thread, sizeof thread, "%s %s", sheet_cell(&sheet->row, table->process),
+                 sheet_cell(&sheet->row, table->thread));
+        gpu_profile_span(profile, index, table->report, thread, start, seconds);
+    } else if (table->time.column != NO_INDEX) {
+        gpu_profile_time(region, table->report, visits, seconds);
     }
     if (has_bytes && gpu_profile_claims(&region->bytes_report, table->report))
         gpu_profile_add(&region->bytes_moved, bytes);
-    if (role != GPU_API && !isnan(start)) {
+    if (role < GPU_API && !isnan(start)) {
         const char *device = sheet_cell(&sheet->row, table->device);
         gpu_profile_interval(profile, gpu_profile_device(profile, *device ? device : "GPU", index), role, start,
                              start + seconds);
@@ -102,20 +113,26 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         .profile = context,
         .sheet = sheet,
         .report = gpu_table_report(sheet),
-        .name = sheet_find_column(header, "name operation"),
+        .name = sheet_find_column(header, "name operation event"),
         .count = gpu_table_numbers(sheet, "instances num_calls count operations"),
         .category = sheet_find_column(header, "category"),
         .device = sheet_find_column(header, "device"),
         .lists_calls = sheet_find_column(header, "num_calls tid") != NO_INDEX,
+        .process = sheet_find_column(header, "pid"),
+        .thread = sheet_find_column(header, "tid"),
     };
+    table.lists_kernels = !table.lists_calls && !sheet_has(sheet, "source count event");
     if (!find_quantity(&table, "total_time duration", UNIT_SECONDS, &table.time, error) ||
         !find_quantity(&table, "start", UNIT_SECONDS, &table.start, error) ||
         !find_quantity(&table, "total bytes", UNIT_BYTES, &table.bytes, error))
         return false;
     const bool is_trace = table.start.column != NO_INDEX && table.time.column != NO_INDEX;
     const bool is_summary = table.count != NO_INDEX && MIN_OF(table.time.column, table.bytes.column) != NO_INDEX;
-    if (table.name == NO_INDEX || (is_trace ? sheet_find_column(header, "corrid") == NO_INDEX : !is_summary)) {
-        gpu_profile_note(table.profile, "profile", "The file's reports of other things, such as NVTX, are left out.");
+    if (table.name == NO_INDEX || (is_trace ? !sheet_has(sheet, "corrid event") : !is_summary)) {
+        const char *subject = sheet_cell(header, MIN_OF(sheet_find_column(header, "range name"), header->count - 1));
+        doubts_unread(
+            &table.profile->doubts,
+            arena_format(&table.profile->arena, "the report with the column %s in line %zu", subject, header->line));
         return true;
     }
     sheet->is_in_log = table.name != 0 && table.category != 0;
@@ -138,8 +155,8 @@ static bool read_nsys(Input *input, Sink *sink, Error *error) {
 
 // Anybody's table may have a start and a duration.
 static bool is_own_header(const char *letters) {
-    return is_header(letters) &&
-           (strstr(letters, "corrid") || strstr(letters, "time(%)") || strstr(letters, "operation"));
+    return is_header(letters) && (strstr(letters, "corrid") || strstr(letters, "time(%)") ||
+                                  strstr(letters, "operation") || (strstr(letters, "event") && strstr(letters, "tid")));
 }
 
 static Sniff sniff_nsys(const Input *input) {
@@ -153,8 +170,11 @@ const Importer nsys_importer = {
     .summary = "Nsight Systems CSV",
     .manual =
         "What nsys stats --format csv prints: the summaries of kernels, of memory operations by time and by size, "
-        "and of CUDA's calls, and the traces cuda_gpu_trace and cuda_api_trace. Kernels, transfers and calls "
-        "become regions. The reports in one file make one run, and what two of them list is counted once.\n\n"
+        "of CUDA's calls and of MPI's, and the traces cuda_gpu_trace, cuda_api_trace and mpi_event_trace. Kernels, "
+        "transfers and calls "
+        "become regions. The reports in one file make one run, and what two of them list is counted once. In a trace, "
+        "a call inside another is taken out of its time. Other reports, such as those of NVTX, OpenMP and system "
+        "calls, are named in a note.\n\n"
         "The GPU trace also gives the device efficiencies of pop, from its first activity to its last.",
     .sniff = sniff_nsys,
     .read = read_nsys,

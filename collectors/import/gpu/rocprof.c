@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "collectors/import/gpu/gpu_table.h"
 #include "collectors/import/gpu/rocprof_counters.h"
@@ -24,7 +25,7 @@ typedef struct {
     Rocprof *rocprof;
     Sheet *sheet;
     uint64_t report;
-    size_t name, start, end, process, dispatch, device, source, destination;
+    size_t name, start, end, process, thread, domain, dispatch, device, source, destination;
     size_t counter_name, counter_value; // of the long form
     size_t *counters;                   // of the wide form, by column
     GpuRole role;
@@ -39,8 +40,12 @@ static bool is_header(const char *letters) {
             (strstr(letters, "dispatchid") || strstr(letters, "gpuid") || strstr(letters, "agentid")));
 }
 
-// A table of statistics does not say what it lists.
-static GpuRole role_by_name(const char *name) {
+// A table of statistics does not say what it lists, but for its file's name.
+static GpuRole role_by_name(const char *name, const Input *input) {
+    if (strstr(files_base_name(input->name), "marker_api") ||
+        sheet_is_named(
+            name, "kernel_dispatch memory_copy memory_allocation scratch_memory hip_api hsa_api marker_api rccl_api"))
+        return GPU_ENCLOSING;
     if (text_starts(name, "MEMORY_COPY_") ||
         sheet_is_named(name, "copyhosttodevice copydevicetohost copydevicetodevice"))
         return GPU_TRANSFER;
@@ -65,13 +70,9 @@ static bool read_statistics(Rocprof *rocprof, Sheet *sheet, size_t time, Error *
                          sheet->header.line);
     while (sheet_next(sheet)) {
         const char *name = gpu_table_name(sheet, name_column);
-        const double visits = gpu_table_amount(sheet, calls), duration = gpu_table_amount(sheet, time);
-        const size_t index = find_region(rocprof, name, role_by_name(name));
-        GpuRegion *region = &rocprof->profile.regions.items[index];
-        if (gpu_profile_claims(&region->time_report, report)) {
-            gpu_profile_add(&region->visits, visits);
-            gpu_profile_add(&region->seconds, duration * nanosecond);
-        }
+        const double visits = sheet_term(sheet, calls), duration = sheet_term(sheet, time);
+        const size_t index = find_region(rocprof, name, role_by_name(name, sheet->input));
+        gpu_profile_time(&rocprof->profile.regions.items[index], report, visits, duration * nanosecond);
     }
     return true;
 }
@@ -95,29 +96,32 @@ static void read_launch(const RocprofTable *table, size_t index) {
     const bool has_times = table->start != NO_INDEX && table->end != NO_INDEX;
     const double start = has_times ? gpu_table_moment(sheet, table->start, &table->rocprof->epoch) : (double)NAN;
     const double end = has_times ? gpu_table_moment(sheet, table->end, &table->rocprof->epoch) : (double)NAN;
-    if (end < start)
-        sheet_fail(sheet, "it ends before it starts; correct the time stamps, or remove the row");
-    if (gpu_profile_claims(&region->time_report, table->report)) {
-        gpu_profile_add(&region->visits, 1);
-        gpu_profile_add(&region->seconds, (end - start) * nanosecond);
-    }
-    if (table->role == GPU_API)
+    const double seconds =
+        doubts_amount(&sheet->input->doubts, "the duration", sheet->row.line, (end - start) * nanosecond);
+    if (table->role == GPU_API) {
+        char thread[64];
+        snprintf(thread, sizeof thread, "%s %s", sheet_cell(&sheet->row, table->process),
+                 sheet_cell(&sheet->row, table->thread));
+        gpu_profile_span(profile, index, table->report, thread, start * nanosecond, seconds);
         return;
+    }
+    gpu_profile_time(region, table->report, 1, seconds);
     const size_t column = table->role == GPU_KERNEL            ? table->device
                           : text_ends(region->name, "TO_HOST") ? table->source
                                                                : table->destination;
     const char *key = sheet_cell(&sheet->row, column);
     const size_t device = gpu_profile_device(profile, *key ? key : "GPU", index);
     // While counting, kernels run one at a time with long pauses, which says nothing of the program.
-    if (!isnan(start) && !table->has_counters)
+    if (!isnan(seconds) && !table->has_counters)
         gpu_profile_interval(profile, device, table->role, start * nanosecond, end * nanosecond);
 }
 
 static void read_count(const RocprofTable *table, size_t region, size_t counter, size_t launch, size_t column) {
     if (counter == NO_INDEX || sheet_is_missing(table->sheet->row.cells[column]))
         return;
-    const double value = gpu_table_amount(table->sheet, column);
     GpuProfile *profile = &table->rocprof->profile;
+    const double value = doubts_amount(&table->sheet->input->doubts, profile->counters.items[counter],
+                                       table->sheet->row.line, sheet_number(table->sheet, column));
     if (profile->regions.count * profile->counters.count > PAIR_LIMIT)
         sheet_fail(table->sheet, "kernels times counters exceed the limit of %d; split the file", PAIR_LIMIT);
     gpu_profile_count(&profile->regions.items[region], counter, launch, 1, value);
@@ -126,19 +130,32 @@ static void read_count(const RocprofTable *table, size_t region, size_t counter,
 static void read_dispatch(const RocprofTable *table) {
     Rocprof *rocprof = table->rocprof;
     Sheet *sheet = table->sheet;
-    const size_t region = find_region(rocprof, gpu_table_name(sheet, table->name), table->role);
+    const bool is_marked = text_starts(sheet_cell(&sheet->row, table->domain), "MARKER");
+    const size_t region = find_region(rocprof, gpu_table_name(sheet, table->name), is_marked ? GPU_RANGE : table->role);
     const size_t known = rocprof->dispatches.count, dispatch = find_launch(table);
     if (dispatch >= known)
         read_launch(table, region);
     if (dispatch != NO_INDEX) {
-        read_count(table, region, rocprof_counter(&rocprof->profile, sheet->row.cells[table->counter_name]), dispatch,
-                   table->counter_value);
+        const char *name = sheet->row.cells[table->counter_name];
+        const size_t counter = rocprof_counter(&rocprof->profile, name);
+        if (counter == NO_INDEX && !dictionary_lookup(rocprof->profile.rules, name))
+            doubts_unread(&rocprof->profile.doubts, name);
+        read_count(table, region, counter, dispatch, table->counter_value);
         return;
     }
     rocprof->launch_count++;
     for (size_t i = 0; i < sheet->header.count; i++)
         read_count(table, region, table->counters[i], rocprof->launch_count, i);
 }
+
+// What describes a launch, copy or call in some version. Any other column may be a counter.
+static const char launch_columns[] =
+    "index kind domain function direction kernel_name kernelname kernel_id dispatch_id correlation_id agent_id gpu_id "
+    "source_agent_id destination_agent_id queue_id queue_index stream_id process_id pid thread_id tid counter_name "
+    "counter_value start_timestamp end_timestamp dispatchns beginns endns completens durationns grid_size grd "
+    "workgroup_size wgr grid_size_x grid_size_y grid_size_z workgroup_size_x workgroup_size_y workgroup_size_z lds "
+    "lds_block_size lds_per_workgroup scr scratch_size scratch_per_workitem private_segment_size group_segment_size "
+    "vgpr arch_vgpr accum_vgpr sgpr vgpr_count accum_vgpr_count sgpr_count wave_size fbar sig obj";
 
 // A counter may come for each of its instances, as NAME[3], and as NAME_sum too.
 static void find_counters(RocprofTable *table) {
@@ -153,6 +170,10 @@ static void find_counters(RocprofTable *table) {
         const char *sum = bracket ? arena_format(&profile->arena, "%.*s_sum", (int)(bracket - name), name) : NULL;
         table->counters[i] = sum && names_find(&columns, sum) != NO_INDEX ? NO_INDEX : rocprof_counter(profile, name);
         table->has_counters |= table->counters[i] != NO_INDEX;
+        const bool is_repeat = bracket || text_starts(name, "wave_size_") || text_starts(name, "obj_"); // for each pass
+if (table->counters[i] == NO_INDEX && !is_repeat && !sheet_is_named(name, launch_columns) &&
+            !dictionary_lookup(profile->rules, name))
+            doubts_unread(&profile->doubts, name);
         table->sheet->is_text[i] &= table->counters[i] == NO_INDEX;
     }
 }
@@ -174,6 +195,8 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
         .start = gpu_table_numbers(sheet, "start_timestamp beginns"),
         .end = gpu_table_numbers(sheet, "end_timestamp endns"),
         .process = sheet_find_column(header, "process_id pid"),
+        .thread = sheet_find_column(header, "thread_id tid"),
+        .domain = sheet_find_column(header, "domain"),
         .dispatch = sheet_find_column(header, "dispatch_id"),
         .device = sheet_find_column(header, "agent_id gpu_id"),
         .source = sheet_find_column(header, "source_agent_id"),
@@ -225,7 +248,10 @@ const Importer rocprof_importer = {
               "ratios are left out, as rocprof.rules says. With --per-kernel each kernel is a run. Files that are "
               "joined with cat make one "
               "run.\n\n"
-              "SQ_INSTS_VALU_{ADD,MUL,FMA}_F64 or _F32 give each kernel's FLOPs, and the TCP and TCC counters its "
+              "In a trace, a call or marked range inside another is taken out of its time. The statistics of ranges "
+              "(marker_api_stats.csv) and of domains cannot be parted so, and give inclusive_time.\n\n"
+              "SQ_INSTS_VALU_{ADD,MUL,FMA}_* and SQ_INSTS_VALU_MFMA_MOPS_*, in any precision, give each kernel's "
+              "FLOPs, and the TCP and TCC counters its "
               "bytes. A trace without counters gives the device efficiencies of pop.",
     .sniff = sniff_rocprof,
     .read = read_rocprof,

@@ -8,6 +8,8 @@
 
 enum { NAME_LIMIT = 160, WAVE_LANES = 64, MATRIX_FLOPS = 512, LINE_BYTES = 64, HALF_LINE_BYTES = 32, KIB = 1024 };
 
+#define MATRIX_OPERATIONS "SQ_INSTS_VALU_MFMA_MOPS_"
+
 size_t rocprof_counter(GpuProfile *profile, const char *name) {
     char own[NAME_LIMIT + sizeof "_sum"] = "";
     size_t length = 0;
@@ -37,11 +39,35 @@ static double flops(const GpuProfile *profile, const GpuRegion *region, const ch
     double sum = WAVE_LANES * (total(profile, region, "SQ_INSTS_VALU_ADD_", type) +
                                total(profile, region, "SQ_INSTS_VALU_MUL_", type) +
                                2 * total(profile, region, "SQ_INSTS_VALU_FMA_", type));
-    if (!isnan(sum)) {
+    if (!isnan(sum))
         gpu_profile_add(&sum, WAVE_LANES * total(profile, region, "SQ_INSTS_VALU_TRANS_", type));
-        gpu_profile_add(&sum, MATRIX_FLOPS * total(profile, region, "SQ_INSTS_VALU_MFMA_MOPS_", type));
-    }
+    const double on_matrices = MATRIX_FLOPS * total(profile, region, MATRIX_OPERATIONS, type);
+    if (on_matrices > 0)
+        gpu_profile_add(&sum, on_matrices);
     return sum;
+}
+
+// If the matrix units ran and no FLOPs of theirs are counted, as with integers, the others would mislead.
+static void derive_flops(GpuProfile *profile, GpuRegion *region) {
+    static const struct {
+        const char *type;
+        WorkPrecision precision;
+    } types[] = {{"F64", WORK_FP64},  {"F32", WORK_FP32}, {"XF32", WORK_TF32}, {"F16", WORK_FP16},
+                 {"BF16", WORK_BF16}, {"F8", WORK_FP8},   {"F6F4", WORK_FP8}};
+    bool has_matrix_flops = false, uses_matrices = false;
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        has_matrix_flops |= total(profile, region, MATRIX_OPERATIONS, types[i].type) > 0;
+    for (size_t i = 0; i < profile->counters.count; i++)
+        uses_matrices |= strstr(profile->counters.items[i], "_MFMA") && gpu_profile_total(region, i) > 0;
+    if (uses_matrices && !has_matrix_flops) {
+        gpu_profile_note(
+            profile, "",
+            "Kernels that use the matrix units have no FLOPs here, unless the file counts those as " MATRIX_OPERATIONS
+            "* of a floating-point type.");
+        return;
+    }
+    for (size_t i = 0; i < COUNT_OF(types); i++)
+        gpu_profile_add(&region->work.flops[types[i].precision], flops(profile, region, types[i].type));
 }
 
 // A request moves 32 or 64 bytes, and on the MI300 series also 128, which TCC_BUBBLE counts.
@@ -51,10 +77,9 @@ static double memory_bytes(const GpuProfile *profile, const GpuRegion *region, c
            HALF_LINE_BYTES * total(profile, region, port, "WRREQ_64B");
 }
 
-static void derive_work(const GpuProfile *profile, GpuRegion *region) {
+static void derive_bytes(const GpuProfile *profile, GpuRegion *region) {
     KernelWork *work = &region->work;
-    work->flops[WORK_FP64] = flops(profile, region, "F64");
-    work->flops[WORK_FP32] = flops(profile, region, "F32");
+
     const double choices[] = {
         KIB * (total(profile, region, "", "FETCH_SIZE") + total(profile, region, "", "WRITE_SIZE")),
         KIB * (total(profile, region, "", "FETCHSIZE") + total(profile, region, "", "WRITESIZE")),
@@ -77,8 +102,9 @@ void rocprof_derive(GpuProfile *profile) {
     for (size_t i = 0; i < profile->regions.count; i++) {
         GpuRegion *region = &profile->regions.items[i];
         region->cycles = total(profile, region, "GRBM_", "GUI_ACTIVE");
-        derive_work(profile, region);
+        derive_flops(profile, region);
+        derive_bytes(profile, region);
     }
-    profile->work_note = "FLOPs count all 64 lanes of a wavefront, active or not, and include matrix instructions; the "
-                         "time is the kernels' own, under rocprof.";
+    profile->work_note = "FLOPs count all 64 lanes of a wavefront, active or not, and include matrix instructions, in "
+                         "the precisions that the file counts; the time is the kernels' own, under rocprof.";
 }

@@ -172,10 +172,11 @@ static bool read_row(IoTable *reader) {
     reader->last = (Output){step < 0 ? reader->last.step : step, NAN, (int)rank, (int)level};
     for (const SizeColumn *size = reader->sizes.items; size < reader->sizes.items + reader->sizes.count; size++) {
         Output output = reader->last;
-        output.bytes = sheet_number(sheet, size->column) * size->scale;
-        if (output.bytes < 0 || output.bytes >= OUTPUT_BYTE_LIMIT)
-            return sheet_fail(sheet, "'%.40s' in column %zu is negative or too large; correct it",
-                              sheet->row.cells[size->column], size->column + 1);
+        output.bytes = sheet_amount(sheet, size->column) * size->scale;
+        if (output.bytes >= OUTPUT_BYTE_LIMIT) {
+            doubts_add(&sheet->input->doubts, DOUBT_RANGE, sheet->header.cells[size->column], sheet->row.line);
+            output.bytes = NAN;
+        }
         if (reader->outputs.count >= OUTPUT_ROW_LIMIT)
             return sheet_fail(sheet, "more than the limit of %d sizes; split the table by step", OUTPUT_ROW_LIMIT);
         output.rank = size->rank < 0 ? output.rank : size->rank;

@@ -8,11 +8,9 @@ static bool read_links(Sheet *sheet, Sink *sink, Error *error) {
     while (sheet_next(sheet)) {
         const char *from = sheet_text(sheet, sheet_find_column(&sheet->header, "from"));
         const char *to = sheet_text(sheet, sheet_find_column(&sheet->header, "to"));
-        const double bytes = sheet_number(sheet, sheet_find_column(&sheet->header, "measured_bytes"));
+        const double bytes = sheet_amount(sheet, sheet_find_column(&sheet->header, "measured_bytes"));
         if (!*from || !*to)
             return sheet_fail(sheet, "name both ends of the link, in from and to");
-        if (bytes < 0)
-            return sheet_fail(sheet, "measured_bytes is negative; did a counter wrap?");
         ARENA_PUSH(arena, &links, (MeasuredLink){arena_text(arena, from), arena_text(arena, to), bytes});
     }
     if (!links.count)

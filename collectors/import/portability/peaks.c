@@ -34,11 +34,13 @@ bool peaks_check_unit(const Sheet *sheet, const RateColumn *rate, bool is_flops,
 }
 
 double peaks_read_positive(Sheet *sheet, RateColumn rate) {
-    const double value = sheet_number(sheet, rate.column) * rate.scale;
-    if (value <= 0 || isinf(value))
-        sheet_fail(sheet, "'%.40s' in column %zu (%.80s) is out of range; give a positive number, or none",
-                   sheet->row.cells[rate.column], rate.column + 1, sheet->header.cells[rate.column]);
-    return value;
+    const double given = doubts_total(&sheet->input->doubts, sheet_cell(&sheet->header, rate.column), sheet->row.line,
+                                      sheet_number(sheet, rate.column));
+    const double value = given * rate.scale;
+    if (value != 0 && !isinf(value))
+        return value;
+    doubts_add(&sheet->input->doubts, DOUBT_RANGE, sheet->header.cells[rate.column], sheet->row.line);
+    return NAN;
 }
 
 Peaks peaks_find(const Sheet *sheet) {

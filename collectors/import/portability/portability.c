@@ -1,13 +1,12 @@
 // Long and wide tables of kernels or programming models by platforms.
 #include <math.h>
 
-#include "base/phrase.h"
 #include "base/text.h"
 #include "collectors/import/counters/counter_header.h"
 #include "collectors/import/portability/layout.h"
 #include "store/datasets/portability.h"
 
-enum { VALUE_LIMIT = 1000 * 1000, PLATFORM_LIMIT = 1000, NAMED_COLUMNS = 5 };
+enum { VALUE_LIMIT = 1000 * 1000, PLATFORM_LIMIT = 1000 };
 // No efficiency is this many times its peak, so a larger one is in percent.
 #define LARGEST_FRACTION 2.0
 
@@ -22,7 +21,7 @@ typedef struct {
     LIST(PlatformResults) results; // of each application
     const char **titles;           // of the columns, without their unit
     const char *app, *unit_remark;
-    LIST(const char *) left_out; // the columns of words
+
     size_t count, numbers, percents;
     double largest;
 } PortabilityReader;
@@ -53,13 +52,15 @@ static bool read_titles(PortabilityReader *reader) {
         return error_set(reader->error, "line %zu: no column names the platform; head one with platform",
                          sheet->header.line);
     for (size_t i = 0; i < sheet->header.count; i++) {
-        if ((sheet->is_text[i] = !layout_holds_values(layout, &sheet->header, i)))
+        const bool is_key = i == layout->app || i == layout->kernel || i == layout->model || i == layout->platform ||
+                            i == layout->problem;
+        sheet->is_text[i] =
+            !layout_holds_values(layout, &sheet->header, i) ||
+            (layout->value == NO_INDEX && layout_is_remark(sheet->header.cells[i], sheet->row.cells[i]));
+        if (sheet->is_text[i] && !is_key)
+            doubts_unread(&sheet->input->doubts, sheet->header.cells[i]);
+        if (sheet->is_text[i])
             continue;
-        if (layout->value == NO_INDEX && layout_is_remark(sheet->header.cells[i], sheet->row.cells[i])) {
-            sheet->is_text[i] = true;
-            ARENA_PUSH(reader->arena, &reader->left_out, arena_format(reader->arena, "%.80s", sheet->header.cells[i]));
-            continue;
-        }
         const char *unit = heading_unit(sheet, i, reader->arena), *name = sheet_unguarded(sheet->header.cells[i]);
         const Heading heading = heading_split(name);
         // In a wide table, brackets may as well belong to the name: A100 (40 GB).
@@ -86,9 +87,7 @@ static bool read_value(PortabilityReader *reader, size_t column, PlatformResult 
     result->value = NAN;
     if (!*cell || layout_says_unsupported(cell))
         return true;
-    result->value = sheet_number(sheet, column);
-    if (result->value < 0)
-        return sheet_fail(sheet, "'%.40s' in column %zu is negative; write X where it does not run", cell, column + 1);
+    result->value = sheet_amount(sheet, column);
     result->supported = result->value != 0;
     result->value = result->supported ? result->value : NAN;
     if (!(result->value > 0))
@@ -174,16 +173,12 @@ static void write_runs(PortabilityReader *reader, Sink *sink) {
     const Attribute tags[] = {{PORTABILITY_BETTER, layout->better},
                               {PORTABILITY_UNIT, layout->unit},
                               {PORTABILITY_EFFICIENCY, layout->efficiency}};
-    const char *left_out =
-        phrase_of_names(reader->left_out.items, reader->left_out.count, NAMED_COLUMNS, reader->arena);
     for (size_t i = 0; i < reader->apps.count && sink_ok(sink); i++) {
         sink_begin_run(sink, "portability")->app = reader->apps.items[i];
         for (size_t j = 0; j < COUNT_OF(tags); j++)
             if (*tags[j].value)
                 sink_set(sink, tags[j].key, tags[j].value);
         write_results(reader, &reader->results.items[i], sink);
-        if (reader->left_out.count)
-            sink_note(sink, "portability", "Columns that start with no number were left out: %s.", left_out);
         if (reader->unit_remark)
             sink_note(sink, "portability", "%s", reader->unit_remark);
         importer_note_open_end(reader->sheet.input, sink, "");

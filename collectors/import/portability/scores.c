@@ -22,8 +22,8 @@ static double read_score(Sheet *sheet, size_t column, size_t score) {
     const bool is_percent = sheet_is_named(sheet_cell(&sheet->header, column), "pp_percent") ||
                             text_equal(heading_unit(sheet, column, &sheet->input->arena), "%");
     const double value =
-        sheet_number(sheet, column) / (is_percent && !text_ends(sheet_text(sheet, column), "%") ? 100 : 1);
-    if (value < 0 || (score == 0 && value > 2))
+        sheet_amount(sheet, column) / (is_percent && !text_ends(sheet_text(sheet, column), "%") ? 100 : 1);
+    if (score == 0 && value > 2)
         sheet_fail(sheet, "'%.40s' in column %zu is no %s; give fractions, or add (%%) to its name",
                    sheet->row.cells[column], column + 1, names[score]);
     return value;

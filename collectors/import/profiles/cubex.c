@@ -213,6 +213,9 @@ static void store_row(CubeFile *profile, Transfer *transfer, size_t node) {
         return;
     if (transfer->metric.aggregation != AGGREGATE_SUM)
         blank_unvisited(profile->row, count);
+    for (size_t i = 0; i < count && transfer->metric.aggregation == AGGREGATE_SUM; i++)
+        if (isnan(profile->row[i]))
+            doubts_add(sink_doubts(profile->sink), DOUBT_NO_NUMBER, transfer->metric.name, 0);
     if (transfer->source == profile->time)
         follow_wall_time(profile, node);
     for (size_t i = is_hardware_counter(transfer) ? 0 : count; i < count; i++)
@@ -270,8 +273,7 @@ static void store_notes(CubeFile *profile) {
                   "Time is the file's metric execution; its own time, with idle threads, is time_with_idle.");
     if (names_find(&profile->metric_names, POP_WAIT_STATE_METRIC) != NO_INDEX)
         sink_note(profile->sink, "pop",
-                  "Serialisation and transfer follow Cube's model, from Scalasca's MPI wait states; a replay tends to "
-                  "give a lower transfer.");
+                  "Without the trace itself, serialisation and transfer follow Cube's model, from Scalasca's MPI wait states; a replay tends to give a lower transfer.");
     if (profile->is_sampled)
         sink_note(profile->sink, "profile", "Score-P sampled the functions, so their times and visits are estimates.");
     if (anchor->is_clustered)
@@ -313,6 +315,10 @@ const Importer cubex_importer = {
         "each metric on each call path and location. Either byte order, compressed rows and syntax 4.0 are read. "
         "The run is named after the program where the call tree's root says it. Its wall time is the largest "
         "inclusive time of a root.\n\n"
+        "The files of one experiment directory are one run, if one command names them or it. The first of scout.cubex, "
+        "trace.cubex, traces.otf2, profile.cubex, summary.cubex and scorep.score gives the profile, and the others add "
+        "their counters, messages and figures, as with --into; with --publish they are left out. A file with another "
+        "number of ranks stays a run of its own.\n\n"
         "Metrics keep their unique names, Scalasca's wait states among them; a parent metric already contains "
         "its children, so do not add them. There are three exceptions: bytes_rcvd becomes bytes_received, and in "
         "a remapped summary execution becomes time, and time becomes time_with_idle. Except for time and visits, "

@@ -37,7 +37,8 @@ static ScoreField field_named(const char *name) {
     return FIELD_OTHER;
 }
 
-static bool parse_header(const char *text, size_t length, ScoreLayout *result) {
+// `doubts` may be NULL.
+static bool parse_header(const char *text, size_t length, ScoreLayout *result, Doubts *doubts) {
     ScoreLayout layout = {0};
     char line[HEADER_BYTES] = "";
     memcpy(line, text, MIN_OF(length, sizeof line - 1));
@@ -55,6 +56,8 @@ static bool parse_header(const char *text, size_t length, ScoreLayout *result) {
         if (!*word || layout.count == FIELD_LIMIT)
             return false;
         layout.fields[layout.count] = field_named(word);
+        if (doubts && layout.fields[layout.count] == FIELD_OTHER && !strchr(word, '%'))
+            doubts_unread(doubts, word);
         has_time |= layout.fields[layout.count++] == FIELD_TIME;
     }
     if (has_time)
@@ -64,7 +67,7 @@ static bool parse_header(const char *text, size_t length, ScoreLayout *result) {
 
 bool score_table_is_in(const char *text) {
     for (size_t length = 0; *text; text += length + strspn(text + length, "\r\n"))
-        if (parse_header(text, length = strcspn(text, "\r\n"), &(ScoreLayout){0}))
+        if (parse_header(text, length = strcspn(text, "\r\n"), &(ScoreLayout){0}, NULL))
             return true;
     return false;
 }
@@ -74,7 +77,7 @@ static bool parse_number(const char *word, bool is_count, double *value) {
     const char *end = word;
     const double grouped = numeral_take_grouped(&end);
     *value = is_count ? grouped : numeral_ungrouped(word);
-    return !*end && *value >= 0 && (is_count ? *value == floor(*value) : *value == grouped || !strchr(word, ','));
+    return !*end && !isnan(*value) && (is_count ? *value == floor(*value) : *value == grouped || !strchr(word, ','));
 }
 
 // Reads what follows the type. The name points into the line.
@@ -85,7 +88,9 @@ static bool parse_row(const ScoreLayout *layout, char *at, ScoreRow *row) {
         const char *word = fields_take_word(&at);
         // The tool divides by visits and by the total time, either of which may be zero.
         const bool is_undefined = field > FIELD_TIME && (text_has_nocase(word, "nan") || text_has_nocase(word, "inf"));
-        if (!is_undefined && !parse_number(word, field < FIELD_TIME, &values[field]))
+        if (field <= FIELD_TIME && numeral_is_undefined(word))
+            values[field] = INFINITY;
+        else if (!is_undefined && !parse_number(word, field < FIELD_TIME, &values[field]))
             return false;
     }
     *row = (ScoreRow){.name = at + strspn(at, BLANKS),
@@ -107,6 +112,10 @@ static const char *find_type(const ScoreTable *table, const char *type) {
 
 static bool add_row(Input *input, ScoreTable *table, ScoreRow row, const char *type, Error *error) {
     Arena *arena = &input->arena;
+    row.time_s = doubts_amount(&input->doubts, "time", input->line_number, row.time_s);
+    row.visits = doubts_amount(&input->doubts, "visits", input->line_number, row.visits);
+    row.hits = doubts_amount(&input->doubts, "hits", input->line_number, row.hits);
+    row.buffer_bytes = doubts_amount(&input->doubts, "max_buf", input->line_number, row.buffer_bytes);
     row.type = find_type(table, type);
     if (row.type) {
         if (table->regions.count == SINK_NODE_LIMIT - GROUP_LIMIT - 1)
@@ -181,7 +190,7 @@ bool score_table_read(Input *input, ScoreTables *tables, Error *error) {
     for (char *line; (line = input_line(input));) {
         const bool is_in_table = layout.count > 0;
         line = text_trim(line);
-        if (parse_header(line, strlen(line), &layout)) {
+        if (parse_header(line, strlen(line), &layout, &input->doubts)) {
             if (is_in_table && !keep_table(input, tables, &table, error))
                 return false;
             table = (ScoreTable){0};

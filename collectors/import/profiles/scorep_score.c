@@ -67,7 +67,7 @@ static void store_remainder(Score *score, const ScoreRow *whole, const ScoreSum 
             "The file contradicts itself: the rows of %s add up to more than its total (%.2f s against %.2f s%s).",
             whole->type, parts->time_s, whole->time_s, visits < 0 ? ", and too many visits" : "");
     } else if (parts->count == 0 || visits > 0 || time_s > slack_s) {
-        const ScoreRow rest = {whole->type, name, NAN, visits, whole->hits - parts->hits, fmax(time_s, 0), NAN};
+        const ScoreRow rest = {whole->type, name, NAN, visits, whole->hits - parts->hits, time_s < 0 ? 0 : time_s, NAN};
         store_region(score, &rest, CLASSIFY_ROLE_UNLISTED);
         score->unlisted_s += rest.time_s;
         score->is_cut = true;

@@ -1,8 +1,10 @@
 // Caliper's .cali stream: a tree of attribute-value nodes, and records that refer to it.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/number.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/summaries/caliper_table.h"
@@ -121,8 +123,8 @@ static void take_pair(CaliStream *stream, bool is_global, const char *key, const
     double number = 0;
     if (is_global)
         caliper_table_global(&stream->table, key, value);
-    else if (number_parse(value, &number))
-        caliper_table_value(&stream->table, key, number);
+    else if (number_parse(value, &number) || numeral_is_undefined(value))
+        caliper_table_value(&stream->table, key, numeral_is_undefined(value) ? (double)INFINITY : number);
 }
 
 // A reference stands for its entry and all above it. Most of those are the names of regions.

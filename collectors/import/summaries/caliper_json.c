@@ -1,4 +1,4 @@
-// Caliper's json-split format.
+// Caliper's formats json-split and json.
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,21 +77,54 @@ static bool take_rows(CaliperTable *table, const json_t *root, Error *error) {
     return true;
 }
 
-static bool read_caliper_json(Input *input, Sink *sink, Error *error) {
-    json_t *root = NULL;
-    while ((root = json_next_object(input, error)) && !json_object_get(root, "column_metadata"))
-        json_decref(root);
-    if (!root)
-        return error->kind == ERROR_NONE &&
-               error_set(error, "it has no column_metadata; write it with format json-split");
-    CaliperTable table = {&input->arena, sink, sink_begin_run(sink, "caliper-json")};
+// The format json: an object for each record, whose path is the regions' names between slashes.
+static void take_record(CaliperTable *table, json_t *record) {
+    static const char *const path_keys[] = {
+        "path", "region", "function", "annotation", "source.function#callpath.address", "mpi.function"};
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach(record, key, value) {
+        table->is_sampled |= strstr(key, "cali.sampler.pc") != NULL;
+        caliper_table_value(table, key, json_number_of(value));
+    }
+    size_t node = NO_INDEX;
+    for (size_t i = 0; i < COUNT_OF(path_keys) && !(i > 0 && json_object_get(record, "path")); i++) {
+        const char *path = json_text_of(json_object_get(record, path_keys[i]));
+        for (size_t length = 0; *path; path += length + (path[length] == '/'))
+            node = stacks_node(table->sink, node,
+                               (Region){.name = arena_slice(table->arena, path, length = strcspn(path, "/"))});
+    }
+    caliper_table_end_record(table, node);
+}
+
+static bool is_profile(const json_t *root) {
+    return json_is_array(root) || json_object_get(root, "column_metadata") || json_object_get(root, "records");
+}
+
+static void take_globals(CaliperTable *table, json_t *root) {
     for (void *at = json_object_iter(root); at; at = json_object_iter_next(root, at)) {
         const json_t *value = json_object_iter_value(at);
         const NumberText number = number_exact(json_number_of(value));
         if (json_is_string(value) || json_is_number(value))
-            caliper_table_global(&table, json_object_iter_key(at),
+            caliper_table_global(table, json_object_iter_key(at),
                                  json_is_string(value) ? json_text_of(value) : number.text);
     }
+}
+
+static bool read_caliper_json(Input *input, Sink *sink, Error *error) {
+    json_t *root = NULL;
+    while ((root = json_next_records(input, error)) && !is_profile(root))
+        json_decref(root);
+    if (!root)
+        return error->kind == ERROR_NONE &&
+               error_set(error,
+                         "it has no column_metadata and no array of records; write it with format json-split or json");
+    CaliperTable table = {&input->arena, sink, sink_begin_run(sink, "caliper-json")};
+    take_globals(&table, root);
+    take_globals(&table, json_object_get(root, "globals"));
+    const json_t *records = json_is_array(root) ? root : json_object_get(root, "records");
+    for (size_t i = 0; i < json_array_size(records); i++)
+        take_record(&table, json_array_get(records, i));
     const bool ok = take_rows(&table, root, error) && caliper_table_write(&table, error);
     free(table.values.items);
     json_decref(root);
@@ -109,6 +142,11 @@ static const char *skip_past(const char *text, const char *token) {
 static Sniff sniff_caliper_json(const Input *input) {
     if (strstr(input->head, "\"column_metadata\"") && strstr(input->head, "\"is_value\""))
         return SNIFF_YES;
+    const bool has_times = strstr(input->head, "time.duration") || strstr(input->head, "time.inclusive.duration") ||
+                           (strstr(input->head, "\"path\"") && strstr(input->head, "\"time\""));
+    for (const char *bracket = input->head; has_times && (bracket = strchr(bracket, '[')); bracket++)
+        if (skip_past(skip_past(bracket + 1, "{"), "\""))
+            return SNIFF_MAYBE;
     for (const char *brace = input->head; (brace = strchr(brace, '{')); brace++)
         if (skip_past(skip_past(skip_past(skip_past(brace + 1, "\"data\""), ":"), "["), "["))
             return SNIFF_MAYBE;
@@ -117,9 +155,11 @@ static Sniff sniff_caliper_json(const Input *input) {
 
 const Importer caliper_json_importer = {
     .name = "caliper-json",
-    .summary = "Caliper profiles (json-split)",
-    .manual = "What Caliper's hatchet configs and cali-query write with format json-split. The path column, or else "
-              "the sampled call path, becomes the call tree. The columns are read as those of a .cali file.",
+    .summary = "Caliper profiles (json-split or json)",
+    .manual = "What Caliper's hatchet configs and cali-query write with format json-split, or with json as an array or "
+              "an object. The path column, or else "
+              "the sampled call path, becomes the call tree. The columns are read as those of a .cali file. The format "
+              "json joins a path's names by slashes, so one that has a slash becomes two regions.",
     .sniff = sniff_caliper_json,
     .read = JSON_READER(read_caliper_json),
 };

@@ -4,11 +4,9 @@
 #include <string.h>
 
 #include "base/number.h"
-#include "base/phrase.h"
+
 #include "base/text.h"
 #include "store/datasets/pop_times.h"
-
-enum { NAMED_COLUMNS = 8 };
 
 // A column is named by its operations, outermost first, then its quantity: max#inclusive#sum#time.duration.
 typedef struct {
@@ -100,8 +98,10 @@ static void guess_unit(const CaliperTable *table, Sink *sink, size_t index, Cali
         }
     const bool is_micro = is_whole && largest >= 1000;
     column->scale = is_micro ? 1e-6 : 1;
-    sink_note(sink, "", "The file gives no unit of time; %s.",
-              is_micro ? "its large whole numbers are taken as microseconds" : "seconds are assumed");
+    sink_note(
+        sink, "",
+        "The file gives no unit of time for %.80s; %s. If that is wrong, have cali-query scale the column to seconds.",
+        name, is_micro ? "its large whole numbers are taken as microseconds" : "seconds are assumed");
 }
 
 // NULL if no column is of use.
@@ -110,12 +110,12 @@ static CaliperColumn *choose_columns(CaliperTable *table, Sink *sink, int ranks)
     CaliperColumn *columns = ARENA_NEW(table->arena, CaliperColumn, count + 1);
     Names metrics = {0};
     size_t *best = ARENA_NEW(table->arena, size_t, count + 1);
-    Phrase skipped = {NAMED_COLUMNS};
+
     for (size_t i = 0; i < count; i++) {
         const char *name = table->columns.items[i];
         columns[i] = describe(table, name);
-        if (!columns[i].metric && text_starts(name, "any#"))
-            phrase_add(&skipped, "%.80s", name + strlen("any#"));
+        if (!columns[i].metric && !text_equal(name, "mpi.rank") && !text_equal(name, "omp.thread.id"))
+            doubts_unread(sink_doubts(sink), name);
         if (merit(&columns[i], ranks) == 0)
             continue;
         const size_t known = metrics.count, metric = names_add(&metrics, table->arena, columns[i].metric);
@@ -127,8 +127,6 @@ static CaliperColumn *choose_columns(CaliperTable *table, Sink *sink, int ranks)
         if (text_equal(metrics.items[i], "time"))
             guess_unit(table, sink, best[i], &columns[best[i]]);
     }
-    if (skipped.count)
-        sink_note(sink, "import", "Columns that do not add up are left out: %s.", phrase_end(&skipped, table->arena));
     return metrics.count > 0 ? columns : NULL;
 }
 
@@ -181,8 +179,8 @@ static CaliperTime add_values(CaliperTable *table, const CaliperColumn *columns,
                                .origin = table->is_sampled ? ORIGIN_SAMPLED : ORIGIN_MEASURED};
         const size_t location = has_locations ? sink_thread(sink, MAX_OF(value->rank, 0), value->thread) : NO_INDEX;
         const size_t parent = sink_outline(sink)->nodes.items[value->node].parent;
-        const double amount =
-            value->value * column->scale * (column->statistic == AGGREGATE_MEAN ? table->run->ranks : 1);
+        const double amount = sink_amount(sink, table->columns.items[value->column], value->value) * column->scale *
+                              (column->statistic == AGGREGATE_MEAN ? table->run->ranks : 1);
         add_amount(sink, &metric, value->node, location, amount, &time);
         if (column->is_inclusive && parent != NO_INDEX)
             add_amount(sink, &metric, parent, location, -amount, &time);
@@ -208,7 +206,8 @@ static const Summary *find_extremes(CaliperTable *table, const CaliperColumn *co
     for (size_t i = 0; i < table->values.count; i++) {
         const CaliperValue *value = &table->values.items[i];
         const CaliperColumn *column = &columns[value->column];
-        if (!column->is_over_ranks || !column->metric || !text_equal(column->metric, "time"))
+        if (!column->is_over_ranks || !column->metric || !text_equal(column->metric, "time") ||
+            isnan(sink_amount(table->sink, table->columns.items[value->column], value->value)))
             continue;
         *longest = fmax(*longest, value->value * scale);
         if (column->is_inclusive && has_children[value->node])

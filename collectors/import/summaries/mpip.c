@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "base/names.h"
-#include "base/number.h"
+
 #include "base/parse/fields.h"
+#include "base/parse/numeral.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/stacks.h"
@@ -41,8 +42,7 @@ static MpipRow split_row(char *line) {
     MpipRow row = {0};
     for (size_t i = 0; i < WORD_LIMIT; i++) {
         row.count += *(row.words[i] = fields_take_word(&line)) != '\0';
-        if (!number_parse(row.words[i], &row.numbers[i]))
-            row.numbers[i] = NAN;
+        row.numbers[i] = numeral_printed(row.words[i]);
     }
     return row;
 }
@@ -71,8 +71,7 @@ static void take_header(MpipReport *report, char *line) {
 
 static void take_task(MpipReport *report, const MpipRow *row) {
     Sink *sink = report->sink;
-    const double app = row->numbers[1], percent = row->numbers[3];
-    if (row->count != 4 || !(app >= 0) || !(percent >= 0))
+    if (row->count != 4 || isnan(row->numbers[1]) || isnan(row->numbers[3]))
         return;
     if (report->is_concise ? !text_equal(row->words[0], "Aggregate") : !stacks_is_index(row->numbers[0]))
         return;
@@ -82,14 +81,19 @@ static void take_task(MpipReport *report, const MpipRow *row) {
     const size_t host = names_find(&report->hosts, row->words[0]);
     if (host < report->host_names.count)
         sink_set_host(sink, location, report->host_names.items[host]);
-    const MpipTask task = {app, app * percent / 100, 0};
+    const double app = sink_amount(sink, "AppTime", row->numbers[1]);
+    MpipTask task = {app, app * sink_amount(sink, "MPI%", row->numbers[3]) / 100, 0};
+    if (task.mpi > (1 + ROUNDING) * app) { // as when several threads call MPI
+        doubts_add(sink_doubts(sink), DOUBT_RANGE, "MPI%", 0);
+        task.mpi = NAN;
+    }
     if (fabs(task.mpi - row->numbers[2]) > ROUNDING * task.mpi + 1e-4 * app && report->tasks.count < 100)
         sink_note(report->sink, "", "The report contradicts itself: MPITime of task %s is not its MPI%% of AppTime.",
                   row->words[0]);
     if (report->root == NO_INDEX)
         report->root = stacks_node(sink, NO_INDEX, (Region){.name = "(outside MPI)", .paradigm = "user"});
     ARENA_PUSH(report->arena, &report->tasks, task);
-    sink_add(sink, report->time, report->root, location, app - task.mpi);
+    sink_add(sink, report->time, report->root, location, isnan(task.mpi) ? (double)NAN : fmax(app - task.mpi, 0));
 }
 
 // ID Lev File Line Parent_Funct MPI_Call; a site that was not resolved has no line.
@@ -124,16 +128,35 @@ static void take_statistics(MpipReport *report, const MpipRow *row) {
         return;
     const size_t node = call_node(report, row);
     if (text_starts(report->section, "Callsite Time")) {
-        const double seconds = row->numbers[3] * row->numbers[5] / 1000;
+        const double visits = sink_amount(sink, "Count", row->numbers[3]);
+        const double seconds = visits * sink_amount(sink, "Mean", row->numbers[5]) / 1000;
         report->tasks.items[location].sites += seconds;
         sink_add(sink, report->time, node, location, seconds);
-        sink_add(sink, sink_metric(sink, &(Metric){"visits", ""}), node, location, row->numbers[3]);
+        sink_add(sink, sink_metric(sink, &(Metric){"visits", ""}), node, location, visits);
         return;
     }
     const char *name = strstr(report->section, "I/O")   ? "bytes_io"
                        : strstr(report->section, "RMA") ? "bytes_rma"
                                                         : "bytes_sent";
-    sink_add(sink, sink_metric(sink, &(Metric){name, "bytes"}), node, location, row->numbers[7]);
+    sink_add(sink, sink_metric(sink, &(Metric){name, "bytes"}), node, location,
+             sink_amount(sink, name, row->numbers[7]));
+}
+
+static bool is_statistics(const char *section) {
+    return text_starts(section, "Callsite Time") || text_starts(section, "Callsite Message Sent") ||
+           text_starts(section, "Callsite I/O") || text_starts(section, "Callsite RMA");
+}
+
+// The twenty largest sites of a full report are among its statistics too.
+static void begin_section(MpipReport *report, const char *title) {
+    const char *section = report->section = arena_text(report->arena, title);
+    const bool is_read = text_starts(section, "Task Time") || text_starts(section, "MPI Time") ||
+                         text_starts(section, "Callsites") || text_starts(section, "Aggregate Time") ||
+                         (!report->is_concise &&
+                          (is_statistics(section) || (text_starts(section, "Aggregate") && strstr(section, " Size"))));
+    if (!is_read)
+        doubts_unread(sink_doubts(report->sink),
+                      text_trim(arena_slice(report->arena, section, strcspn(section, "(:"))));
 }
 
 static void take_row(MpipReport *report, const MpipRow *row) {
@@ -147,12 +170,13 @@ static void take_row(MpipReport *report, const MpipRow *row) {
         take_task(report, row);
     } else if (text_starts(section, "Callsites")) {
         take_site(report, row);
-    } else if (!report->is_concise && text_starts(section, "Callsite ")) {
+    } else if (!report->is_concise && is_statistics(section)) {
         take_statistics(report, row);
     } else if (report->is_concise && report->tasks.count > 0 && text_starts(section, "Aggregate Time") &&
-               row->count >= 5 && row->numbers[2] >= 0) {
-        report->tasks.items[0].sites += row->numbers[2] / 1000;
-        sink_add(report->sink, report->time, call_node(report, row), NO_INDEX, row->numbers[2] / 1000);
+               row->count >= 5 && !isnan(row->numbers[2])) {
+        const double seconds = sink_amount(report->sink, "Time", row->numbers[2]) / 1000;
+        report->tasks.items[0].sites += seconds;
+        sink_add(report->sink, report->time, call_node(report, row), NO_INDEX, seconds);
     }
 }
 
@@ -181,7 +205,7 @@ static void finish(MpipReport *report) {
     times.of[POP_USEFUL_AVG] = useful_sum / MAX_OF(run->ranks, 1);
     times.of[POP_USEFUL_MAX] = times.of[POP_RANK_MAX_AVG] = NAN;
     if (!report->is_concise) {
-        times.of[POP_USEFUL_MAX] = useful_max;
+        times.of[POP_USEFUL_MAX] = isnan(useful_sum) ? (double)NAN : useful_max;
         times.of[POP_RANK_MAX_AVG] = times.of[POP_USEFUL_AVG];
     }
     if (run->ranks > 0)
@@ -208,7 +232,7 @@ static bool read_report(Input *input, MpipReport *report, Error *error) {
             return true;
         }
         if (text_starts(line, "@--- ")) {
-            report->section = arena_text(report->arena, line + strlen("@--- "));
+            begin_section(report, line + strlen("@--- "));
         } else if (text_starts(line, "@ ")) {
             take_header(report, line + 2);
         } else {

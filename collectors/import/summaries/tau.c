@@ -7,12 +7,15 @@
 #include "base/names.h"
 #include "base/number.h"
 #include "base/parse/fields.h"
+#include "base/parse/numeral.h"
+#include "base/parse/sheet.h"
 #include "base/text.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/stacks.h"
 
 #define MARK " templated_functions"
 #define ARROW " => "
+#define MULTI "MULTI__"
 
 typedef struct {
     char *name;
@@ -96,10 +99,14 @@ static void take_metadata(TauProfile *profile, const TauThread *thread, const ch
     }
 }
 
+static bool is_wall_clock(const char *metric) {
+    return strstr(metric, "TIME") && !strstr(metric, "CPU") && !strstr(metric, "VIRTUAL");
+}
+
 static void take_metric(TauProfile *profile, TauThread *thread, const char *suffix) {
     const char *name = arena_text(profile->arena, text_starts(suffix, "_MULTI_") ? suffix + strlen("_MULTI_") : "TIME");
     const bool is_time = strstr(name, "TIME") != NULL;
-    if (is_time && !profile->clock && !strstr(name, "CPU") && !strstr(name, "VIRTUAL"))
+    if (is_wall_clock(name) && !profile->clock)
         profile->clock = name;
     if (!profile->first_metric)
         profile->first_metric = name;
@@ -123,7 +130,7 @@ static bool parse_row(char *line, TauRow *row) {
     *quote++ = '\0';
     double numbers[4];
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
-        if (!number_parse(fields_take_word(&quote), &numbers[i]))
+        if (isnan(numbers[i] = numeral_printed(fields_take_word(&quote))))
             return false;
     *row = (TauRow){line + 1, numbers[0], numbers[2]};
     return true;
@@ -147,6 +154,9 @@ static bool read_rows(TauProfile *profile, TauThread *thread, Error *error) {
             if (!parse_row(line, &row))
                 return input_fail(input, error, "this timer is truncated or damaged; copy the file again");
             row.name = arena_text(&input->arena, row.name);
+            row.calls = sink_amount(profile->sink, "visits", row.calls);
+            row.exclusive = sink_amount(profile->sink, sink_outline(profile->sink)->metrics.items[thread->metric].name,
+                                        row.exclusive);
             ARENA_PUSH(&input->arena, &thread->rows, row);
         }
     }
@@ -244,6 +254,11 @@ static void take_rows(TauProfile *profile, TauThread *thread, bool is_first_thre
             profile->has_samples = true;
             continue;
         }
+        // TAU_PROFILE_PARAM repeats a timer for each value of a parameter: "MPI_Send() [ <message size> = <8> ]".
+        if (strstr(row->name, " [ <") && strstr(row->name, "> = <")) {
+            doubts_unread(sink_doubts(profile->sink), "the timers for each value of a parameter");
+            continue;
+        }
         thread->is_worker |= !is_first_thread && strstr(row->name, "[OpenMP");
         char *last = row->name;
         for (char *arrow; (arrow = strstr(last, ARROW));)
@@ -277,6 +292,9 @@ static bool read_thread(TauProfile *profile, Input *input, Error *error) {
     if (!read_rows(profile, &thread, error))
         return false;
     take_rows(profile, &thread, place[2] == 0);
+    for (const char *line = NULL; (line = input_line(input)) && *line != '"';)
+        if (text_ends(line, " userevents") && *line != '0')
+            doubts_unread(sink_doubts(profile->sink), "the user events");
     return input_progress(input) || input_check(input, error);
 }
 
@@ -292,39 +310,70 @@ static void list_profiles(const char *top, const char *below, Names *found, Aren
                 i > 0 && text_ends(name, ".gz") && text_equal(name, arena_format(arena, "%s.gz", entries.items[i - 1]));
             if (parse_file_name(name, place) && !is_copy)
                 names_add(found, arena, arena_format(arena, "%s%s", below, name));
-            else if (!*below && text_starts(name, "MULTI__"))
+            else if (!*below && text_starts(name, MULTI))
                 list_profiles(top, arena_format(arena, "%s/", name), found, arena);
         }
     words_free(&entries);
 }
 
-static bool read_directory(TauProfile *profile, Input *input, Error *error) {
-    Names files = {0};
-    list_profiles(input->path, "", &files, &input->arena);
-    for (size_t i = 0; i < files.count; i++) {
+static const char *inside(const char *directory, const char *name, Arena *arena) {
+    return arena_format(arena, "%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);
+}
+
+// The metric of DIRECTORY/MULTI__METRIC/profile.N.C.T, or "".
+static const char *metric_of(const char *path, Arena *arena) {
+    const size_t length = (size_t)(files_base_name(path) - path);
+    const char *directory = files_base_name(arena_slice(arena, path, length ? length - 1 : 0));
+    return text_starts(directory, MULTI) ? directory + strlen(MULTI) : "";
+}
+
+// One wall clock is enough. TAU's own come first, since PAPI's wraps around on some systems.
+static const char *choose_clock(const Names *files, Arena *arena) {
+    const char *clock = NULL;
+    for (size_t i = 0; i < files->count; i++) {
+        const char *metric = metric_of(files->items[i], arena);
+        if (text_equal(metric, "TIME"))
+            return metric;
+        if (is_wall_clock(metric) && (!clock || sheet_is_named(metric, "get_time_of_day linux_timers")))
+            clock = metric;
+    }
+    return clock;
+}
+
+// Each file is at `top` followed by its name.
+static bool read_files(TauProfile *profile, const char *top, const Names *files, Error *error) {
+    Arena *arena = profile->arena;
+    const char *clock = choose_clock(files, arena);
+    for (size_t i = 0; i < files->count; i++) {
+        const char *metric = metric_of(files->items[i], arena);
+        if (clock && is_wall_clock(metric) && !text_equal(metric, clock)) {
+            doubts_unread(sink_doubts(profile->sink),
+                          arena_format(arena, "%s, a second clock beside %s", metric, clock));
+            continue;
+        }
         Input file;
-        const bool ok = input_open(&file, arena_format(&input->arena, "%s/%s", input->path, files.items[i]), error) &&
+        const bool ok = input_open(&file, arena_format(arena, "%s%s", top, files->items[i]), error) &&
                         (!file.is_directory || error_set(error, "it is a directory; move it away")) &&
                         read_thread(profile, &file, error);
         input_close(&file);
         if (!ok)
-            return error_context(error, "%s", files.items[i]);
+            return error_context(error, "%s", files->items[i]);
     }
-    return files.count > 0 || error_set(error, "it holds no profile.N.C.T file; give the directory that TAU wrote");
+    return files->count > 0 || error_set(error, "it holds no profile.N.C.T file; give the directory that TAU wrote");
 }
 
-static void write_notes(const TauProfile *profile, bool is_directory) {
+static void write_notes(const TauProfile *profile, bool is_whole) {
     const ProfileOutline *outline = sink_outline(profile->sink);
     int ranks = 0, last = 0;
     for (size_t i = 0; i < outline->locations.count; i++) {
         ranks += outline->locations.items[i].thread == 0;
         last = MAX_OF(last, outline->locations.items[i].rank);
     }
-    if (!is_directory)
+    if (!is_whole)
         sink_note(profile->sink, "", "This is one thread's profile; import its directory for the whole run.");
     else if (ranks <= last)
         sink_note(profile->sink, "", "Only %d of at least %d ranks left a profile.", ranks, last + 1);
-    if (is_directory && ranks <= last)
+    if (is_whole && ranks <= last)
         profile->run->status = RUN_PARTIAL;
     sink_note(profile->sink, "import", "TAU's times are taken as microseconds.");
     if (profile->has_samples)
@@ -335,13 +384,55 @@ static void write_notes(const TauProfile *profile, bool is_directory) {
         sink_note(profile->sink, "pop", "The time of OpenMP workers outside any timer is taken as idle.");
 }
 
+static bool end_run(TauProfile *profile, bool is_whole) {
+    write_notes(profile, is_whole);
+    stacks_end_run(profile->sink, profile->run, NULL);
+    return true;
+}
+
 static bool read_tau(Input *input, Sink *sink, Error *error) {
     TauProfile profile = {&input->arena, sink, sink_begin_run(sink, "tau")};
-    if (!(input->is_directory ? read_directory(&profile, input, error) : read_thread(&profile, input, error)))
-        return false;
-    write_notes(&profile, input->is_directory);
-    stacks_end_run(sink, profile.run, NULL);
-    return true;
+    if (!input->is_directory)
+        return read_thread(&profile, input, error) && end_run(&profile, false);
+    Names files = {0};
+    list_profiles(input->path, "", &files, &input->arena);
+    return read_files(&profile, inside(input->path, "", &input->arena), &files, error) && end_run(&profile, true);
+}
+
+// The experiment's directory, for a profile or a metric's directory that is named by itself.
+static const char *group_key(const Input *input, Arena *arena) {
+    int place[3];
+    const char *path = input->is_directory ? inside(input->name, "", arena) : input->name,
+               *metric = metric_of(path, arena);
+    if (input->is_directory ? !*metric : !parse_file_name(path, place))
+        return NULL;
+    return arena_slice(arena, path,
+                       (size_t)(files_base_name(path) - path) - (*metric ? strlen(MULTI "/") + strlen(metric) : 0));
+}
+
+static bool read_group(ImportGroup *group, Sink *sink, Error *error) {
+    Arena *arena = group->arena;
+    TauProfile profile = {arena, sink, sink_begin_run(sink, "tau")};
+    Names files = {0};
+    bool is_whole = group->names.count > 1;
+    for (size_t i = 0; i < group->names.count; i++) {
+        const char *name = group->names.items[i];
+        Names below = {0};
+        if (!files_is_directory(name))
+            names_add(&files, arena, name);
+        else
+            list_profiles(name, "", &below, arena);
+        for (size_t k = 0; k < below.count; k++)
+            names_add(&files, arena, inside(name, below.items[k], arena));
+        is_whole |= below.count > 0;
+    }
+    return read_files(&profile, "", &files, error) && end_run(&profile, is_whole);
+}
+
+static bool covers(const char *directory, const char *entry) {
+    (void)directory;
+    int place[3];
+    return parse_file_name(entry, place) || text_starts(files_base_name(entry), MULTI);
 }
 
 static Sniff sniff_tau(const Input *input) {
@@ -359,11 +450,15 @@ static Sniff sniff_tau(const Input *input) {
 const Importer tau_importer = {
     .name = "tau",
     .summary = "TAU profiles",
-    .manual = "A directory of profile.NODE.CONTEXT.THREAD files is one run; other files in it are passed over. Each "
-              "MULTI__ directory in it adds a metric, and those that are not times are the run's counters. One "
-              "file can be imported alone, and any may be gzipped.\n\n"
-              "Call paths become the call tree. Times are taken as microseconds. Samples and user events are left out.",
+    .manual = "A directory of profile.NODE.CONTEXT.THREAD files is one run, and so are those of its files that a "
+              "command names; what else it holds is imported as usual. Each "
+              "MULTI__ directory in it adds a metric, and those that are not times are the run's counters. Of several "
+              "wall clocks, TIME is read. Any file may be gzipped.\n\n"
+              "Call paths become the call tree. Times are taken as microseconds. Samples, user events and the timers "
+              "for a parameter's values are left out, with a note.",
     .reads_directories = true,
+    .covers = covers,
     .sniff = sniff_tau,
     .read = read_tau,
+    .grouping = &(const ImportGrouping){group_key, .end = read_group},
 };

@@ -172,6 +172,8 @@ static bool write_run(const DomainTable *table, Sink *sink, Error *error) {
         if (table->fields.items[i].has_number)
             columns[fields.column_count++] =
                 (DataColumn){table->fields.items[i].name, table->fields.items[i].values.items};
+        else
+            doubts_unread(&table->sheet->input->doubts, table->fields.items[i].name);
     if (!fields.column_count && !table->grid.count && !table->boxes.count)
         return error_set(error, "it has no coordinates, boxes or fields; add rows with x and y, or x0, x1, y0 and y1");
     DecompositionGrid grid = {table->point_axes, table->grid.items, table->grid.count};

@@ -51,10 +51,10 @@ static double read_number(TableFile *reader, const TableColumn *meaning, size_t 
     const double per_second = *unit && is_value ? units_per_second(unit) : meaning->per_second;
     if (per_second == 0)
         sheet_fail(sheet, "'%.40s' is no unit of time; use s, ms, us, ns, min or h", unit);
-    if (value < 0 || text_ends(sheet->row.cells[column], "%"))
+    if (text_ends(sheet->row.cells[column], "%"))
         sheet_fail(sheet, "'%.40s' in column %zu is not a time; give it in seconds", sheet->row.cells[column],
                    column + 1);
-    return sheet_ok(sheet) ? value / per_second : (double)NAN;
+    return !sheet_ok(sheet) ? (double)NAN : doubts_of(value) == DOUBT_NONE ? value / per_second : value;
 }
 
 // The text of a field or tag, which is checked while its line is known.
@@ -198,6 +198,8 @@ static bool read_header(TableFile *reader) {
         const double per_second = units_per_second(sheet_cell(&sheet->units, i));
         if (per_second > 0 && column->per_second == 1)
             column->per_second = per_second;
+        if (column->role == TABLE_IGNORED)
+            doubts_unread(&sheet->input->doubts, sheet->header.cells[i]);
         if (column->role == TABLE_LABEL)
             *column = (TableColumn){TABLE_KEY, i == reader->header.app ? "app" : column->name, 1};
         sheet->is_text[i] = (column->role == TABLE_KEY && sheet_is_named(column->name, "app version problem config")) ||

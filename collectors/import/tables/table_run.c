@@ -78,8 +78,11 @@ bool table_run_write(TableRun *run, Sink *sink, Error *error) {
     for (size_t i = 0; i < run->regions.count; i++)
         sink_new_node(sink, NO_INDEX,
                       sink_region(sink, &(Region){.name = run->regions.items[i], .paradigm = run->paradigms.items[i]}));
-    for (size_t i = 0; i < run->facts.count; i++)
-        write_value(sink, run->metrics.items[run->facts.items[i].metric], &run->facts.items[i]);
+    for (TableFact *fact = run->facts.items; fact && fact < run->facts.items + run->facts.count; fact++) {
+        const char *name = run->metrics.items[fact->metric];
+        fact->value = fact->is_event ? sink_amount(sink, name, fact->value) : fact->value;
+        write_value(sink, name, fact);
+    }
     write_pass(run, sink, ORIGIN_REPORTED);
     write_pass(run, sink, ORIGIN_SIMULATED);
     return true;

@@ -98,7 +98,7 @@ static void store_values(Walk *walk) {
         double *values = &walk->values.items[node * walk->metric_count];
         values[TRACE_TIME] *= trace->tick_s;
         for (size_t i = 0; i < walk->metric_count; values[i++] = 0) {
-            if (values[i] > 0 || i == TRACE_TIME)
+            if (values[i] != 0 || i == TRACE_TIME)
                 sink_add(trace->sink, walk->metrics[i], node, walk->index, values[i]);
             if (i >= TRACE_FIRST_COUNTER)
                 trace->counters.items[i - TRACE_FIRST_COUNTER]->total += values[i];
@@ -180,9 +180,11 @@ static OTF2_CallbackCode on_metric(EVENT, OTF2_MetricRef id, uint8_t count, cons
         const double value = types[i] == OTF2_TYPE_DOUBLE  ? values[i].floating_point
                              : types[i] == OTF2_TYPE_INT64 ? (double)values[i].signed_int
                                                            : (double)values[i].unsigned_int;
-        if (value > walk->readings[member->index])
+        // A counter that falls or leaps has wrapped around.
+        const double rise = value - walk->readings[member->index];
+        if (!isnan(rise) && rise != 0)
             otf2_walk_count(walk, TRACE_FIRST_COUNTER + member->index,
-                            (value - walk->readings[member->index]) * member->scale);
+                            sink_amount(walk->trace->sink, member->metric.name, rise) * member->scale);
         walk->readings[member->index] = value;
         member->is_read = true;
     }

@@ -50,6 +50,8 @@ static bool run_import(Invocation *invocation, Error *error) {
         } else if (result->error) {
             command_say(invocation, "%s: %s", result->name, result->error->message);
             invocation->status = 1;
+        } else if (result->same_as) {
+            command_say(invocation, "%s: left out, being of the same execution as %s", result->name, result->same_as);
         } else if (options_given(invocation->options, "publish")) {
             command_say(invocation, "%s: left in the store's inbox (%s)", result->name, result->format);
         } else if (result->target) {
@@ -72,6 +74,8 @@ const Command import_command = {
     .manual =
         "Recognises each file by its content, plain or gzipped, and adds its runs to the store. A directory is "
         "searched for such files, and - is standard input. perfkin-formats(5) lists the formats.\n\n"
+        "The files of one experiment are one run, if one command names them or their directory: those of Score-P and "
+        "Scalasca, and the files that TAU, PAPI and Open MPI write for each rank.\n\n"
         "Without --app a run is named by what its file says, else after the file. Importing the same content "
         "again changes nothing. A file that cannot be read adds nothing and does not stop the others; the exit "
         "status is then 1.\n\n"

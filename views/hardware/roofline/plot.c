@@ -62,6 +62,7 @@ static void add_flat(RooflineDrawing *drawing, double bandwidth, double peak, St
 // Alone, a machine shows its caches too, dimly, under the roofs that bound its kernels.
 static void add_roofs(RooflineDrawing *drawing, const Roofs *roofs, bool is_alone) {
     Arena *arena = drawing->plot->arena;
+    static const char *const titles[WORK_PRECISION_COUNT] = {"FP64", "FP32", "TF32", "FP16", "BF16", "FP8"};
     bool has_level[WORK_ANY] = {0}, has_peak[WORK_PRECISION_COUNT] = {0};
     Style style = ROLE_ACCENT;
     double top = NAN, steepest = NAN, bounding = NAN;
@@ -70,9 +71,8 @@ static void add_roofs(RooflineDrawing *drawing, const Roofs *roofs, bool is_alon
         if (kernel->roofs != roofs)
             continue;
         has_level[kernel->level] = true;
-        has_peak[WORK_FP64] |= kernel->peak != roofs->peak[WORK_FP32];
-        has_peak[WORK_FP32] |= kernel->peak != roofs->peak[WORK_FP64];
-        has_peak[WORK_FP64] |= !has_peak[WORK_FP32];
+        for (WorkPrecision precision = 0; precision < WORK_PRECISION_COUNT; precision++)
+            has_peak[precision] |= kernel->uses[precision];
         style = is_alone ? style : drawing->kernels.items[i]->style;
     }
     for (WorkPrecision precision = 0; precision < WORK_PRECISION_COUNT; precision++)
@@ -94,9 +94,7 @@ static void add_roofs(RooflineDrawing *drawing, const Roofs *roofs, bool is_alon
     for (WorkPrecision precision = 0; precision < WORK_PRECISION_COUNT; precision++)
         if (has_peak[precision])
             add_flat(drawing, bounding, roofs->peak[precision], style,
-                     is_alone ? name_roof(arena, precision == WORK_FP64 ? "FP64" : "FP32", roofs->peak[precision],
-                                          " GFLOP/s")
-                              : roofs->label);
+                     is_alone ? name_roof(arena, titles[precision], roofs->peak[precision], " GFLOP/s") : roofs->label);
 }
 
 void roofline_add_plot(Page *page, const Roofline *roofline, const RooflinePoint *subject) {
