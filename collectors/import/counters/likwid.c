@@ -9,6 +9,7 @@
 #include "collectors/import/counters/counter_run.h"
 #include "collectors/import/counters/likwid_timeline.h"
 #include "collectors/import/counters/likwid_work.h"
+#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
 
 typedef enum { TABLE_NONE, TABLE_REGION, TABLE_EVENTS, TABLE_METRICS, TABLE_STATISTICS } TableKind;
@@ -311,7 +312,7 @@ static bool read_file(Input *input, Sink *sink, Error *error) {
     begin_run(&reader, sink);
     bool ok = true;
     for (char *line = NULL; ok && sink_ok(sink) && (line = input_line(input));) {
-        ok = read_line(&reader, text_trim(line), error);
+        ok = read_line(&reader, text_trim(pasted_plain_line(line)), error);
         arena_free(&reader.scratch);
     }
     ok = ok && input_check(input, error) && sink_check(sink, error);

@@ -69,9 +69,11 @@ void likwid_work_write(const LikwidWork *work, Sink *sink) {
         KernelWork total = work->regions.items[i].per_second;
         for (size_t k = 0; k < WORK_PRECISION_COUNT; k++)
             total.flops[k] *= total.seconds;
+        bool has_bytes = false;
         for (size_t k = 0; k < WORK_LEVEL_COUNT; k++)
-            total.bytes[k] *= total.seconds;
-        work_write(sink, &total);
+            has_bytes |= !isnan(total.bytes[k] *= total.seconds);
+        if (has_bytes || !isnan(work_flops(&total)))
+            work_write(sink, &total);
     }
 }
 

@@ -163,7 +163,7 @@ static PerfLine read_fields(const char *line, char separator, bool has_cgroup, A
     cursor.next += place;
     const char *value = take_decimal(&cursor);
     // perf never writes three decimals: they may be digits that a spreadsheet grouped.
-    out.value = has_decimals(value, 3) ? (double)NAN : numeral_ungrouped(value);
+    out.value = has_decimals(value, 3) ? (double)NAN : numeral_printed(value);
     out.unit = take(&cursor);
     out.event = take_event(&cursor);
     out.cgroup = has_cgroup ? take(&cursor) : "";

@@ -1,4 +1,5 @@
 // The output of perf stat: as text, with -x or with -j.
+#include <ctype.h>
 #include <math.h>
 #include <string.h>
 
@@ -148,6 +149,9 @@ static bool read_count(PerfFile *reader, const char *line, Error *error) {
         return input_fail(reader->input, error, "the count is not UTF-8; " INPUT_ENCODING_REMEDY);
     if (is_damaged(reader, line, &parsed))
         return input_fail(reader->input, error, "the row is not as perf stat -x writes it; use the original file");
+    if (reader->separator && !reader->is_text && parsed.kind == PERF_LINE_OTHER && !isnan(parsed.value) &&
+        isalpha((unsigned char)*parsed.event))
+        doubts_add(&reader->input->doubts, DOUBT_UNREAD, parsed.event, reader->input->line_number);
     if (parsed.kind == PERF_LINE_COUNT) {
         if (parsed.time < last_time(run) || run->has_elapsed)
             perf_run_flush(run, reader->sink);

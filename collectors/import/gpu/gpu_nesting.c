@@ -11,7 +11,7 @@ void gpu_profile_span(GpuProfile *profile, size_t region, uint64_t report, const
         gpu_profile_time(&profile->regions.items[region], report, 1, isnan(start + seconds) ? (double)NAN : 0);
     if (!isnan(start + seconds))
         LIST_PUSH(&profile->spans, (HostSpan){names_add(&profile->threads, &profile->arena, thread),
-                                             counts ? region : NO_INDEX, start, start + seconds});
+                                              counts ? region : NO_INDEX, start, start + seconds});
 }
 
 // An outer span comes before those that start with it.

@@ -171,7 +171,7 @@ static void find_counters(RocprofTable *table) {
         table->counters[i] = sum && names_find(&columns, sum) != NO_INDEX ? NO_INDEX : rocprof_counter(profile, name);
         table->has_counters |= table->counters[i] != NO_INDEX;
         const bool is_repeat = bracket || text_starts(name, "wave_size_") || text_starts(name, "obj_"); // for each pass
-if (table->counters[i] == NO_INDEX && !is_repeat && !sheet_is_named(name, launch_columns) &&
+        if (table->counters[i] == NO_INDEX && !is_repeat && !sheet_is_named(name, launch_columns) &&
             !dictionary_lookup(profile->rules, name))
             doubts_unread(&profile->doubts, name);
         table->sheet->is_text[i] &= table->counters[i] == NO_INDEX;

@@ -273,7 +273,8 @@ static void store_notes(CubeFile *profile) {
                   "Time is the file's metric execution; its own time, with idle threads, is time_with_idle.");
     if (names_find(&profile->metric_names, POP_WAIT_STATE_METRIC) != NO_INDEX)
         sink_note(profile->sink, "pop",
-                  "Without the trace itself, serialisation and transfer follow Cube's model, from Scalasca's MPI wait states; a replay tends to give a lower transfer.");
+                  "Without the trace itself, serialisation and transfer follow Cube's model, from Scalasca's MPI wait "
+                  "states; a replay tends to give a lower transfer.");
     if (profile->is_sampled)
         sink_note(profile->sink, "profile", "Score-P sampled the functions, so their times and visits are estimates.");
     if (anchor->is_clustered)

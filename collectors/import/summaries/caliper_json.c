@@ -1,4 +1,5 @@
 // Caliper's formats json-split and json.
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,7 +86,9 @@ static void take_record(CaliperTable *table, json_t *record) {
     json_t *value = NULL;
     json_object_foreach(record, key, value) {
         table->is_sampled |= strstr(key, "cali.sampler.pc") != NULL;
-        caliper_table_value(table, key, json_number_of(value));
+        // A record leaves out what it lacks, so an aggregate that is there should be a number.
+        const double number = json_number_of(value);
+        caliper_table_value(table, key, isnan(number) && text_starts(key, "sum#") ? (double)INFINITY : number);
     }
     size_t node = NO_INDEX;
     for (size_t i = 0; i < COUNT_OF(path_keys) && !(i > 0 && json_object_get(record, "path")); i++) {
