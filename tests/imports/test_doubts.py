@@ -156,6 +156,7 @@ class Nested(DoubtCase):
     def test_totals_of_ranges_are_no_exclusive_time(self):
         self.load("Name,Calls,TotalDurationNs\nouter,1,1000\ninner,1,800\n", "1_marker_api_stats.csv")
         self.assertEqual((self.totals(), self.totals("inclusive_time")), ({}, {"outer": 1e-6, "inner": 8e-7}))
+        self.assertNotIn("1.80 us", self.text("regions"))
 
     def test_what_a_file_repeats_counts_once(self):
         self.load(tau("TIME", ("MPI_Send()", 3e6), ("MPI_Send() [ <message size> = <8> ]", 3e6)))

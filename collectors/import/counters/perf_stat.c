@@ -134,7 +134,7 @@ static PerfLine read_text(PerfFile *reader, const char *line) {
 
 static bool read_count(PerfFile *reader, const char *line, Error *error) {
     PerfRun *run = &reader->run;
-    PerfLine parsed = {0};
+    PerfLine parsed = {.event = ""};
     if (perf_line_is_json(line)) {
         if (!perf_line_json(line, &parsed, &reader->scratch))
             return refuse_json(reader, error);

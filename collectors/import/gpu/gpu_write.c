@@ -33,8 +33,10 @@ static void write_regions(GpuRun *part, const char *time_name, const char *visit
                                                         : part->profile->paradigm;
         const Region definition = {region->name, paradigm, roles[region->role]};
         sink_new_node(part->sink, NO_INDEX, sink_region(part->sink, &definition));
-        write_value(part, &(Metric){region->role == GPU_ENCLOSING ? "inclusive_time" : time_name, "s"}, i,
-                    region->seconds);
+        write_value(part,
+                    region->role == GPU_ENCLOSING ? &(Metric){"inclusive_time", "s", AGGREGATE_MAX}
+                                                  : &(Metric){time_name, "s"},
+                    i, region->seconds);
         write_value(part, &(Metric){visits_name, ""}, i, region->visits);
         write_value(part, &(Metric){"bytes_transferred", "bytes"}, i, region->bytes_moved);
     }
