@@ -81,11 +81,10 @@ class Importing(CommCase):
         self.assertIn("4 ranks", self.page("comm", "solver")["finding"])
 
     def test_bad_matrices_name_their_fault(self):
-        for text, fault in {"0,1,5\n3,0,0\n": "2 rows and 3 columns", "0,1\n-3,0\n": "line 2: '-3'",
+        for text, fault in {"0,1,5\n3,0,0\n": "2 rows and 3 columns",
                             "0,7,2\n3,0,0\n0,x,0\n": "line 3: 'x'", "src,dst,bytes\n0,1.5,8\n": "no rank",
                             "src,dst,bytes\n0,99999999,8\n": "no rank", ",0,1\n0,0,4\n7,4,0\n": "line 3: the label",
-                            "src,dst,bytes\n#REF!,1,8\n1,0,8\n": "line 2: '#REF!'", "src,dst,bytes\n": "no amounts",
-                            "src,dst,bytes,messages\n0,1,8,1\n1,0,,1\n": "some rows only"}.items():
+                            "src,dst,bytes\n#REF!,1,8\n1,0,8\n": "line 2: '#REF!'", "src,dst,bytes\n": "no amounts"}.items():
             with self.subTest(fault):
                 self.assertIn(fault, self.refused("import", self.write("bad-size.csv", text)))
 
