@@ -92,8 +92,9 @@ void traffic_write(Sink *sink, int ranks, Traffic *parts, size_t part_count) {
     parts->region = REGION_ALL;
     dataset_write(sink, &traffic_dataset, &(Traffic){.ranks = ranks}, 1);
     write_whole(sink, &parts->edges);
+    // Columns of zeros would change the hash by which a store knows the files that it holds.
     if (part_count > 1 || !isnan(parts->collective.bytes) || !isnan(parts->collective.calls))
-        dataset_write(sink, &traffic_parts_dataset, parts, part_count);
+        dataset_write_first(sink, &traffic_parts_dataset, parts->one_sided.calls > 0 ? SIZE_MAX : 3, parts, part_count);
     if (bins.count > 0)
         dataset_write(sink, &traffic_sizes_dataset, bins.items, bins.count);
     if (part_count > 1)

@@ -95,6 +95,10 @@ class Guide(Case):
 
     def test_its_links_lead_somewhere(self):
         guide = GUIDE.read_text(encoding="utf-8")
-        anchors = {"#" + title.lower().rstrip("?").replace(" ", "-") for title in re.findall(r"(?m)^## (.*)", guide)}
         for target in re.findall(r"\]\(([^)]+)\)", guide):
-            self.assertTrue(target in anchors or (GUIDE.parent / target).exists(), target)
+            name, _, anchor = target.partition("#")
+            page = GUIDE.parent / (name or GUIDE.name)
+            self.assertTrue(page.exists(), target)
+            if anchor:
+                titles = re.findall(r"(?m)^## (.*)", page.read_text(encoding="utf-8"))
+                self.assertIn(anchor, [title.lower().rstrip("?").replace(" ", "-") for title in titles])

@@ -36,7 +36,7 @@ class Profile(Recording):
         self.assertEqual(self.newest("threads"), ("3",))
         with self.timing():
             self.assertAlmostEqual(self.totals("time")["light"], 0.3, delta=0.08)
-        self.assertEqual(self.figures()["pop.workers"], 3)
+        self.assertEqual(self.figures()["pop.workers"], 2)  # the main thread only starts and joins them
 
     def test_a_forked_child_is_measured_apart_from_its_parent(self):
         self.record(WORK, "fork")

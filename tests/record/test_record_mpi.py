@@ -27,7 +27,7 @@ HPCC_INPUT = "- - HPL.out 8 1 64 1 16 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 
 class MpiCase(Recording):
     def traffic(self):
         sent, received = self.totals("bytes_sent"), self.totals("bytes_received")
-        return {name: (sent[name], received[name]) for name in sent if sent[name] or received[name]}
+        return {name: (sent[name], received.get(name)) for name in sent if sent[name] or received.get(name)}
 
     def assert_binding(self):
         self.assertEqual(self.totals("visits"), BINDING_CALLS)

@@ -86,9 +86,11 @@ class Kills(Recovery):
         self.assertEqual(([run["status"] for run in self.rows("runs")], self.rows("jobs")), (["partial"], []))
 
     def test_commands_at_once_make_one_run(self):
-        record = self.start(SCRIPTED, self.script)
-        wait_until(lambda: list(self.store.glob("jobs/*/run-*/*/*.node")), "the job")
+        record = self.start("sh", "-c", f'{UNTIL_TOLD}; exec "$@"', "sh", SCRIPTED, self.script)
+        self.addCleanup(record.kill)  # a stopped one would be waited for forever
+        wait_until((self.directory / "ready").exists, "the job")
         record.send_signal(signal.SIGSTOP)
+        (self.directory / "finish").touch()
         wait_until(lambda: not list((self.directory / "local").iterdir()), "the daemon to publish")
         record.kill()
         record.wait()
