@@ -8,28 +8,28 @@
 
 typedef struct {
     double start_s, end_s;
-} HostSpan;
+} HostActivity;
 
 typedef struct {
     Names hosts;
-    LIST(HostSpan) spans;
+    LIST(HostActivity) spans;
     double longest_s, longest_process_s;
-} HostSpans;
+} HostActivities;
 
 static double life_seconds(const Process *process) {
     return spool_seconds(process, process->header->start.ticks, process->end);
 }
 
 // From the start of a host's first process to the end of its last.
-static void extend_spans(HostSpans *all, const Process *processes, size_t count, Arena *arena) {
+static void extend_spans(HostActivities *all, const Process *processes, size_t count, Arena *arena) {
     for (size_t i = 0; i < count; i++) {
         const double start_s = (double)processes[i].header->start.nanoseconds * 1e-9;
         const double life_s = life_seconds(&processes[i]);
         const size_t host = names_add(&all->hosts, arena, processes[i].header->host);
         if (host == all->spans.count)
-            ARENA_PUSH(arena, &all->spans, (HostSpan){start_s, start_s});
-        HostSpan *span = &all->spans.items[host];
-        *span = (HostSpan){fmin(span->start_s, start_s), fmax(span->end_s, start_s + life_s)};
+            ARENA_PUSH(arena, &all->spans, (HostActivity){start_s, start_s});
+        HostActivity *span = &all->spans.items[host];
+        *span = (HostActivity){fmin(span->start_s, start_s), fmax(span->end_s, start_s + life_s)};
         all->longest_s = fmax(all->longest_s, span->end_s - span->start_s);
         all->longest_process_s = fmax(all->longest_process_s, life_s);
     }
@@ -97,9 +97,9 @@ static void store_phases(const Reading *reading, double program_s) {
 void readers_wall_time(const Reading *reading, bool is_end_known) {
     const Spool *spool = reading->spool;
     const double elapsed_s = reading->pass->elapsed_s;
-    HostSpans spans = {0};
+    HostActivities spans = {0};
     extend_spans(&spans, spool->processes.items, spool->processes.count, reading->arena);
-    const HostSpans program = spans;
+    const HostActivities program = spans;
     extend_spans(&spans, spool->bystanders.items, spool->bystanders.count, reading->arena);
     // The wait for an allocation says nothing about the program. If nobody saw the command end, no time has elapsed.
     const bool was_queued = reading->pass->was_queued && spans.longest_s > 0;
