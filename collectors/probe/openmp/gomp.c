@@ -45,7 +45,7 @@ static GompWord run_PARALLEL(Call *call) {
     void *data = (void *)call->arguments[1];
     const GompWord reductions = call->id == ENTRY_GOMP_parallel_reductions ? *(GompWord *)data : 0;
     Team *team = team_fork(
-        call->thread, (TeamOrders){reductions, (void (*)(void *))call->arguments[0], data, call->gomp, call->place});
+        call->thread, &(TeamOrders){reductions, (void (*)(void *))call->arguments[0], data, call->gomp, call->place});
     if (!team)
         return forward_all(call);
     call->arguments[0] = (GompWord)run_member;

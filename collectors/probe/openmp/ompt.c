@@ -43,7 +43,7 @@ static PROBE_THREAD_LOCAL bool is_waiting;
 static PROBE_THREAD_LOCAL Task outermost_task; // the implicit one, which is too frequent for malloc
 static uint64_t waited_since[WAITED_LOCKS];    // by a lock's first waiter
 
-static ProbeThread *measured_thread(void) {
+static inline ProbeThread *measured_thread(void) {
     return wait_outside_mpi(was_first ? probe_thread() : probe_current_thread);
 }
 
@@ -56,7 +56,7 @@ static void on_parallel_begin(OmptData *task, const void *frame, OmptData *paral
                               const void *return_address) {
     (void)task, (void)frame, (void)size, (void)flags;
     ProbeThread *thread = measured_thread();
-    parallel->pointer = thread ? team_fork(thread, (TeamOrders){.place = place_of(return_address)}) : NULL;
+    parallel->pointer = thread ? team_fork(thread, &(TeamOrders){.place = place_of(return_address)}) : NULL;
 }
 
 static void on_parallel_end(OmptData *parallel, OmptData *task, int flags, const void *return_address) {

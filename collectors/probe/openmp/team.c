@@ -45,7 +45,13 @@ Task *team_task(void) {
     return current_task = &initial_task;
 }
 
-Team *team_fork(ProbeThread *thread, TeamOrders orders) {
+// Word by word: a wider load of what was just stored would wait for every earlier store, other cores' lines included.
+static bool is_same_region(const TeamOrders *a, const TeamOrders *b) {
+    return a->place == b->place && a->body == b->body && a->data == b->data && a->reductions == b->reductions &&
+           a->runtime == b->runtime;
+}
+
+Team *team_fork(ProbeThread *thread, const TeamOrders *orders) {
     Team *team = owned[thread->index].spare;
     if (!team && (team = aligned_alloc(SPOOL_ALIGNMENT, sizeof *team)))
         memset(team, 0, sizeof *team);
@@ -53,14 +59,15 @@ Team *team_fork(ProbeThread *thread, TeamOrders orders) {
         return NULL;
     owned[thread->index].spare = team->next_spare;
     owned[thread->index].latest = team;
-    orders.object = level_object(thread, team_task()->team_depth, true);
-    if (team->forker != thread || memcmp(&team->orders, &orders, sizeof orders) != 0) {
-        team->orders = orders;
+    const uint64_t object = level_object(thread, team_task()->team_depth, true);
+    if (team->forker != thread || team->orders.object != object || !is_same_region(&team->orders, orders)) {
+        team->orders = *orders;
+        team->orders.object = object;
         team->forker = thread;
     }
     team->member_count = 0;
-    team->outer = wait_switch(thread, wait_construct(thread, CONSTRUCT_PARALLEL, orders.place));
-    wait_release(thread, orders.object + TEAM_FORK, 0);
+    team->outer = wait_switch(thread, wait_construct(thread, CONSTRUCT_PARALLEL, orders->place));
+    wait_release(thread, object + TEAM_FORK, 0);
     return team;
 }
 
@@ -93,12 +100,14 @@ void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned num
     else if (number < TEAM_MEMBER_LIMIT && team->members[number] != thread->record)
         team->members[number] = thread->record;
     Task *outer = team_task();
-    *task = (Task){
-        .seed = {.team = team->orders.object, .place = team->orders.place},
-        .object = level_object(thread, outer->team_depth, false),
-        .team_depth = outer->team_depth + 1,
-        .outer = outer,
-    };
+    // Copied, since GCC clears a struct of this size with a string instruction that is slow to start.
+    static const Task blank;
+    *task = blank;
+    task->seed.team = team->orders.object;
+    task->seed.place = team->orders.place;
+    task->object = level_object(thread, outer->team_depth, false);
+    task->team_depth = outer->team_depth + 1;
+    task->outer = outer;
     current_task = task;
     thread->record->roles |= SPOOL_ROLE_OPENMP;
     wait_region = team->orders.place;

@@ -65,7 +65,7 @@ static inline void team_claim_record(const SpoolThread *record) {
 // The calling thread has left a region's last barrier.
 void team_prepare_next(const ProbeThread *thread);
 // NULL if there is no memory. The team lives until team_join.
-Team *team_fork(ProbeThread *thread, TeamOrders orders);
+Team *team_fork(ProbeThread *thread, const TeamOrders *orders);
 void team_join(ProbeThread *thread, Team *team);
 // `count` is needed from the forking thread only.
 void team_member_begin(ProbeThread *thread, Team *team, Task *task, unsigned number, unsigned count);
