@@ -65,7 +65,10 @@ static Run run_at(sqlite3_stmt *row, Arena *arena) {
 }
 
 RunList read_oldest_runs(Store *store, Arena *arena, size_t limit) {
-    RunList runs = {0};
+    // A list that doubles its way up would leave as much behind in the arena as it holds.
+    const int64_t count = sql_scalar(&store->sql, sql_query(&store->sql, "SELECT count(*) FROM run", ""));
+    const size_t room = MIN_OF((size_t)MAX_OF(count, 0), limit);
+    RunList runs = {ARENA_NEW(arena, Run, room), 0, room};
     EACH_ROW (store, "SELECT id, " SCHEMA_RUN_COLUMNS " FROM run WHERE removed IS NULL ORDER BY id LIMIT ?", "z", limit)
         ARENA_PUSH(arena, &runs, run_at(row, arena));
     return runs;

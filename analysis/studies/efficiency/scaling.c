@@ -96,6 +96,7 @@ static bool read_points(const Analysis *analysis, ScalingStudy *study) {
     Run *runs = arena_copy(analysis->arena, study->runs.items, count, sizeof *runs);
     RunEfficiency *repeats = ARENA_NEW(analysis->arena, RunEfficiency, count);
     memory_sort(runs, count, sizeof *runs, compare_runs, NULL);
+    study->points.items = ARENA_NEW(analysis->arena, ScalePoint, count); // unused room is never touched
     for (size_t first = 0, end = 0; first < count; first = end) {
         ScalePoint point = {.runs = &runs[first], .repeats = &repeats[first], .logged_share = NAN, .steps = NAN};
         for (; end < count && is_repeat(&runs[first], &runs[end]); end++) {
@@ -108,7 +109,7 @@ static bool read_points(const Analysis *analysis, ScalingStudy *study) {
         point.repeat_count = end - first;
         point.run = runs[end - 1];
         take_medians(&point, analysis->arena);
-        ARENA_PUSH(analysis->arena, &study->points, point);
+        study->points.items[study->points.count++] = point;
     }
     return true;
 }
@@ -309,13 +310,22 @@ const ScalingStudy *scaling_study(const Analysis *analysis, RunList runs, Scalin
     return form_series(analysis, study) ? study : NULL;
 }
 
-ScalingStudy scaling_of_series(const ScalingStudy *study, const ScalingSeries *series, Arena *arena) {
-    ScalingStudy part = {study->choice, .points = {series->points, series->count},
-                         .series = {arena_copy(arena, series, 1, sizeof *series), 1}};
+RunList scaling_runs(const ScalingSeries *series, Arena *arena) {
+    RunList runs = {0};
+    for (size_t i = 0; i < series->count; i++)
+        runs.capacity += series->points[i].repeat_count;
+    runs.items = ARENA_NEW(arena, Run, runs.capacity);
     for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
         for (size_t i = 0; i < point->repeat_count; i++)
-            ARENA_PUSH(arena, &part.runs, point->runs[i]);
-    return part;
+            ARENA_PUSH(arena, &runs, point->runs[i]);
+    return runs;
+}
+
+ScalingStudy scaling_of_series(const ScalingStudy *study, const ScalingSeries *series, Arena *arena) {
+    return (ScalingStudy){study->choice,
+                          scaling_runs(series, arena),
+                          {series->points, series->count},
+                          {arena_copy(arena, series, 1, sizeof *series), 1}};
 }
 
 uint64_t scaling_point_key(const ScalePoint *point) {

@@ -92,6 +92,7 @@ typedef struct {
 
 // Of at least one run. NULL on failure.
 const ScalingStudy *scaling_study(const Analysis *analysis, RunList runs, ScalingChoice choice);
+RunList scaling_runs(const ScalingSeries *series, Arena *arena);
 // The study narrowed to one series, for the caveats of that alone.
 ScalingStudy scaling_of_series(const ScalingStudy *study, const ScalingSeries *series, Arena *arena);
 // `wanted` if it is usable, else the smallest that is. NULL unless two scales are usable.

@@ -67,11 +67,11 @@ static void add_runtime(const Analysis *analysis, ScalePoint *point, RuntimeCloc
 }
 
 RuntimeClock speedup_clock(const Analysis *analysis, const ScalingSeries *series) {
-    RunList runs = {0};
-    for (const ScalePoint *point = series->points; point < series->points + series->count; point++)
-        for (size_t i = 0; i < point->repeat_count && series->is_by_wall; i++)
-            ARENA_PUSH(analysis->arena, &runs, point->runs[i]);
-    return runtime_common_clock(analysis, runs.items, runs.count);
+    Arena scratch = {0};
+    const RunList runs = series->is_by_wall ? scaling_runs(series, &scratch) : (RunList){0};
+    const RuntimeClock clock = runtime_common_clock(analysis, runs.items, runs.count);
+    arena_free(&scratch);
+    return clock;
 }
 
 void speedup_add_runtimes(const Analysis *analysis, const ScalingChoice *choice, ScalingSeries *series) {

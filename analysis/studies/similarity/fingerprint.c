@@ -209,8 +209,9 @@ static void add_event(const FingerprintLoader *loader, size_t index) {
                                   total->role == EVENT_INSTRUCTIONS});
 }
 
-static void add_rates(const FingerprintLoader *loader, const DividedPass *pass) {
-    sum_pass(loader, pass);
+static void add_rates(const FingerprintLoader *loader, const DividedPass *pass, bool is_summed) {
+    if (!is_summed)
+        sum_pass(loader, pass);
     for (size_t i = 0; i < pass->pass->event_count; i++) {
         EventSums *total = total_at(loader, pass, i);
         if (!total->pass_terms || !is_component(pass, total) || pass->spellings[i].total == pass->common)
@@ -302,7 +303,7 @@ static void join_passes(FingerprintLoader *loader, const Run *run, const Divided
         else if (!text_equal(pass->per, best->per))
             has_undivided = true;
         else
-            add_rates(loader, pass);
+            add_rates(loader, pass, count == 1); // a lone pass is still summed from examine_pass
     }
     Arena *arena = loader->analysis->arena;
     ARENA_PUSH(

@@ -24,10 +24,11 @@ void magnitude_prepare(FingerprintSet *set, Arena *arena) {
     for (Fingerprint *print = set->prints.items; print < set->prints.items + set->prints.count; print++) {
         print->instructions = NAN;
         print->unit = 1;
-        for (size_t i = 0; is_undivided(print) && i < set->events.count; i++) {
+        const size_t count = is_undivided(print) ? set->events.count : 0;
+        for (size_t i = 0; i < count; i++) {
             if (!(print->rates[i] >= least_count))
                 continue;
-            print->unit = fmax(print->unit, print->rates[i]);
+            print->unit = MAX_OF(print->unit, print->rates[i]);
             print->instructions = set->events.items[i].is_instructions ? print->rates[i] : print->instructions;
         }
     }
