@@ -51,6 +51,10 @@ static const char *size_of(const Change *change, Arena *arena) {
                                    : arena_format(arena, " %s", number_percent(fabs(change->relative)).text);
 }
 
+static bool is_same_as_printed(const Change *change) {
+    return change->noise == NOISE_UNKNOWN && fabs(change->relative) < 0.0005;
+}
+
 // Such as "wall time rose 12.0% from 10.0 s to 11.2 s, beyond the noise".
 static const char *words_of(const Change *change, bool tells_noise, Arena *arena) {
     static const char *const noises[] = {"; the noise is unknown", ", within the noise", ", beyond the noise",
@@ -58,7 +62,7 @@ static const char *words_of(const Change *change, bool tells_noise, Arena *arena
     const NumberText before = value_text(change, change->spread[SIDE_BEFORE].median);
     const NumberText after = value_text(change, change->spread[SIDE_AFTER].median);
     const char *what = subject(change, arena);
-    switch (change->status) {
+    switch (is_same_as_printed(change) ? CHANGE_SAME : change->status) {
     case CHANGE_SAME:
         return arena_format(arena, "%s stayed at %s", what, after.text);
     case CHANGE_NEW:
@@ -83,8 +87,8 @@ static Cell verdict_cell(const Change *change, Arena *arena) {
     Style style = change->status == CHANGE_NEW || change->status == CHANGE_GONE ? ROLE_ACCENT : ROLE_DIM;
     if (has_moved && change->noise == NOISE_WITHIN) {
         text = "noise";
-    } else if (has_moved && change->noise == NOISE_UNKNOWN && fabs(change->relative) < 0.0005) {
-        text = "same"; // as it is printed
+    } else if (is_same_as_printed(change)) {
+        text = "same";
     } else if (has_moved) {
         const bool is_judged = change->kind != KIND_COUNTER, is_worse = changes_is_worse(change);
         text = arena_format(arena, "%s%s", is_judged ? (is_worse ? "worse" : "better") : text,

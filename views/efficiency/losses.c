@@ -201,7 +201,7 @@ static void add_chart(Build *build, const ScalingStudy *study, const LossBar *ba
     Table *table = new_bar_table(build, study, bars);
     const Column stack = stack_column(bars, study->points.count, build->arena);
     table_add_column(table, &stack);
-    table_add_column(table, &(Column){"runtime_s", "runtime", FORMAT_TIME, .get = runtime_cell});
+    table_add_column(table, &(Column){"runtime_s", "window", FORMAT_TIME, .get = runtime_cell});
     for (size_t i = 0; i < COUNT_OF(bands); i++) {
         const PopFactor factor = bands[i].factor;
         const char *name = pop_definition(factor)->name;
@@ -281,7 +281,7 @@ static void state_finding(Build *build, const ScalingStudy *study, const LossBar
 static void describe_panel(Page *page, LossPanel panel) {
     const char *words = panel.parallel == POP_MPI_PARALLEL   ? "MPI alone, %"
                         : panel.parallel == POP_OMP_PARALLEL ? "OpenMP alone, %"
-                        : panel.is_in_seconds                ? "runtime, and % of it"
+                        : panel.is_in_seconds                ? "the window, and % of it"
                                                              : "% of the workers' time";
     page_context(page, "%s, %s%s", page->context, panel.is_scaled ? "scaled, " : "", words);
     if (panel.is_scaled)
@@ -312,7 +312,8 @@ const View losses_view = {
     .name = "losses",
     .summary = "chart where the workers' time is lost, at each scale",
     .manual =
-        "One bar for each scale, with its runtime. The bar is all the workers' time: first the useful part, which "
+        "One bar for each scale, with its measured window. The bar is all the workers' time: first the useful part, "
+        "which "
         "is parallel efficiency, then what is lost to load imbalance, serialisation and transfer. In a hybrid "
         "run each loss has an MPI band and, in lower case, an OpenMP band; for one series a second table gives their "
         "shares. Without a critical path, "

@@ -32,7 +32,7 @@ static void describe_cell(const void *context, Spot spot, Buffer *out) {
     if (spot.row < hierarchy->row_count)
         wording_detail(out, point, hierarchy->rows[spot.row]);
     else if (point->repeat_count > 1)
-        buffer_format(out, "%s: runtime %s, median of %zu, from %s to %s", point->title,
+        buffer_format(out, "%s: the measured window lasts %s, median of %zu, from %s to %s", point->title,
                       number_seconds(point->runtime.median).text, point->repeat_count,
                       number_seconds(point->runtime.low).text, number_seconds(point->runtime.high).text);
     else
@@ -48,8 +48,9 @@ static void explain_cell(const void *context, Spot spot, Buffer *out) {
         return;
     }
     describe_cell(context, spot, out);
-    buffer_add(out, ".\n\nThe runtime T is the longest window of any rank, normally from the return of MPI_Init to "
-                    "the entry of MPI_Finalize. It can be shorter than the run's wall time.");
+    buffer_add(out,
+               ".\n\nThe window T is the longest of any rank, normally from the return of MPI_Init to "
+               "the entry of MPI_Finalize. The runtime that `scaling` compares is the wall time, which can be longer.");
 }
 
 static void open_cell(const void *context, Spot spot, Link *link) {
@@ -177,7 +178,7 @@ static void add_hierarchy(Build *build, const ScalingSeries *series, PopFactor w
         for (PopFactor factor = anchor; factor < POP_FACTOR_COUNT; factor++)
             if (row_anchor(factor) == anchor && has_row(series, factor))
                 add_factor_row(table, hierarchy, factor, factor == worst);
-    table_add(table, POP_FACTOR_COUNT + 1, &(HierarchyRow){POP_FACTOR_COUNT, cell_text("Runtime")});
+    table_add(table, POP_FACTOR_COUNT + 1, &(HierarchyRow){POP_FACTOR_COUNT, cell_text("Measured window")});
     wording_add_heat_legend(table);
     if (worst != POP_FACTOR_COUNT)
         table_add_legend(table, "*", "loses most: fix first", ROLE_STRONG);
@@ -202,7 +203,7 @@ static const Column overview_columns[] = {
     {"transfer", NULL, FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_TRANSFER},
     {"computation", "compu-\ntation", FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_COMPUTATION},
     {"global", NULL, FORMAT_PERCENT, RISING_OPTIONAL, wording_factor_cell, POP_GLOBAL},
-    {"runtime", NULL, FORMAT_TIME, COLUMN_SPARE, MEMBER(ScalePoint, runtime.median)},
+    {"runtime", "window", FORMAT_TIME, COLUMN_SPARE, MEMBER(ScalePoint, runtime.median)},
     {"loses_most", "loses most", FORMAT_TEXT, COLUMN_SPARE, worst_cell},
     {0},
 };

@@ -108,17 +108,12 @@ static void add_data(Page *page, const ScalingStudy *study) {
         table_add(table, i, &study->points.items[i]);
 }
 
-static double judged_efficiency(const ScalePoint *point) {
-    return point->series->is_per_step && !isnan(point->speedup.step_efficiency) ? point->speedup.step_efficiency
-                                                                                : point->speedup.efficiency;
-}
-
 // That of the series which ends furthest from its ideal, or NULL.
 static const ScalePoint *choose_subject(const ScalingStudy *study) {
     const ScalePoint *subject = NULL;
     for (size_t i = 0; i < study->series.count; i++) {
         const ScalePoint *last = study->series.items[i].furthest;
-        if (last && (!subject || judged_efficiency(last) < judged_efficiency(subject)))
+        if (last && (!subject || last->speedup.judged.median < subject->speedup.judged.median))
             subject = last;
     }
     return subject;
@@ -135,6 +130,21 @@ static void add_fastest(Buffer *out, const ScalePoint *subject) {
         buffer_format(out, "; %s is fastest", fastest->title);
 }
 
+static void add_reservations(Buffer *out, const ScalePoint *subject) {
+    const Speedup *speedup = &subject->speedup;
+    const ScalePoint *dip = speedup_dip(subject);
+    if (dip)
+        buffer_format(out, "; %s reaches only %s", dip->title, number_percent(dip->speedup.judged.median).text);
+    if (subject->series->is_kind_open && subject->is_weak)
+        buffer_format(out, ". If it is fixed, the speed-up is %.2f of an ideal %.4g", speedup->efficiency,
+                      speedup->ideal);
+    else if (subject->series->is_kind_open)
+        buffer_format(out, ". If it grew, weak scaling is %s efficient", number_percent(speedup->actual).text);
+    if (speedup_is_unsettled(subject))
+        buffer_format(out, ". Two repeats disagree, so the efficiency may be from %s to %s; add a third",
+                      number_percent(speedup->judged.low).text, number_percent(speedup->judged.high).text);
+}
+
 static void state_speedup(Buffer *out, const ScalingStudy *study, Arena *arena) {
     const ScalePoint *subject = choose_subject(study);
     if (!subject) {
@@ -142,36 +152,38 @@ static void state_speedup(Buffer *out, const ScalingStudy *study, Arena *arena) 
         return;
     }
     const Speedup *speedup = &subject->speedup;
-    const bool has_steps = !isnan(speedup->step_efficiency), is_per_step = has_steps && subject->series->is_per_step;
+    const char *condition = wording_condition(subject->series);
     if (study->series.count > 1) {
         buffer_format(out, "Of %zu series, %s ends furthest from its ideal speed-up, at %s of it%s",
-                      study->series.count, subject->run.label, number_percent(judged_efficiency(subject)).text,
-                      is_per_step ? " per step" : "");
+                      study->series.count, subject->run.label, number_percent(subject->speedup.judged.median).text,
+                      speedup->is_per_step ? " per step" : condition);
         return;
     }
-    if (is_per_step) {
+    if (speedup->is_per_step) {
         buffer_format(
             out, "From %s to %s weak scaling is %s efficient per step; %s, and the runtime goes from %s to %s",
             speedup->baseline->title, subject->title, number_percent(speedup->step_efficiency).text,
             speedup_step_words(subject, arena), number_seconds(speedup->baseline->speedup.runtime.median).text,
             number_seconds(speedup->runtime.median).text);
     } else if (subject->is_weak) {
-        buffer_format(out, "From %s to %s the runtime goes from %s to %s, a weak scaling efficiency of %s%s",
-                      speedup->baseline->title, subject->title,
-                      number_seconds(speedup->baseline->speedup.runtime.median).text,
-                      number_seconds(speedup->runtime.median).text, number_percent(speedup->efficiency).text,
-                      speedup_within_noise(speedup->baseline, subject) ? ", within the repeats' noise of 100%" : "");
+        buffer_format(
+            out, "From %s to %s the runtime goes from %s to %s, a weak scaling efficiency of %s%s%s",
+            speedup->baseline->title, subject->title, number_seconds(speedup->baseline->speedup.runtime.median).text,
+            number_seconds(speedup->runtime.median).text, number_percent(speedup->efficiency).text,
+            speedup_within_noise(speedup->baseline, subject) ? ", within the repeats' noise of 100%" : "", condition);
     } else {
-        buffer_format(out, "From %s to %s the speed-up is %.2f of an ideal %.4g (%s)", speedup->baseline->title,
-                      subject->title, speedup->actual, speedup->ideal, number_percent(speedup->efficiency).text);
+        buffer_format(out, "From %s to %s the speed-up is %.2f of an ideal %.4g (%s)%s", speedup->baseline->title,
+                      subject->title, speedup->actual, speedup->ideal, number_percent(speedup->efficiency).text,
+                      condition);
         add_fastest(out, subject);
-        if (has_steps)
+        if (!isnan(speedup->step_efficiency))
             buffer_format(out, "; %s, and per step it is %s efficient", speedup_step_words(subject, arena),
                           number_percent(speedup->step_efficiency).text);
     }
     if (speedup_is_lost_outside(subject))
         buffer_format(out, "; %s %s", speedup_outside_words(subject, arena),
                       speedup->outside_lost_s > 0.8 * speedup->lost_s ? "is what does not scale" : "loses most");
+    add_reservations(out, subject);
 }
 
 static bool keep_timed_runs(Build *build) {

@@ -5,6 +5,7 @@
 #include "analysis/studies/efficiency/region_scaling.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "views/efficiency/wording.h"
 #include "views/profile_display.h"
 
 typedef struct {
@@ -137,13 +138,19 @@ static void state_finding(Build *build, const RegionScaling *regions) {
         page_finding(build->page, "The loss cannot be shared out: %s and %s do not both have times by region.",
                      baseline->title, subject->title);
     else if (isnan(top->share))
-        page_finding(build->page, "Nothing is lost from %s to %s; %s takes most there, %s a worker.", baseline->title,
-                     subject->title, name, now.text);
+        page_finding(build->page, "Nothing is lost from %s to %s%s; %s takes most there, %s a worker.", baseline->title,
+                     subject->title, wording_condition(subject->series), name, now.text);
+    else if (regions->has_moved)
+        page_finding(
+            build->page,
+            "From %s to %s, %s loses most (%s a worker), but other regions gain %s, so work may only have moved.",
+            baseline->title, subject->title, name, number_seconds(top->lost_s).text,
+            number_seconds(regions->gained_s).text);
     else
         page_finding(build->page, "Of the loss from %s to %s, %s shows in %s: %s a worker, where %s would be ideal%s.",
                      baseline->title, subject->title, number_percent(top->share).text, name, now.text,
                      number_seconds(fmax(top->mean_s[index_of(subject)] - top->lost_s, 0)).text,
-                     subject->series->is_per_step ? " for so many steps" : "");
+                     subject->series->is_per_step ? " for so many steps" : wording_condition(subject->series));
 }
 
 bool scaling_regions_build(Build *build, const ScalingStudy *study, const ScalePoint *subject) {

@@ -12,9 +12,9 @@ static const struct {
     [POP_RANK_MAX_AVG] = {"W", "mean useful time of each rank's busiest thread"},
     [POP_USEFUL_MAX] = {"Umax", "useful time of the busiest worker"},
     [POP_PROCESS_PATH] = {"Pmax", "longest chain of useful time inside one rank"},
-    [POP_IDEAL] = {"Tideal", "runtime if messages and synchronisation cost nothing"},
-    [POP_OMP_IDEAL] = {"Tomp", "runtime if OpenMP cost nothing"},
-    [POP_RUNTIME] = {"T", "runtime"},
+    [POP_IDEAL] = {"Tideal", "the window if messages and synchronisation cost nothing"},
+    [POP_OMP_IDEAL] = {"Tomp", "the window if OpenMP cost nothing"},
+    [POP_RUNTIME] = {"T", "the measured window"},
     [POP_WORKERS] = {"N", "workers"},
     [POP_INSTRUCTIONS] = {"I", "instructions in useful time"},
     [POP_CYCLES] = {"C", "cycles in useful time"},
@@ -87,6 +87,10 @@ void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime) {
     if (run_efficiency_misses_waiting(unseen_wait_s, runtime))
         buffer_format(out, ", but balance is not checked: about %s a worker may be waiting that counts as useful",
                       number_seconds(unseen_wait_s).text);
+}
+
+const char *wording_condition(const ScalingSeries *series) {
+    return !series->is_kind_open ? "" : series->is_weak ? " if the problem grew" : " if the problem is fixed";
 }
 
 const char *wording_short(PopFactor factor) {

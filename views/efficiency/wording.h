@@ -23,6 +23,8 @@ void wording_trend(Buffer *out, const ScalingStudy *study, const ScalePoint *sub
 void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime);
 // What a low value means: "moving data takes time".
 const char *wording_loss(const ScalePoint *point, PopFactor factor);
+// " if the problem grew" or " if the problem is fixed", where the data leave that open; else "".
+const char *wording_condition(const ScalingSeries *series);
 // One word, which does not tell MPI from OpenMP.
 const char *wording_short(PopFactor factor);
 // A cell in the colour of its value.

@@ -28,6 +28,7 @@ typedef struct {
     SideIndex side;
     size_t repeat;
     bool has_profile[SIDE_COUNT];
+    bool mixes_releases;
     double workers; // of the present run
     DiffDoubts doubts;
     Arena scratch; // for one run
@@ -204,9 +205,14 @@ static void judge_noise(Change *change, ChangeReader *reader) {
         return;
     const Shift shift = shift_test((ShiftSample){change->values[SIDE_BEFORE], sides[SIDE_BEFORE].runs.count},
                                    (ShiftSample){change->values[SIDE_AFTER], sides[SIDE_AFTER].runs.count});
-    change->noise = !shift.is_apart || change->status == CHANGE_SAME  ? NOISE_WITHIN
-                    : known[SIDE_BEFORE] > 1 && known[SIDE_AFTER] > 1 ? NOISE_BEYOND
-                                                                      : NOISE_UNKNOWN;
+    // Repeats cannot show how far two ways of measuring lie apart.
+    const bool is_by_method =
+        reader->mixes_releases &&
+        (change->kind == KIND_POP || (changes_is_of_profile(change) && !text_equal(change->group, "user")));
+    const bool is_shown = known[SIDE_BEFORE] > 1 && known[SIDE_AFTER] > 1 && !is_by_method;
+    change->noise = !shift.is_apart || change->status == CHANGE_SAME ? NOISE_WITHIN
+                    : is_shown                                       ? NOISE_BEYOND
+                                                                     : NOISE_UNKNOWN;
     for (SideIndex side = 0; side < SIDE_COUNT; side++)
         change->is_split[side] = change->kind != KIND_POP && known[side] == 2 && shift.wild[side] != NO_INDEX;
     if (change->kind == KIND_WALL)
@@ -310,7 +316,9 @@ bool changes_gather(const Analysis *analysis, const char *metric, Changes *chang
     run_label_all(changes->runs.items, changes->runs.count, analysis->arena);
     changes->region_metric = choose_metric(analysis, &changes->runs, metric);
     changes->is_per_worker = sides_differ_in_scale(changes->sides);
-    ChangeReader reader = {analysis, changes};
+    ChangeReader reader = {analysis, changes,
+                           .mixes_releases = runtime_mixes_releases(changes->runs.items, changes->runs.count)};
+    runtime_note_releases(analysis, changes->runs.items, changes->runs.count);
     const bool is_read = doubts_start(&reader.doubts, analysis) && read_sides(&reader);
     buffer_free(&reader.key);
     if (!is_read)

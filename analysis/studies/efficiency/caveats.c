@@ -76,6 +76,14 @@ static void remark_unknown(SharedCaveats *shared, Arena *arena, const ScalePoint
     }
 }
 
+static void remark_repeats(SharedCaveats *shared, Arena *arena, const ScalePoint *point) {
+    if (point->repeat_count > 1)
+        analysis_gather(shared, arena, point->place, "Each value is the median of %zu repeats.", point->repeat_count);
+    if (point->replaced)
+        analysis_gather(shared, arena, point->place,
+                        "Repeats that an earlier perfkin recorded are left out, since it measured otherwise.");
+}
+
 static void remark_trust(SharedCaveats *shared, Arena *arena, const ScalePoint *point) {
     const char *reporter = NULL;
     for (PopFactor factor = 0; factor < POP_FACTOR_COUNT; factor++)
@@ -106,8 +114,7 @@ static void remark_trust(SharedCaveats *shared, Arena *arena, const ScalePoint *
         analysis_gather(
             shared, arena, point->place,
             "Some waiting could not be measured and counts as useful, so the efficiencies may be too high.");
-    if (point->repeat_count > 1)
-        analysis_gather(shared, arena, point->place, "Each value is the median of %zu repeats.", point->repeat_count);
+    remark_repeats(shared, arena, point);
 }
 
 void scaling_note_factors(const Analysis *analysis, const ScalingStudy *study) {
@@ -121,6 +128,12 @@ void scaling_note_factors(const Analysis *analysis, const ScalingStudy *study) {
                             "There are no times of GPUs, so only threads are workers.");
     }
     analysis_note_shared(analysis, &shared, study->points.count);
+    for (size_t i = 0; i < study->series.count; i++) {
+        Arena scratch = {0};
+        const RunList runs = scaling_runs(&study->series.items[i], &scratch);
+        runtime_note_releases(analysis, runs.items, runs.count);
+        arena_free(&scratch);
+    }
 }
 
 static void note_baseline(const Analysis *analysis, const ScalingStudy *study, const ScalePoint *baseline) {
@@ -135,8 +148,8 @@ void scaling_note_workload(const Analysis *analysis, const ScalingSeries *series
     if (!last)
         return;
     if (series->is_weak && series->basis == BASIS_SEEN)
-        analysis_caveat(analysis,
-                        "The data show weak scaling: %s %s%s. If its problem is fixed, give --scaling strong.", app,
+        analysis_caveat(analysis, "The data %s weak scaling: %s %s%s. If its problem is fixed, give --scaling strong.",
+                        series->is_kind_open ? "suggest" : "show", app,
                         series->is_weak_by_name ? "solves another problem at each scale"
                                                 : "has about the same work per worker at every scale",
                         series->steps_change && !series->is_weak_by_name ? ", in each step" : "");
@@ -190,6 +203,7 @@ void scaling_note_baselines(const Analysis *analysis, const ScalingStudy *study)
                 series->points->run.app);
         if (series->furthest && study->series.count == 1) {
             note_window(analysis, series->furthest);
+            speedup_clock(analysis, series);
             note_global(analysis, series->baseline);
         }
     }
@@ -230,10 +244,11 @@ void scaling_note_speedups(const Analysis *analysis, const ScalingStudy *study) 
         if (series->furthest)
             note_speedup(analysis, study, series);
     }
+    SharedCaveats shared = {0};
     for (const ScalePoint *point = study->points.items; point < study->points.items + study->points.count; point++) {
         if (has_speedup && !point->speedup.baseline)
             analysis_caveat(analysis, "A speed-up is n/a: %s.", speedup_reason(point));
-        if (point->repeat_count > 1)
-            analysis_caveat(analysis, "Each value is the median of %zu repeats.", point->repeat_count);
+        remark_repeats(&shared, analysis->arena, point);
     }
+    analysis_note_shared(analysis, &shared, study->points.count);
 }

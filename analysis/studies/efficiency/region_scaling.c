@@ -9,6 +9,7 @@
 
 // Less of the runtime than this is not shared out, and gets no row of its own.
 static const double NEGLIGIBLE = 0.005;
+static const double ROUNDING = 1e-9;
 
 typedef struct {
     double mean_s, max_s;
@@ -166,7 +167,8 @@ static void add_rest(RegionReader *reader, bool is_outside) {
         double seconds = is_outside ? point->phases.seconds[PHASE_OUTSIDE] : point->speedup.runtime.median;
         for (const ScaledRegion *other = study->rows.items; !is_outside && other < row; other++)
             seconds -= fmax(other->mean_s[at], 0);
-        row->mean_s[at] = reader->has_profile[at] && seconds > 0 ? seconds : (double)NAN;
+        row->mean_s[at] =
+            reader->has_profile[at] && seconds > ROUNDING * point->speedup.runtime.median ? seconds : (double)NAN;
         is_notable |= row->mean_s[at] >= NEGLIGIBLE * point->speedup.runtime.median;
     }
     study->rows.count -= !is_notable;
@@ -192,7 +194,9 @@ static void share_loss(const RegionReader *reader) {
                                                    row->class.use != USE_OUTSIDE)
                                     : (double)NAN;
         lost_s += fmax(row->lost_s, 0);
+        study->gained_s += fmax(-row->lost_s, 0);
     }
+    study->has_moved = study->gained_s > lost_s / 2;
     const bool has_loss = lost_s > 0 && !(subject->speedup.lost_s < NEGLIGIBLE * subject->speedup.runtime.median);
     for (ScaledRegion *row = study->rows.items; row < end; row++)
         row->share = has_loss ? fmax(row->lost_s, 0) / lost_s : (double)NAN;

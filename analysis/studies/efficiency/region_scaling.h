@@ -18,6 +18,8 @@ typedef struct {
     const ScalingSeries *series;
     const ScalePoint *subject;
     LIST(ScaledRegion) rows; // the largest loss first, or else the largest time
+    double gained_s;         // by the rows that beat the ideal
+    bool has_moved;          // that offsets most of the others' losses, as where a function goes by another name
 } RegionScaling;
 
 typedef enum {

@@ -38,7 +38,10 @@ static int compare_runs(const void *left_run, const void *right_run, const void 
         return COMPARE(left->ranks, right->ranks);
     if (left->threads != right->threads)
         return COMPARE(left->threads, right->threads);
-    return left->status != right->status ? COMPARE(left->status, right->status) : COMPARE(left->id, right->id);
+    if (left->status != right->status)
+        return COMPARE(left->status, right->status);
+    const int by_release = COMPARE(runtime_is_early(right), runtime_is_early(left));
+    return by_release ? by_release : COMPARE(left->id, right->id);
 }
 
 static int compare_scales(const void *left_point, const void *right_point, const void *context) {
@@ -90,7 +93,8 @@ static void take_medians(ScalePoint *point, Arena *arena) {
     point->workers = isnan(workers) ? (double)point->run.ranks * MAX_OF(point->run.threads, 1) : workers;
 }
 
-// A run that did not complete is no repeat of one that did.
+// A run that did not complete is no repeat of one that did. Later recordings replace those of the first release, since
+// a median of both would be true of neither.
 static bool read_points(const Analysis *analysis, ScalingStudy *study) {
     const size_t count = study->runs.count;
     Run *runs = arena_copy(analysis->arena, study->runs.items, count, sizeof *runs);
@@ -98,16 +102,21 @@ static bool read_points(const Analysis *analysis, ScalingStudy *study) {
     memory_sort(runs, count, sizeof *runs, compare_runs, NULL);
     study->points.items = ARENA_NEW(analysis->arena, ScalePoint, count); // unused room is never touched
     for (size_t first = 0, end = 0; first < count; first = end) {
-        ScalePoint point = {.runs = &runs[first], .repeats = &repeats[first], .logged_share = NAN, .steps = NAN};
-        for (; end < count && is_repeat(&runs[first], &runs[end]); end++) {
-            if (!store_next_run(analysis->store, "reading runs", end, count))
-                return task_check(analysis->error);
-            if (!run_efficiency(analysis, &runs[end], study->choice.region, study->choice.resources, &repeats[end]))
-                return false;
-            take_repeat(study, &point, &repeats[end], analysis->arena);
-        }
+        while (end < count && is_repeat(&runs[first], &runs[end]))
+            end++;
+        ScalePoint point = {runs[end - 1], .logged_share = NAN, .steps = NAN};
+        for (; runtime_is_early(&runs[first]) && run_has(&point.run, "phase"); first++)
+            point.replaced++;
+        point.runs = &runs[first];
+        point.repeats = &repeats[first];
         point.repeat_count = end - first;
-        point.run = runs[end - 1];
+        for (size_t i = first; i < end; i++) {
+            if (!store_next_run(analysis->store, "reading runs", i, count))
+                return task_check(analysis->error);
+            if (!run_efficiency(analysis, &runs[i], study->choice.region, study->choice.resources, &repeats[i]))
+                return false;
+            take_repeat(study, &point, &repeats[i], analysis->arena);
+        }
         take_medians(&point, analysis->arena);
         study->points.items[study->points.count++] = point;
     }

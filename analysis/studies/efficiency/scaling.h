@@ -29,6 +29,10 @@ typedef struct {
     double actual, ideal, ideal_runtime, efficiency;
     double window_efficiency; // what the POP factors account for
     double step_efficiency;   // NaN unless the number of steps changes
+    // That per step in a series that is judged so, else the efficiency. The range is what two repeats leave open: their
+    // median is a mean, which a wild one drags along.
+    MedianRange judged;
+    bool is_per_step;
     // The runtime above the ideal, in which a series that is judged per step may take its extra steps.
     double lost_s;
     double outside_lost_s; // the part of that outside the measured window; NaN if unknown
@@ -47,6 +51,7 @@ struct ScalePoint {
     const Run *runs;
     const RunEfficiency *repeats;
     size_t repeat_count;
+    size_t replaced;    // further repeats, which are left out; see runtime_is_early
     const Run *typical; // the repeat nearest to the median runtime
     double steps;       // its number of steps; NaN if unknown
     RunPhases phases;   // of the median runtime; NaN unless that is the elapsed time
@@ -75,6 +80,7 @@ struct ScalingSeries {
     ScalingBasis basis;
     bool is_weak_by_name; // it was seen in the runs' problems, not in their work
     bool looks_weak;      // it is taken as strong, although a worker's work hardly shrinks
+    bool is_kind_open;    // the work per worker stays, as in weak scaling or a fixed problem that each rank repeats
     bool steps_change;
     bool is_per_step; // it is weak, and a larger problem may take more steps: computation and losses are per step
     const char *step_region; // whose visits count the steps; NULL if the program marked them
@@ -142,6 +148,10 @@ double workload_step_growth(const ScalePoint *point, const ScalePoint *baseline)
 const char *workload_basis_name(ScalingBasis basis);
 // How far a worker's time is above what the baseline's would become in perfect scaling. The point has a speed-up.
 double speedup_lost(const ScalePoint *point, double seconds, double baseline_s, bool is_in_steps);
+// Whether two repeats disagree too much to give one efficiency.
+bool speedup_is_unsettled(const ScalePoint *point);
+// The worst scale between the baseline and this one, if it is far less efficient; else NULL.
+const ScalePoint *speedup_dip(const ScalePoint *point);
 // Whether time outside the measured window is most of a loss that matters.
 bool speedup_is_lost_outside(const ScalePoint *point);
 // "the time before MPI_Init": where most of that is.

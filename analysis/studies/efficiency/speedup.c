@@ -7,6 +7,8 @@
 
 // A loss below this share of the runtime needs no explanation.
 static const double NOTABLE_LOSS = 0.05;
+// Efficiencies that are this factor apart tell different stories.
+static const double FAR_APART = 1.25;
 
 static bool is_placed(const ScalePoint *point) {
     return point->run.status == RUN_COMPLETE && point->workers > 0;
@@ -50,7 +52,8 @@ static void add_runtime(const Analysis *analysis, ScalePoint *point, RuntimeCloc
         values[i] = point->series->is_by_wall ? runtime_of(analysis, &point->runs[i], clock)
                                               : point->repeats[i].times.of[POP_RUNTIME];
     const MedianRange runtime = statistics_range(values, point->repeat_count);
-    point->speedup = (Speedup){runtime, NULL, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, PHASE_COUNT};
+    point->speedup =
+        (Speedup){runtime, NULL, NAN, NAN, NAN, NAN, NAN, NAN, {NAN, NAN, NAN}, false, NAN, NAN, PHASE_COUNT};
     size_t below = NO_INDEX, above = NO_INDEX;
     for (size_t i = 0; i < point->repeat_count; i++) {
         below = values[i] <= runtime.median && (below == NO_INDEX || values[i] >= values[below]) ? i : below;
@@ -107,6 +110,13 @@ static void split_loss(ScalePoint *point, const ScalePoint *baseline) {
     }
 }
 
+// As multiples of the median.
+static MedianRange open_range(const ScalePoint *point) {
+    const MedianRange runtime = point->speedup.runtime;
+    return point->repeat_count == 2 ? (MedianRange){1, runtime.low / runtime.median, runtime.high / runtime.median}
+                                    : (MedianRange){1, 1, 1};
+}
+
 // In weak scaling this is Gustafson's scaled speed-up: the work is taken to grow with the workers.
 static void compare(ScalePoint *point, const ScalePoint *baseline) {
     Speedup *speedup = &point->speedup;
@@ -123,6 +133,10 @@ static void compare(ScalePoint *point, const ScalePoint *baseline) {
         speedup->step_efficiency =
             point->steps / baseline->steps *
             (isnan(speedup->window_efficiency) ? speedup->efficiency : speedup->window_efficiency);
+    speedup->is_per_step = point->series->is_per_step && !isnan(speedup->step_efficiency);
+    const double judged = speedup->is_per_step ? speedup->step_efficiency : speedup->efficiency;
+    const MedianRange now = open_range(point), then = open_range(baseline);
+    speedup->judged = (MedianRange){judged, judged * then.low / now.high, judged * then.high / now.low};
     split_loss(point, baseline);
 }
 
@@ -135,6 +149,22 @@ void speedup_add(ScalingSeries *series) {
         compare(point, baseline);
         series->furthest = point == baseline ? series->furthest : point;
     }
+}
+
+bool speedup_is_unsettled(const ScalePoint *point) {
+    return point->speedup.judged.high > FAR_APART * point->speedup.judged.low;
+}
+
+const ScalePoint *speedup_dip(const ScalePoint *point) {
+    const ScalePoint *dip = NULL;
+    double least = fmin(point->speedup.judged.median, 1) / FAR_APART;
+    for (const ScalePoint *other = point->speedup.baseline + 1; other < point; other++) {
+        if (other->speedup.judged.high < least) {
+            least = other->speedup.judged.high;
+            dip = other;
+        }
+    }
+    return dip;
 }
 
 bool speedup_is_lost_outside(const ScalePoint *point) {

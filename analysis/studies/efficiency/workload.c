@@ -46,7 +46,9 @@ void workload_add(const Analysis *analysis, const ScalingChoice *choice, Scaling
     const double workers = span.last->workers / span.first->workers;
     const double instructions = now.of[POP_INSTRUCTIONS] / then.of[POP_INSTRUCTIONS] / workers;
     const double useful = now.of[POP_USEFUL_AVG] / then.of[POP_USEFUL_AVG];
-    const double runtime = span.last->typical->wall_s / span.first->typical->wall_s;
+    const Run ends[] = {*span.first->typical, *span.last->typical};
+    const RuntimeClock clock = runtime_mixes_releases(ends, COUNT_OF(ends)) ? CLOCK_OF_PROCESS : CLOCK_OF_COMMAND;
+    const double runtime = runtime_of(analysis, &ends[1], clock) / runtime_of(analysis, &ends[0], clock);
     span.work = instructions > 0 ? instructions : useful > 0 ? useful : runtime;
     const StepEvidence steps = step_count_add(analysis, series, span);
     const double work = span.work * (series->steps_change ? span.first->steps / span.last->steps : 1);
@@ -63,6 +65,9 @@ void workload_add(const Analysis *analysis, const ScalingChoice *choice, Scaling
         series->is_weak_by_name = series->is_weak && has_grown;
     }
     series->looks_weak = !series->is_weak && is_constant && !choice->scaling && steps != STEPS_DIVIDED;
+    series->is_kind_open = series->is_weak
+                               ? series->basis == BASIS_SEEN && !series->is_weak_by_name && !series->steps_change
+                               : series->basis == BASIS_ASSUMED && series->looks_weak;
     series->is_per_step = series->is_weak && series->steps_change;
     for (ScalePoint *point = series->points; point < series->points + series->count; point++)
         point->is_weak = series->is_weak;

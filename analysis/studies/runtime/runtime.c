@@ -13,13 +13,27 @@ static bool has_phases(const Run *run) {
     return run_has(run, "phase");
 }
 
-RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, size_t count) {
-    bool has_elapsed = false, has_process_only = false;
-    for (const Run *run = runs; run < runs + count; run++) {
-        has_elapsed |= has_phases(run);
-        has_process_only |= !has_phases(run) && run->wall_s > 0 && strcmp(run->source, "record") == 0;
+bool runtime_is_early(const Run *run) {
+    return run->wall_s > 0 && strcmp(run->source, "record") == 0 && !has_phases(run);
+}
+
+bool runtime_mixes_releases(const Run *runs, size_t count) {
+    bool has_later = false, has_early = false;
+    for (size_t i = 0; i < count; i++) {
+        has_later |= has_phases(&runs[i]);
+        has_early |= runtime_is_early(&runs[i]);
     }
-    if (!has_elapsed || !has_process_only)
+    return has_later && has_early;
+}
+
+void runtime_note_releases(const Analysis *analysis, const Run *runs, size_t count) {
+    if (runtime_mixes_releases(runs, count))
+        analysis_caveat(analysis, "An earlier perfkin, which took polling and some other waiting for work, recorded "
+                                  "some of these runs. Efficiencies and waits may differ by that alone.");
+}
+
+RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, size_t count) {
+    if (!runtime_mixes_releases(runs, count))
         return CLOCK_OF_COMMAND;
     analysis_caveat(analysis, "An earlier perfkin recorded some of these runs without the command's elapsed time, so "
                               "all are compared by the life of their longest process.");

@@ -9,6 +9,12 @@ typedef enum {
     CLOCK_OF_PROCESS, // the life of the longest process, which is all that the first release recorded
 } RuntimeClock;
 
+// The first release recorded it: it has no phases, and polling and some other waiting count as its work.
+bool runtime_is_early(const Run *run);
+// Whether these are partly such runs, and partly later recordings.
+bool runtime_mixes_releases(const Run *runs, size_t count);
+// The caveat of those who compare their efficiencies or profiles.
+void runtime_note_releases(const Analysis *analysis, const Run *runs, size_t count);
 // The clock that all of these runs have. It leaves a caveat if that is not their wall time.
 RuntimeClock runtime_common_clock(const Analysis *analysis, const Run *runs, size_t count);
 // NaN if unknown.

@@ -56,7 +56,7 @@ static ScalingCulprit worst_marked(const Inquiry *inquiry, const ScalePoint *bas
 static ScalingCulprit worst_function(const Inquiry *inquiry) {
     const RegionScaling *regions = region_scaling_study(inquiry->aside, inquiry->point, REGION_ALL, REGIONS_OF_LOSS);
     const ScaledRegion *top = regions && regions->rows.count ? regions->rows.items : NULL;
-    if (!top || !top->is_region)
+    if (!top || !top->is_region || regions->has_moved)
         return (ScalingCulprit){0};
     return (ScalingCulprit){profile_short_name(top->name, inquiry->build->arena), top->share, false};
 }
@@ -106,8 +106,9 @@ static bool is_lost_in_steps(const ScalePoint *point) {
 }
 
 static const char *kind_of(const ScalingSeries *series) {
-    const bool is_in_doubt = series->looks_weak && series->basis != BASIS_TOLD;
-    return series->is_weak ? "Weak scaling" : is_in_doubt ? "If the problem is fixed, scaling" : "Strong scaling";
+    return series->is_weak        ? "Weak scaling"
+           : series->is_kind_open ? "If the problem is fixed, scaling"
+                                  : "Strong scaling";
 }
 
 // They lengthen the run, but the larger problem may well need them.
@@ -125,9 +126,27 @@ static void advise_on_steps(Inquiry *inquiry, const ScalePoint *base) {
     rule_show_series(inquiry, finding, "scaling");
 }
 
+static void advise_on_dip(Inquiry *inquiry, const ScalePoint *dip) {
+    const ScalePoint *point = inquiry->point;
+    Finding *finding = rule_state(inquiry, FINDING_ADVICE, "Scaling is %s efficient at %s, but only %s at %s.",
+                                  number_percent(point->speedup.judged.median).text, point->title,
+                                  number_percent(dip->speedup.judged.median).text, dip->title);
+    finding->evidence = "That scale may divide the problem badly, or its measurement was disturbed.";
+    finding->formula = "It is stated where a smaller scale has under 80% of the efficiency of the largest.";
+    rule_show_series(inquiry, finding, "scaling");
+}
+
+// Whether one of two repeats would make it a loss, and the other not.
+static bool hangs_on_a_repeat(const Inquiry *inquiry) {
+    const MedianRange efficiency = inquiry->point->speedup.judged;
+    return speedup_is_unsettled(inquiry->point) &&
+           rule_is_worthwhile(inquiry, (1 - efficiency.low) * inquiry->runtime) &&
+           !rule_is_worthwhile(inquiry, (1 - efficiency.high) * inquiry->runtime);
+}
+
 static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor factor) {
     const ScalePoint *point = inquiry->point;
-    const bool is_per_step = point->series->is_per_step && !isnan(point->speedup.step_efficiency);
+    const bool is_per_step = point->speedup.is_per_step;
     const bool is_outside = speedup_is_lost_outside(point), is_in_steps = !is_outside && is_lost_in_steps(point);
     ScalingCulprit culprit = is_outside ? (ScalingCulprit){0} : worst_marked(inquiry, base);
     if (culprit.share < rule_threshold(inquiry, "region"))
@@ -141,10 +160,9 @@ static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor facto
                             ? rule_text(inquiry, "; %s of the loss shows in %s%s", number_percent(culprit.share).text,
                                         culprit.name, culprit.is_marked ? ", with what it calls" : "")
                             : "";
-    Finding *finding =
-        rule_state(inquiry, FINDING_LOSS, "%s is %s efficient%s at %s%s%s%s.", kind_of(point->series),
-                   number_percent(is_per_step ? point->speedup.step_efficiency : point->speedup.efficiency).text,
-                   is_per_step ? " per step" : "", point->title, *limit ? ", limited by " : "", limit, place);
+    Finding *finding = rule_state(inquiry, FINDING_LOSS, "%s is %s efficient%s at %s%s%s%s.", kind_of(point->series),
+                                  number_percent(point->speedup.judged.median).text, is_per_step ? " per step" : "",
+                                  point->title, *limit ? ", limited by " : "", limit, place);
     finding->evidence = evidence_of(inquiry, base, is_outside || is_in_steps ? POP_FACTOR_COUNT : factor);
     rule_bound(inquiry, finding, point->speedup.lost_s, POOL_ALL,
                "T - T0%s\n  T0 = %s: the runtime at %s\n  N0 = %g, N = %g: the workers",
@@ -152,6 +170,8 @@ static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor facto
                : point->is_weak ? ""
                                 : " x N0 / N",
                number_seconds(base->speedup.runtime.median).text, base->title, base->workers, point->workers);
+    if (point->series->is_kind_open && !point->is_weak)
+        finding->lead = rule_text(inquiry, "%s%s", finding->lead, wording_condition(point->series));
     rule_show_series(inquiry, finding,
                      run_has(inquiry->run, POP_KINDS) && !is_outside && !is_in_steps ? "pop" : "scaling");
     if (is_named && culprit.is_marked)
@@ -164,6 +184,10 @@ static RuleVerdict check(Inquiry *inquiry) {
         return VERDICT_LACKS_DATA;
     Inquiry by_clock = *inquiry; // the gain is of the runtime that `scaling` compares
     by_clock.runtime = point->speedup.runtime.median;
+    if (hangs_on_a_repeat(&by_clock)) {
+        inquiry->lack = "a third repeat, since two disagree";
+        return VERDICT_LACKS_DATA;
+    }
     if (rule_is_worthwhile(&by_clock, point->speedup.lost_s)) {
         const PopFactor factor = limiting_factor(base, point);
         if (!speedup_is_lost_outside(point) && !is_lost_in_steps(point))
@@ -171,10 +195,13 @@ static RuleVerdict check(Inquiry *inquiry) {
         state_loss(&by_clock, base, factor);
         return VERDICT_CHECKED;
     }
-    if (point->series->is_per_step && !isnan(point->speedup.step_efficiency))
+    if (point->speedup.is_per_step)
         advise_on_steps(inquiry, base);
+    if (speedup_dip(point))
+        advise_on_dip(inquiry, speedup_dip(point));
     scaling_note_workload(inquiry->build->analysis, point->series);
-    return VERDICT_CHECKED;
+    inquiry->lack = "--scaling weak or strong, since every rank may repeat a fixed problem";
+    return point->series->is_kind_open ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
 }
 
 const Rule scaling_rule = {"scaling", "scaling", "two scales, as from `perfkin sweep`", check};
