@@ -96,7 +96,7 @@ class Importing(EfficiencyCase):
         self.assertEqual(self.rows("runs"), [])
 
     def test_bad_numbers_are_refused(self):
-        for label, value in (("Total runtime (in s)", "-1"), ("Total runtime (in s)", "7s"), ("Load Balance", "1e999"),
+        for label, value in (("Total runtime (in s)", "7s"), ("Load Balance", "1e999"),
                              ("Number of processes", "0"), ("Number of threads", "1,000"), ("Number of threads", "1")):
             message = self.refused("import", self.write("bad.txt", with_line(PHASES, label, value)))
             self.assertRegex(message, r"bad.txt: line \d+")

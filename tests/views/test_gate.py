@@ -59,6 +59,11 @@ class Gate(Case):
         self.judge([10, 21], [10.1, 10.2], status=0)
         self.judge([10, 10.1], [12, 21], status=1)
 
+    def test_noise_does_not_excuse_a_doubled_runtime(self):
+        self.assertIn("differ too much to confirm", self.judge([10, 14, 21], [20, 28, 40], status=1))
+        self.judge([10, 10.1, 10.2, 25, 26], [20, 20.1, 20.2, 20.3, 20.4], status=1)
+        self.assertIn("too noisy to rule out", self.judge([10, 14, 21], [11, 16, 20], status=0))
+
     def test_one_run_against_repeats(self):
         self.judge([10, 10.1, 9.9, 25, 10.2], [12], status=1)
         self.judge([10, 10.1, 9.9, 25, 10.2], [10.1], status=0)

@@ -79,6 +79,42 @@ class Workload(Case):
         self.assertEqual([self.last(app)[:2] for app in ("tagged", "flat", "sized")],
                          [("strong", "told"), ("strong", "assumed"), ("weak", "seen")])
 
+    def test_a_problem_that_every_rank_may_repeat_is_not_found_fine(self):
+        self.load("same", {ranks: [("solve", 10), ("MPI_Barrier", 0)] for ranks in (2, 8)})
+        self.assertIn("100.0% if the problem grew. If it is fixed, the speed-up is 1.00 of an ideal 4", self.page("scaling")["finding"])
+        fine, unchecked = self.text("findings").split("Not checked")
+        self.assertEqual(("scaling" in fine, "scaling: needs --scaling" in unchecked), (False, True))
+        self.assertIn("scaling", self.text("findings", "--scaling", "weak").split("Not checked")[0])
+        self.assertAlmostEqual(float(self.found("--scaling", "strong")["gain_s"]), 7.5)
+
+    def load_walls(self, *runs):
+        self.perfkin("import", self.write("t.csv", "app,ranks,repeat,wall_s\n" + "".join(
+            f"app,{ranks},{repeat},{seconds}\n" for repeat, (ranks, seconds) in enumerate(runs))))
+
+    def test_an_assumption_is_named_in_the_headlines(self):
+        self.load_walls((1, 10), (8, 12.5))
+        self.assertRegex(self.page("scaling")["finding"], r"\(10.0%\) if the problem is fixed.* weak scaling is 80.0% efficient")
+        self.assertIn("poor scaling if the problem is fixed", self.page("findings")["finding"])
+
+    def test_one_wild_repeat_of_two_decides_nothing(self):
+        self.load_walls((1, 80), (1, 80), (8, 10), (8, 40))
+        self.assertIn("from 25.0% to 100.0%; add a third", self.page("scaling")["finding"])
+        self.assertIsNone(self.found())
+        self.assertIn("scaling: needs a third repeat", self.text("findings"))
+        self.load_walls((8, 39))
+        self.assertNotIn("add a third", self.page("scaling")["finding"])
+        self.assertAlmostEqual(float(self.found()["gain_s"]), 29)
+
+    def test_a_bad_scale_in_the_middle(self):
+        self.load_walls((1, 80), (2, 41), (4, 50), (8, 10))
+        self.assertIn("4x1 reaches only 40.0%", self.page("scaling")["finding"])
+        self.assertIn("only 40.0% at 4x1", self.found()["finding"])
+
+    def test_work_under_another_name_is_not_the_loss(self):
+        self.load("app", {1: [("solve", 80)], 4: [("solve_mpi", 20), ("MPI_Barrier", 8)]})
+        self.assertIn("other regions gain 20.0 s, so work may only have moved", self.page("scaling", "--by", "region")["finding"])
+        self.assertNotIn("solve_mpi", self.found()["finding"])
+
     def test_each_region_at_each_scale(self):
         self.load("heat", {2: [("solve", [39, 41]), ("setup", 4), ("MPI_Barrier", [2, 0])],
                            4: [("solve", 20), ("setup", [1, 2, 3, 4]), ("setup", [4, 3, 2, 1]), ("MPI_Barrier", 1.5)]})

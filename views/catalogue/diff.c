@@ -342,6 +342,9 @@ static const char *failure_of(const GateVerdict *verdict, const DiffPage *listin
     if (verdict->worst)
         return arena_format(arena, "regression above %g%%: %s%s", 100 * limit, phrase_of(verdict->worst, arena),
                             verdict->failed > 1 ? arena_format(arena, " (and %zu more)", verdict->failed - 1) : "");
+    if (verdict->undecided && !verdict->undecided->is_split[SIDE_BEFORE])
+        return arena_format(arena, "cannot compare: %s, but the repeats differ too much to confirm it; measure again",
+                            words_of(verdict->undecided, false, arena));
     if (verdict->undecided)
         return arena_format(
             arena, "cannot compare: the %s before was disturbed, with %s and %s in its two repeats; add a third",

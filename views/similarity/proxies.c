@@ -107,7 +107,9 @@ static void state_finding(Page *page, const FingerprintSet *set, const ProxyStud
             "deg).",
             totals.standing, totals.compared, event_groups_title(set->group.path), set->limits[BAND_SIMILAR],
             set->max_ratio,
-            study->groups.count > 1 ? arena_format(&page->arena, ", and %zu in each group too", study->faithful) : "",
+            study->groups.count > 1
+                ? arena_format(&page->arena, ", and %zu in each compared group too", study->faithful)
+                : "",
             farthest->left->run->label, farthest->right->run->label, farthest->angle.degrees);
 }
 

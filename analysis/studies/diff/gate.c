@@ -10,6 +10,8 @@
 static const double least_share = 0.01;
 // So that 10 s to 10.5 s is not above 5%.
 static const double rounding = 1e-9;
+// A runtime whose median rose so much does not pass as noise.
+static const double large_rise = 0.5;
 
 static bool matches(const char *pattern, const char *name) {
     return text_equal(pattern, name) || fnmatch(pattern, name, FNM_CASEFOLD) == 0;
@@ -67,6 +69,15 @@ static bool exceeds(const Change *change, double limit) {
                                             (!change->is_split[SIDE_AFTER] || is_lowest_above(change, limit)));
 }
 
+// The median of two repeats is their mean, so there the lowest decide.
+static bool is_undecided(const Change *change, double limit) {
+    if (change->is_split[SIDE_BEFORE])
+        return is_lowest_above(change, limit);
+    const double large = fmax(limit, large_rise);
+    return change->kind == KIND_WALL && is_above(change, large) &&
+           (change->known[SIDE_AFTER] != 2 || is_lowest_above(change, large));
+}
+
 GateVerdict gate_judge(const ChangeFilter *filter, const Changes *changes, double limit) {
     for (const DiffSide *side = changes->sides; side < changes->sides + SIDE_COUNT; side++)
         if (side->runs.items[0].status != RUN_COMPLETE)
@@ -81,7 +92,7 @@ GateVerdict gate_judge(const ChangeFilter *filter, const Changes *changes, doubl
         verdict.compared += isnan(change->difference) ? 0U : 1U;
         if (exceeds(change, limit) && verdict.failed++ == 0)
             verdict.worst = change;
-        if (!exceeds(change, limit) && change->is_split[SIDE_BEFORE] && is_lowest_above(change, limit))
+        if (!exceeds(change, limit) && is_undecided(change, limit))
             verdict.undecided = change;
         if (!verdict.excused && !exceeds(change, limit) && is_above(change, limit))
             verdict.excused = change;

@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     const Run *incomplete;
     const Change *incomparable; // although it was asked for
-    const Change *undecided;    // only one of two very different repeats before makes it a regression
+    const Change *undecided;    // its repeats can neither confirm nor rule out a large regression
     const Change *worst;
     const Change *excused; // it is above the limit, but within the noise
     size_t compared, failed;

@@ -105,13 +105,15 @@ static SuiteRole role_of_parent(const GroupSuite *suite, size_t parent, size_t *
 }
 
 // The angle; but a proxy of another magnitude is just out of reach, and one of an unknown magnitude has no distance.
+// Events that only one has count as if they were at the limit, so that lacking them is no advantage.
 static double distance_of(Comparison pair, double within) {
     if (!(pair.angle.degrees <= within))
         return pair.angle.degrees;
     const Magnitude magnitude = magnitude_of(&pair);
+    const double unshared = 1 - (double)pair.angle.shared / (double)pair.group.columns.count;
     return isnan(magnitude.ratio)                   ? (double)NAN
            : magnitude_differs(pair.set, magnitude) ? within + 1e-9 * (1 + pair.angle.degrees)
-                                                    : pair.angle.degrees;
+                                                    : pair.angle.degrees + unshared * (within - pair.angle.degrees);
 }
 
 static GroupSuite solve(const FingerprintSet *set, const SuiteStudy *study, EventGroup group, bool covers_itself,

@@ -131,7 +131,8 @@ static void advise_on_dip(Inquiry *inquiry, const ScalePoint *dip) {
     Finding *finding = rule_state(inquiry, FINDING_ADVICE, "Scaling is %s efficient at %s, but only %s at %s.",
                                   number_percent(point->speedup.judged.median).text, point->title,
                                   number_percent(dip->speedup.judged.median).text, dip->title);
-    finding->evidence = "That scale may divide the problem badly, or its measurement was disturbed.";
+    finding->evidence =
+        "That number of ranks and threads may suit the problem badly, or its measurement was disturbed.";
     finding->formula = "It is stated where a smaller scale has under 80% of the efficiency of the largest.";
     rule_show_series(inquiry, finding, "scaling");
 }
