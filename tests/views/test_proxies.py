@@ -36,6 +36,11 @@ class Proxies(Case):
         self.assertIn("mini cannot stand in for far", self.text("proxies"))
         self.assertIn("lite (parent big)", " ".join(self.page("proxies", "lite")["notes"]))
 
+    def test_lacking_events_wins_no_place_in_the_suite(self):
+        self.load({"big": turned(5, 5), "blind": [*turned(5), "", ""], "close": turned(6, 7)})
+        rows = self.rows("suite", "--parents", "big")
+        self.assertEqual({row["run"]: row["role"] for row in rows}, {"close": "chosen", "big": "covered", "blind": "redundant"})
+
     def verdicts(self, *arguments):
         return {row["group"]: (float(row["magnitude_ratio"] or "nan"), row["stands_in"]) for row in self.rows(*arguments)}
 

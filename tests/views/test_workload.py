@@ -98,7 +98,7 @@ class Workload(Case):
 
     def test_one_wild_repeat_of_two_decides_nothing(self):
         self.load_walls((1, 80), (1, 80), (8, 10), (8, 40))
-        self.assertIn("from 25.0% to 100.0%; add a third", self.page("scaling")["finding"])
+        self.assertIn("from 25.0% to 100.0% efficient; add a third", self.page("scaling")["finding"])
         self.assertIsNone(self.found())
         self.assertIn("scaling: needs a third repeat", self.text("findings"))
         self.load_walls((8, 39))

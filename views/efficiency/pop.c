@@ -312,6 +312,7 @@ static void state_finding(Build *build, const ScalingStudy *study, const ScalePo
         buffer_format(&text, " as %s printed it, but its useful and elapsed times give %s",
                       subject->reporters[POP_PARALLEL], number_percent(scaling_disputed_parallel(subject)).text);
     wording_unseen_waiting(&text, subject->unseen_wait_s, subject->runtime.median);
+    wording_unsettled(&text, subject);
     page_finding(build->page, "%s.", buffer_text(&text));
     buffer_free(&text);
 }

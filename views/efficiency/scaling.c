@@ -140,9 +140,7 @@ static void add_reservations(Buffer *out, const ScalePoint *subject) {
                       speedup->ideal);
     else if (subject->series->is_kind_open)
         buffer_format(out, ". If it grew, weak scaling is %s efficient", number_percent(speedup->actual).text);
-    if (speedup_is_unsettled(subject))
-        buffer_format(out, ". Two repeats disagree, so the efficiency may be from %s to %s; add a third",
-                      number_percent(speedup->judged.low).text, number_percent(speedup->judged.high).text);
+    wording_unsettled(out, subject);
 }
 
 static void state_speedup(Buffer *out, const ScalingStudy *study, Arena *arena) {

@@ -89,6 +89,12 @@ void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime) {
                       number_seconds(unseen_wait_s).text);
 }
 
+void wording_unsettled(Buffer *out, const ScalePoint *point) {
+    if (speedup_is_unsettled(point))
+        buffer_format(out, ". Two repeats disagree, so scaling may be from %s to %s efficient; add a third",
+                      number_percent(point->speedup.judged.low).text, number_percent(point->speedup.judged.high).text);
+}
+
 const char *wording_condition(const ScalingSeries *series) {
     return !series->is_kind_open ? "" : series->is_weak ? " if the problem grew" : " if the problem is fixed";
 }

@@ -21,6 +21,8 @@ const ScalePoint *wording_subject(const ScalingStudy *study, PopFactor factor);
 void wording_trend(Buffer *out, const ScalingStudy *study, const ScalePoint *subject, PopFactor factor);
 // Ends a finding whose efficiency counts suspected waiting as work.
 void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime);
+// Ends a finding that rests on two repeats which disagree.
+void wording_unsettled(Buffer *out, const ScalePoint *point);
 // What a low value means: "moving data takes time".
 const char *wording_loss(const ScalePoint *point, PopFactor factor);
 // " if the problem grew" or " if the problem is fixed", where the data leave that open; else "".

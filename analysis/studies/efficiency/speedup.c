@@ -152,7 +152,7 @@ void speedup_add(ScalingSeries *series) {
 }
 
 bool speedup_is_unsettled(const ScalePoint *point) {
-    return point->speedup.judged.high > FAR_APART * point->speedup.judged.low;
+    return point != point->speedup.baseline && point->speedup.judged.high > FAR_APART * point->speedup.judged.low;
 }
 
 const ScalePoint *speedup_dip(const ScalePoint *point) {
