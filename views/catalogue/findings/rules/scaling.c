@@ -137,12 +137,13 @@ static void advise_on_dip(Inquiry *inquiry, const ScalePoint *dip) {
     rule_show_series(inquiry, finding, "scaling");
 }
 
-// Whether one of two repeats would make it a loss, and the other not.
+// Whether one of two repeats contradicts their mean. A loss stands if the better one shows half of what is worthwhile.
 static bool hangs_on_a_repeat(const Inquiry *inquiry) {
-    const MedianRange efficiency = inquiry->point->speedup.judged;
+    const Speedup *speedup = &inquiry->point->speedup;
     return speedup_is_unsettled(inquiry->point) &&
-           rule_is_worthwhile(inquiry, (1 - efficiency.low) * inquiry->runtime) &&
-           !rule_is_worthwhile(inquiry, (1 - efficiency.high) * inquiry->runtime);
+           (rule_is_worthwhile(inquiry, speedup->lost_s)
+                ? !rule_is_worthwhile(inquiry, 2 * (1 - speedup->judged.high) * inquiry->runtime)
+                : rule_is_worthwhile(inquiry, (1 - speedup->judged.low) * inquiry->runtime));
 }
 
 static void state_loss(Inquiry *inquiry, const ScalePoint *base, PopFactor factor) {
