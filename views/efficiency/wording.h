@@ -21,8 +21,12 @@ const ScalePoint *wording_subject(const ScalingStudy *study, PopFactor factor);
 void wording_trend(Buffer *out, const ScalingStudy *study, const ScalePoint *subject, PopFactor factor);
 // Ends a finding whose efficiency counts suspected waiting as work.
 void wording_unseen_waiting(Buffer *out, double unseen_wait_s, double runtime);
+// Ends a finding that rests on two repeats which disagree.
+void wording_unsettled(Buffer *out, const ScalePoint *point);
 // What a low value means: "moving data takes time".
 const char *wording_loss(const ScalePoint *point, PopFactor factor);
+// " if the problem grew" or " if the problem is fixed", where the data leave that open; else "".
+const char *wording_condition(const ScalingSeries *series);
 // One word, which does not tell MPI from OpenMP.
 const char *wording_short(PopFactor factor);
 // A cell in the colour of its value.
