@@ -235,5 +235,4 @@ class Unmeasured(Recording):
         aprun.chmod(0o755)
         self.record(aprun, "-n", 1, program, "catch_all")
         self.assertEqual(self.newest("status"), ("complete",))
-        with self.timing():
-            self.assertGreater(self.whole("cpu_user"), 0.05)
+        self.assertGreater(self.whole("cpu_user") + self.whole("cpu_system"), 0.09)

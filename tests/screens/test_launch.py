@@ -25,6 +25,11 @@ class LaunchCase(ScriptCase):
             return len(jobs) == count and all(job["state"] != "running" for job in jobs) and jobs
         return wait_until(rows, lambda: f"{count} ended jobs in {self.rows('jobs')}")
 
+    def assert_starts(self, number, screen):
+        """A short job may have ended before the screen is painted."""
+        self.assertRegex(screen, f"started job {number}|A job has ended")
+        self.assertEqual(len(self.rows("jobs")), number)
+
     def past_job(self, number, command, state="done", directory=None, **more):
         fields = {"state": state, "backend": "local", "command": command, "started": 1000, "ended": 1065,
                   "directory": shlex.quote(str(directory or self.directory)), **more}
@@ -130,13 +135,13 @@ class Form(LaunchCase):
         self.assertIn(QUESTION, asked)
         self.assertIn("-- mpirun -n 5 true", declined)
         self.assertEqual(self.rows("jobs"), [])
-        self.assertIn("started job 1", self.screen("rmpirun -n 5 true<Enter>y"))
-        self.assertIn("started job 2", self.screen("rmpirun -n 4 true<Enter>"))
+        self.assert_starts(1, self.screen("rmpirun -n 5 true<Enter>y"))
+        self.assert_starts(2, self.screen("rmpirun -n 4 true<Enter>"))
         self.perfkin("record", "--app", "long", "--", "true")
         self.perfkin("set", "long", "wall_s=901")
         self.assertIn(QUESTION, self.screen("rtrue<Enter>"))
         self.env["SLURM_JOB_ID"] = "7"
-        self.assertIn("started job 3", self.screen("rmpirun -n 5 true<Enter>"))
+        self.assert_starts(3, self.screen("rmpirun -n 5 true<Enter>"))
         self.ended_jobs(3)
 
 
@@ -146,9 +151,9 @@ class JobKeys(LaunchCase):
         self.past_job(1, "record -- ./count 'x; y'", directory=self.directory / "a $(place)")
         self.assertIn("Run job 1 again, on this host", self.screen("R", "jobs"))
         self.screen("Rn", "jobs")
-        self.assertIn("started job 2", self.screen("Ry", "jobs"))
+        self.assert_starts(2, self.screen("Ry", "jobs"))
         self.ended_jobs(2)
-        self.assertIn("started job 3", self.screen("mz<Enter>", "jobs", 1))
+        self.assert_starts(3, self.screen("mz<Enter>", "jobs", 1))
         self.ended_jobs(3)
         self.assertEqual((self.directory / "a $(place)/counted").read_text(), "x; y\nx; yz\n")
 
