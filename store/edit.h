@@ -16,6 +16,9 @@ bool edit_setting(Store *store, const char *key, const char *value, Error *error
 // The assignments follow, as in edit_assign.
 bool edit_attach(Store *store, const char *sealed_path, int64_t run, const Attribute *assignments, size_t count,
                  bool *kept_profile, Error *error);
+// The same, but the file gives the profile, wall time and source in place of the run's own.
+bool edit_take_over(Store *store, const char *sealed_path, int64_t run, const Attribute *assignments, size_t count,
+                    bool *kept_profile, Error *error);
 
 // Writes the runs whole to a new file with the store's tables, which sink_copy_file reads back.
 bool edit_export(Store *store, const RunList *runs, const char *path, Error *error);

@@ -33,8 +33,8 @@ bool sink_ok(Sink *sink);
 // Hands over the failure, if any.
 bool sink_check(Sink *sink, Error *error);
 size_t sink_run_count(const Sink *sink);
-// Of the run that ended last; 0 if unknown.
-int sink_ranks(const Sink *sink);
+// The run that ended last.
+const Run *sink_last_run(const Sink *sink);
 // Finishes the file and returns its path, for store_adopt; NULL on failure.
 const char *sink_seal(Sink *sink, Error *error);
 // Seals the file and renames it, so that the next command to open the store adopts it.

@@ -67,6 +67,10 @@ double doubts_amount(Doubts *doubts, const char *name, size_t line, double value
     return value;
 }
 
+bool doubts_is_given(double value) {
+    return !isnan(value) || doubts_of(value) != DOUBT_NONE;
+}
+
 double doubts_total(Doubts *doubts, const char *name, size_t line, double value) {
     return doubts_of(value) == DOUBT_WRAPPED ? value : doubts_amount(doubts, name, line, value);
 }

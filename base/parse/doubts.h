@@ -33,6 +33,8 @@ double doubts_amount(Doubts *doubts, const char *name, size_t line, double value
 double doubts_total(Doubts *doubts, const char *name, size_t line, double value);
 // What is wrong with an amount, or was wrong with the one that doubts_amount made this NaN of.
 Doubt doubts_of(double value);
+// False only for the NaN of a value that the file does not have at all.
+bool doubts_is_given(double value);
 
 void doubts_join(Doubts *doubts, const Doubts *others);
 // The sentence on one kind; NULL if there is nothing to say.

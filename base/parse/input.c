@@ -119,6 +119,24 @@ static bool starts_with(const Input *input, const char *magic) {
     return pread(fileno(input->file), bytes, 3, 0) > 0 && text_starts(bytes, magic);
 }
 
+// Undoes what terminals, spreadsheets and web pages add to text: colour codes and no-break spaces. Gives its length.
+static size_t make_plain(char *text) {
+    char *to = text + strcspn(text, "\033\xc2");
+    for (const char *from = to; *from; from++) {
+        const size_t code = text_starts(from, "\033[") ? 2 + strspn(from + 2, TEXT_DIGITS ";") : 0;
+        if (code && (from[code] == 'm' || from[code] == 'K')) {
+            from += code;
+        } else if (text_starts(from, "\u00a0")) {
+            *to++ = ' ';
+            from++;
+        } else {
+            *to++ = *from;
+        }
+    }
+    *to = '\0';
+    return (size_t)(to - text);
+}
+
 // A plain open of a named pipe would wait for ever for a writer. This one reads as empty if none comes.
 static FILE *open_file(const char *name) {
     const int descriptor = open(name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
@@ -155,6 +173,8 @@ bool input_open(Input *input, const char *name, Error *error) {
     input_rewind(input);
     input->head_size = fread(head, 1, wanted, input->file);
     input->head = head;
+    if (input_is_text(input))
+        input->head_size = make_plain(head);
     if (ferror(input->file))
         return error_errno(error, "cannot read it");
     input_rewind(input);
@@ -181,6 +201,17 @@ void input_rewind(Input *input) {
 
 bool input_is_text(const Input *input) {
     return !input->is_directory && strlen(input->head) == input->head_size;
+}
+
+bool input_has_line(const Input *input, bool (*test)(const char *line)) {
+    Input head;
+    if (!input_open_head(&head, input))
+        return false;
+    const char *line = NULL;
+    while ((line = input_line(&head)) && !test(line))
+        continue;
+    input_close(&head);
+    return line != NULL;
 }
 
 bool input_progress(const Input *input) {
@@ -214,6 +245,7 @@ char *input_line(Input *input) {
     if (byte == '\r' && (byte = getc_unlocked(input->file)) != '\n')
         ungetc(byte, input->file);
     input->line_number++;
+    buffer_truncate(&input->line, make_plain(input->line.bytes));
     return input->line.bytes;
 }
 

@@ -1,4 +1,5 @@
 // A file to import. Gzip and UTF-16 are undone beforehand, so every importer sees a plain, seekable file.
+// In its lines and its head, colour codes are gone and no-break spaces are blanks.
 #pragma once
 
 #include <stdio.h>
@@ -48,6 +49,8 @@ void input_rewind(Input *input);
 bool input_check_unpacked(uint64_t packed, uint64_t unpacked, Error *error);
 
 bool input_is_text(const Input *input);
+// For sniffing: whether the head is text, and a line of it passes the test.
+bool input_has_line(const Input *input, bool (*test)(const char *line));
 // The next line, without its LF, CRLF or CR; the caller may change it. NULL at the end and after a failure.
 char *input_line(Input *input);
 // False if reading lines failed or was cancelled.

@@ -10,7 +10,7 @@ enum { NUMERAL_LIMIT = 4096 };
 
 // The length of the mark between groups of digits at `text`, or 0.
 static size_t group_mark(const char *text, char decimal) {
-    static const char *const marks[] = {" ", "'", "_", "\u00a0", "\u2009", "\u202f", "\u2019"};
+    static const char *const marks[] = {" ", "'", "_", "\u2009", "\u202f", "\u2019"};
     if (*text == (decimal == '.' ? ',' : '.'))
         return 1;
     if (*text == decimal || !*text)
@@ -66,7 +66,7 @@ static double take(const char **start, char decimal, bool has_groups) {
 
 static double read_with(const char *text, char decimal) {
     const double value = take(&text, decimal, true);
-    const bool is_percent = text_equal(text, "%") || text_equal(text, " %") || text_equal(text, "\u00a0%");
+    const bool is_percent = text_equal(text, "%") || text_equal(text, " %");
     return is_percent ? value / 100 : *text ? (double)NAN : value;
 }
 

@@ -40,21 +40,6 @@ static const char *add_quoted(Sheet *sheet, SheetRow *row, const char *text) {
     return NULL;
 }
 
-// Spreadsheets and web pages pad with no-break spaces too.
-static char *trim(char *cell) {
-    static const char no_break[] = "\u00a0";
-    cell = text_trim(cell);
-    while (text_starts(cell, no_break))
-        cell += strlen(no_break) + strspn(cell + strlen(no_break), " ");
-    for (size_t length = strlen(cell); length >= 2 && text_equal(cell + length - 2, no_break);) {
-        length -= 2;
-        while (length && cell[length - 1] == ' ')
-            length--;
-        cell[length] = '\0';
-    }
-    return cell;
-}
-
 static bool split(Sheet *sheet, SheetRow *row, const char *text) {
     const char separator[] = {sheet->separator, '\0'};
     size_t count = 0;
@@ -76,7 +61,7 @@ static bool split(Sheet *sheet, SheetRow *row, const char *text) {
         row->cells = memory_resize(row->cells, row->capacity = count, sizeof *row->cells);
     for (char *cell = row->text.bytes, *next = NULL; row->count < count; cell = next) {
         next = cell + strlen(cell) + 1;
-        row->cells[row->count++] = trim(cell);
+        row->cells[row->count++] = text_trim(cell);
     }
     return true;
 }

@@ -16,3 +16,10 @@ ExperimentPart experiment_part(const char *path, Arena *arena) {
             return (ExperimentPart){arena_slice(arena, path, (size_t)(name - path)), i};
     return (ExperimentPart){0};
 }
+
+const char *experiment_sibling(const ExperimentPart *part, size_t order, Arena *arena) {
+    if (order >= COUNT_OF(names))
+        return NULL;
+    const char *plain = arena_format(arena, "%s%s", part->directory, names[order]);
+    return files_exists(plain) ? plain : arena_format(arena, "%s.gz", plain);
+}

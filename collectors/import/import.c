@@ -11,6 +11,7 @@
 #include "collectors/import/experiment.h"
 #include "collectors/import/importer.h"
 #include "store/edit.h"
+#include "store/imported.h"
 #include "store/read.h"
 
 enum { DEPTH_LIMIT = 16 };
@@ -41,6 +42,7 @@ typedef struct {
     Sink *sink;         // NULL where nothing was read
     const char *sealed; // NULL unless it is ready to be adopted
     int ranks;          // that the run it is added to must have, or 0
+    const char *file;   // its absolute path; NULL for several
     ExperimentPart part;
     const ImportResult *leader; // the file of its experiment whose run it is added to, or NULL
 } ImportOutcome;
@@ -218,7 +220,7 @@ static void import_path(Batch *batch, const char *name, int depth) {
         gather(batch, importer, &input, result.name, key);
     } else if (ok) {
         result.format = importer->name;
-        const char *file = absolute_name(batch, &input);
+        const char *file = outcome.file = absolute_name(batch, &input);
         outcome.part = experiment_part(file, batch->arena);
         ok = open_sink(batch, file, &outcome, &error) && read_into(batch, importer, &input, outcome.sink, &error) &&
              finish_sink(batch, &outcome, &error);
@@ -232,12 +234,13 @@ static void import_path(Batch *batch, const char *name, int depth) {
         import_entries(batch, name, importer, depth, &error); // the importer has reported a failure to list them
 }
 
-static bool attach(const Batch *batch, Store *store, const char *sealed, ImportResult *result, Error *error) {
+static bool attach(const Batch *batch, Store *store, const char *sealed, bool leads, ImportResult *result,
+                   Error *error) {
     Attribute *assignments = ARENA_NEW(batch->arena, Attribute, batch->overrides.count);
     for (size_t i = 0; i < batch->overrides.count; i++)
         run_parse_assignment(batch->overrides.items[i], &assignments[i], batch->arena, error);
-    return edit_attach(store, sealed, result->target, assignments, batch->overrides.count, &result->kept_profile,
-                       error);
+    return (leads ? edit_take_over : edit_attach)(store, sealed, result->target, assignments, batch->overrides.count,
+                                                  &result->kept_profile, error);
 }
 
 // 0 if there is no such run, or it does not say.
@@ -246,25 +249,67 @@ static int target_ranks(const Batch *batch, Store *store) {
     return batch->target && read_run(store, batch->arena, batch->target, &run) ? run.ranks : 0;
 }
 
+static bool is_part(const ImportOutcome *outcome) {
+    return outcome->sealed && outcome->part.directory && sink_run_count(outcome->sink) == 1;
+}
+
+static bool is_same_scale(const Run *one, const Run *other) {
+    return !one->ranks || !other->ranks || one->ranks == other->ranks;
+}
+
+// The run that an earlier command made of the file, at least `margin_s` after the file last changed. Else its id is 0.
+static Run find_import(const Batch *batch, Store *store, const char *path, int margin_s) {
+    struct stat status;
+    Run run = run_blank();
+    if (path && stat(path, &status) == 0)
+        read_run(store, batch->arena, imported_from(store, path, status.st_ctime + margin_s), &run);
+    return run;
+}
+
+// The run that an earlier command made of another file of the experiment, or 0. `leads` says that this one tells more.
+static int64_t find_experiment(const Batch *batch, Store *store, const ImportOutcome *outcome, bool *leads) {
+    const char *path = NULL;
+    for (size_t order = 0; is_part(outcome) && (path = experiment_sibling(&outcome->part, order, batch->arena));
+         order++) {
+        const Run held = find_import(batch, store, path, 0);
+        if (!held.id || !is_same_scale(&held, sink_last_run(outcome->sink)))
+            continue;
+        *leads = order > outcome->part.order;
+        return order == outcome->part.order ? 0 : held.id;
+    }
+    return 0;
+}
+
+// Another release may have derived something else from the same file, which gave its run another hash.
+static bool is_read_before(const Batch *batch, Store *store, const ImportOutcome *outcome, ImportResult *result) {
+    const Run *own = sink_last_run(outcome->sink);
+    const Run held = find_import(batch, store, sink_run_count(outcome->sink) == 1 ? outcome->file : NULL, 1);
+    if (!held.id || held.wall_s != own->wall_s || batch->forced)
+        return false;
+    ARENA_PUSH(batch->arena, &result->runs, (Adoption){held.id, ADOPTED_KNOWN});
+    return true;
+}
+
+static int64_t run_of(const ImportResult *result) {
+    return !result || result->error ? 0 : result->runs.count ? result->runs.items[0].id : result->target;
+}
+
 static bool adopt(Batch *batch, Store *store, const ImportOutcome *outcome, ImportResult *result, Error *error) {
     const char *sealed = outcome->sealed;
     const int ranks = outcome->ranks ? target_ranks(batch, store) : 0;
     if (ranks && ranks != outcome->ranks)
         return error_set(error, "it has %d ranks, and run %" PRId64 " has %d; import it as a run of its own",
                          outcome->ranks, batch->target, ranks);
-    result->target = !batch->target && outcome->leader && outcome->leader->runs.count
-                         ? outcome->leader->runs.items[0].id
-                         : batch->target;
-    if (result->target)
-        return attach(batch, store, sealed, result, error);
-    const bool ok = store_adopt(store, sealed, batch->arena, &result->runs, error);
+    bool leads = false;
+    result->target = batch->target             ? batch->target
+                     : run_of(outcome->leader) ? run_of(outcome->leader)
+                                               : find_experiment(batch, store, outcome, &leads);
+    const bool ok = result->target ? attach(batch, store, sealed, leads, result, error)
+                                   : is_read_before(batch, store, outcome, result) ||
+                                         store_adopt(store, sealed, batch->arena, &result->runs, error);
     if (ok && options_given(batch->options, "join"))
-        batch->target = result->runs.items[0].id;
+        batch->target = run_of(result);
     return ok;
-}
-
-static bool is_part(const ImportOutcome *outcome) {
-    return outcome->sealed && outcome->part.directory && sink_run_count(outcome->sink) == 1;
 }
 
 // Each file of an experiment follows the one that tells most, unless their ranks show that they are of two executions.
@@ -281,8 +326,7 @@ static void find_leaders(Batch *batch) {
     }
     for (size_t i = 0; i < batch->outcomes.count; i++) {
         const size_t leader = is_part(&outcomes[i]) ? best[names_find(&directories, outcomes[i].part.directory)] : i;
-        if (leader != i &&
-            (!sink_ranks(outcomes[i].sink) || sink_ranks(outcomes[i].sink) == sink_ranks(outcomes[leader].sink)))
+        if (leader != i && is_same_scale(sink_last_run(outcomes[i].sink), sink_last_run(outcomes[leader].sink)))
             outcomes[i].leader = &batch->results->items[leader];
     }
 }

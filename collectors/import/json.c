@@ -37,19 +37,24 @@ typedef struct {
     bool is_quoted, is_escaped;
 } JsonSource;
 
-// Tools print nan and inf bare, which is no JSON, so these become strings. It never reads past a closing bracket.
+// Tools print nan and inf bare, which is no JSON, so these become strings, and no-break spaces become blanks.
+// It never reads past a closing bracket.
 static size_t read_source(void *buffer, size_t size, void *context) {
     enum { WORD_LIMIT = 16 };
     JsonSource *source = context;
     char *out = buffer;
     size_t length = 0;
-    for (int byte = 0;
-         length + WORD_LIMIT < size && byte != '}' && byte != ']' && (byte = getc_unlocked(source->file)) != EOF;) {
+    for (int byte = 0; (length + WORD_LIMIT < size || (byte == 0xc2 && length < size)) && byte != '}' && byte != ']' &&
+                       (byte = getc_unlocked(source->file)) != EOF;) {
         char *word = out + length;
+        if (byte == 0xa0 && length && word[-1] == '\xc2') {
+            word[-1] = ' ';
+            continue;
+        }
         out[length++] = (char)byte;
         source->is_quoted ^= byte == '"' && !source->is_escaped;
         source->is_escaped = byte == '\\' && !source->is_escaped;
-        if (source->is_quoted || !(byte == '-' || isalpha(byte)))
+        if (source->is_quoted || length + WORD_LIMIT > size || !(byte == '-' || isalpha(byte)))
             continue;
         int next = 0;
         while (isalpha(next = getc_unlocked(source->file)) && out + length < word + WORD_LIMIT - 1)
@@ -111,6 +116,12 @@ double json_number_of(const json_t *value) {
     return number_parse(json_text_of(value), &number)  ? number
            : numeral_is_undefined(json_text_of(value)) ? (double)INFINITY
                                                        : (double)NAN;
+}
+
+void json_name_unread(json_t *object, const char *known, Doubts *doubts) {
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        if (!sheet_is_named(json_object_iter_key(at), known))
+            doubts_unread(doubts, json_object_iter_key(at));
 }
 
 const char *json_text_of(const json_t *value) {

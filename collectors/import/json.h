@@ -21,6 +21,8 @@ json_t *json_next_object(Input *input, Error *error);
 json_t *json_next_records(Input *input, Error *error);
 // A number, or a string that holds one. Infinite where a tool printed nan or inf; NaN for anything else, NULL included.
 double json_number_of(const json_t *value);
+// Names the object's other members as unread. `known` is as for sheet_is_named.
+void json_name_unread(json_t *object, const char *known, Doubts *doubts);
 // "" for anything but a string.
 const char *json_text_of(const json_t *value);
 #else

@@ -115,8 +115,18 @@ static void attach_run(Store *store, int64_t run, int64_t sealed, bool *kept_pro
     describe_content(store, run, sealed, !has_profile, arena);
 }
 
-bool edit_attach(Store *store, const char *sealed_path, int64_t run, const Attribute *assignments, size_t count,
-                 bool *kept_profile, Error *error) {
+static void yield_profile(Sql *sql, int64_t run, int64_t sealed) {
+    schema_delete_profile(sql, run);
+    sql_run(sql, "DELETE FROM main.note WHERE run = ? AND topic = 'profile'", "i", run);
+    sql_run(sql, "DELETE FROM main.attribute WHERE run = ? AND key IN ('file', 'creator')", "i", run);
+    sql_run(sql,
+            "UPDATE main.run SET (wall_s, source, hash, fingerprint, created) ="
+            " (SELECT wall_s, source, hash, fingerprint, created FROM sealed.run WHERE id = ?2) WHERE id = ?1",
+            "ii", run, sealed);
+}
+
+static bool attach_file(Store *store, const char *sealed_path, int64_t run, bool leads, const Attribute *assignments,
+                        size_t count, bool *kept_profile, Error *error) {
     Sql *sql = &store->sql;
     Arena arena = {0};
     const SchemaIds ids = schema_attach_sealed(sql, sealed_path, &arena);
@@ -124,6 +134,8 @@ bool edit_attach(Store *store, const char *sealed_path, int64_t run, const Attri
     sql_begin(sql);
     if (!read_run(store, &arena, run, &(Run){0}) && sql_ok(sql))
         error_raise(&sql->error, ERROR_FAILED, "there is no run %" PRId64 "; `perfkin runs` lists them", run);
+    if (leads && ids.count)
+        yield_profile(sql, run, ids.items[0]);
     for (size_t i = 0; i < ids.count; i++)
         attach_run(store, run, ids.items[i], kept_profile, &arena);
     for (size_t i = 0; i < count; i++)
@@ -132,6 +144,16 @@ bool edit_attach(Store *store, const char *sealed_path, int64_t run, const Attri
     sql_detach(sql, "sealed");
     arena_free(&arena);
     return store_check(store, error);
+}
+
+bool edit_attach(Store *store, const char *sealed_path, int64_t run, const Attribute *assignments, size_t count,
+                 bool *kept_profile, Error *error) {
+    return attach_file(store, sealed_path, run, false, assignments, count, kept_profile, error);
+}
+
+bool edit_take_over(Store *store, const char *sealed_path, int64_t run, const Attribute *assignments, size_t count,
+                    bool *kept_profile, Error *error) {
+    return attach_file(store, sealed_path, run, true, assignments, count, kept_profile, error);
 }
 
 // Through the store's own connection, which may be to a snapshot.

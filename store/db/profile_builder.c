@@ -155,11 +155,16 @@ static bool is_place(Sink *sink, size_t metric, size_t node) {
     return sql_ok(&sink->sql);
 }
 
+// In another tool's file, a sum is unknown if a term is. It is stored even so, which tells it from a sum of nothing.
+static bool needs_all_terms(const Sink *sink, size_t metric) {
+    return sink->file_doubts && sink->draft.profile.outline.metrics.items[metric].aggregation == AGGREGATE_SUM;
+}
+
 static void write_summary(Sink *sink, size_t metric, size_t node, const Summary *summary, bool is_uniform) {
     TAKE_NUMBERS(sink, (double)metric, (double)node, summary->total, summary->minimum, summary->maximum);
     if (node != NODE_WHOLE_RUN)
         sink_mark_kind(sink, "profile");
-    if (!isnan(summary->total) || !isnan(summary->maximum))
+    if (needs_all_terms(sink, metric) || !isnan(summary->total) || !isnan(summary->maximum))
         sql_run(&sink->sql, "INSERT INTO summary VALUES (?, ?, ?, ?, ?, ?, ?)", "izzdddi", sink->run_id, metric, node,
                 summary->total, summary->minimum, summary->maximum, (int64_t)is_uniform);
 }
@@ -204,6 +209,13 @@ static void write_array(Sink *sink, size_t metric, size_t node, const SparseRow 
     free(numbers);
 }
 
+static bool lacks_term(const SparseRow *row) {
+    for (size_t i = 0; i < row->count; i++)
+        if (isnan(row->values[i]))
+            return true;
+    return false;
+}
+
 // The row's rest is 0 or NaN.
 static void write_row(Sink *sink, size_t metric, size_t node, const SparseRow *row) {
     const size_t width = sink->draft.profile.outline.locations.count;
@@ -221,7 +233,8 @@ static void write_row(Sink *sink, size_t metric, size_t node, const SparseRow *r
                              [AGGREGATE_MIN] = minimum,
                              [AGGREGATE_MAX] = maximum,
                              [AGGREGATE_MEAN] = sum / (double)known};
-    const Summary summary = {totals[sink->draft.profile.outline.metrics.items[metric].aggregation], minimum, maximum};
+    Summary summary = {totals[sink->draft.profile.outline.metrics.items[metric].aggregation], minimum, maximum};
+    summary.total = needs_all_terms(sink, metric) && lacks_term(row) ? (double)NAN : summary.total;
     const bool is_uniform = known == width && minimum == maximum;
     write_summary(sink, metric, node, known ? &summary : &(Summary){NAN, NAN, NAN}, is_uniform);
     if (node != NODE_WHOLE_RUN)
@@ -292,7 +305,7 @@ static int compare_cells(const void *left, const void *right, const void *contex
 // Joins the cells of one location, and moves past them.
 static double join_cells(Sink *sink, const ProfileCell **cell, const ProfileCell *end, const Metric *metric) {
     const ProfileCell *first = *cell;
-    const bool is_sum = metric->aggregation == AGGREGATE_SUM, needs_all = is_sum && sink->file_doubts;
+    const bool is_sum = metric->aggregation == AGGREGATE_SUM, needs_all = needs_all_terms(sink, first->metric);
     double value = NAN, largest = 0;
     for (; *cell < end && compare_cells(first, *cell, NULL) == 0; ++*cell) {
         value =

@@ -135,6 +135,12 @@ void schema_copy_profile(Sql *sql, const char *from, int64_t run, const char *to
             copy_rows(sql, &run_tables[i], from, run, to, copy);
 }
 
+void schema_delete_profile(Sql *sql, int64_t run) {
+    for (size_t i = 0; i < COUNT_OF(run_tables); i++)
+        if (run_tables[i].is_profile)
+            sql_execute(sql, "DELETE FROM main.%s WHERE run = %" PRId64, run_tables[i].name, run);
+}
+
 int64_t schema_copy_run(Sql *sql, const char *from, int64_t run, const char *to) {
     sql_execute(sql,
                 "INSERT INTO %s.run (" SCHEMA_RUN_COLUMNS ", hash, fingerprint) SELECT " SCHEMA_RUN_COLUMNS

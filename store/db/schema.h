@@ -24,6 +24,7 @@ void schema_upgrade_file(Sql *sql);
 // Copies a run whole from one attached database to another, and returns its id there.
 int64_t schema_copy_run(Sql *sql, const char *from, int64_t run, const char *to);
 // Copies the locations, metrics, call tree and values to a run that has none.
+void schema_delete_profile(Sql *sql, int64_t run);
 void schema_copy_profile(Sql *sql, const char *from, int64_t run, const char *to, int64_t copy);
 // Sets a field or an attribute of a run in the main database. An empty value clears it.
 void schema_assign(Sql *sql, int64_t run, const Attribute *assignment);

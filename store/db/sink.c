@@ -57,8 +57,8 @@ size_t sink_run_count(const Sink *sink) {
     return (size_t)sink->run_id;
 }
 
-int sink_ranks(const Sink *sink) {
-    return sink->draft.run.ranks;
+const Run *sink_last_run(const Sink *sink) {
+    return &sink->draft.run;
 }
 
 const char *sink_seal(Sink *sink, Error *error) {

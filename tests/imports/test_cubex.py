@@ -3,6 +3,7 @@ import gzip
 import io
 import math
 import random
+import shutil
 import sqlite3
 import struct
 import tarfile
@@ -99,13 +100,14 @@ class MadeProfiles(CubexCase):
             for name in ("time", "visits", "narrow"):
                 self.assertEqual(self.cells(run, name), [c.values.get(name, [0] * 6) for root in roots for c in root.walk()])
 
-    def test_a_wrapped_counter_is_zero_and_noted(self):
+    def test_a_wrapped_counter_is_unknown(self):
         members = build.members([Call("main", Call("f", PAPI_L2_DCM=[7, 12345]), PAPI_L2_DCM=[10, 20])],
                                 [Metric("PAPI_L2_DCM", "INCLUSIVE", unit="#")], ranks=2)
         members["0.data"] = members["0.data"].replace(struct.pack("<q", 12345), struct.pack("<q", -3))
         run = self.load(build.tar(members))
-        self.assertEqual(self.cells(run, "PAPI_L2_DCM"), [[10, 12365], [7, 0]])
-        self.assertIn("PAPI_L2_DCM wrapped below zero in 1 value,", " ".join(self.page("summary")["notes"]))
+        self.assertEqual(self.query("SELECT total, maximum FROM summary WHERE node >= 0 ORDER BY node"), [(None, 10), (None, 7)])
+        self.assertIn("wrapped around, to 2^63 or more: PAPI_L2_DCM", " ".join(self.page("summary")["notes"]))
+        self.assertEqual([float(row["value"]) for row in self.rows("summary") if row["section"] == "counter"], [(17 + 12365) / 2])
 
     def test_a_remapped_summary_shows_execution(self):
         metrics = [Metric("time", "INCLUSIVE", "FLOAT", "sec", [Metric("execution", "INCLUSIVE", "FLOAT", "sec")]),
@@ -193,7 +195,7 @@ class RealProfiles(CubexCase):
             for column, time in zip(zip(*self.cells(run, "time")), expected.split()):
                 self.assert_close(sum(column), time, quantity)
         elif quantity.endswith("cells above 2^63"):
-            self.assertIn(f"{quantity.split()[1]} wrapped below zero in {expected} values", str(self.page("summary", run)["notes"]))
+            self.assertIn(f"wrapped around, to 2^63 or more: {quantity.split()[1]}", str(self.page("summary", run)["notes"]))
         elif quantity.startswith("parallel efficiency"):
             for actual, value in zip(self.facts(run, "efficiency").values(), expected.split(";")):
                 self.assert_close(actual, value, quantity, floor=6e-5)
@@ -203,6 +205,7 @@ class RealProfiles(CubexCase):
         self.assertGreater(len(paths), 20)
         for path in paths:
             with self.subTest(path.name):
+                shutil.rmtree(self.store, ignore_errors=True)  # or an experiment's files would be one run
                 run = self.load(path)
                 totals, regions = self.facts(run, "metric"), self.rows("regions", run)
                 self.assertGreaterEqual(min(float(row["time_s"] or 0) for row in regions), -1e-6)

@@ -121,6 +121,21 @@ class Impossible(DoubtCase):
             with self.subTest(name):
                 self.assertIn("Unknown where", self.load(content))
                 self.assertEqual(self.totals(), {"good": 2})
+                self.assertEqual({row["share"] for row in self.rows("regions")}, {""})
+
+    def test_sums_over_an_unknown_time_are_unknown(self):
+        self.load("app,region,rank,time\na,f,0,4\na,f,1,-1\na,g,0,1\na,g,1,1\na,MPI_Send,0,1\na,MPI_Send,1,2\n")
+        self.assertEqual({row["region"]: (row["time_s"], row["share"]) for row in self.rows("regions")},
+                         {"f": ("", ""), "g": ("2", ""), "MPI_Send": ("3", "")})
+        self.assertEqual([row["value"] for row in self.rows("ranks", "--metric", "time")], ["6", ""])
+
+    def test_an_impossible_scale_or_count_leaves_the_rest(self):
+        self.assertIn("negative value: ranks (line 2)", self.load("app,ranks,wall_s\na,-1,5\nb,2,3\n"))
+        self.assertEqual(self.scale(), [(None, 5), (2, 3)])
+        for count, reason in (("-5", "negative value"), ("nan", "no number")):
+            said = self.load(f" Performance counter stats for 'a':\n\n {count} cycles\n 7 branches\n\n 1.0 seconds time elapsed\n")
+            self.assertIn(f"{reason}: cycles", said)
+            self.assertEqual(self.counts(), {"cycles": None, "branches": 7})
 
     def test_other_tables_are_kept(self):
         for content, named in (("app,ranks,wall_s\na,2,-1\nb,2,3\n", r"wall_s \(line 2\)"),
@@ -163,6 +178,29 @@ class Nested(DoubtCase):
         self.assertEqual(self.scale(), [(1, 3)])
         self.load(likwid(["Runtime (RDTSC) [s],TSC,2", "INSTR_RETIRED_ANY,FIXC0,800"], []))
         self.assertEqual(self.scale(), [(1, 2)])
+
+    def test_regions_whose_nesting_the_file_does_not_give(self):
+        def markers(regions):
+            return "".join(f"TABLE,Region {name},Group 1 Raw,L2,1\nRegion Info,HWThread 0\nRDTSC Runtime [s],{seconds}\n"
+                           f"call count,{calls}\nEvent,Counter,HWThread 0\nINSTR_RETIRED_ANY,FIXC0,{count}\n"
+                           for name, calls, seconds, count in regions)
+
+        def papi(regions):
+            return json.dumps({"cpu in mhz": "1", "threads": [{"regions": [
+                {name: {"region_count": str(calls), "cycles": str(seconds * 10**6), "INSTR_RETIRED_ANY": str(count)}}
+                for name, calls, seconds, count in regions]}]})
+
+        self.need_built_with("jansson")
+        for regions, times, count in (
+                ([("total", 1, 10, 90), ("solve", 5, 7, 60), ("kernel", 50, 4, 40)], {"total": 3, "solve": 3, "kernel": 4}, 90),
+                ([("step", 9, 10, 90), ("halo", 9, 3, 10), ("solve", 9, 6, 70)], {"step": 1, "halo": 3, "solve": 6}, 90),
+                ([("solve", 1, 6, 70), ("write", 1, 2, 10)], {"solve": 6, "write": 2}, 80),
+                ([("total", 1, 6, 10), ("solve", 1, 2, 70)], {"total": 6, "solve": 2}, 80)):
+            for write in (markers, papi):
+                with self.subTest(regions=regions, tool=write.__name__):
+                    self.load(write(regions))
+                    self.assertEqual((self.totals(), self.scale(), self.counts()),
+                                     (times, [(1, sum(times.values()))], {"INSTR_RETIRED_ANY": count}))
 
     def test_cgroups_are_runs(self):
         text = (" Performance counter stats for 'system wide':\n\n 900 cycles batch\n 200 cycles batch/17\n\n"
@@ -245,11 +283,15 @@ class Unknown(DoubtCase):
         self.assertRegex(self.load(OWN / "ert/labels.json"), "not understood.*: fabric")
         self.assertEqual({row["ceiling"]: float(row["value"]) for row in self.rows("machine", "labels")},
                          {"fp64": 1400, "fp64_scalar": 90, "fp16_tensor": 9000, "l2": 1900, "dram": 700, "fabric": 40})
+        pasted = (OWN / "ert/labels.json").read_text().replace(" ", "\u00a0")
+        self.assertIn("already in the store", self.perfkin("import", self.write("pasted.json", pasted)).stderr)
 
     def test_what_is_not_read_is_named(self):
         for content, name in (("step,bytes,compressed\n1,100,3\n", "compressed"), ("src,dst,bytes,latency\n0,1,8,2\n", "latency"),
                               ("rank,host,core,queue\n0,a,0,long\n", "queue"), ("rank,x,phase\n0,0,solid\n", "phase"),
                               ("kernel,intensity,rate (GFLOP/s),occupancy\nf,1,2,3\n", "occupancy"),
+                              ("Name,Calls,TotalDurationNs,Energy\nk,1,5,7\n", "Energy"),
+                              ("Time (%),Total Time (ns),Instances,Avg (ns),Energy (J),Name\n100,5,1,5,7,k\n", "Energy (J)"),
                               (rocprof(SQ_WAVES=1, NEW_COUNTER=2), "NEW_COUNTER"), (ncu(("new__thing.pct", "%", 3)), "new__thing.pct"),
                               ("Number of processes;2\nParallel efficiency;90\nLoad balance;95\nI/O efficiency;99\n", "I/O efficiency"),
                               (tau("TIME", ("main", 1)) + "1 userevents\n", "the user events")):
@@ -281,9 +323,9 @@ class Experiments(DoubtCase):
 
     def test_scalasca_files_are_one_run_with_its_waits_and_counters(self):
         files = self.experiment()
-        for operands in ([files[0].parent], files, files[::-1]):
+        for commands in ([[files[0].parent]], [files], [files[::-1]], [files[:1], files[1:]], [files[1:], files[:1]]):
             shutil.rmtree(self.store, ignore_errors=True)
-            for _ in range(2):
+            for operands in 2 * commands:
                 self.perfkin("import", *operands)
             self.assertEqual((self.scale(), self.totals("mpi_latesender"), self.counts()),
                              ([(2, 4)], {"MPI_Recv": 2}, {"PAPI_TOT_INS": 50}))
@@ -291,6 +333,22 @@ class Experiments(DoubtCase):
     def test_files_of_two_executions_stay_apart(self):
         self.perfkin("import", *self.experiment(profile_ranks=3))
         self.assertEqual(len(self.rows("runs")), 2)
+
+    def change_runs(self, assignment):
+        with closing(sqlite3.connect(self.store / "store.db")) as database, database:
+            database.execute(f"UPDATE run SET {assignment}")
+
+    def test_a_directory_that_was_written_again_is_another_execution(self):
+        profile, scout = self.experiment()
+        self.load(profile)
+        self.change_runs("created = created - 60")
+        self.perfkin("import", scout)
+        self.assertEqual(len(self.rows("runs")), 2)
+
+    def test_a_file_that_another_release_read_is_not_added_again(self):
+        self.load(self.experiment()[1])
+        self.change_runs("created = created + 60, hash = 'of that release'")
+        self.assertIn("already in the store as run 1", self.perfkin("import", self.directory / "exp/scout.cubex").stderr)
 
     def test_a_job_publishes_one_run(self):
         self.assertIn("profile.cubex: left out", self.perfkin("import", "--publish", *self.experiment()).stderr)

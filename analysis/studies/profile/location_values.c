@@ -7,6 +7,7 @@
 #include "base/phrase.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "store/imported.h"
 
 enum { NAMED_METRICS = 50 };
 
@@ -61,6 +62,15 @@ static double *join_nodes(const Analysis *analysis, const Profile *profile, size
     for (size_t i = 0; i < count; i++)
         if (join.listed[i] < join.zero_rows)
             values[i] = run_join(join.aggregation, values[i], 0);
+    const bool *gaps = imported_gaps(analysis->store, analysis->arena, profile->run->id, metric, join.node_count);
+    double *terms = gaps ? profile_unknown(count, analysis->arena) : NULL;
+    for (size_t node = 0; gaps && node < join.node_count; node++) {
+        if (!gaps[node] || !is_chosen[node])
+            continue;
+        read_values(analysis->store, profile->run->id, metric, node, terms, count);
+        for (size_t i = 0; i < count; i++)
+            values[i] = isnan(terms[i]) ? (double)NAN : values[i];
+    }
     return values;
 }
 

@@ -47,6 +47,10 @@ ParadigmTimes paradigm_times_add_up(const Profile *profile, const ProfileValues 
         if (*entry->class.subgroup)
             count_entry(&found, entry, entry->class.subgroup, time->metric.aggregation, time->by_entry[i], arena);
     }
+    for (size_t node = 0; time->gaps && node < profile->tree.nodes.count; node++)
+        for (size_t i = 0; time->gaps[node] && i < found.groups.count; i++)
+            if (text_equal(found.groups.items[i].class.group, profile_entry_at(profile, node)->class.group))
+                found.groups.items[i].time = NAN;
     for (size_t i = 0; i < found.groups.count; i++) {
         const RegionClass *whole = &found.groups.items[i].class;
         for (size_t j = i; j < found.groups.count && !*whole->subgroup; j++) {

@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "base/task.h"
 #include "base/text.h"
+#include "store/imported.h"
 
 static size_t *merge_regions(Profile *profile, Classifier *classifier, Arena *arena, Arena *scratch) {
     size_t *entry_of_region = ARENA_NEW(scratch, size_t, profile->tree.regions.count);
@@ -97,6 +98,10 @@ ProfileValues profile_values(const Profile *profile, Store *store, const char *m
         *entry = run_join(values.metric.aggregation, *entry, values.by_node[i]);
         values.total = run_join(values.metric.aggregation, values.total, values.by_node[i]);
     }
+    values.gaps = imported_gaps(store, arena, profile->run->id, index, node_count);
+    for (size_t i = 0; i < node_count && values.gaps; i++)
+        if (values.gaps[i])
+            values.total = values.by_entry[profile->entry_of_node[i]] = NAN;
     return values;
 }
 

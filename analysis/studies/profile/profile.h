@@ -27,6 +27,7 @@ typedef struct {
     size_t index; // NO_INDEX if the run lacks it
     double *by_node, *by_entry;
     double total;
+    const bool *gaps; // as imported_gaps gives them
 } ProfileValues;
 
 // For a metric that the run lacks, where a million unknown values would be a waste.

@@ -22,11 +22,12 @@ static const json_t *setting(const json_t *empirical, const json_t *part, const 
     return own ? own : json_object_get(json_object_get(empirical, "metadata"), key);
 }
 
-static double threads_of(const json_t *empirical, const json_t *part) {
-    const double ranks = json_number_of(setting(empirical, part, "MPI_PROCS"));
-    const double threads = json_number_of(setting(empirical, part, "OPENMP_THREADS"));
-    const bool is_gpu = setting(empirical, part, "GPU_THREADS") != NULL;
-    return is_gpu ? (double)NAN : isnan(ranks) ? threads : ranks * fmax(threads, 1);
+static double threads_of(const json_t *empirical, const json_t *part, Doubts *doubts) {
+    const json_t *ranks = setting(empirical, part, "MPI_PROCS"), *threads = setting(empirical, part, "OPENMP_THREADS");
+    if (setting(empirical, part, "GPU_THREADS") || (!ranks && !threads))
+        return NAN;
+    return doubts_amount(doubts, "MPI_PROCS", 0, ranks ? json_number_of(ranks) : 1) *
+           doubts_amount(doubts, "OPENMP_THREADS", 0, threads ? json_number_of(threads) : 1);
 }
 
 // A peak is "GFLOPs", which is in double precision, or such as "FP32 GFLOPs" or "FP64 Vector GFLOPs FMA".
@@ -40,8 +41,9 @@ static bool read_part(const json_t *empirical, const char *key, const char *unit
                       Error *error) {
     const json_t *part = json_object_get(empirical, key), *data = json_object_get(part, "data");
     Ceiling ceiling = {.origin = ORIGIN_REPORTED, .how = "ERT"};
-    bool ok = json_array_size(data) ? ceiling_text_threads(threads_of(empirical, part), &ceiling.threads, error)
-                                    : error_set(error, "it has no data; let ERT finish, and import its roofline.json");
+    bool ok = json_array_size(data)
+                  ? ceiling_text_threads(threads_of(empirical, part, &input->doubts), &ceiling.threads, error)
+                  : error_set(error, "it has no data; let ERT finish, and import its roofline.json");
     for (size_t i = 0; ok && i < json_array_size(data); i++) {
         const json_t *pair = json_array_get(data, i);
         const char *name = name_of(pair, &input->arena);
@@ -72,6 +74,8 @@ static bool read_ert(Input *input, Sink *sink, Error *error) {
         return error->kind == ERROR_NONE ? error_set(error, "it has no JSON object; import ERT's roofline.json")
                                          : false;
     const json_t *empirical = json_object_get(root, "empirical"), *spec = json_object_get(root, "spec");
+    json_name_unread(root, "empirical spec", &input->doubts);
+    json_name_unread(json_object_get(root, "empirical"), "gflops gbytes metadata", &input->doubts);
     CeilingList list = {0};
     const bool ok = read_part(empirical, "gflops", "GFLOP/s", &list, input, error) &&
                     read_part(empirical, "gbytes", "GB/s", &list, input, error);
@@ -95,7 +99,7 @@ const Importer ert_importer = {
     .summary = "the roofline.json of the Empirical Roofline Tool",
     .manual = "The measured peaks and bandwidths become a machine's ceilings; a peak that names no precision is fp64. "
               "Of labels such as FP64 Vector FMA or STREAM HBM, the highest for each precision and level becomes its "
-              "roof, and the others keep their names. The  "
+              "roof, and the others keep their names. The "
               "threads are ERT's MPI ranks times its OpenMP threads. The vendor's figures under spec are kept as the "
               "attributes spec_NAME. The machine is named after the host that ERT ran on, unless --app is given.",
     .sniff = sniff_ert,

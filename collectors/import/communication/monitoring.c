@@ -53,9 +53,9 @@ static const char *group_key(const Input *input, Arena *arena) {
 static bool take(const char **text, const char *words, double *value) {
     const char *start = *text + strspn(*text, BLANKS);
     char *end = NULL;
-    if (!isdigit((unsigned char)*start))
+    if (!isdigit((unsigned char)start[*start == '-']))
         return false;
-    *value = (double)strtoull(start, &end, 10);
+    *value = strtod(start, &end);
     end += strspn(end, BLANKS);
     *text = end + (text_starts(end, words) ? strlen(words) : 0);
     return text_starts(end, words);
@@ -63,7 +63,7 @@ static bool take(const char **text, const char *words, double *value) {
 
 static bool take_rank(Monitoring *monitor, const char **text, int *rank) {
     double value = 0;
-    if (!take(text, "", &value) || value >= TRAFFIC_RANK_LIMIT)
+    if (!take(text, "", &value) || value < 0 || value >= TRAFFIC_RANK_LIMIT || value > floor(value))
         return false;
     *rank = (int)value;
     monitor->ranks = MAX_OF(monitor->ranks, *rank + 1);
@@ -82,10 +82,11 @@ static bool claim_rank(Monitoring *monitor, int rank, Arena *arena, Error *error
 }
 
 // Its bins are ours, with one more that no message can reach.
-static bool take_sizes(Monitoring *monitor, const char *text) {
+static bool take_sizes(Monitoring *monitor, const char *text, Input *input) {
     double count = 0;
     for (size_t bin = 0; take(&text, "", &count); bin++, text += *text == ',') {
-        monitor->sizes[MIN_OF(bin, (size_t)TRAFFIC_BINS - 1)] += count;
+        monitor->sizes[MIN_OF(bin, (size_t)TRAFFIC_BINS - 1)] +=
+            fmax(doubts_amount(&input->doubts, "the sizes", input->line_number, count), 0);
         monitor->has_sizes = true;
     }
     return !text[strspn(text, BLANKS)];
@@ -115,7 +116,7 @@ static bool read_line(Monitoring *monitor, Input *input, char *line, Arena *aren
     TrafficEdge edge = {0};
     if (!take_rank(monitor, &rest, &edge.src) || (is_pair && !take_rank(monitor, &rest, &edge.dst)) ||
         !take(&rest, "bytes", &edge.bytes) || !take(&rest, "msgs sent", &edge.messages) ||
-        (*kind == 'E' && !take_sizes(monitor, rest)))
+        (*kind == 'E' && !take_sizes(monitor, rest, input)))
         return input_fail(input, error, "this %s row is not as Open MPI writes it; copy the file again", kind);
     // Totals lack what is impossible, as its note says.
     edge.bytes = fmax(doubts_amount(&input->doubts, "bytes", input->line_number, edge.bytes), 0);

@@ -51,7 +51,8 @@ const char *counter_header_value(Sheet *sheet, const char *key, const char *cell
                                  Arena *arena) {
     if (!is_app && sheet_is_missing(cell) && !sheet_is_named(cell, "none"))
         return "";
-    if (text_equal(key, "wall_s") && isnan(doubts_amount(&sheet->input->doubts, key, sheet->row.line, number)))
+    if (sheet_is_named(key, "wall_s ranks threads") &&
+        isnan(doubts_amount(&sheet->input->doubts, key, sheet->row.line, number)))
         return "";
     const char *text = text_equal(key, "status") ? counter_header_tag(cell, arena)
                                                  : arena_text(arena, isnan(number) ? cell : number_exact(number).text);

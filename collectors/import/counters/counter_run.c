@@ -24,6 +24,11 @@ size_t counter_run_metric(CounterRun *run, Metric metric, int pass) {
     return index;
 }
 
+size_t counter_run_region(CounterRun *run, const char *name) {
+    names_add(&run->flat_regions, &run->arena, name);
+    return sink_node(run->sink, NO_INDEX, sink_region(run->sink, &(Region){name, "user", "code"}));
+}
+
 static size_t parent_of(const CounterRun *run, size_t node) {
     return node == NODE_WHOLE_RUN ? NO_INDEX : sink_outline(run->sink)->nodes.items[node].parent;
 }
@@ -39,12 +44,12 @@ static void store_terms(CounterRun *run, CounterRunMetric *own) {
     if (own->stored == NO_INDEX)
         own->stored = store_metric(run, own->metric, own->pass);
     const bool is_inclusive = own->metric.aggregation == AGGREGATE_SUM && !text_equal(own->metric.name, "visits");
-    for (const CounterRunTerm *term = own->waiting.items; term < own->waiting.items + own->waiting.count; term++) {
+    while (own->stored_terms < own->terms.count) {
+        const CounterRunTerm *term = &own->terms.items[own->stored_terms++];
         sink_add(run->sink, own->stored, term->node, term->place, term->value);
         if (is_inclusive && parent_of(run, term->node) != NO_INDEX)
             sink_add(run->sink, own->stored, parent_of(run, term->node), term->place, -term->value);
     }
-    own->waiting.count = 0;
 }
 
 void counter_run_add(CounterRun *run, size_t metric, size_t node, size_t place, double value) {
@@ -67,7 +72,7 @@ void counter_run_add(CounterRun *run, size_t metric, size_t node, size_t place, 
     for (size_t i = sink_outline(run->sink)->locations.count; i < run->places.count && sink_ok(run->sink); i++)
         sink_location(run->sink, &run->places.items[i]);
     // An event that was never read gets no metric, so its gaps wait for its first number.
-    ARENA_PUSH(&run->arena, &own->waiting, (CounterRunTerm){node, place, value});
+    ARENA_PUSH(&run->arena, &own->terms, (CounterRunTerm){node, place, value});
     if (own->has_number)
         store_terms(run, own);
 }
@@ -87,7 +92,7 @@ void counter_run_add_time(CounterRun *run, size_t node, size_t place, double sec
         map_set(&run->span_keys, key, span = ARENA_NEW(&run->arena, CounterRunSpan, 1));
         ARENA_PUSH(&run->arena, &run->spans, span);
     }
-    *span = (CounterRunSpan){place, span->seconds + sink_amount(run->sink, "time", seconds)};
+    *span = (CounterRunSpan){node, place, span->seconds + sink_amount(run->sink, "time", seconds)};
 }
 
 double counter_run_longest_time(const CounterRun *run) {

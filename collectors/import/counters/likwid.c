@@ -9,7 +9,6 @@
 #include "collectors/import/counters/counter_run.h"
 #include "collectors/import/counters/likwid_timeline.h"
 #include "collectors/import/counters/likwid_work.h"
-#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
 
 typedef enum { TABLE_NONE, TABLE_REGION, TABLE_EVENTS, TABLE_METRICS, TABLE_STATISTICS } TableKind;
@@ -62,11 +61,11 @@ static void end_run(LikwidFile *reader) {
     }
     sink_set(sink, "likwid_groups", buffer_into_arena(&groups, &reader->counters.arena));
     sink_set(sink, "processor", reader->processor);
+    counter_run_unnest(&reader->counters);
     reader->run->wall_s = counter_run_longest_time(&reader->counters);
     if (sink_outline(sink)->nodes.count)
         sink_note(sink, "",
-                  "LIKWID measured only the marked regions, and does not say whether they nest. The wall time and the "
-                  "counters add them up, so a region inside another counts twice.");
+                  "LIKWID measured only the marked regions; the wall time is the longest thread's time in them.");
     if (reader->has_dropped)
         sink_note(sink, "counters", "LIKWID could not read some events; its metrics of 0 beside them are left out.");
     for (size_t i = 0; i < reader->figures.count; i++)
@@ -96,8 +95,7 @@ static void begin_group(LikwidFile *reader, const char *region, const char *numb
     if (*name)
         names_add(&reader->groups, arena, name);
     reader->region = region ? arena_text(arena, region) : NULL;
-    reader->node =
-        region ? sink_node(sink, NO_INDEX, sink_region(sink, &(Region){region, "user", "code"})) : NODE_WHOLE_RUN;
+    reader->node = region ? counter_run_region(&reader->counters, region) : NODE_WHOLE_RUN;
     reader->group = (int)CLAMP(group, 1, SINK_METRIC_LIMIT);
     reader->faults.count = reader->all_faults = 0;
     reader->timed_by = TABLE_NONE;
@@ -256,6 +254,9 @@ static void read_row(LikwidFile *reader, const LineFields *fields) {
     for (size_t i = 1; i < reader->header.count; i++) {
         const double value = numeral_ungrouped(fields_at(fields, i));
         const size_t place = reader->places[i];
+        if (isnan(value) && place != NO_INDEX && reader->table != TABLE_METRICS &&
+            !text_equal(fields_at(fields, i), "-"))
+            doubts_add(sink_doubts(counters->sink), DOUBT_NO_NUMBER, label, reader->input->line_number);
         if (reader->table == TABLE_METRICS || reader->table == TABLE_STATISTICS)
             read_metric(reader, label, i, value);
         else if (place == NO_INDEX)
@@ -312,7 +313,7 @@ static bool read_file(Input *input, Sink *sink, Error *error) {
     begin_run(&reader, sink);
     bool ok = true;
     for (char *line = NULL; ok && sink_ok(sink) && (line = input_line(input));) {
-        ok = read_line(&reader, text_trim(pasted_plain_line(line)), error);
+        ok = read_line(&reader, text_trim(line), error);
         arena_free(&reader.scratch);
     }
     ok = ok && input_check(input, error) && sink_check(sink, error);
@@ -329,21 +330,24 @@ static bool read_file(Input *input, Sink *sink, Error *error) {
 const Importer likwid_importer = {
     .name = "likwid",
     .summary = "the tables of likwid-perfctr and likwid-mpirun, and timelines",
-    .manual = "The output of likwid-perfctr or likwid-mpirun, boxed or with -O, amid any other output. Each hardware "
-              "thread is a "
-              "location, each event group a counter pass, and each marker region a region with its time and calls. "
-              "LIKWID does not say which regions are nested, so the passes and the wall time add up all of them. A "
-              "group and region that come again start another run.\n\n"
-              "LIKWID's metrics are kept as reported, under names such as likwid.cpi: figures for one thread; for "
-              "several, a value for each and the figures likwid.cpi.sum, .min, .max and .avg. Those of later groups "
-              "end in _group2 and so on. An event shown as - is missing, and that group's metrics of 0 are left out. "
-              "The output has no formulas, so an impossible count of a core makes all that thread's metrics in the "
-              "group unknown, and one of the uncore those that are absurd.\n\n"
-              "A timeline (-t) is one run. Its events, times, volumes and energies are added up, and its other metrics "
-              "are means over the time in which their group was counted.\n\n"
-              "The FLOP rates and data volumes of the groups FLOPS_DP, FLOPS_SP, FLOPS_HP, MEM, MEM_DP, MEM_SP, L2 and "
-              "L3 put the "
-              "run or its regions on the roofline.",
+    .manual =
+        "The output of likwid-perfctr or likwid-mpirun, boxed or with -O, amid any other output. Each hardware "
+        "thread is a "
+        "location, each event group a counter pass, and each marker region a region with its time and calls. "
+        "A group and region that come again start another run.\n\n"
+        "LIKWID does not say which regions are nested. One is taken out of another that has room for its time and "
+        "every count on every thread, if the outermost has a name such as total, main or outer, or is filled to 80% by "
+        "several regions or by one that is called more often. The others are added up.\n\n"
+        "LIKWID's metrics are kept as reported, under names such as likwid.cpi: figures for one thread; for "
+        "several, a value for each and the figures likwid.cpi.sum, .min, .max and .avg. Those of later groups "
+        "end in _group2 and so on. An event shown as - is missing, and that group's metrics of 0 are left out. "
+        "The output has no formulas, so an impossible count of a core makes all that thread's metrics in the "
+        "group unknown, and one of the uncore those that are absurd.\n\n"
+        "A timeline (-t) is one run. Its events, times, volumes and energies are added up, and its other metrics "
+        "are means over the time in which their group was counted.\n\n"
+        "The FLOP rates and data volumes of the groups FLOPS_DP, FLOPS_SP, FLOPS_HP, MEM, MEM_DP, MEM_SP, L2 and "
+        "L3 put the "
+        "run or its regions on the roofline.",
     .sniff = sniff,
     .read = read_file,
 };

@@ -13,7 +13,6 @@
 #include "base/text.h"
 #include "collectors/import/counters/counter_run.h"
 #include "collectors/import/counters/likwid_work.h"
-#include "collectors/import/efficiency/pasted.h"
 
 #define HEADER "# GID"
 #define TIME_COLUMN "Total runtime [s]"
@@ -136,7 +135,7 @@ bool likwid_timeline_read(Input *input, Sink *sink, Error *error) {
     LikwidTimeline timeline = {input, {sink}};
     bool ok = true;
     for (char *line = NULL; ok && (line = input_line(input));) {
-        line = text_trim(pasted_plain_line(line));
+        line = text_trim(line);
         Arena scratch = {0};
         if (text_starts(line, HEADER) && likwid_timeline_is_in(line)) {
             ok = read_header(&timeline, line, error);

@@ -73,7 +73,7 @@ typedef struct {
     CounterRun counters;
     Run *run;
     int rank_count, highest_rank;
-    bool lacks_nesting;
+
 } PapiOutput;
 
 // A value is an object if the region was also read on the way; its region_value, or PAPI 6's total, is the whole.
@@ -161,13 +161,12 @@ static void read_old_threads(PapiOutput *reader, const json_t *root) {
     for (size_t i = 0; i < json_array_size(threads); i++) {
         const json_t *regions = json_object_get(json_array_get(threads, i), "regions");
         const size_t place = counter_run_place(counters, (Location){reader->rank_count, (int)i, "thread", "", -1});
-        reader->lacks_nesting |= json_array_size(regions) > 1;
+        counters->lists_outer_first = true;
         for (size_t k = 0; k < json_array_size(regions); k++) {
             const char *name = NULL;
             json_t *region = NULL;
             json_object_foreach(json_array_get(regions, k), name, region) {
-                const size_t frame = sink_region(counters->sink, &(Region){name, "user", "code"});
-                read_visit(counters, region, NULL, hertz, sink_node(counters->sink, NO_INDEX, frame), place);
+                read_visit(counters, region, NULL, hertz, counter_run_region(counters, name), place);
             }
         }
     }
@@ -183,6 +182,9 @@ static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) 
         read_thread(&reader->counters, threads.items[i].object, json_object_get(root, "event_definitions"),
                     counter_run_place(&reader->counters, (Location){reader->rank_count, (int)i, "thread", "", -1}));
     read_old_threads(reader, root);
+    json_name_unread(root,
+                     "papi_version cpu_info cpu_in_mhz max_cpu_rate_mhz min_cpu_rate_mhz event_definitions threads",
+                     sink_doubts(reader->counters.sink));
     const bool has_threads = threads.count || json_array_size(json_object_get(root, "threads"));
     if (has_threads && reader->rank_count++ == 0) {
         sink_set(reader->counters.sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
@@ -198,13 +200,11 @@ static bool end_run(PapiOutput *reader, bool ok, Error *error) {
     if (ok && !sink_outline(sink)->nodes.count)
         ok = error_set(error, "it has no regions; mark some with PAPI_hl_region_begin and PAPI_hl_region_end");
     if (ok) {
+        counter_run_unnest(&reader->counters);
         reader->run->wall_s = counter_run_longest_time(&reader->counters);
         sink_note(sink, "",
                   "PAPI measured only the marked regions; the wall time is the longest thread's time in them.");
-        if (reader->lacks_nesting)
-            sink_note(sink, "",
-                      "PAPI 6 does not say whether regions nest, so one inside another counts twice in the wall time "
-                      "and the counters; PAPI 7 does.");
+
         // Without MPI, PAPI makes up the number of its one file.
         if (reader->rank_count > 1 && reader->highest_rank >= reader->rank_count)
             sink_note(sink, "", "There are %d files for ranks up to %d; they are numbered here from 0, in order.",
@@ -265,7 +265,7 @@ const Importer papi_hl_importer = {
               "regions' counts, averaged over the ranks, and the wall time is the longest thread's time in them.\n\n"
               "PAPI's own cycles is a timer, so it is stored as real_cycles; count PAPI_TOT_CYC to get rates per "
               "cycle. Instantaneous events are left out. PAPI 6 has no other clock, so its times are those cycles over "
-              "its cpu in mhz; and it does not say which regions are nested.",
+              "its cpu in mhz; and it does not say which regions are nested, which is inferred as for likwid.",
     .reads_directories = true,
     .covers = covers,
     .sniff = sniff,

@@ -45,7 +45,11 @@ static bool take_count(char **at, double *value) {
         return true;
     }
     const char *end = start;
-    *value = is_digit(*start) ? numeral_take_grouped(&end) : (double)NAN;
+    *value = is_digit(start[*start == '-']) ? numeral_take_grouped(&end) : (double)NAN;
+    if (text_starts(start + (*start == '-'), "nan")) {
+        *value = INFINITY;
+        end = strchr(start, 'a') + strlen("an");
+    }
     *at = start + (end - start);
     return !isnan(*value) && (*end == ' ' || *end == '\t');
 }

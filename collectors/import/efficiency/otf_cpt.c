@@ -283,7 +283,7 @@ static bool read_line(CptReport *report, char *line, Input *input, Sink *sink, E
 static bool read_reports(Input *input, Sink *sink, Error *error) {
     CptReport report = {0};
     for (char *line = input_line(input); line; line = input_line(input))
-        if (!read_line(&report, pasted_plain_line(line), input, sink, error))
+        if (!read_line(&report, line, input, sink, error))
             return false;
     return report.part == OUTSIDE || refuse_incomplete(&report, input, error);
 }

@@ -24,20 +24,3 @@ bool pasted_mentions(const Input *input, const char *const *marks) {
     }
     return found;
 }
-
-char *pasted_plain_line(char *line) {
-    char *to = line;
-    for (const char *from = line; *from; from++) {
-        const size_t code = *from == '\033' && from[1] == '[' ? 2 + strspn(from + 2, "0123456789;") : 0;
-        if (code && (from[code] == 'm' || from[code] == 'K')) {
-            from += code;
-        } else if (*from == '\xc2' && from[1] == '\xa0') {
-            *to++ = ' ';
-            from++;
-        } else {
-            *to++ = *from;
-        }
-    }
-    *to = '\0';
-    return line;
-}

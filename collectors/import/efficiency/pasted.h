@@ -5,5 +5,3 @@
 
 // Whether the first 256 KiB or the last 16 MiB hold any of the marks, which end with NULL.
 bool pasted_mentions(const Input *input, const char *const *marks);
-// Undoes what terminals and web pages add to pasted text: colour codes and no-break spaces.
-char *pasted_plain_line(char *line);

@@ -80,7 +80,7 @@ static bool read_old_regions(const json_t *regions, bool is_raw, TalpReport *rep
     return true;
 }
 
-static bool read_object(const json_t *root, TalpReport *report, Sink *sink, Error *error) {
+static bool read_object(json_t *root, TalpReport *report, Sink *sink, Error *error) {
     const char *name = NULL;
     json_t *fields = NULL;
     json_object_foreach(json_object_get(root, "Application"), name, fields) {
@@ -96,6 +96,8 @@ static bool read_object(const json_t *root, TalpReport *report, Sink *sink, Erro
         return !json_object_get(root, "dlbVersion") ||
                error_set(error,
                          "it has no regions under Application or popMetrics; run with --talp-summary=pop-metrics");
+    json_name_unread(root, "dlbversion dlbgitversion timestamp resources application process region popmetrics popraw",
+                     report->doubts);
     report->dlb_version = json_text_of(json_object_get(root, "dlbVersion"));
     read_processes(report, root);
     return talp_report_store(report, sink, error);

@@ -5,7 +5,6 @@
 #include "base/parse/sheet.h"
 #include "base/parse/units.h"
 #include "base/text.h"
-#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/efficiency/talp_report.h"
 
 // Labels repeat, so each counts only under its own section.
@@ -131,7 +130,7 @@ static const char *writer_of(char *line, char *marks) {
 bool talp_text_read(Input *input, TalpReport *report, Sink *sink, Error *error) {
     TalpBlock block = {0};
     for (char *line = input_line(input); line; line = input_line(input)) {
-        const char *tag = strstr(pasted_plain_line(line), "DLB[");
+        const char *tag = strstr(line, "DLB[");
         char *text = strstr(tag ? tag : line, "###");
         if (!text)
             continue;

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "collectors/import/portability/heading.h"
 
 enum { HEADER_LETTERS = 2048, TABLE_LIMIT = 10000 };
 
@@ -77,6 +78,15 @@ bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error 
                         error);
     free(places.items);
     return ok;
+}
+
+void gpu_table_name_unread(Sheet *sheet, const char *known) {
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const Heading heading = heading_split(sheet->header.cells[i]);
+        if (sheet->is_text[i] && !strstr(heading.stem, "__") && !strchr(heading.stem, '.') &&
+            !sheet_is_named(heading.stem, known))
+            doubts_unread(&sheet->input->doubts, sheet->header.cells[i]);
+    }
 }
 
 uint64_t gpu_table_report(const Sheet *sheet) {

@@ -15,6 +15,9 @@ bool gpu_table_sniff(const Input *input, const GpuTables *tables);
 // No column says anything about the decimal mark until `read` clears its Sheet.is_text.
 bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error *error);
 
+// Names as unread the columns of text that are none of `known`, whatever unit follows in brackets.
+// Names of metrics, such as dram__bytes.sum, are left to the caller.
+void gpu_table_name_unread(Sheet *sheet, const char *known);
 // Equal for tables with the same columns.
 uint64_t gpu_table_report(const Sheet *sheet);
 // sheet_find_column, for a column of numbers.

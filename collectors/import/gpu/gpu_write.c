@@ -17,7 +17,7 @@ typedef struct {
 
 // A metric is defined only once it has a value.
 static void write_value(const GpuRun *part, const Metric *metric, size_t region, double value) {
-    if (!isnan(value))
+    if (doubts_is_given(value))
         sink_summary(part->sink, sink_metric(part->sink, metric), part->first_node + region,
                      &(Summary){value, NAN, NAN});
 }

@@ -21,6 +21,13 @@ typedef struct {
     size_t launch[3]; // and there, one launch of a kernel from another
 } NcuTable;
 
+// What describes a launch, and what the details page says beside a metric.
+static const char launch_columns[] =
+    "id process_id process_name host_name kernel_name kernel_time context stream block_size grid_size device device_id "
+    "cc "
+    "section_name metric_name metric_unit minimum maximum body_item_label rule_name rule_type rule_description "
+    "estimated_speedup_type estimated_speedup";
+
 static bool is_header(const char *letters) {
     return strstr(letters, "kernelname") && !strstr(letters, "dispatchid") &&
            (strstr(letters, "metricname") || strstr(letters, "processname") || strstr(letters, "gputimeduration"));
@@ -174,7 +181,9 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
 
     sheet->is_in_log = sheet_is_named(header->cells[0], "id process_id");
     const size_t label = sheet_find_column(header, "metric_name");
-    return label == NO_INDEX ? read_wide(&table, error) : read_long(&table, label, error);
+    const bool ok = label == NO_INDEX ? read_wide(&table, error) : read_long(&table, label, error);
+    gpu_table_name_unread(sheet, launch_columns);
+    return ok;
 }
 
 static const GpuTables tables = {is_header, read_table,

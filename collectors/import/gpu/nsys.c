@@ -7,6 +7,7 @@
 #include "collectors/import/gpu/gpu_profile.h"
 #include "collectors/import/gpu/gpu_table.h"
 #include "collectors/import/importer.h"
+#include "collectors/import/portability/heading.h"
 
 typedef struct {
     size_t column;
@@ -35,16 +36,10 @@ static bool find_quantity(NsysTable *table, const char *names, UnitKind kind, Ns
     const SheetRow *header = &table->sheet->header;
     *quantity = (NsysColumn){NO_INDEX, NAN};
     for (size_t i = 0; i < header->count && quantity->column == NO_INDEX; i++) {
-        char *name = arena_text(&table->profile->arena, header->cells[i]), *unit = strchr(name, '(');
-        if (!unit)
+        const Heading heading = heading_split(header->cells[i]);
+        if (!*heading.unit || !sheet_is_named(heading.stem, names))
             continue;
-        *unit++ = '\0';
-        unit[strcspn(unit, ")")] = '\0';
-        for (size_t length = strlen(name); length && strchr(" _", name[length - 1]);)
-            name[--length] = '\0';
-        if (!sheet_is_named(name, names))
-            continue;
-        *quantity = (NsysColumn){i, units_scale(unit, kind)};
+        *quantity = (NsysColumn){i, units_scale(heading.unit, kind)};
         table->sheet->is_text[i] = false;
         if (quantity->scale == 0)
             return error_set(error, "line %zu: the unit of '%.80s' is unknown; keep the header that nsys wrote",
@@ -135,6 +130,10 @@ static bool read_table(Sheet *sheet, void *context, Error *error) {
             arena_format(&table.profile->arena, "the report with the column %s in line %zu", subject, header->line));
         return true;
     }
+    gpu_table_name_unread(
+        sheet, "name operation event category device pid tid t_pri thread_name corrid result time avg med min max "
+               "stddev average minimum maximum end grdx grdy grdz blkx blky blkz gridxyz blockxyz reg/trd stcsmem "
+               "dymsmem throughput srcmemkd dstmemkd ctx greenctx strm source");
     sheet->is_in_log = table.name != 0 && table.category != 0;
     while (sheet_next(sheet))
         read_row(&table);

@@ -68,6 +68,7 @@ static bool read_statistics(Rocprof *rocprof, Sheet *sheet, size_t time, Error *
     if (name_column == NO_INDEX || calls == NO_INDEX)
         return error_set(error, "line %zu: the header needs Name and Calls; keep rocprof's columns",
                          sheet->header.line);
+    gpu_table_name_unread(sheet, "name averagens percentage minns maxns stddev");
     while (sheet_next(sheet)) {
         const char *name = gpu_table_name(sheet, name_column);
         const double visits = sheet_term(sheet, calls), duration = sheet_term(sheet, time);

@@ -34,9 +34,7 @@ bool peaks_check_unit(const Sheet *sheet, const RateColumn *rate, bool is_flops,
 }
 
 double peaks_read_positive(Sheet *sheet, RateColumn rate) {
-    const double given = doubts_total(&sheet->input->doubts, sheet_cell(&sheet->header, rate.column), sheet->row.line,
-                                      sheet_number(sheet, rate.column));
-    const double value = given * rate.scale;
+    const double value = sheet_amount(sheet, rate.column) * rate.scale;
     if (value != 0 && !isinf(value))
         return value;
     doubts_add(&sheet->input->doubts, DOUBT_RANGE, sheet->header.cells[rate.column], sheet->row.line);

@@ -25,7 +25,7 @@ typedef struct {
 RateColumn peaks_find_rate(const Sheet *sheet, const char *names, bool is_flops);
 // Refuses a column that has no unit.
 bool peaks_check_unit(const Sheet *sheet, const RateColumn *rate, bool is_flops, Error *error);
-// The present row's number times its scale; NaN without the column. Refuses one that is not positive.
+// The present row's number times its scale; NaN without the column, and unless it is positive.
 double peaks_read_positive(Sheet *sheet, RateColumn rate);
 
 Peaks peaks_find(const Sheet *sheet);

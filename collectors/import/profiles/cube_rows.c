@@ -160,16 +160,14 @@ bool cube_rows_has(const CubeRows *rows, size_t position) {
     return rows->row_count && rows->row_at[position];
 }
 
-static void decode_wide(CubeRows *rows, double *values) {
+static void decode_wide(const CubeRows *rows, double *values) {
     const CubeNumber number = rows->type->number;
     for (size_t i = 0; i < rows->column_count; i++) {
         const uint64_t bits = load(rows->raw + i * sizeof bits, sizeof bits, rows->is_swapped);
         if (number == CUBE_REAL) {
             memcpy(&values[i], &bits, sizeof bits);
         } else {
-            const bool is_wrapped = number == CUBE_UNSIGNED && bits > INT64_MAX;
-            values[i] = is_wrapped ? 0 : (double)(int64_t)bits;
-            rows->wrapped += is_wrapped;
+            values[i] = (double)(int64_t)bits;
         }
     }
 }

@@ -25,7 +25,7 @@ typedef struct {
     uint32_t *row_at;  // by position in the walk of the call tree: the row's number + 1, or 0 for a row of zeros
     CubeBlock *blocks; // NULL unless the rows are compressed
     unsigned char *raw, *packed;
-    size_t wrapped; // unsigned values met so far that were really negative, and were read as 0
+
 } CubeRows;
 
 // NULL for a type that is no single number.
@@ -34,5 +34,5 @@ const CubeValueType *cube_rows_type(const CubeMetric *metric);
 bool cube_rows_open(CubeRows *rows, const Tar *tar, const CubeAnchor *anchor, const CubeMetric *metric, Error *error);
 void cube_rows_close(CubeRows *rows);
 bool cube_rows_has(const CubeRows *rows, size_t position);
-// Gives zeros where the file has no row.
+// Gives zeros where the file has no row. An unsigned value that has wrapped around is negative.
 bool cube_rows_read(CubeRows *rows, size_t position, double *values, Error *error);

@@ -149,19 +149,27 @@ static bool is_hardware_counter(const Transfer *transfer) {
            (text_starts(source->name, "PAPI_") || (text_equal(source->unit, "#") && !text_starts(source->name, "ru_")));
 }
 
-static bool subtract_callees(CubeFile *profile, CubeRows *rows, size_t node) {
+static void blank_wrapped(CubeFile *profile, const Transfer *transfer, double *row) {
+    for (size_t i = 0; i < transfer->rows.column_count && transfer->rows.type->number == CUBE_UNSIGNED; i++)
+        if (row[i] < 0)
+            row[i] = sink_amount(profile->sink, transfer->metric.name, row[i] + 0x1p64);
+}
+
+static bool subtract_callees(CubeFile *profile, Transfer *transfer, size_t node) {
+    CubeRows *rows = &transfer->rows;
     const size_t *position = profile->inclusive_position, *end = profile->subtree_end;
-    const size_t wrapped = rows->wrapped; // a callee's are counted on its own turn
+
     memset(profile->callees, 0, rows->column_count * sizeof *profile->callees);
     for (size_t child = node + 1; child < end[node]; child = end[child]) {
         if (!cube_rows_has(rows, position[child]))
             continue;
         if (!cube_rows_read(rows, position[child], profile->operand, profile->error))
             return false;
+        blank_wrapped(profile, transfer, profile->operand);
         for (size_t i = 0; i < rows->column_count; i++)
             profile->callees[i] += profile->operand[i];
     }
-    rows->wrapped = wrapped;
+
     const double rounding = rows->type->number == CUBE_REAL ? ROUNDING : 0;
     for (size_t i = 0; i < rows->column_count; i++) {
         const double left = profile->row[i] - profile->callees[i];
@@ -180,8 +188,14 @@ static bool read_exclusive(CubeFile *profile, Transfer *transfer, size_t node, b
     *found = transfer->keeps_zeros || cube_rows_has(rows, own);
     for (size_t child = node + 1; child < children_end && !*found; child = end[child])
         *found = cube_rows_has(rows, position[child]);
-    return !*found || (cube_rows_read(rows, own, profile->row, profile->error) &&
-                       (children_end <= node + 1 || subtract_callees(profile, rows, node)));
+    if (!*found || !cube_rows_read(rows, own, profile->row, profile->error))
+        return !*found;
+    // What a call path lacks whose count has wrapped below zero, another has, so the total holds.
+    const bool is_in_total = !subtracts || profile->anchor.nodes.items[node].parent == NO_INDEX;
+    for (size_t i = is_in_total && is_hardware_counter(transfer) ? 0 : rows->column_count; i < rows->column_count; i++)
+        transfer->total += profile->row[i];
+    blank_wrapped(profile, transfer, profile->row);
+    return children_end <= node + 1 || subtract_callees(profile, transfer, node);
 }
 
 // Where a location never ran a call path, its extremes are 0 or the largest double, and neither is a measurement.
@@ -214,12 +228,11 @@ static void store_row(CubeFile *profile, Transfer *transfer, size_t node) {
     if (transfer->metric.aggregation != AGGREGATE_SUM)
         blank_unvisited(profile->row, count);
     for (size_t i = 0; i < count && transfer->metric.aggregation == AGGREGATE_SUM; i++)
-        if (isnan(profile->row[i]))
+        if (isnan(profile->row[i]) && doubts_of(profile->row[i]) == DOUBT_NONE)
             doubts_add(sink_doubts(profile->sink), DOUBT_NO_NUMBER, transfer->metric.name, 0);
     if (transfer->source == profile->time)
         follow_wall_time(profile, node);
-    for (size_t i = is_hardware_counter(transfer) ? 0 : count; i < count; i++)
-        transfer->total += profile->row[i];
+
     sink_values(profile->sink, transfer->index, node, profile->row);
     transfer->stored++;
 }
@@ -249,10 +262,7 @@ static bool store_metric(CubeFile *profile, const CubeMetric *source) {
                     store_rows(profile, &transfer);
     if (transfer.stored == 0)
         sink_summary(profile->sink, transfer.index, NODE_WHOLE_RUN, &(Summary){0, 0, 0});
-    if (transfer.rows.wrapped)
-        sink_note(profile->sink, "",
-                  "%s wrapped below zero in %zu value%s, read as 0; the counts of nearby call paths are inexact.",
-                  transfer.metric.name, transfer.rows.wrapped, text_plural(transfer.rows.wrapped));
+
     if (is_hardware_counter(&transfer))
         sink_count(profile->sink, transfer.metric.name, transfer.total / MAX_OF(profile->ranks, 1));
     cube_rows_close(&transfer.rows);
@@ -316,7 +326,9 @@ const Importer cubex_importer = {
         "each metric on each call path and location. Either byte order, compressed rows and syntax 4.0 are read. "
         "The run is named after the program where the call tree's root says it. Its wall time is the largest "
         "inclusive time of a root.\n\n"
-        "The files of one experiment directory are one run, if one command names them or it. The first of scout.cubex, "
+        "The files of one experiment directory are one run, in whatever order and however many commands they are "
+        "imported, "
+        "while the earlier ones stay unchanged in their place. The first of scout.cubex, "
         "trace.cubex, traces.otf2, profile.cubex, summary.cubex and scorep.score gives the profile, and the others add "
         "their counters, messages and figures, as with --into; with --publish they are left out. A file with another "
         "number of ranks stays a run of its own.\n\n"
@@ -328,7 +340,7 @@ const Importer cubex_importer = {
         "The wait states of a trace analysis (scout.cubex, trace.cubex) give serialisation and transfer by Cube's "
         "model, and regions shows its critical path and delay costs; see perfkin-metrics(7).\n\n"
         "Hardware counters are also kept as totals averaged over the ranks, for the similarity views. A count "
-        "that wrapped below zero is read as 0, with a note.\n\n"
+        "that wrapped below zero is unknown on its call path, with a note.\n\n"
         "Profiles with GPU streams, OpenMP tasks or clustered iterations are read by the same rules, but no real "
         "one has been tried.",
     .sniff = sniff_cubex,

@@ -28,7 +28,7 @@ static Sniff sniff_score(const Input *input) {
 }
 
 static void store_value(const Score *score, Metric metric, size_t node, double value) {
-    if (!isnan(value))
+    if (doubts_is_given(value))
         sink_add(score->sink, sink_metric(score->sink, &metric), node, NO_INDEX, value);
 }
 

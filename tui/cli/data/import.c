@@ -74,8 +74,9 @@ const Command import_command = {
     .manual =
         "Recognises each file by its content, plain or gzipped, and adds its runs to the store. A directory is "
         "searched for such files, and - is standard input. perfkin-formats(5) lists the formats.\n\n"
-        "The files of one experiment are one run, if one command names them or their directory: those of Score-P and "
-        "Scalasca, and the files that TAU, PAPI and Open MPI write for each rank.\n\n"
+        "The files that Score-P and Scalasca leave in one directory are one run. So are those that TAU, PAPI and Open "
+        "MPI "
+        "write for each rank, if one command names them or their directory.\n\n"
         "Without --app a run is named by what its file says, else after the file. Importing the same content "
         "again changes nothing. A file that cannot be read adds nothing and does not stop the others; the exit "
         "status is then 1.\n\n"
