@@ -71,6 +71,14 @@ bool doubts_is_given(double value) {
     return !isnan(value) || doubts_of(value) != DOUBT_NONE;
 }
 
+double doubts_whole(Doubts *doubts, const char *name, double value) {
+    value = doubts_amount(doubts, name, 0, value);
+    if (!(value > INT32_MAX || value > floor(value)))
+        return value;
+    doubts_add(doubts, DOUBT_RANGE, name, 0);
+    return NAN;
+}
+
 double doubts_total(Doubts *doubts, const char *name, size_t line, double value) {
     return doubts_of(value) == DOUBT_WRAPPED ? value : doubts_amount(doubts, name, line, value);
 }

@@ -29,6 +29,8 @@ void doubts_add(Doubts *doubts, Doubt doubt, const char *name, size_t line);
 void doubts_unread(Doubts *doubts, const char *name);
 // One count, time or size as a file gives it. If that is impossible, it is named and the result is NaN.
 double doubts_amount(Doubts *doubts, const char *name, size_t line, double value);
+// The same for a number of ranks, threads or devices, which is whole and fits an int.
+double doubts_whole(Doubts *doubts, const char *name, double value);
 // The same for a total over a whole machine, which may truly exceed 64 bits.
 double doubts_total(Doubts *doubts, const char *name, size_t line, double value);
 // What is wrong with an amount, or was wrong with the one that doubts_amount made this NaN of.

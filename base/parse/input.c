@@ -17,6 +17,8 @@
 
 enum { CHUNK_BYTES = 64 * 1024, PROGRESS_LINES = 4096, WRITER_WAIT_MS = 1000, TAR_NAME_BYTES = 100 };
 
+enum { TAIL_BYTES = 16 * 1024 * 1024 };
+
 // Writes the input's content in another form.
 typedef bool Conversion(const Input *input, int output, Error *error);
 
@@ -203,15 +205,26 @@ bool input_is_text(const Input *input) {
     return !input->is_directory && strlen(input->head) == input->head_size;
 }
 
-bool input_has_line(const Input *input, bool (*test)(const char *line)) {
+bool input_has_line(const Input *input, bool (*test)(const char *line, const void *context), const void *context) {
     Input head;
     if (!input_open_head(&head, input))
         return false;
     const char *line = NULL;
-    while ((line = input_line(&head)) && !test(line))
+    while ((line = input_line(&head)) && !test(line, context))
         continue;
     input_close(&head);
     return line != NULL;
+}
+
+bool input_mentions(const Input *input, const char *const *marks) {
+    const size_t size = input->size > INPUT_HEAD_BYTES ? (size_t)MIN_OF(input->size, (uint64_t)TAIL_BYTES) : 0;
+    char *tail = memory_alloc(size + 1, 1);
+    const ssize_t length = size ? pread(fileno(input->file), tail, size, (off_t)(input->size - size)) : 0;
+    while (*marks && !strstr(input->head, *marks) &&
+           !(length > 0 && memmem(tail, (size_t)length, *marks, strlen(*marks))))
+        marks++;
+    free(tail);
+    return *marks != NULL;
 }
 
 bool input_progress(const Input *input) {

@@ -50,7 +50,10 @@ bool input_check_unpacked(uint64_t packed, uint64_t unpacked, Error *error);
 
 bool input_is_text(const Input *input);
 // For sniffing: whether the head is text, and a line of it passes the test.
-bool input_has_line(const Input *input, bool (*test)(const char *line));
+bool input_has_line(const Input *input, bool (*test)(const char *line, const void *context), const void *context);
+// For a report that ends a job's output: whether the head or the last 16 MiB hold any of the marks, which end with
+// NULL.
+bool input_mentions(const Input *input, const char *const *marks);
 // The next line, without its LF, CRLF or CR; the caller may change it. NULL at the end and after a failure.
 char *input_line(Input *input);
 // False if reading lines failed or was cancelled.

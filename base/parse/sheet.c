@@ -291,7 +291,7 @@ void sheet_name_unread(Sheet *sheet) {
 bool sheet_next(Sheet *sheet) {
     while (read_row(sheet, &sheet->row, false) && (!sheet->end_line || sheet->row.line < sheet->end_line))
         if (!repeats_header(sheet) && !is_remark(sheet) && !is_job_output(sheet))
-            return check_width(sheet) && check_encoding(sheet, &sheet->row);
+            return sheet->has_rows = check_width(sheet) && check_encoding(sheet, &sheet->row);
     sheet_name_unread(sheet);
     return false;
 }
@@ -308,6 +308,13 @@ bool sheet_fail(Sheet *sheet, const char *format, ...) {
 
 bool sheet_ok(const Sheet *sheet) {
     return !sheet->error.kind;
+}
+
+bool sheet_check_rows(Sheet *sheet) {
+    return sheet_ok(sheet) &&
+           (sheet->has_rows ||
+            error_set(&sheet->error, "no row follows the header in line %zu; check that the file is complete",
+                      sheet->header.line));
 }
 
 bool sheet_close(Sheet *sheet, Error *error) {
@@ -380,8 +387,8 @@ double sheet_number(Sheet *sheet, size_t column) {
     const Numeral numeral = numeral_read(cell);
     value = isnan(numeral.with_point) ? numeral.with_comma : numeral.with_point;
     if (isnan(value) && !sheet_is_missing(cell) && numeral_is_undefined(cell))
-        doubts_add(&sheet->input->doubts, DOUBT_NO_NUMBER, name, sheet->row.line);
-    else if (isnan(value) && !sheet_is_missing(cell))
+        return doubts_amount(&sheet->input->doubts, name, sheet->row.line, INFINITY);
+    if (isnan(value) && !sheet_is_missing(cell))
         sheet_fail(sheet, "'%.60s' in column %zu (%.80s) is not a number; correct it, or leave it empty", cell,
                    column + 1, name);
     if (isnan(numeral.with_comma) || value == numeral.with_comma)
@@ -404,6 +411,17 @@ double sheet_number(Sheet *sheet, size_t column) {
 double sheet_amount(Sheet *sheet, size_t column) {
     return doubts_amount(&sheet->input->doubts, sheet_cell(&sheet->header, column), sheet->row.line,
                          sheet_number(sheet, column));
+}
+
+double sheet_index(Sheet *sheet, size_t column, const char *what, double limit, bool is_needed) {
+    const char *cell = sheet_cell(&sheet->row, column);
+    const double value = sheet_is_number(cell) ? sheet_number(sheet, column) : (double)NAN;
+    if (value >= 0 && value < limit && value == floor(value))
+        return fabs(value);
+    if (is_needed || !(sheet_is_missing(cell) || value == -1))
+        sheet_fail(sheet, "%.40s is %.40s, which is no %s from 0 to %.0f; correct it",
+                   sheet_cell(&sheet->header, column), *cell ? cell : "missing", what, limit - 1);
+    return is_needed ? 0 : -1;
 }
 
 double sheet_term(Sheet *sheet, size_t column) {

@@ -51,6 +51,7 @@ struct Sheet {
     Input *input;
     SheetForm form;
     char separator;
+    bool has_rows;
     long body_offset;
     size_t body_line;
     unsigned char *marks; // the decimal marks seen in each column, and last in all; NULL until a number needs them
@@ -70,6 +71,8 @@ bool sheet_next(Sheet *sheet);
 // Fails at the present row, unless something has failed before. Returns false.
 bool sheet_fail(Sheet *sheet, const char *format, ...) PRINTF_LIKE(2);
 bool sheet_ok(const Sheet *sheet);
+// Once the rows have ended: fails if there was none.
+bool sheet_check_rows(Sheet *sheet);
 // False if reading failed. That replaces any error that the caller drew from the rows or numbers that it lacked.
 bool sheet_close(Sheet *sheet, Error *error);
 
@@ -84,6 +87,8 @@ double sheet_number(Sheet *sheet, size_t column);
 double sheet_amount(Sheet *sheet, size_t column);
 // The same for a term of a sum, which they also name if it is missing.
 double sheet_term(Sheet *sheet, size_t column);
+// A whole number below the limit, such as a rank, which is `what`. Unless it is needed, it may be missing or -1.
+double sheet_index(Sheet *sheet, size_t column, const char *what, double limit, bool is_needed);
 // Without the apostrophe that keeps a spreadsheet from running the cell as a formula.
 const char *sheet_unguarded(const char *cell);
 // Empty, or NA, n/a, NaN, null, -, <not counted> and the like.

@@ -113,7 +113,7 @@ static void gather(Batch *batch, const Importer *importer, Input *input, const c
     FileGroup *gathering = &batch->gatherings.items[index];
     ImportResult *result = &batch->results->items[gathering->result];
     Error error = {0};
-    ARENA_PUSH(batch->arena, &gathering->group.names, input->name);
+    names_add(&gathering->group.names, batch->arena, input->name);
     const bool ok =
         result->error || !importer->grouping->add || importer->grouping->add(&gathering->group, input, &error);
     doubts_join(&gathering->group.doubts, &input->doubts);
@@ -161,16 +161,11 @@ static void import_path(Batch *batch, const char *name, int depth);
 
 // All but those that the importer, if there is one, has taken in.
 static bool import_entries(Batch *batch, const char *name, const Importer *importer, int depth, Error *error) {
-    Words entries = {0};
-    const bool ok = files_list(name, &entries, error);
-    for (size_t i = 0; i < entries.count && !task_cancelled(); i++) {
-        const char *entry =
-            arena_format(batch->arena, "%s%s%s", name, text_ends(name, "/") ? "" : "/", entries.items[i]);
-        if (!importer || !importer->covers(name, entry))
-            import_path(batch, entry, depth + 1);
-    }
-    words_free(&entries);
-    return ok;
+    const Names entries = importer_list(name, batch->arena, error);
+    for (size_t i = 0; i < entries.count && !task_cancelled(); i++)
+        if (!importer || !importer->covers(name, entries.items[i]))
+            import_path(batch, entries.items[i], depth + 1);
+    return !error->kind;
 }
 
 static bool import_directory(Batch *batch, const char *name, int depth, Error *error) {

@@ -17,11 +17,12 @@ typedef enum {
 
 // Several files on their way to one run.
 typedef struct {
-    Arena *arena;             // it lives until the import ends
-    void *state;              // the importer's; NULL at first
-    LIST(const char *) names; // of the files, as they were given
-    Doubts doubts;            // those of all the files
-    int ranks;                // as --into or --set expects them, or 0; `end` puts the run's own here
+    Arena *arena;      // it lives until the import ends
+    void *state;       // the importer's; NULL at first
+    Names names;       // of the files, as they were given
+    bool is_directory; // they are all that one directory holds
+    Doubts doubts;     // those of all the files
+    int ranks;         // as --into or --set expects them, or 0; `end` puts the run's own here
 } ImportGroup;
 
 // For a format whose runs come in several files, however those are given.
@@ -39,8 +40,11 @@ typedef struct {
     const char *summary;
     const char *manual; // its section of perfkin-formats(5); a blank line starts a paragraph
     bool reads_directories;
-    // Optional: whether reading the directory took in this entry of it. The others are then imported as usual.
+    // Optional: whether this entry of a directory is of the format; its others are imported as usual. A directory with
+    // such an entry needs no `sniff`, and with a `grouping` no `read` either.
     bool (*covers)(const char *directory, const char *entry);
+    // Texts that the head must all hold, in place of `sniff`.
+    const char *marks[2];
     // Judges by input->head, or for a directory by input->path. It must not move in the file.
     Sniff (*sniff)(const Input *input);
     // Streams the file's runs into the sink. An error names the place and the remedy; the caller adds the file.
@@ -64,5 +68,8 @@ const Importer *importer_recognise(const Input *input);
 void importer_add_names(Buffer *out);
 // Gives the present run a note if the table's line last read lacks its line break.
 void importer_note_open_end(const Input *input, Sink *sink, const char *topic);
-// Fails unless all the table's rows were read and there was one.
-bool importer_check_rows(const Sheet *sheet, size_t row_count, Error *error);
+// The paths of a directory's entries, in natural order; none if it cannot be listed. `error` may then be NULL.
+Names importer_list(const char *directory, Arena *arena, Error *error);
+// Opens each of the files in turn for `read`, but no NAME.gz beside its NAME. An error names the file.
+bool importer_read_each(const Names *paths, bool (*read)(void *context, Input *input, Error *error), void *context,
+                        Error *error);

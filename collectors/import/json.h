@@ -25,6 +25,9 @@ double json_number_of(const json_t *value);
 void json_name_unread(json_t *object, const char *known, Doubts *doubts);
 // "" for anything but a string.
 const char *json_text_of(const json_t *value);
+// The same, of an object's member.
+#define json_number_at(object, key) json_number_of(json_object_get(object, key))
+#define json_text_at(object, key) json_text_of(json_object_get(object, key))
 #else
 #define JSON_READER(read) json_refuse_missing
 #endif

@@ -37,8 +37,7 @@ static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     while (sheet_next(sheet))
         if (!read_row(sheet, &machines, error))
             return false;
-    if (!machines.lists.count)
-        return error_set(error, "it has no rows; add one for each ceiling");
+
     for (size_t i = 0; i < machines.lists.count; i++)
         ceiling_text_choose_roofs(&machines.lists.items[i], NULL, sheet->input);
     if (machines.lists.count > 1 && options_given(sheet->input->options, "app"))

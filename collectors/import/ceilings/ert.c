@@ -8,12 +8,6 @@
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
 
-static Sniff sniff_ert(const Input *input) {
-    const bool is_ert =
-        input_is_text(input) && strstr(input->head, "\"empirical\"") && strstr(input->head, "\"gbytes\"");
-    return is_ert ? SNIFF_YES : SNIFF_NO;
-}
-
 #ifdef HAVE_JANSSON
 
 // ERT puts a setting that is the same in both parts one level up.
@@ -102,6 +96,6 @@ const Importer ert_importer = {
               "roof, and the others keep their names. The "
               "threads are ERT's MPI ranks times its OpenMP threads. The vendor's figures under spec are kept as the "
               "attributes spec_NAME. The machine is named after the host that ERT ran on, unless --app is given.",
-    .sniff = sniff_ert,
+    .marks = {"\"empirical\"", "\"gbytes\""},
     .read = JSON_READER(read_ert),
 };

@@ -33,14 +33,6 @@ Sniff matrix_file_sniff_list(const Input *input) {
     return sheet_sniff(input, &form) ? SNIFF_YES : SNIFF_NO;
 }
 
-static int read_rank(Sheet *sheet, size_t column) {
-    const double value = sheet_number(sheet, column);
-    if (!(value >= 0 && value < TRAFFIC_RANK_LIMIT) || value != floor(value))
-        sheet_fail(sheet, "'%.40s' in column %zu is no rank; write a whole number from 0 to %d",
-                   sheet->row.cells[column], column + 1, TRAFFIC_RANK_LIMIT - 1);
-    return sheet_ok(sheet) ? (int)value : 0;
-}
-
 // The amounts of one column.
 typedef struct {
     size_t column, known;
@@ -75,8 +67,8 @@ static bool read_rows(Sheet *sheet, MatrixFile *file, Error *error) {
     bytes.column = is_told ? bytes.column : sheet_find_column(header, UNTOLD_NAMES);
     for (size_t row = 0; sheet_next(sheet); row++) {
         TrafficEdge edge;
-        edge.src = read_rank(sheet, src);
-        edge.dst = read_rank(sheet, dst);
+        edge.src = (int)sheet_index(sheet, src, "rank", TRAFFIC_RANK_LIMIT, true);
+        edge.dst = (int)sheet_index(sheet, dst, "rank", TRAFFIC_RANK_LIMIT, true);
         edge.bytes = read_amount(sheet, &bytes);
         edge.messages = read_amount(sheet, &messages);
         if (row >= SINK_ROW_LIMIT)

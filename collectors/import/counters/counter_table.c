@@ -199,7 +199,7 @@ static bool read_event_per_row(CounterTable *reader, size_t label) {
 static bool read_rows(CounterTable *reader) {
     Sheet *sheet = &reader->sheet;
     if (!sheet_next(sheet))
-        return importer_check_rows(sheet, 0, reader->error);
+        return sheet_check_rows(sheet);
     const size_t label = counter_header_label(&reader->concepts, &sheet->header, &sheet->row);
     const CounterShape shape = counter_header_shape(&reader->concepts, &sheet->header, &sheet->row, true);
     const bool ok =

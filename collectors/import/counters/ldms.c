@@ -56,14 +56,14 @@ static bool read_header_file(const char *name, Buffer *out) {
     return found;
 }
 
+static bool is_header(const char *line, const void *context) {
+    (void)context;
+    return header_separator(line);
+}
+
 static Sniff sniff(const Input *input) {
-    for (const char *at = input->head; *at; at += strspn(at, "\r\n")) {
-        if (header_separator(at))
-            return SNIFF_YES;
-        at += strcspn(at, "\r\n");
-    }
     Buffer header = {0};
-    const bool found = read_header_file(input->name, &header);
+    const bool found = input_has_line(input, is_header, NULL) || read_header_file(input->name, &header);
     buffer_free(&header);
     return found ? SNIFF_YES : SNIFF_NO;
 }

@@ -27,7 +27,8 @@ static bool is_output(const char *head) {
 }
 
 // Other programs name files and directories after ranks too, so one without .json must show what it is.
-static bool is_rank_file(const char *path) {
+static bool covers(const char *directory, const char *path) {
+    (void)directory;
     if (rank_named(files_base_name(path)) < 0)
         return false;
     if (strstr(files_base_name(path), ".json"))
@@ -40,31 +41,8 @@ static bool is_rank_file(const char *path) {
     return is_ours;
 }
 
-static bool covers(const char *directory, const char *entry) {
-    (void)directory;
-    return is_rank_file(entry);
-}
-
-static bool list_ranks(const char *directory, ImportGroup *group, Error *error) {
-    Words names = {0};
-    const bool ok = files_list(directory, &names, error);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = arena_format(group->arena, "%s/%s", directory, names.items[i]);
-        if (is_rank_file(path))
-            ARENA_PUSH(group->arena, &group->names, path);
-    }
-    words_free(&names);
-    return ok;
-}
-
 static Sniff sniff(const Input *input) {
-    if (!input->is_directory)
-        return is_output(input->head) ? SNIFF_YES : SNIFF_NO;
-    Arena arena = {0};
-    ImportGroup group = {&arena};
-    list_ranks(input->path, &group, &(Error){0});
-    arena_free(&arena);
-    return group.names.count ? SNIFF_YES : SNIFF_NO;
+    return is_output(input->head) ? SNIFF_YES : SNIFF_NO;
 }
 
 #ifdef HAVE_JANSSON
@@ -100,7 +78,7 @@ static void read_visit(CounterRun *counters, json_t *visit, const json_t *defini
         // PAPI's "cycles" is a timer at the nominal clock rate, and must not be taken for the cycle event.
         const bool is_timer = text_equal(key, "cycles");
         // A sum of readings such as a temperature means nothing.
-        if (text_equal(json_text_of(json_object_get(json_object_get(definitions, key), "type")), "instant")) {
+        if (text_equal(json_text_at(json_object_get(definitions, key), "type"), "instant")) {
             doubts_unread(sink_doubts(counters->sink), key);
             continue;
         }
@@ -143,8 +121,8 @@ static void read_thread(CounterRun *counters, json_t *thread, const json_t *defi
     Names ids = {0};
     for (size_t i = 0; i < visits.count; i++) {
         json_t *visit = visits.items[i].object;
-        const size_t parent = names_find(&ids, json_text_of(json_object_get(visit, "parent_region_id")));
-        const Region region = {json_text_of(json_object_get(visit, "name")), "user", "code"};
+        const size_t parent = names_find(&ids, json_text_at(visit, "parent_region_id"));
+        const Region region = {json_text_at(visit, "name"), "user", "code"};
         nodes[i] = sink_node(counters->sink, parent == NO_INDEX ? NO_INDEX : nodes[parent],
                              sink_region(counters->sink, &region));
         names_add(&ids, &arena, visits.items[i].key);
@@ -157,7 +135,7 @@ static void read_thread(CounterRun *counters, json_t *thread, const json_t *defi
 static void read_old_threads(PapiOutput *reader, const json_t *root) {
     CounterRun *counters = &reader->counters;
     const json_t *threads = json_object_get(root, "threads");
-    const double hertz = 1e6 * json_number_of(json_object_get(root, "cpu in mhz"));
+    const double hertz = 1e6 * json_number_at(root, "cpu in mhz");
     for (size_t i = 0; i < json_array_size(threads); i++) {
         const json_t *regions = json_object_get(json_array_get(threads, i), "regions");
         const size_t place = counter_run_place(counters, (Location){reader->rank_count, (int)i, "thread", "", -1});
@@ -172,7 +150,8 @@ static void read_old_threads(PapiOutput *reader, const json_t *root) {
     }
 }
 
-static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) {
+static bool read_rank(void *context, Input *input, Error *error) {
+    PapiOutput *reader = context;
     error->kind = ERROR_NONE;
     json_t *root = json_next_object(input, error);
     if (!root && error->kind != ERROR_NONE)
@@ -187,10 +166,10 @@ static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) 
                      sink_doubts(reader->counters.sink));
     const bool has_threads = threads.count || json_array_size(json_object_get(root, "threads"));
     if (has_threads && reader->rank_count++ == 0) {
-        sink_set(reader->counters.sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
-        sink_set(reader->counters.sink, "papi_version", json_text_of(json_object_get(root, "papi_version")));
+        sink_set(reader->counters.sink, "processor", json_text_at(root, "cpu_info"));
+        sink_set(reader->counters.sink, "papi_version", json_text_at(root, "papi_version"));
     }
-    reader->highest_rank = MAX_OF(reader->highest_rank, rank);
+    reader->highest_rank = MAX_OF(reader->highest_rank, rank_named(files_base_name(input->name)));
     json_decref(root);
     return has_threads || error_set(error, "it has no threads as PAPI 6 and 7 write them; copy the file again");
 }
@@ -222,30 +201,15 @@ static int compare_paths(const void *left, const void *right, const void *contex
 
 static bool read_files(ImportGroup *group, Sink *sink, Error *error) {
     PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
-    const char **paths = group->names.items;
     if (group->names.count)
-        memory_sort((void *)paths, group->names.count, sizeof *paths, compare_paths, NULL);
-    bool ok = true;
-    for (size_t i = 0; ok && i < group->names.count; i++) {
-        if (i > 0 && text_equal(paths[i], paths[i - 1]))
-            continue;
-        const char *name = files_base_name(paths[i]);
-        Input file = {0};
-        ok = input_open(&file, paths[i], error) &&
-             (file.is_directory ? error_set(error, "it is a directory; move it away")
-                                : read_rank(&reader, &file, rank_named(name), error));
-        input_close(&file);
-        ok = ok ? sink_check(sink, error) : error_context(error, "%s", name);
-    }
-    return end_run(&reader, ok, error);
+        memory_sort((void *)group->names.items, group->names.count, sizeof(char *), compare_paths, NULL);
+    return end_run(&reader, importer_read_each(&group->names, read_rank, &reader, error), error);
 }
 
 static bool read_output(Input *input, Sink *sink, Error *error) {
-    ImportGroup group = {&input->arena};
-    if (input->is_directory)
-        return list_ranks(input->path, &group, error) && read_files(&group, sink, error);
+
     PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
-    return end_run(&reader, read_rank(&reader, input, -1, error), error);
+    return end_run(&reader, read_rank(&reader, input, error), error);
 }
 
 static const char *group_key(const Input *input, Arena *arena) {

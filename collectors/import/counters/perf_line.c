@@ -223,17 +223,17 @@ bool perf_line_json(const char *line, PerfLine *out, Arena *arena) {
     if (!object)
         return false;
     *out = blank;
-    out->event = arena_text(arena, json_text_of(json_object_get(object, "event")));
+    out->event = arena_text(arena, json_text_at(object, "event"));
     out->kind = *out->event ? PERF_LINE_COUNT : PERF_LINE_REMARK;
-    out->unit = arena_text(arena, json_text_of(json_object_get(object, "unit")));
-    out->cgroup = arena_text(arena, json_text_of(json_object_get(object, "cgroup")));
-    out->value = json_number_of(json_object_get(object, "counter-value"));
-    out->time = json_number_of(json_object_get(object, "interval"));
-    out->running = json_number_of(json_object_get(object, "pcnt-running"));
-    out->remark = json_number_of(json_object_get(object, "metric-value"));
-    out->remark_label = arena_text(arena, json_text_of(json_object_get(object, "metric-unit")));
+    out->unit = arena_text(arena, json_text_at(object, "unit"));
+    out->cgroup = arena_text(arena, json_text_at(object, "cgroup"));
+    out->value = json_number_at(object, "counter-value");
+    out->time = json_number_at(object, "interval");
+    out->running = json_number_at(object, "pcnt-running");
+    out->remark = json_number_at(object, "metric-value");
+    out->remark_label = arena_text(arena, json_text_at(object, "metric-unit"));
     for (size_t i = 0; i < COUNT_OF(places) && !*out->place; i++) {
-        const char *place = json_text_of(json_object_get(object, places[i]));
+        const char *place = json_text_at(object, places[i]);
         out->place = arena_format(arena, "%s%s", i == 0 && *place ? "CPU" : "", place);
     }
     json_decref(object);

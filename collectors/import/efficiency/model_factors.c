@@ -88,29 +88,22 @@ static void store_times(Sink *sink, const char *model, const double *of) {
     times.of[POP_RUNTIME] = of[RUNTIME] / 1e6;
     times.of[POP_USEFUL_AVG] = of[USEFUL_AVG] / 1e6;
     times.of[POP_USEFUL_MAX] = of[USEFUL_MAX] / 1e6;
-    times.of[POP_WORKERS] = isnan(of[WORKERS]) ? of[RANKS] * fmax(of[THREADS], 1) : of[WORKERS];
+    times.of[POP_WORKERS] = of[WORKERS] > 0 ? of[WORKERS] : of[RANKS] * fmax(of[THREADS], 1);
     times.of[POP_INSTRUCTIONS] = of[INSTRUCTIONS] > 0 ? of[INSTRUCTIONS] : (double)NAN;
     times.of[POP_CYCLES] = of[CYCLES] > 0 ? of[CYCLES] : (double)NAN;
     pop_times_write(sink, REGION_ALL, &times, model);
 }
 
-static bool is_count(double value) {
-    return value >= 1 && value <= INT32_MAX && value <= floor(value);
-}
-
 static bool store_run(Sink *sink, const char *source, const char *model, double *of, Error *error) {
-    if (!is_count(of[RANKS]))
+    if (!(of[RANKS] >= 1 && of[RANKS] <= INT32_MAX) || of[RANKS] > floor(of[RANKS]))
         return error_set(error, "the number of processes is %g, which is impossible; correct the table", of[RANKS]);
     if (isnan(of[PARALLEL]) && isnan(of[USEFUL_AVG] / of[RUNTIME]))
         return error_set(error, "the run of %g processes has no parallel efficiency; copy all of the table", of[RANKS]);
     Run *run = sink_begin_run(sink, source);
     for (FactorField field = THREADS; field < FIELD_COUNT; field++) {
         const char *name = fields[field].metric ? fields[field].metric : fields[field].labels;
-        of[field] = doubts_total(sink_doubts(sink), name, 0, of[field]);
-        if (field <= WORKERS && !isnan(of[field]) && !is_count(of[field])) {
-            doubts_add(sink_doubts(sink), DOUBT_RANGE, name, 0);
-            of[field] = NAN;
-        }
+        of[field] = field <= WORKERS ? doubts_whole(sink_doubts(sink), name, of[field])
+                                     : doubts_total(sink_doubts(sink), name, 0, of[field]);
     }
     run->ranks = (int)of[RANKS];
     run->threads = (int)fmax(isnan(of[THREADS]) ? ceil(of[WORKERS] / of[RANKS]) : of[THREADS], 1);

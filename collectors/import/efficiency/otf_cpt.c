@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/pop_times.h"
 
@@ -75,7 +74,7 @@ typedef struct {
 
 static Sniff sniff(const Input *input) {
     static const char *const marks[] = {SUMMARY_LINE, "-CritPath", TREE_HEADING, NULL};
-    return input_is_text(input) && pasted_mentions(input, marks) ? SNIFF_YES : SNIFF_NO;
+    return input_is_text(input) && input_mentions(input, marks) ? SNIFF_YES : SNIFF_NO;
 }
 
 static double value_of(const Printed *printed) {

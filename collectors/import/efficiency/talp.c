@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/efficiency/talp_report.h"
 #include "collectors/import/importer.h"
 #include "collectors/import/json.h"
@@ -19,7 +18,7 @@ static const SheetForm form = {"name, elapsedTime and parallelEfficiency",
 static Sniff sniff(const Input *input) {
     const bool is_talp =
         input_is_text(input) && (is_json(input) || sheet_sniff(input, &form) ||
-                                 pasted_mentions(input, (const char *const[]){TALP_HEADING, TALP_RAW_HEADING, NULL}));
+                                 input_mentions(input, (const char *const[]){TALP_HEADING, TALP_RAW_HEADING, NULL}));
     return is_talp ? SNIFF_YES : SNIFF_NO;
 }
 
@@ -52,7 +51,7 @@ static void read_processes(TalpReport *report, const json_t *root) {
     add_processes(report, json_object_get(json_object_get(root, "Process"), "Global"));
     for (size_t i = 0; i < json_array_size(regions) && report->process_total <= 0; i++) {
         const json_t *region = json_array_get(regions, i);
-        if (talp_report_is_whole(json_text_of(json_object_get(region, "name"))))
+        if (talp_report_is_whole(json_text_at(region, "name")))
             add_processes(report, json_object_get(region, "process"));
     }
 }
@@ -71,7 +70,7 @@ static bool take_fields(TalpReport *report, json_t *object, const char *name, Ta
 // DLB 3.4 has an array of the regions' efficiencies, and one of their raw times.
 static bool read_old_regions(const json_t *regions, bool is_raw, TalpReport *report, Sink *sink, Error *error) {
     for (size_t i = 0; i < json_array_size(regions); i++) {
-        const char *name = json_text_of(json_object_get(json_array_get(regions, i), "name"));
+        const char *name = json_text_at(json_array_get(regions, i), "name");
         TalpRegion region = talp_report_blank();
         if (!take_fields(report, json_array_get(regions, i), name, &region, error) ||
             !(is_raw ? talp_report_complete : talp_report_add)(report, name, &region, sink, error))
@@ -98,7 +97,7 @@ static bool read_object(json_t *root, TalpReport *report, Sink *sink, Error *err
                          "it has no regions under Application or popMetrics; run with --talp-summary=pop-metrics");
     json_name_unread(root, "dlbversion dlbgitversion timestamp resources application process region popmetrics popraw",
                      report->doubts);
-    report->dlb_version = json_text_of(json_object_get(root, "dlbVersion"));
+    report->dlb_version = json_text_at(root, "dlbVersion");
     read_processes(report, root);
     return talp_report_store(report, sink, error);
 }

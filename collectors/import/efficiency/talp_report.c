@@ -216,11 +216,9 @@ static void check_values(TalpReport *report, double *of, Sink *sink) {
         if (field >= TALP_IMBALANCE && field <= TALP_SERIAL && given < 0 && given > -noise)
             continue; // TALP takes these as differences, which timer noise can push below 0
         const bool is_counter = field == TALP_CYCLES || field == TALP_INSTRUCTIONS;
-        of[field] = (is_counter ? doubts_total : doubts_amount)(sink_doubts(sink), fields[field].key, 0, given);
-        if (field <= TALP_GPUS && (of[field] > INT32_MAX || of[field] > floor(of[field]))) {
-            doubts_add(sink_doubts(sink), DOUBT_RANGE, fields[field].key, 0);
-            of[field] = NAN;
-        }
+        of[field] = field <= TALP_GPUS
+                        ? doubts_whole(sink_doubts(sink), fields[field].key, given)
+                        : (is_counter ? doubts_total : doubts_amount)(sink_doubts(sink), fields[field].key, 0, given);
         report->has_lost_times |=
             field >= TALP_USEFUL && field <= TALP_GPU_RUNTIME && isnan(of[field]) && !isnan(given);
     }

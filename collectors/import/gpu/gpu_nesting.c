@@ -1,16 +1,19 @@
 // The host's calls and ranges in a trace. One may lie inside another, and each moment of a thread counts once: for the
 // one that began last.
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "collectors/import/gpu/gpu_profile.h"
 
-void gpu_profile_span(GpuProfile *profile, size_t region, uint64_t report, const char *thread, double start,
-                      double seconds) {
+void gpu_profile_span(GpuProfile *profile, size_t region, uint64_t report, const char *process, const char *thread,
+                      double start, double seconds) {
+    char key[64];
+    snprintf(key, sizeof key, "%s %s", process, thread);
     const bool counts =
         gpu_profile_time(&profile->regions.items[region], report, 1, isnan(start + seconds) ? (double)NAN : 0);
     if (!isnan(start + seconds))
-        LIST_PUSH(&profile->spans, (HostSpan){names_add(&profile->threads, &profile->arena, thread),
+        LIST_PUSH(&profile->spans, (HostSpan){names_add(&profile->threads, &profile->arena, key),
                                               counts ? region : NO_INDEX, start, start + seconds});
 }
 

@@ -89,8 +89,8 @@ void gpu_profile_note(GpuProfile *profile, const char *topic, const char *text);
 void gpu_profile_free(GpuProfile *profile);
 
 // In gpu_nesting.c. One call or range of a trace, in seconds; its region gets its exclusive time once all are known.
-void gpu_profile_span(GpuProfile *profile, size_t region, uint64_t report, const char *thread, double start,
-                      double seconds);
+void gpu_profile_span(GpuProfile *profile, size_t region, uint64_t report, const char *process, const char *thread,
+                      double start, double seconds);
 void gpu_profile_share_spans(GpuProfile *profile);
 
 // One run, or with --per-kernel one for each kernel; and a machine, if the device's peaks are known.

@@ -16,12 +16,13 @@ typedef struct {
     size_t line;
 } GpuTableStart;
 
-static bool is_header(const char *line, size_t length, const GpuTables *tables) {
+static bool is_header(const char *line, const void *context) {
+    const GpuTables *tables = context;
     if (isdigit((unsigned char)line[*line == '"']))
         return false;
     char letters[HEADER_LETTERS];
     size_t count = 0, separators = 0;
-    for (size_t i = 0; i < length && count + 1 < sizeof letters; i++) {
+    for (size_t i = 0; line[i] && count + 1 < sizeof letters; i++) {
         separators += strchr(",;\t|", line[i]) != NULL;
         if (!strchr(" _-\"", line[i]))
             letters[count++] = text_lower(line[i]);
@@ -31,13 +32,7 @@ static bool is_header(const char *line, size_t length, const GpuTables *tables) 
 }
 
 bool gpu_table_sniff(const Input *input, const GpuTables *tables) {
-    for (const char *line = input_is_text(input) ? input->head : ""; *line; line += strspn(line, "\r\n")) {
-        const size_t length = strcspn(line, "\r\n");
-        if (is_header(line, length, tables))
-            return true;
-        line += length;
-    }
-    return false;
+    return input_has_line(input, is_header, tables);
 }
 
 // The line is known to be the header, so only its separator is in question.
@@ -66,7 +61,7 @@ bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error 
     input_rewind(input);
     long offset = ftell(input->file);
     for (const char *line = NULL; places.count <= TABLE_LIMIT && (line = input_line(input));) {
-        if (is_header(line, strlen(line), tables))
+        if (is_header(line, tables))
             LIST_PUSH(&places, (GpuTableStart){offset, input->line_number});
         offset = ftell(input->file);
     }

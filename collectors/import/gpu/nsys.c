@@ -83,10 +83,8 @@ static void read_row(const NsysTable *table) {
     const size_t index = gpu_profile_region(profile, name, role);
     GpuRegion *region = &profile->regions.items[index];
     if (role >= GPU_API && table->start.column != NO_INDEX) {
-        char thread[64];
-        snprintf(thread, sizeof thread, "%s %s", sheet_cell(&sheet->row, table->process),
-                 sheet_cell(&sheet->row, table->thread));
-        gpu_profile_span(profile, index, table->report, thread, start, seconds);
+        gpu_profile_span(profile, index, table->report, sheet_cell(&sheet->row, table->process),
+                         sheet_cell(&sheet->row, table->thread), start, seconds);
     } else if (table->time.column != NO_INDEX) {
         gpu_profile_time(region, table->report, visits, seconds);
     }

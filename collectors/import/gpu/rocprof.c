@@ -100,10 +100,8 @@ static void read_launch(const RocprofTable *table, size_t index) {
     const double seconds =
         doubts_amount(&sheet->input->doubts, "the duration", sheet->row.line, (end - start) * nanosecond);
     if (table->role == GPU_API) {
-        char thread[64];
-        snprintf(thread, sizeof thread, "%s %s", sheet_cell(&sheet->row, table->process),
-                 sheet_cell(&sheet->row, table->thread));
-        gpu_profile_span(profile, index, table->report, thread, start * nanosecond, seconds);
+        gpu_profile_span(profile, index, table->report, sheet_cell(&sheet->row, table->process),
+                         sheet_cell(&sheet->row, table->thread), start * nanosecond, seconds);
         return;
     }
     gpu_profile_time(region, table->report, 1, seconds);

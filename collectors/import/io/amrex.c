@@ -52,22 +52,6 @@ static bool covers(const char *directory, const char *entry) {
     return is_plot_file(directory) || is_plot_file(entry);
 }
 
-static Sniff sniff(const Input *input) {
-    if (!input->is_directory)
-        return SNIFF_NO;
-    Words names = {0};
-    bool found = is_plot_file(input->path);
-    if (!found && files_list(input->path, &names, &(Error){0})) {
-        for (size_t i = 0; i < names.count && !found; i++) {
-            char *path = memory_format("%s/%s", input->path, names.items[i]);
-            found = is_plot_file(path);
-            free(path);
-        }
-    }
-    words_free(&names);
-    return found ? SNIFF_YES : SNIFF_NO;
-}
-
 // The number that follows `ending` at the end of the name, or -1.
 static double number_after(const char *name, const char *ending) {
     const size_t stem = stem_length(name), length = strlen(ending);
@@ -101,14 +85,10 @@ static bool add_tree(PlotFiles *reader, const char *path, Output output, int dep
         return error_set(reader->error, "%s is past the limit of %d levels or %d nested directories; move it away",
                          path, OUTPUT_LEVEL_LIMIT, DEPTH_LIMIT);
     output.level = level < 0 ? output.level : (int)level;
-    Words names = {0};
-    bool ok = task_check(reader->error) && files_list(path, &names, reader->error);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        char *entry = memory_format("%s/%s", path, names.items[i]);
-        ok = add_tree(reader, entry, output, depth + 1, outputs);
-        free(entry);
-    }
-    words_free(&names);
+    const Names entries = importer_list(path, reader->arena, reader->error);
+    bool ok = !reader->error->kind && task_check(reader->error);
+    for (size_t i = 0; ok && i < entries.count; i++)
+        ok = add_tree(reader, entries.items[i], output, depth + 1, outputs);
     return ok;
 }
 
@@ -134,14 +114,12 @@ static bool add_plot_file(PlotFiles *reader, const char *path, bool is_alone) {
 }
 
 static bool add_directory(PlotFiles *reader, const char *directory) {
-    Words names = {0};
-    bool ok = files_list(directory, &names, reader->error);
-    for (size_t i = 0; ok && i < names.count; i++) {
-        const char *path = arena_format(reader->arena, "%s/%s", directory, names.items[i]);
-        task_progress("reading plot files", (double)i / (double)names.count);
-        ok = !is_plot_file(path) || add_plot_file(reader, path, false);
+    const Names entries = importer_list(directory, reader->arena, reader->error);
+    bool ok = !reader->error->kind;
+    for (size_t i = 0; ok && i < entries.count; i++) {
+        task_progress("reading plot files", (double)i / (double)entries.count);
+        ok = !is_plot_file(entries.items[i]) || add_plot_file(reader, entries.items[i], false);
     }
-    words_free(&names);
     return ok;
 }
 
@@ -182,6 +160,6 @@ const Importer amrex_importer = {
               "tell of ranks that wrote nothing, so give --set ranks=N.",
     .reads_directories = true,
     .covers = covers,
-    .sniff = sniff,
+
     .read = read_plot_files,
 };

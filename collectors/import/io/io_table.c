@@ -145,17 +145,12 @@ static bool read_header(IoTable *reader) {
 
 // A whole number, perhaps after a word: 20, plt00020, Level_1. OUTPUT_UNKNOWN for none.
 static double read_index(Sheet *sheet, size_t column, double limit) {
-    const char *cell = sheet_cell(&sheet->row, column), *digits = cell;
-    if (sheet_is_missing(cell))
-        return OUTPUT_UNKNOWN;
+    const char *digits = sheet_cell(&sheet->row, column);
     while (isalpha((unsigned char)*digits) || *digits == '_' || *digits == ' ')
         digits++;
-    const double value = text_is_digits(digits) ? strtod(digits, NULL) : sheet_number(sheet, column);
-    if (value >= 0 && value < limit && value == floor(value))
-        return value;
-    sheet_fail(sheet, "'%.40s' in column %zu is no whole number from 0 to %.0f; correct it", cell, column + 1,
-               limit - 1);
-    return OUTPUT_UNKNOWN;
+    return text_is_digits(digits) && strtod(digits, NULL) < limit
+               ? strtod(digits, NULL)
+               : sheet_index(sheet, column, "whole number", limit, false);
 }
 
 static bool read_row(IoTable *reader) {
@@ -194,8 +189,10 @@ static bool read_table(Sheet *sheet, Sink *sink, Error *error) {
     bool ok = read_header(&reader);
     while (ok && input_progress(sheet->input) && sheet_next(sheet))
         ok = read_row(&reader);
-    if (!ok || !importer_check_rows(sheet, reader.outputs.count, error))
+    if (!ok || !sheet_check_rows(sheet))
         return false;
+    if (!reader.outputs.count)
+        return error_set(error, "no row has a size; check that the file is complete");
     sink_begin_run(sink, "io-table");
     output_write(sink, &reader.outputs);
     importer_note_open_end(sheet->input, sink, OUTPUT_KIND);

@@ -1,6 +1,4 @@
 // A table of where each node sits in a torus or mesh.
-#include <math.h>
-
 #include "base/names.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/network.h"
@@ -16,12 +14,8 @@ static const char *read_place(Sheet *sheet) {
     Buffer place = {0};
     for (size_t d = 0; d < COUNT_OF(axes); d++) {
         const size_t column = sheet_find_column(&sheet->header, axes[d]);
-        if (column == NO_INDEX)
-            continue;
-        const double value = sheet_number(sheet, column);
-        if (!(value >= 0 && value < 1e9 && value == floor(value)))
-            sheet_fail(sheet, "a coordinate must be a whole number from 0");
-        buffer_format(&place, "%s%.0f", d ? ":" : "", fabs(value));
+        if (column != NO_INDEX)
+            buffer_format(&place, "%s%.0f", d ? ":" : "", sheet_index(sheet, column, "coordinate", 1e9, true));
     }
     return buffer_into_arena(&place, &sheet->input->arena);
 }
@@ -36,12 +30,11 @@ static bool read_coordinates(Sheet *sheet, Sink *sink, Error *error) {
             return sheet_fail(sheet, "host '%.40s' is empty or given twice; give each one row", host);
         ARENA_PUSH(arena, &places, (HostCoordinates){arena_text(arena, host), place});
     }
-    if (!places.count)
-        return error_set(error, "it has no rows; add one a node");
+
     sink_begin_run(sink, "coordinates");
     dataset_write(sink, &node_coordinates_dataset, places.items, places.count);
     sink_end_run(sink);
-    return true;
+    return sink_check(sink, error);
 }
 
 const Importer coordinates_importer = {

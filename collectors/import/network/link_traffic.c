@@ -13,8 +13,7 @@ static bool read_links(Sheet *sheet, Sink *sink, Error *error) {
             return sheet_fail(sheet, "name both ends of the link, in from and to");
         ARENA_PUSH(arena, &links, (MeasuredLink){arena_text(arena, from), arena_text(arena, to), bytes});
     }
-    if (!links.count)
-        return error_set(error, "it has no rows; add one a link");
+
     sink_begin_run(sink, "link-traffic");
     dataset_write(sink, &link_traffic_dataset, links.items, links.count);
     sink_end_run(sink);

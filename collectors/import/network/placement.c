@@ -22,10 +22,7 @@ static bool is_header(const Sheet *sheet) {
 
 // -1 where it is missing.
 static int read_index(Sheet *sheet, const char *name, int limit) {
-    const double value = sheet_number(sheet, sheet_find_column(&sheet->header, name));
-    if (value < 0 || value >= limit || value > floor(value))
-        sheet_fail(sheet, "%s must be a whole number from 0 to %d", name, limit - 1);
-    return isnan(value) || !sheet_ok(sheet) ? -1 : (int)value;
+    return (int)sheet_index(sheet, sheet_find_column(&sheet->header, name), name, limit, false);
 }
 
 // A column whose first cell has no digit, such as one of remarks, is no metric.
@@ -87,8 +84,7 @@ static bool read_placement(Sheet *sheet, Sink *sink, Error *error) {
             return false;
         read_row(sheet, &rows);
     }
-    return sheet_ok(sheet) && (rows.places.count || error_set(error, "it has no rows; add one a rank")) &&
-           write_run(sheet, &rows, sink, error);
+    return sheet_ok(sheet) && write_run(sheet, &rows, sink, error);
 }
 
 const Importer placement_importer = {

@@ -6,13 +6,13 @@
 #include "collectors/import/importer.h"
 #include "store/datasets/network.h"
 
+static bool is_switch(const char *line, const void *context) {
+    (void)context;
+    return text_starts_nocase(line + strspn(line, " \t"), "SwitchName=");
+}
+
 static Sniff sniff_topology(const Input *input) {
-    for (const char *line = input_is_text(input) ? input->head : NULL; line; line = strpbrk(line, "\r\n")) {
-        line += strspn(line, " \t\r\n");
-        if (text_starts_nocase(line, "SwitchName="))
-            return SNIFF_YES;
-    }
-    return SNIFF_NO;
+    return input_has_line(input, is_switch, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
 static bool add_children(NetworkCables *cables, const char *parent, const char *list, bool is_host, Arena *arena,

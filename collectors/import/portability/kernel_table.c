@@ -89,7 +89,7 @@ static bool read_kernels(Sheet *sheet, Sink *sink, Error *error) {
     bool ok = read_header(&reader, error);
     while (ok && sheet_next(sheet))
         ok = read_row(&reader);
-    if (!ok || !importer_check_rows(sheet, reader.count, error))
+    if (!ok || !sheet_ok(sheet))
         return false;
     for (size_t i = 0; i < reader.groups.count && sink_ok(sink); i++) {
         const KernelGroup *group = &reader.groups.items[i];

@@ -32,7 +32,7 @@ static const char *infer_units(Peaks *peaks, Sheet *sheet) {
 
 static bool read_platforms(Sheet *sheet, Sink *sink, Error *error) {
     if (!sheet_next(sheet))
-        return importer_check_rows(sheet, 0, error);
+        return sheet_check_rows(sheet);
     Peaks peaks = peaks_find(sheet);
     const char *remark = infer_units(&peaks, sheet);
     const size_t column = heading_find(&sheet->header, HEADING_PLATFORM);

@@ -193,7 +193,7 @@ static bool read_table(Input *input, Sink *sink, Error *error) {
         reader.layout = layout_of(&reader.sheet.header);
     while (ok && sink_ok(sink) && sheet_next(&reader.sheet))
         ok = (reader.titles || read_titles(&reader)) && read_row(&reader);
-    ok = ok && importer_check_rows(&reader.sheet, reader.count, error);
+    ok = ok && sheet_check_rows(&reader.sheet);
     if (ok) {
         settle_unit(&reader);
         write_runs(&reader, sink);

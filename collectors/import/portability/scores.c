@@ -54,7 +54,7 @@ static bool read_scores(Sheet *sheet, Sink *sink, Error *error) {
         dataset_write(sink, &portability_scores_dataset, of_apps.items[i].items, of_apps.items[i].count);
         sink_end_run(sink);
     }
-    return importer_check_rows(sheet, count, error);
+    return sink_check(sink, error);
 }
 
 const Importer portability_scores_importer = {

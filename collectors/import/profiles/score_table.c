@@ -38,10 +38,10 @@ static ScoreField field_named(const char *name) {
 }
 
 // `doubts` may be NULL.
-static bool parse_header(const char *text, size_t length, ScoreLayout *result, Doubts *doubts) {
+static bool parse_header(const char *text, ScoreLayout *result, Doubts *doubts) {
     ScoreLayout layout = {0};
     char line[HEADER_BYTES] = "";
-    memcpy(line, text, MIN_OF(length, sizeof line - 1));
+    memcpy(line, text, strnlen(text, sizeof line - 1));
     char *at = line + strspn(line, BLANKS);
     const char *start = at, *mark = strcasestr(start, "flt");
     if (!mark || mark - start >= PREFIX_BYTES || (mark > start && !strchr(BLANKS, mark[-1])))
@@ -65,11 +65,9 @@ static bool parse_header(const char *text, size_t length, ScoreLayout *result, D
     return has_time;
 }
 
-bool score_table_is_in(const char *text) {
-    for (size_t length = 0; *text; text += length + strspn(text + length, "\r\n"))
-        if (parse_header(text, length = strcspn(text, "\r\n"), &(ScoreLayout){0}, NULL))
-            return true;
-    return false;
+bool score_table_is_header(const char *line, const void *context) {
+    (void)context;
+    return parse_header(line, &(ScoreLayout){0}, NULL);
 }
 
 // A time has one or two decimals, so one such as 1,234 has been through a spreadsheet.
@@ -190,7 +188,7 @@ bool score_table_read(Input *input, ScoreTables *tables, Error *error) {
     for (char *line; (line = input_line(input));) {
         const bool is_in_table = layout.count > 0;
         line = text_trim(line);
-        if (parse_header(line, strlen(line), &layout, &input->doubts)) {
+        if (parse_header(line, &layout, &input->doubts)) {
             if (is_in_table && !keep_table(input, tables, &table, error))
                 return false;
             table = (ScoreTable){0};

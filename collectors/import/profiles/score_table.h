@@ -18,6 +18,6 @@ typedef struct {
 
 typedef LIST(ScoreTable) ScoreTables;
 
-bool score_table_is_in(const char *text);
+bool score_table_is_header(const char *line, const void *context);
 // One table for each profile; of several about one profile, that with the most regions. They live in the input's arena.
 bool score_table_read(Input *input, ScoreTables *tables, Error *error);

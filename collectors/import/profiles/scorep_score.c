@@ -24,7 +24,7 @@ typedef struct {
 } ScoreSum;
 
 static Sniff sniff_score(const Input *input) {
-    return input_is_text(input) && score_table_is_in(input->head) ? SNIFF_YES : SNIFF_NO;
+    return input_has_line(input, score_table_is_header, NULL) ? SNIFF_YES : SNIFF_NO;
 }
 
 static void store_value(const Score *score, Metric metric, size_t node, double value) {

@@ -161,7 +161,7 @@ static bool take_snapshot(CaliStream *stream, const Record *record, bool is_glob
 }
 
 static bool read_records(Input *input, CaliStream *stream, Error *error) {
-    for (char *line; (line = input_line(input)) && input_progress(input);) {
+    for (char *line; (line = input_line(input));) {
         line = text_trim(line);
         if (!text_starts(line, "__rec="))
             continue;
@@ -194,10 +194,6 @@ static bool read_caliper(Input *input, Sink *sink, Error *error) {
     return ok;
 }
 
-static Sniff sniff_caliper(const Input *input) {
-    return strstr(input->head, "__rec=node,id=") ? SNIFF_YES : SNIFF_NO;
-}
-
 const Importer caliper_importer = {
     .name = "caliper",
     .summary = "Caliper profiles (.cali)",
@@ -207,6 +203,6 @@ const Importer caliper_importer = {
               "Records with mpi.rank give values per rank. A file with only statistics over the ranks, as the spot "
               "config writes, gives totals and the parallel efficiency, but no load balance. Times without a unit "
               "are taken as seconds, or as microseconds if all are whole numbers and some reach 1000.",
-    .sniff = sniff_caliper,
+    .marks = {"__rec=node,id="},
     .read = read_caliper,
 };

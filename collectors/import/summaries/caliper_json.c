@@ -25,13 +25,12 @@ static const size_t *take_nodes(CaliperTable *table, const json_t *nodes, const 
     size_t *paths = ARENA_NEW(table->arena, size_t, json_array_size(nodes) + 1);
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i), *parent = json_object_get(node, "parent");
-        const char *column = json_text_of(json_object_get(node, "column"));
+        const char *column = json_text_at(node, "column");
         if (parent && !is_index_below(parent, i))
             return NULL;
         paths[i] = parent ? paths[(size_t)json_number_of(parent)] : NO_INDEX;
         if (!*column || text_equal(column, path_column))
-            paths[i] =
-                stacks_node(table->sink, paths[i], (Region){.name = json_text_of(json_object_get(node, "label"))});
+            paths[i] = stacks_node(table->sink, paths[i], (Region){.name = json_text_at(node, "label")});
     }
     return paths;
 }
@@ -45,7 +44,7 @@ static bool take_rows(CaliperTable *table, const json_t *root, Error *error) {
         table->is_sampled |= strstr(name, "cali.sampler.pc") != NULL;
         if (is_path(name) && !text_equal(path_column, "path"))
             path_column = name;
-        if (text_equal(json_text_of(json_object_get(json_array_get(metadata, i), "attribute.unit")), "sec"))
+        if (text_equal(json_text_at(json_array_get(metadata, i), "attribute.unit"), "sec"))
             names_add(&table->second_columns, table->arena, name);
     }
     const size_t *paths = take_nodes(table, nodes, path_column);
@@ -92,7 +91,7 @@ static void take_record(CaliperTable *table, json_t *record) {
     }
     size_t node = NO_INDEX;
     for (size_t i = 0; i < COUNT_OF(path_keys) && !(i > 0 && json_object_get(record, "path")); i++) {
-        const char *path = json_text_of(json_object_get(record, path_keys[i]));
+        const char *path = json_text_at(record, path_keys[i]);
         for (size_t length = 0; *path; path += length + (path[length] == '/'))
             node = stacks_node(table->sink, node,
                                (Region){.name = arena_slice(table->arena, path, length = strcspn(path, "/"))});

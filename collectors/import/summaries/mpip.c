@@ -221,7 +221,7 @@ static void finish(MpipReport *report) {
 
 static bool read_report(Input *input, MpipReport *report, Error *error) {
     report->time = sink_metric(report->sink, &(Metric){"time", "s"});
-    for (char *line; (line = input_line(input)) && input_progress(input);) {
+    for (char *line; (line = input_line(input));) {
         line = text_trim(line);
         if (text_starts(line, "@--- End of Report")) {
             if (report->tasks.count == 0)
@@ -258,11 +258,6 @@ static bool read_mpip(Input *input, Sink *sink, Error *error) {
            (found || error_set(error, "no line says \"@ mpiP\"; give the .mpiP file that the run wrote"));
 }
 
-static Sniff sniff_mpip(const Input *input) {
-    const char *mark = strstr(input->head, "@ mpiP");
-    return mark && strstr(mark, "@ Command") ? SNIFF_YES : SNIFF_NO;
-}
-
 const Importer mpip_importer = {
     .name = "mpip",
     .summary = "mpiP reports",
@@ -270,6 +265,6 @@ const Importer mpip_importer = {
               "under the calling function where mpiP resolved it. Useful time is AppTime x (1 - MPI%/100), since the "
               "percentage has more digits than MPITime.\n\n"
               "A concise report (-c) gives totals only, and so no load balance. No report says who sent to whom.",
-    .sniff = sniff_mpip,
+    .marks = {"@ mpiP", "@ Command"},
     .read = read_mpip,
 };

@@ -284,7 +284,8 @@ static void take_rows(TauProfile *profile, TauThread *thread, bool is_first_thre
     }
 }
 
-static bool read_thread(TauProfile *profile, Input *input, Error *error) {
+static bool read_thread(void *context, Input *input, Error *error) {
+    TauProfile *profile = context;
     int place[3] = {0};
     if (!parse_file_name(input->name, place))
         memset(place, 0, sizeof place);
@@ -296,28 +297,6 @@ static bool read_thread(TauProfile *profile, Input *input, Error *error) {
         if (text_ends(line, " userevents") && *line != '0')
             doubts_unread(sink_doubts(profile->sink), "the user events");
     return input_progress(input) || input_check(input, error);
-}
-
-// Lists the profiles of a directory and of its MULTI__ directories, relative to `top`.
-static void list_profiles(const char *top, const char *below, Names *found, Arena *arena) {
-    Words entries = {0};
-    Error ignored = {0};
-    int place[3];
-    if (files_list(arena_format(arena, "%s/%s", top, below), &entries, &ignored))
-        for (size_t i = 0; i < entries.count; i++) {
-            const char *name = entries.items[i];
-            const bool is_copy =
-                i > 0 && text_ends(name, ".gz") && text_equal(name, arena_format(arena, "%s.gz", entries.items[i - 1]));
-            if (parse_file_name(name, place) && !is_copy)
-                names_add(found, arena, arena_format(arena, "%s%s", below, name));
-            else if (!*below && text_starts(name, MULTI))
-                list_profiles(top, arena_format(arena, "%s/", name), found, arena);
-        }
-    words_free(&entries);
-}
-
-static const char *inside(const char *directory, const char *name, Arena *arena) {
-    return arena_format(arena, "%s%s%s", directory, text_ends(directory, "/") ? "" : "/", name);
 }
 
 // The metric of DIRECTORY/MULTI__METRIC/profile.N.C.T, or "".
@@ -340,29 +319,33 @@ static const char *choose_clock(const Names *files, Arena *arena) {
     return clock;
 }
 
-// Each file is at `top` followed by its name.
-static bool read_files(TauProfile *profile, const char *top, const Names *files, Error *error) {
-    Arena *arena = profile->arena;
-    const char *clock = choose_clock(files, arena);
-    for (size_t i = 0; i < files->count; i++) {
-        const char *metric = metric_of(files->items[i], arena);
-        if (clock && is_wall_clock(metric) && !text_equal(metric, clock)) {
-            doubts_unread(sink_doubts(profile->sink),
-                          arena_format(arena, "%s, a second clock beside %s", metric, clock));
-            continue;
-        }
-        Input file;
-        const bool ok = input_open(&file, arena_format(arena, "%s%s", top, files->items[i]), error) &&
-                        (!file.is_directory || error_set(error, "it is a directory; move it away")) &&
-                        read_thread(profile, &file, error);
-        input_close(&file);
-        if (!ok)
-            return error_context(error, "%s", files->items[i]);
-    }
-    return files->count > 0 || error_set(error, "it holds no profile.N.C.T file; give the directory that TAU wrote");
+// Adds a profile, or those of a MULTI__ directory.
+static void add_profiles(const char *path, Names *files, Arena *arena) {
+    const Names below = importer_list(path, arena, NULL);
+    if (!files_is_directory(path))
+        names_add(files, arena, path);
+    for (size_t i = 0; i < below.count; i++)
+        if (parse_file_name(below.items[i], (int[3]){0}))
+            names_add(files, arena, below.items[i]);
 }
 
-static void write_notes(const TauProfile *profile, bool is_whole) {
+static bool read_files(TauProfile *profile, const Names *files, Error *error) {
+    Arena *arena = profile->arena;
+    const char *clock = choose_clock(files, arena);
+    Names kept = {0};
+    for (size_t i = 0; i < files->count; i++) {
+        const char *metric = metric_of(files->items[i], arena);
+        if (clock && is_wall_clock(metric) && !text_equal(metric, clock))
+            doubts_unread(sink_doubts(profile->sink),
+                          arena_format(arena, "%s, a second clock beside %s", metric, clock));
+        else
+            names_add(&kept, arena, files->items[i]);
+    }
+    return importer_read_each(&kept, read_thread, profile, error) &&
+           (kept.count > 0 || error_set(error, "it holds no profile.N.C.T file; give the directory that TAU wrote"));
+}
+
+static bool end_run(const TauProfile *profile, bool is_whole) {
     const ProfileOutline *outline = sink_outline(profile->sink);
     int ranks = 0, last = 0;
     for (size_t i = 0; i < outline->locations.count; i++) {
@@ -382,27 +365,21 @@ static void write_notes(const TauProfile *profile, bool is_whole) {
         sink_note(profile->sink, "profile", "Paths that TAU_CALLPATH_DEPTH cut short are shown as roots of their own.");
     if (profile->has_idle_threads)
         sink_note(profile->sink, "pop", "The time of OpenMP workers outside any timer is taken as idle.");
-}
 
-static bool end_run(TauProfile *profile, bool is_whole) {
-    write_notes(profile, is_whole);
     stacks_end_run(profile->sink, profile->run, NULL);
     return true;
 }
 
 static bool read_tau(Input *input, Sink *sink, Error *error) {
     TauProfile profile = {&input->arena, sink, sink_begin_run(sink, "tau")};
-    if (!input->is_directory)
-        return read_thread(&profile, input, error) && end_run(&profile, false);
-    Names files = {0};
-    list_profiles(input->path, "", &files, &input->arena);
-    return read_files(&profile, inside(input->path, "", &input->arena), &files, error) && end_run(&profile, true);
+    return read_thread(&profile, input, error) && end_run(&profile, false);
 }
 
 // The experiment's directory, for a profile or a metric's directory that is named by itself.
 static const char *group_key(const Input *input, Arena *arena) {
     int place[3];
-    const char *path = input->is_directory ? inside(input->name, "", arena) : input->name,
+    const char *path = input->is_directory && !text_ends(input->name, "/") ? arena_format(arena, "%s/", input->name)
+                                                                           : input->name,
                *metric = metric_of(path, arena);
     if (input->is_directory ? !*metric : !parse_file_name(path, place))
         return NULL;
@@ -414,37 +391,16 @@ static bool read_group(ImportGroup *group, Sink *sink, Error *error) {
     Arena *arena = group->arena;
     TauProfile profile = {arena, sink, sink_begin_run(sink, "tau")};
     Names files = {0};
-    bool is_whole = group->names.count > 1;
-    for (size_t i = 0; i < group->names.count; i++) {
-        const char *name = group->names.items[i];
-        Names below = {0};
-        if (!files_is_directory(name))
-            names_add(&files, arena, name);
-        else
-            list_profiles(name, "", &below, arena);
-        for (size_t k = 0; k < below.count; k++)
-            names_add(&files, arena, inside(name, below.items[k], arena));
-        is_whole |= below.count > 0;
-    }
-    return read_files(&profile, "", &files, error) && end_run(&profile, is_whole);
+    for (size_t i = 0; i < group->names.count; i++)
+        add_profiles(group->names.items[i], &files, arena);
+    const bool is_whole = group->is_directory || files.count > 1 || files_is_directory(group->names.items[0]);
+    return read_files(&profile, &files, error) && end_run(&profile, is_whole);
 }
 
 static bool covers(const char *directory, const char *entry) {
     (void)directory;
     int place[3];
     return parse_file_name(entry, place) || text_starts(files_base_name(entry), MULTI);
-}
-
-static Sniff sniff_tau(const Input *input) {
-    if (!input->is_directory) {
-        const char *mark = strstr(input->head, MARK);
-        return mark && strstr(mark, "# Name Calls") ? SNIFF_YES : SNIFF_NO;
-    }
-    Arena arena = {0};
-    Names files = {0};
-    list_profiles(input->path, "", &files, &arena);
-    arena_free(&arena);
-    return files.count > 0 ? SNIFF_YES : SNIFF_NO;
 }
 
 const Importer tau_importer = {
@@ -458,7 +414,7 @@ const Importer tau_importer = {
               "for a parameter's values are left out, with a note.",
     .reads_directories = true,
     .covers = covers,
-    .sniff = sniff_tau,
+    .marks = {MARK, "# Name Calls"},
     .read = read_tau,
     .grouping = &(const ImportGrouping){group_key, .end = read_group},
 };

@@ -89,14 +89,6 @@ static double read_needed(Sheet *sheet, size_t column, const char *name) {
     return value;
 }
 
-static int read_index(Sheet *sheet, size_t column, const char *name) {
-    const double value = read_needed(sheet, column, name);
-    if (value < 0 || value >= SINK_LOCATION_LIMIT || value > floor(value))
-        sheet_fail(sheet, "%s is %s, but must be a whole number from 0 to %d%s", name, number_exact(value).text,
-                   SINK_LOCATION_LIMIT - 1, name[1] ? "" : "; for lengths, give boxes as x0, x1, y0, y1");
-    return sheet_ok(sheet) ? (int)value : 0;
-}
-
 static void read_box(DomainTable *table, int rank) {
     Sheet *sheet = table->sheet;
     DecompositionBox box = {rank};
@@ -114,7 +106,8 @@ static void read_point(DomainTable *table, int rank) {
     Sheet *sheet = table->sheet;
     DecompositionPoint point = {rank};
     for (int axis = 0; axis < table->point_axes; axis++)
-        point.at[axis] = read_index(sheet, table->points[axis], (char[]){(char)('x' + axis), '\0'});
+        point.at[axis] = (int)sheet_index(sheet, table->points[axis], "coordinate (for lengths, give x0, x1, y0, y1)",
+                                          SINK_LOCATION_LIMIT, true);
     char place[64];
     snprintf(place, sizeof place, "%d %d %d", point.at[0], point.at[1], point.at[2]);
     const size_t index = names_add(&table->seen_points, table->arena, place);
@@ -149,7 +142,7 @@ static bool read_fields(DomainTable *table, size_t index, Error *error) {
 
 static bool read_row(DomainTable *table, Error *error) {
     Sheet *sheet = table->sheet;
-    const int rank = read_index(sheet, table->rank_column, "rank");
+    const int rank = (int)sheet_index(sheet, table->rank_column, "rank", SINK_LOCATION_LIMIT, true);
     if (table->boxes.count == SINK_LOCATION_LIMIT)
         return sheet_fail(sheet, "it has over %d boxes; merge some", SINK_LOCATION_LIMIT);
     const size_t index = names_add(&table->seen_ranks, table->arena, number_fixed(rank, 0).text);

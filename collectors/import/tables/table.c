@@ -118,22 +118,17 @@ static bool is_whole(const char *name) {
 }
 
 static int read_index(TableFile *reader, TableRole role, int of_whole) {
-    const char *cell = cell_of(reader, role);
-    if (is_whole(cell))
-        return of_whole;
-    const double number =
-        sheet_is_number(cell) ? sheet_number(&reader->sheet, reader->header.first[role]) : (double)NAN;
-    if (number != floor(number) || number < 0 || number >= SINK_LOCATION_LIMIT)
-        sheet_fail(&reader->sheet, "'%.40s' is no %s; write a whole number from 0 to %d", cell,
-                   role == TABLE_RANK ? "rank" : "thread", SINK_LOCATION_LIMIT - 1);
-    return sheet_ok(&reader->sheet) ? (int)number : of_whole;
+    return is_whole(cell_of(reader, role))
+               ? of_whole
+               : (int)sheet_index(&reader->sheet, reader->header.first[role], role == TABLE_RANK ? "rank" : "thread",
+                                  SINK_LOCATION_LIMIT, true);
 }
 
 // `fact` has the row's region and location.
 static void read_fact(TableFile *reader, TableRun *run, const TableColumn *meaning, size_t column, TableFact fact) {
     fact.value = read_number(reader, meaning, column);
     const bool is_region_time = meaning->role == TABLE_REGION_TIME && fact.region == NODE_WHOLE_RUN;
-    if (isnan(fact.value) && fact.rank < 0 && meaning->role != TABLE_EVENT)
+    if (!doubts_is_given(fact.value) && fact.rank < 0 && meaning->role != TABLE_EVENT)
         return;
     if (is_region_time && counter_header_is_total(meaning->name))
         return;
@@ -190,7 +185,7 @@ static bool read_row(TableFile *reader) {
 static bool read_header(TableFile *reader) {
     Sheet *sheet = &reader->sheet;
     if (!sheet_next(sheet))
-        return importer_check_rows(sheet, 0, reader->error);
+        return sheet_check_rows(sheet);
     reader->header = table_header_read(&reader->concepts, &sheet->header, &sheet->row, reader->arena);
     Names taken = {0};
     for (size_t i = 0; i < reader->header.count; i++) {

@@ -51,7 +51,7 @@ static void write_value(Sink *sink, const char *name, const TableFact *fact) {
         return;
     const size_t metric =
         sink_metric(sink, &(Metric){name, text_equal(name, "time") ? "s" : "", .origin = origin_of(name)});
-    if (location != NO_INDEX || !isnan(fact->value))
+    if (location != NO_INDEX || doubts_is_given(fact->value))
         sink_add(sink, metric, fact->region, location, fact->value);
 }
 

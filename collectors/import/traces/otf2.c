@@ -15,19 +15,16 @@ static bool belongs_to_archive(const char *name, const char *anchor) {
 
 // NULL unless the directory has exactly one. `is_alone` says that it holds nothing but that archive.
 static const char *find_anchor(const char *directory, Arena *arena, bool *is_alone) {
-    Words names = {0};
+    const Names paths = importer_list(directory, arena, NULL);
     const char *anchor = NULL;
     size_t count = 0;
-    files_list(directory, &names, &(Error){0});
-    for (size_t i = 0; i < names.count; i++)
-        if (text_ends(names.items[i], SUFFIX) && !count++)
-            anchor = names.items[i];
+    for (size_t i = 0; i < paths.count; i++)
+        if (text_ends(paths.items[i], SUFFIX) && !count++)
+            anchor = paths.items[i];
     *is_alone = count == 1;
-    for (size_t i = 0; i < names.count && *is_alone; i++)
-        *is_alone = belongs_to_archive(names.items[i], anchor);
-    const char *path = count == 1 ? arena_format(arena, "%s/%s", directory, anchor) : NULL;
-    words_free(&names);
-    return path && !files_is_directory(path) ? path : NULL;
+    for (size_t i = 0; i < paths.count && *is_alone; i++)
+        *is_alone = belongs_to_archive(files_base_name(paths.items[i]), files_base_name(anchor));
+    return count == 1 && !files_is_directory(anchor) ? anchor : NULL;
 }
 
 // A directory that holds other files too, such as a profile, is left to be walked, so that none is lost.
