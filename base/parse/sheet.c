@@ -418,10 +418,13 @@ double sheet_index(Sheet *sheet, size_t column, const char *what, double limit, 
     const double value = sheet_is_number(cell) ? sheet_number(sheet, column) : (double)NAN;
     if (value >= 0 && value < limit && value == floor(value))
         return fabs(value);
-    if (is_needed || !(sheet_is_missing(cell) || value == -1))
-        sheet_fail(sheet, "%.40s is %.40s, which is no %s from 0 to %.0f; correct it",
-                   sheet_cell(&sheet->header, column), *cell ? cell : "missing", what, limit - 1);
-    return is_needed ? 0 : -1;
+    if (!is_needed && (sheet_is_missing(cell) || value == -1))
+        return -1;
+    if (isnan(value) && *cell)
+        sheet_fail(sheet, "'%.40s' in column %zu is no %s; correct it", cell, column + 1, what);
+    sheet_fail(sheet, "%.40s is %.40s, which is no %s from 0 to %.0f; correct it", sheet_cell(&sheet->header, column),
+               *cell ? cell : "missing", what, limit - 1);
+    return 0;
 }
 
 double sheet_term(Sheet *sheet, size_t column) {

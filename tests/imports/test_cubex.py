@@ -104,7 +104,7 @@ class MadeProfiles(CubexCase):
         members = build.members([Call("main", Call("f", PAPI_L2_DCM=[7, 12345]), PAPI_L2_DCM=[10, 20])],
                                 [Metric("PAPI_L2_DCM", "INCLUSIVE", unit="#")], ranks=2)
         members["0.data"] = members["0.data"].replace(struct.pack("<q", 12345), struct.pack("<q", -3))
-        run = self.load(build.tar(members))
+        self.load(build.tar(members))
         self.assertEqual(self.query("SELECT total, maximum FROM summary WHERE node >= 0 ORDER BY node"), [(None, 10), (None, 7)])
         self.assertIn("wrapped around, to 2^63 or more: PAPI_L2_DCM", " ".join(self.page("summary")["notes"]))
         self.assertEqual([float(row["value"]) for row in self.rows("summary") if row["section"] == "counter"], [(17 + 12365) / 2])

@@ -118,7 +118,7 @@ class Imported(Case):
         return values(self.rows("machine", path.stem))
 
     def test_the_fixtures(self):
-        self.perfkin("import", *(IMPORTS / name for name in ("ert", "carm", "rocprof-roofline", "ceilings")))
+        self.perfkin("import", *(IMPORTS / name for name in ("ert/roofline.json", "carm", "rocprof-roofline", "ceilings")))
         wanted = {
             "alder": {("fp64", "8"): 200, ("fp32", "8"): 400, ("l1", "8"): 800.5, ("l2", "8"): 400, ("dram", "8"): 50},
             "birch": {("fp64", "4"): 160.5, ("l1", "4"): 900.5, ("l2", "4"): 400.25, ("dram", "4"): 35.5,

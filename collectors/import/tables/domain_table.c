@@ -106,8 +106,7 @@ static void read_point(DomainTable *table, int rank) {
     Sheet *sheet = table->sheet;
     DecompositionPoint point = {rank};
     for (int axis = 0; axis < table->point_axes; axis++)
-        point.at[axis] = (int)sheet_index(sheet, table->points[axis], "coordinate (for lengths, give x0, x1, y0, y1)",
-                                          SINK_LOCATION_LIMIT, true);
+        point.at[axis] = (int)sheet_index(sheet, table->points[axis], "whole coordinate", SINK_LOCATION_LIMIT, true);
     char place[64];
     snprintf(place, sizeof place, "%d %d %d", point.at[0], point.at[1], point.at[2]);
     const size_t index = names_add(&table->seen_points, table->arena, place);
