@@ -172,6 +172,9 @@ class Nested(DoubtCase):
         self.load("Name,Calls,TotalDurationNs\nouter,1,1000\ninner,1,800\n", "1_marker_api_stats.csv")
         self.assertEqual((self.totals(), self.totals("inclusive_time")), ({}, {"outer": 1e-6, "inner": 8e-7}))
         self.assertNotIn("1.80 us", self.text("regions"))
+        self.load("app,region,time,inclusive (s)\na,main,2,10\na,f,8,8\n")
+        self.assertEqual({row["name"]: row["value"] for row in self.rows("summary") if row["section"] == "metric"},
+                         {"time": "10", "inclusive": "10"})
 
     def test_what_a_file_repeats_counts_once(self):
         self.load(tau("TIME", ("MPI_Send()", 3e6), ("MPI_Send() [ <message size> = <8> ]", 3e6)))

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/parse/sheet.h"
 #include "base/text.h"
 
 static int by_place(const void *left_item, const void *right_item) {
@@ -49,8 +50,10 @@ static void write_value(Sink *sink, const char *name, const TableFact *fact) {
     const size_t location = fact->rank < 0 ? NO_INDEX : sink_thread(sink, fact->rank, fact->thread);
     if (is_in_pass(fact))
         return;
-    const size_t metric =
-        sink_metric(sink, &(Metric){name, text_equal(name, "time") ? "s" : "", .origin = origin_of(name)});
+    // Inclusive values contain each other, so they have no sum.
+    const bool is_inclusive = text_has_nocase(name, "inclusive") || sheet_is_named(name, "incl incl_s incl_time total");
+    const size_t metric = sink_metric(sink, &(Metric){name, text_equal(name, "time") ? "s" : "",
+                                                      is_inclusive ? AGGREGATE_MAX : AGGREGATE_SUM, origin_of(name)});
     if (location != NO_INDEX || doubts_is_given(fact->value))
         sink_add(sink, metric, fact->region, location, fact->value);
 }
