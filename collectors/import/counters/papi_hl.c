@@ -27,7 +27,8 @@ static bool is_output(const char *head) {
 }
 
 // Other programs name files and directories after ranks too, so one without .json must show what it is.
-static bool is_rank_file(const char *path) {
+static bool covers(const char *directory, const char *path) {
+    (void)directory;
     if (rank_named(files_base_name(path)) < 0)
         return false;
     if (strstr(files_base_name(path), ".json"))
@@ -40,31 +41,8 @@ static bool is_rank_file(const char *path) {
     return is_ours;
 }
 
-static bool covers(const char *directory, const char *entry) {
-    (void)directory;
-    return is_rank_file(entry);
-}
-
-static bool list_ranks(const char *directory, ImportGroup *group, Error *error) {
-    Words names = {0};
-    const bool ok = files_list(directory, &names, error);
-    for (size_t i = 0; i < names.count; i++) {
-        const char *path = arena_format(group->arena, "%s/%s", directory, names.items[i]);
-        if (is_rank_file(path))
-            ARENA_PUSH(group->arena, &group->names, path);
-    }
-    words_free(&names);
-    return ok;
-}
-
 static Sniff sniff(const Input *input) {
-    if (!input->is_directory)
-        return is_output(input->head) ? SNIFF_YES : SNIFF_NO;
-    Arena arena = {0};
-    ImportGroup group = {&arena};
-    list_ranks(input->path, &group, &(Error){0});
-    arena_free(&arena);
-    return group.names.count ? SNIFF_YES : SNIFF_NO;
+    return is_output(input->head) ? SNIFF_YES : SNIFF_NO;
 }
 
 #ifdef HAVE_JANSSON
@@ -73,7 +51,7 @@ typedef struct {
     CounterRun counters;
     Run *run;
     int rank_count, highest_rank;
-    bool lacks_nesting;
+
 } PapiOutput;
 
 // A value is an object if the region was also read on the way; its region_value, or PAPI 6's total, is the whole.
@@ -100,7 +78,7 @@ static void read_visit(CounterRun *counters, json_t *visit, const json_t *defini
         // PAPI's "cycles" is a timer at the nominal clock rate, and must not be taken for the cycle event.
         const bool is_timer = text_equal(key, "cycles");
         // A sum of readings such as a temperature means nothing.
-        if (text_equal(json_text_of(json_object_get(json_object_get(definitions, key), "type")), "instant")) {
+        if (text_equal(json_text_at(json_object_get(definitions, key), "type"), "instant")) {
             doubts_unread(sink_doubts(counters->sink), key);
             continue;
         }
@@ -143,8 +121,8 @@ static void read_thread(CounterRun *counters, json_t *thread, const json_t *defi
     Names ids = {0};
     for (size_t i = 0; i < visits.count; i++) {
         json_t *visit = visits.items[i].object;
-        const size_t parent = names_find(&ids, json_text_of(json_object_get(visit, "parent_region_id")));
-        const Region region = {json_text_of(json_object_get(visit, "name")), "user", "code"};
+        const size_t parent = names_find(&ids, json_text_at(visit, "parent_region_id"));
+        const Region region = {json_text_at(visit, "name"), "user", "code"};
         nodes[i] = sink_node(counters->sink, parent == NO_INDEX ? NO_INDEX : nodes[parent],
                              sink_region(counters->sink, &region));
         names_add(&ids, &arena, visits.items[i].key);
@@ -157,23 +135,23 @@ static void read_thread(CounterRun *counters, json_t *thread, const json_t *defi
 static void read_old_threads(PapiOutput *reader, const json_t *root) {
     CounterRun *counters = &reader->counters;
     const json_t *threads = json_object_get(root, "threads");
-    const double hertz = 1e6 * json_number_of(json_object_get(root, "cpu in mhz"));
+    const double hertz = 1e6 * json_number_at(root, "cpu in mhz");
     for (size_t i = 0; i < json_array_size(threads); i++) {
         const json_t *regions = json_object_get(json_array_get(threads, i), "regions");
         const size_t place = counter_run_place(counters, (Location){reader->rank_count, (int)i, "thread", "", -1});
-        reader->lacks_nesting |= json_array_size(regions) > 1;
+        counters->lists_outer_first = true;
         for (size_t k = 0; k < json_array_size(regions); k++) {
             const char *name = NULL;
             json_t *region = NULL;
             json_object_foreach(json_array_get(regions, k), name, region) {
-                const size_t frame = sink_region(counters->sink, &(Region){name, "user", "code"});
-                read_visit(counters, region, NULL, hertz, sink_node(counters->sink, NO_INDEX, frame), place);
+                read_visit(counters, region, NULL, hertz, counter_run_region(counters, name), place);
             }
         }
     }
 }
 
-static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) {
+static bool read_rank(void *context, Input *input, Error *error) {
+    PapiOutput *reader = context;
     error->kind = ERROR_NONE;
     json_t *root = json_next_object(input, error);
     if (!root && error->kind != ERROR_NONE)
@@ -183,12 +161,15 @@ static bool read_rank(PapiOutput *reader, Input *input, int rank, Error *error) 
         read_thread(&reader->counters, threads.items[i].object, json_object_get(root, "event_definitions"),
                     counter_run_place(&reader->counters, (Location){reader->rank_count, (int)i, "thread", "", -1}));
     read_old_threads(reader, root);
+    json_name_unread(root,
+                     "papi_version cpu_info cpu_in_mhz max_cpu_rate_mhz min_cpu_rate_mhz event_definitions threads",
+                     sink_doubts(reader->counters.sink));
     const bool has_threads = threads.count || json_array_size(json_object_get(root, "threads"));
     if (has_threads && reader->rank_count++ == 0) {
-        sink_set(reader->counters.sink, "processor", json_text_of(json_object_get(root, "cpu_info")));
-        sink_set(reader->counters.sink, "papi_version", json_text_of(json_object_get(root, "papi_version")));
+        sink_set(reader->counters.sink, "processor", json_text_at(root, "cpu_info"));
+        sink_set(reader->counters.sink, "papi_version", json_text_at(root, "papi_version"));
     }
-    reader->highest_rank = MAX_OF(reader->highest_rank, rank);
+    reader->highest_rank = MAX_OF(reader->highest_rank, rank_named(files_base_name(input->name)));
     json_decref(root);
     return has_threads || error_set(error, "it has no threads as PAPI 6 and 7 write them; copy the file again");
 }
@@ -198,13 +179,11 @@ static bool end_run(PapiOutput *reader, bool ok, Error *error) {
     if (ok && !sink_outline(sink)->nodes.count)
         ok = error_set(error, "it has no regions; mark some with PAPI_hl_region_begin and PAPI_hl_region_end");
     if (ok) {
+        counter_run_unnest(&reader->counters);
         reader->run->wall_s = counter_run_longest_time(&reader->counters);
         sink_note(sink, "",
                   "PAPI measured only the marked regions; the wall time is the longest thread's time in them.");
-        if (reader->lacks_nesting)
-            sink_note(sink, "",
-                      "PAPI 6 does not say whether regions nest, so one inside another counts twice in the wall time "
-                      "and the counters; PAPI 7 does.");
+
         // Without MPI, PAPI makes up the number of its one file.
         if (reader->rank_count > 1 && reader->highest_rank >= reader->rank_count)
             sink_note(sink, "", "There are %d files for ranks up to %d; they are numbered here from 0, in order.",
@@ -222,30 +201,15 @@ static int compare_paths(const void *left, const void *right, const void *contex
 
 static bool read_files(ImportGroup *group, Sink *sink, Error *error) {
     PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
-    const char **paths = group->names.items;
     if (group->names.count)
-        memory_sort((void *)paths, group->names.count, sizeof *paths, compare_paths, NULL);
-    bool ok = true;
-    for (size_t i = 0; ok && i < group->names.count; i++) {
-        if (i > 0 && text_equal(paths[i], paths[i - 1]))
-            continue;
-        const char *name = files_base_name(paths[i]);
-        Input file = {0};
-        ok = input_open(&file, paths[i], error) &&
-             (file.is_directory ? error_set(error, "it is a directory; move it away")
-                                : read_rank(&reader, &file, rank_named(name), error));
-        input_close(&file);
-        ok = ok ? sink_check(sink, error) : error_context(error, "%s", name);
-    }
-    return end_run(&reader, ok, error);
+        memory_sort((void *)group->names.items, group->names.count, sizeof(char *), compare_paths, NULL);
+    return end_run(&reader, importer_read_each(&group->names, read_rank, &reader, error), error);
 }
 
 static bool read_output(Input *input, Sink *sink, Error *error) {
-    ImportGroup group = {&input->arena};
-    if (input->is_directory)
-        return list_ranks(input->path, &group, error) && read_files(&group, sink, error);
+
     PapiOutput reader = {{sink}, sink_begin_run(sink, "papi-hl")};
-    return end_run(&reader, read_rank(&reader, input, -1, error), error);
+    return end_run(&reader, read_rank(&reader, input, error), error);
 }
 
 static const char *group_key(const Input *input, Arena *arena) {
@@ -265,7 +229,7 @@ const Importer papi_hl_importer = {
               "regions' counts, averaged over the ranks, and the wall time is the longest thread's time in them.\n\n"
               "PAPI's own cycles is a timer, so it is stored as real_cycles; count PAPI_TOT_CYC to get rates per "
               "cycle. Instantaneous events are left out. PAPI 6 has no other clock, so its times are those cycles over "
-              "its cpu in mhz; and it does not say which regions are nested.",
+              "its cpu in mhz; and it does not say which regions are nested, which is inferred as for likwid.",
     .reads_directories = true,
     .covers = covers,
     .sniff = sniff,

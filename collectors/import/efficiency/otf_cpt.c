@@ -5,7 +5,6 @@
 #include "base/number.h"
 #include "base/parse/numeral.h"
 #include "base/text.h"
-#include "collectors/import/efficiency/pasted.h"
 #include "collectors/import/importer.h"
 #include "store/datasets/pop_times.h"
 
@@ -75,7 +74,7 @@ typedef struct {
 
 static Sniff sniff(const Input *input) {
     static const char *const marks[] = {SUMMARY_LINE, "-CritPath", TREE_HEADING, NULL};
-    return input_is_text(input) && pasted_mentions(input, marks) ? SNIFF_YES : SNIFF_NO;
+    return input_is_text(input) && input_mentions(input, marks) ? SNIFF_YES : SNIFF_NO;
 }
 
 static double value_of(const Printed *printed) {
@@ -283,7 +282,7 @@ static bool read_line(CptReport *report, char *line, Input *input, Sink *sink, E
 static bool read_reports(Input *input, Sink *sink, Error *error) {
     CptReport report = {0};
     for (char *line = input_line(input); line; line = input_line(input))
-        if (!read_line(&report, pasted_plain_line(line), input, sink, error))
+        if (!read_line(&report, line, input, sink, error))
             return false;
     return report.part == OUTSIDE || refuse_incomplete(&report, input, error);
 }

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
+#include "collectors/import/portability/heading.h"
 
 enum { HEADER_LETTERS = 2048, TABLE_LIMIT = 10000 };
 
@@ -15,12 +16,13 @@ typedef struct {
     size_t line;
 } GpuTableStart;
 
-static bool is_header(const char *line, size_t length, const GpuTables *tables) {
+static bool is_header(const char *line, const void *context) {
+    const GpuTables *tables = context;
     if (isdigit((unsigned char)line[*line == '"']))
         return false;
     char letters[HEADER_LETTERS];
     size_t count = 0, separators = 0;
-    for (size_t i = 0; i < length && count + 1 < sizeof letters; i++) {
+    for (size_t i = 0; line[i] && count + 1 < sizeof letters; i++) {
         separators += strchr(",;\t|", line[i]) != NULL;
         if (!strchr(" _-\"", line[i]))
             letters[count++] = text_lower(line[i]);
@@ -30,13 +32,7 @@ static bool is_header(const char *line, size_t length, const GpuTables *tables) 
 }
 
 bool gpu_table_sniff(const Input *input, const GpuTables *tables) {
-    for (const char *line = input_is_text(input) ? input->head : ""; *line; line += strspn(line, "\r\n")) {
-        const size_t length = strcspn(line, "\r\n");
-        if (is_header(line, length, tables))
-            return true;
-        line += length;
-    }
-    return false;
+    return input_has_line(input, is_header, tables);
 }
 
 // The line is known to be the header, so only its separator is in question.
@@ -65,7 +61,7 @@ bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error 
     input_rewind(input);
     long offset = ftell(input->file);
     for (const char *line = NULL; places.count <= TABLE_LIMIT && (line = input_line(input));) {
-        if (is_header(line, strlen(line), tables))
+        if (is_header(line, tables))
             LIST_PUSH(&places, (GpuTableStart){offset, input->line_number});
         offset = ftell(input->file);
     }
@@ -77,6 +73,15 @@ bool gpu_table_read(Input *input, const GpuTables *tables, void *context, Error 
                         error);
     free(places.items);
     return ok;
+}
+
+void gpu_table_name_unread(Sheet *sheet, const char *known) {
+    for (size_t i = 0; i < sheet->header.count; i++) {
+        const Heading heading = heading_split(sheet->header.cells[i]);
+        if (sheet->is_text[i] && !strstr(heading.stem, "__") && !strchr(heading.stem, '.') &&
+            !sheet_is_named(heading.stem, known))
+            doubts_unread(&sheet->input->doubts, sheet->header.cells[i]);
+    }
 }
 
 uint64_t gpu_table_report(const Sheet *sheet) {

@@ -68,6 +68,7 @@ static bool read_statistics(Rocprof *rocprof, Sheet *sheet, size_t time, Error *
     if (name_column == NO_INDEX || calls == NO_INDEX)
         return error_set(error, "line %zu: the header needs Name and Calls; keep rocprof's columns",
                          sheet->header.line);
+    gpu_table_name_unread(sheet, "name averagens percentage minns maxns stddev");
     while (sheet_next(sheet)) {
         const char *name = gpu_table_name(sheet, name_column);
         const double visits = sheet_term(sheet, calls), duration = sheet_term(sheet, time);
@@ -99,10 +100,8 @@ static void read_launch(const RocprofTable *table, size_t index) {
     const double seconds =
         doubts_amount(&sheet->input->doubts, "the duration", sheet->row.line, (end - start) * nanosecond);
     if (table->role == GPU_API) {
-        char thread[64];
-        snprintf(thread, sizeof thread, "%s %s", sheet_cell(&sheet->row, table->process),
-                 sheet_cell(&sheet->row, table->thread));
-        gpu_profile_span(profile, index, table->report, thread, start * nanosecond, seconds);
+        gpu_profile_span(profile, index, table->report, sheet_cell(&sheet->row, table->process),
+                         sheet_cell(&sheet->row, table->thread), start * nanosecond, seconds);
         return;
     }
     gpu_profile_time(region, table->report, 1, seconds);
