@@ -14,10 +14,10 @@ $(PROBE_OBJECTS): $(BUILD)/obj/%.o: %.c $(BUILD)/config.mk $(PROBE_SANITIZER_RUN
 	$(call say,CC) $(COMPILE_PLAIN) $(PROBE_SANITIZER) -include collectors/probe/old_glibc.h \
 		-fno-lto -fPIC -fvisibility=hidden -fdata-sections -c $< -o $@
 
-# The one version that the probe defines, for a function that the C library keeps only under that version.
-$(BUILD)/obj/probe.versions: collectors/probe/old_glibc.h $(BUILD)/config.mk
+# The versions that the probe defines, for functions that it wraps under one version only.
+$(BUILD)/obj/probe.versions: collectors/probe/old_glibc.h collectors/probe/build.mk $(BUILD)/config.mk
 	@mkdir -p $(@D)
-	$(call say,CPP) echo 'OLD_GLIBC { local: wrapper_*; };' | $(CC) -E -P -imacros $< - | tr -d '"' > $@
+	$(call say,CPP) echo 'OLD_GLIBC { local: wrapper_*; }; "GLIBC_2.3.2" {}; "GLIBC_2.15" {};' | $(CC) -E -P -imacros $< - | tr -d '"' > $@
 
 # Bound at load time, since a signal handler must not enter the dynamic linker.
 $(LIBEXEC)/libperfkin-probe.so: $(BUILD)/obj/probe.versions $(PROBE_OBJECTS) $(PROBE_SANITIZER_RUNTIME)

@@ -8,6 +8,7 @@
 
 #include "collectors/probe/account.h"
 #include "collectors/probe/core.h"
+#include "collectors/probe/old_glibc.h"
 #include "collectors/spool/kernel_files.h"
 
 typedef struct {
@@ -63,21 +64,10 @@ static void note(const char *program, char *const *environment, bool searches, b
         probe_run_aside(examine, &(ExecCall){program, environment, searches, replaces});
 }
 
-static __typeof__(&execve) next_execve;
-static __typeof__(&execvp) next_execvp;
-
-// Early, since a child of vfork or a signal handler must not enter the loader.
-__attribute__((constructor)) static void find_next(void) {
-    next_execve = (__typeof__(next_execve))probe_next("execve", NULL);
-    next_execvp = (__typeof__(next_execvp))probe_next("execvp", NULL);
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 PROBE_EXPORT int execve(const char *path, char *const *arguments, char *const *environment) {
-    if (!next_execve)
-        find_next();
     note(path, environment, false, true);
-    return next_execve(path, arguments, environment);
+    return PROBE_NEXT(execve)(path, arguments, environment);
 }
 
 PROBE_EXPORT int execv(const char *path, char *const *arguments) {
@@ -85,10 +75,8 @@ PROBE_EXPORT int execv(const char *path, char *const *arguments) {
 }
 
 PROBE_EXPORT int execvp(const char *program, char *const *arguments) {
-    if (!next_execvp)
-        find_next();
     note(program, environ, true, true);
-    return next_execvp(program, arguments);
+    return PROBE_NEXT(execvp)(program, arguments);
 }
 
 #define SPAWNER(name, searches)                                                                                        \
@@ -99,4 +87,6 @@ PROBE_EXPORT int execvp(const char *program, char *const *arguments) {
     }
 SPAWNER(posix_spawn, false)
 SPAWNER(posix_spawnp, true)
+OLD_GLIBC_SINCE(posix_spawn, "2.15")
+OLD_GLIBC_SINCE(posix_spawnp, "2.15")
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -14,11 +14,18 @@
 #define OLD_GLIBC_DLADDR1 OLD_GLIBC
 #endif
 
+// Makes an export stand in for one version alone. On x86-64, old programs and references without a version get
+// an earlier function that behaves otherwise. build.mk lists these versions.
+#ifdef __x86_64__
+#define OLD_GLIBC_SINCE(name, version) __asm__(".symver " #name ", " #name "@GLIBC_" version);
+#else
+#define OLD_GLIBC_SINCE(name, version)
+#endif
+
 #define OLD_GLIBC_PIN(name) __asm__(".weak " #name "\n.symver " #name ", " #name "@" OLD_GLIBC);
 OLD_GLIBC_PIN(dlerror)
 OLD_GLIBC_PIN(dlopen)
 OLD_GLIBC_PIN(dlsym)
-OLD_GLIBC_PIN(dlvsym)
 OLD_GLIBC_PIN(pthread_detach)
 OLD_GLIBC_PIN(pthread_getcpuclockid)
 OLD_GLIBC_PIN(pthread_key_create)

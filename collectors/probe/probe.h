@@ -18,14 +18,23 @@
 // For a small array or struct that every process touches: among the large ones it would cost a page fault of its own.
 #define PROBE_NEAR __attribute__((section(".data")))
 
-// The C library's function of that name, or that of the next library to wrap it. The first use is not safe in a
-// handler.
-void *probe_next(const char *name, const char *version);
-#define PROBE_NEXT(name)                                                                                               \
+// The C library's function of that name, or that of the next library to wrap it; NULL if there is none. It is safe in a
+// signal handler, in a child of vfork and in an allocator, and leaves errno and dlerror alone.
+__attribute__((cold)) void *probe_next(const char *name);
+// Each place looks once, at its first use, so a process pays only for what it calls.
+#define PROBE_NEXT_AS(Pointer, name)                                                                                   \
     __extension__({                                                                                                    \
-        static __typeof__(&(name)) found;                                                                              \
-        found ? found : (found = (__typeof__(found))probe_next(#name, NULL));                                          \
+        static __typeof__(Pointer) found;                                                                              \
+        __builtin_expect(found != NULL, 1) ? found : (found = (__typeof__(found))probe_next(name));                    \
     })
+#define PROBE_NEXT(name) PROBE_NEXT_AS(&(name), #name)
+
+// Begins the definition of an export that gets its name from an asm label: an older C library's headers lack some
+// functions, and the macros for large files and fortification rename others.
+#define PROBE_WRAPPER(type, name, parameters)                                                                          \
+    PROBE_EXPORT type wrapper_##name parameters __asm__(#name);                                                        \
+    type wrapper_##name parameters
+#define PROBE_WRAPPED(name) PROBE_NEXT_AS(&wrapper_##name, #name)
 
 enum { PROBE_THREAD_LIMIT = 4096 }; // alive at once
 

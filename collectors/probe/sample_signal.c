@@ -1,7 +1,6 @@
 // The sampler's signal is one that glibc keeps for cancelling threads. The program can neither catch, block nor wait
 // for it: sigfillset leaves it out, and sigaction and sigprocmask refuse it. glibc sends it only with tgkill, and a
 // timer's is told from that by its code. The kernel drops a timer's pending signal at exec.
-#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/syscall.h>
@@ -94,10 +93,3 @@ PROBE_EXPORT int sigaction(int number, const struct sigaction *action, struct si
     return result;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
-
-// Handlers call sigaction, and dlsym is not safe in them.
-__attribute__((constructor)) static void find_next(void) {
-    const int saved_errno = errno;
-    sigaction(0, NULL, NULL);
-    errno = saved_errno;
-}

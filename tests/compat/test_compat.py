@@ -62,7 +62,7 @@ class OnOldGlibc:
                 self.assertIn("main", self.totals("time"))
 
     def test_awkward_programs_start_and_are_sampled(self):
-        for name in "signals", "stacks", "processes":
+        for name in "signals", "stacks", "processes", "waits":
             self.every_case(self.build(ROOT / "tests" / "harmless" / f"{name}.c", "-pthread", "-ldl", "-lrt"))
         self.record(self.directory / "signals", "catch_all")
         self.assertIn("catch_all", self.totals("time"))

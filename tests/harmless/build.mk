@@ -17,5 +17,5 @@ $(HARMLESS)/libold_kernel.so: tests/harmless/old_kernel.c
 	@mkdir -p $(@D)
 	$(call say,CC) $(CC) $(HARMLESS_FLAGS) -shared -fPIC $< -o $@
 
-test-programs: $(addprefix $(HARMLESS)/,signals sleeps stacks processes strict libold_kernel.so threads.gcc)
+test-programs: $(addprefix $(HARMLESS)/,signals sleeps waits stacks processes strict libold_kernel.so threads.gcc)
 test-programs: $(if $(wildcard /usr/lib/llvm-*/lib/libomp.so),$(HARMLESS)/threads.clang)

@@ -17,10 +17,24 @@ __attribute__((weak)) void GOMP_barrier(void);
 __attribute__((weak)) void omp_set_lock(void *lock);
 
 static void looks_for_runtimes(void) {
-    static const char *const names[] = {"MPI_Initialized", "MPI_Init",        "PMPI_Init",
-                                        "MPI_Allreduce_c", "MPI_Pcontrol",    "GOMP_parallel",
-                                        "omp_test_lock",   "ompt_start_tool", "InitializeInjection",
-                                        "close_range",     "closefrom",       "pthread_cond_clockwait"};
+    static const char *const names[] = {"MPI_Initialized",
+                                        "MPI_Init",
+                                        "PMPI_Init",
+                                        "MPI_Allreduce_c",
+                                        "MPI_Pcontrol",
+                                        "GOMP_parallel",
+                                        "omp_test_lock",
+                                        "ompt_start_tool",
+                                        "InitializeInjection",
+                                        "close_range",
+                                        "closefrom",
+                                        "pthread_cond_clockwait",
+                                        "aio_write",
+                                        "sem_clockwait",
+                                        "pthread_clockjoin_np",
+                                        "pthread_mutex_clocklock",
+                                        "pthread_rwlock_clockrdlock",
+                                        "pthread_rwlock_clockwrlock"};
     printf("weak: %d %d %d %d\n", !!MPI_Init, !!PMPI_Barrier, !!GOMP_barrier, !!omp_set_lock);
     printf("an error at the start: %d, errno %d\n", dlerror() != NULL, errno);
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)

@@ -55,6 +55,16 @@ class Process(EveryCase):
     def test_it_finds_nothing_of_the_probe(self):
         self.every_case("processes")
 
+    def test_its_waits_behave_as_ever(self):
+        self.every_case("waits")
+        self.record(HARMLESS / "waits", "forks_by_system_call")
+        self.assertEqual(self.totals("visits")["futex wait"], 1000)
+
+    def test_a_program_with_its_own_r_debug(self):
+        self.write("own.c", '#include <link.h>\n#include <unistd.h>\nstruct r_debug _r_debug;\nint main(void) { return write(1, "a", 1) != 1; }\n')
+        subprocess.run(["cc", "-rdynamic", "own.c", "-o", "own"], cwd=self.directory, check=True)
+        self.same(self.directory / "own")
+
     def test_the_variable_of_the_module_file_is_left_alone(self):
         self.same("sh", "-c", "echo $PERFKIN_ROOT", env={"PERFKIN_ROOT": "/opt/perfkin"})
 

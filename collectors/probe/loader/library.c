@@ -22,12 +22,10 @@ static const ElfW(Phdr) * segment_of(const Library *library, uint32_t type, uint
     return NULL;
 }
 
-Library library_read(const struct dl_phdr_info *object) {
-    Library library = {object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
-    const ElfW(Phdr) *dynamic = segment_of(&library, PT_DYNAMIC, 0);
+Library library_read_tables(uintptr_t base, const LibraryEntry *entry) {
+    Library library = {base};
     size_t relative_count = 0;
-    for (const ElfW(Dyn) *entry = dynamic ? library_pointer(library.base + dynamic->p_vaddr) : NULL;
-         entry && entry->d_tag != DT_NULL; entry++) {
+    for (; entry && entry->d_tag != DT_NULL; entry++) {
         // The loader adds the base only where the table is writable.
         const uintptr_t value = entry->d_un.d_val;
         const void *pointer = library_pointer(value < library.base ? library.base + value : value);
@@ -66,6 +64,15 @@ Library library_read(const struct dl_phdr_info *object) {
         library.relocations[0].items += relative_count;
         library.relocations[0].count -= relative_count;
     }
+    return library;
+}
+
+Library library_read(const struct dl_phdr_info *object) {
+    const Library bare = {object->dlpi_addr, object->dlpi_phdr, object->dlpi_phnum};
+    const ElfW(Phdr) *dynamic = segment_of(&bare, PT_DYNAMIC, 0);
+    Library library = library_read_tables(bare.base, dynamic ? library_pointer(bare.base + dynamic->p_vaddr) : NULL);
+    library.segments = bare.segments;
+    library.segment_count = bare.segment_count;
     return library;
 }
 

@@ -9,6 +9,7 @@
 #pragma GCC visibility push(hidden)
 
 typedef ElfW(Sym) LibrarySymbol;
+typedef ElfW(Dyn) LibraryEntry;
 
 typedef struct {
     const ElfW(Rela) * items;
@@ -27,6 +28,8 @@ typedef struct {
 } Library;
 
 Library library_read(const struct dl_phdr_info *object);
+// The same without its segments, which only patches need.
+Library library_read_tables(uintptr_t base, const LibraryEntry *entry);
 // The default version of a symbol that the library itself defines, or NULL.
 const LibrarySymbol *library_find(const Library *library, const char *name);
 // Likewise its address, as the loader would give it now.

@@ -10,6 +10,7 @@
 
 #include "collectors/probe/core.h"
 #include "collectors/probe/loader/kept_symbols.h"
+#include "collectors/probe/threading/code.h"
 #include "collectors/spool/code_file.h"
 #include "collectors/spool/kernel_files.h"
 
@@ -93,8 +94,9 @@ typedef struct {
 static void add_mapping(const KernelMapping *found, void *context) {
     Lookup *lookup = context;
     SpoolOrigin origin = {.stamp = kept_symbols_stamp(found, &lookup->source)};
-    if (found->head)
-        code_file_find_build_id(found->head, &origin);
+    char head[CODE_FILE_HEAD_SIZE];
+    if (found->head && code_copy(head, (uintptr_t)found->head, sizeof head))
+        code_file_find_build_id(head, &origin);
     const bool moves = unload(found->start, found->end);
     if (moves)
         note_reuse(found->start, found->end);

@@ -1,10 +1,14 @@
+// Finds what the wrappers stand in for, and makes up for what an older C library lacks.
+//
 // Before glibc 2.34, dlsym and the threads are in libdl and libpthread. Linking those would cost every short process a
 // tenth of its time on any glibc, so they are loaded only where the loader has left the probe's references unbound.
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
 
-#include "collectors/probe/loader/library.h"
+#include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/probe.h"
 #include "collectors/probe/threading/code.h"
 
@@ -34,7 +38,36 @@ static void bind_calls(const Library *probe, const Relocations *calls) {
     }
 }
 
-// The probe's first constructor, unless another library's has called a wrapper already.
+// The libraries that a process starts with never leave the loader's list, so that part of it is read without a lock.
+static void *search_after_probe(const char *name) {
+    const struct link_map *link = _r_debug.r_map;
+    if (!link) // the program has its own _r_debug, which glibc 2.35 and later leave empty
+        return dlsym(RTLD_NEXT, name);
+    while (link && !code_is_probe((uintptr_t)link->l_ld))
+        link = link->l_next;
+    while (link && (link = link->l_next)) {
+        const Library library = library_read_tables(link->l_addr, link->l_ld);
+        const LibrarySymbol *symbol = library_find(&library, name);
+        if (!symbol || !symbol->st_value)
+            continue;
+        void *address = library_pointer(library.base + symbol->st_value);
+        const bool is_resolver = ELF64_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC;
+        return is_resolver ? ((void *(*)(unsigned long, void *))address)(getauxval(AT_HWCAP), NULL) : address;
+    }
+    return NULL;
+}
+
+// The program must not find the probe's exports where the C library has none. The last two were in librt.
+static void withdraw_newer(void) {
+    static const char names[] = "close_range\0closefrom\0sem_clockwait\0pthread_clockjoin_np\0pthread_cond_clockwait\0"
+                                "pthread_mutex_clocklock\0pthread_rwlock_clockrdlock\0pthread_rwlock_clockwrlock\0"
+                                "aio_write\0aio_write64\0";
+    for (const char *name = names; *name; name += strlen(name) + 1)
+        if (!search_after_probe(name))
+            redirect_withdraw(name);
+}
+
+// The probe's first constructor, unless another library's has called a wrapper that needs it.
 __attribute__((constructor(101))) static void bind_once(void) {
     static bool has_begun;
     if (has_begun)
@@ -48,13 +81,15 @@ __attribute__((constructor(101))) static void bind_once(void) {
         bind_calls(&probe, &probe.relocations[1]);
         library_end_patches();
     }
+    withdraw_newer();
     errno = saved_errno;
 }
 
-void *probe_next(const char *name, const char *version) {
+// Loading allocates, so it is the last resort: allocators take locks and make system calls as they start.
+void *probe_next(const char *name) {
+    void *function = search_after_probe(name);
+    if (function)
+        return function;
     bind_once();
-    void *symbol = version ? dlvsym(RTLD_NEXT, name, version) : NULL;
-    if (!symbol && !(symbol = dlsym(RTLD_NEXT, name)))
-        dlerror(); // an older C library lacks some, which the program must not hear of
-    return symbol;
+    return search_after_probe(name);
 }

@@ -64,6 +64,5 @@ size_t confstr(int name, char *answer, size_t size) {
         memcpy(answer, (const void *)&entry, size);
         return size;
     }
-    __typeof__(&confstr) next = (__typeof__(next))probe_next("confstr", NULL);
-    return next ? next(name, answer, size) : 0;
+    return PROBE_NEXT(confstr)(name, answer, size);
 }

@@ -1,11 +1,10 @@
 // Stands in for the C library's functions that write to a descriptor or change what it is. C++ and Fortran streams
-// end in these. They get their names from asm labels, which the headers' large-file and fortify macros cannot touch.
+// end in these.
 #include <aio.h>
 #include <errno.h>
 #include <limits.h>
 #include <sys/uio.h>
 
-#include "collectors/probe/loader/redirect.h"
 #include "collectors/probe/series/series.h"
 #include "collectors/spool/kernel_files.h"
 
@@ -26,55 +25,35 @@ static uint64_t at_most(int source, uint64_t size) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define DECLARE(type, name, parameters)                                                                                \
-    PROBE_EXPORT type wrapper_##name parameters __asm__(#name);                                                        \
-    static __typeof__(&wrapper_##name) next_##name;
-
-#define FIND(name) (next_##name = (__typeof__(next_##name))probe_next(#name, NULL))
-
-#define NEED(name)                                                                                                     \
-    if (__builtin_expect(!next_##name, 0) && !FIND(name)) {                                                            \
-        errno = ENOSYS;                                                                                                \
-        return -1;                                                                                                     \
-    }
-
 #define WRITES(name, parameters, arguments, size)                                                                      \
-    DECLARE(long, name, parameters)                                                                                    \
-    long wrapper_##name parameters {                                                                                   \
-        NEED(name)                                                                                                     \
+    PROBE_WRAPPER(long, name, parameters) {                                                                            \
         const bool counts = written_counts(file, size);                                                                \
-        const long result = next_##name arguments;                                                                     \
+        const long result = PROBE_WRAPPED(name) arguments;                                                             \
         if (counts)                                                                                                    \
             written_add(result);                                                                                       \
         return result;                                                                                                 \
     }
 
 #define GROWS(name, parameters, arguments)                                                                             \
-    DECLARE(int, name, parameters)                                                                                     \
-    int wrapper_##name parameters {                                                                                    \
-        NEED(name)                                                                                                     \
+    PROBE_WRAPPER(int, name, parameters) {                                                                             \
         written_counts(file, size > 0 ? (uint64_t)size : 0);                                                           \
-        return next_##name arguments;                                                                                  \
+        return PROBE_WRAPPED(name) arguments;                                                                          \
     }
 
 // Before too, since another thread may get the number as soon as it is free.
 #define CLOSES(type, name, parameters, arguments, first, last)                                                         \
-    DECLARE(type, name, parameters)                                                                                    \
-    type wrapper_##name parameters {                                                                                   \
-        NEED(name)                                                                                                     \
+    PROBE_WRAPPER(type, name, parameters) {                                                                            \
         written_forget((unsigned)(first), (unsigned)(last));                                                           \
-        const type result = next_##name arguments;                                                                     \
+        const type result = PROBE_WRAPPED(name) arguments;                                                             \
         written_forget((unsigned)(first), (unsigned)(last));                                                           \
         return result;                                                                                                 \
     }
 
 // The C library's own thread does the writing, unseen, so the request counts.
 #define QUEUES(name, Request)                                                                                          \
-    DECLARE(int, name, (Request * request))                                                                            \
-    int wrapper_##name(Request *request) {                                                                             \
-        NEED(name)                                                                                                     \
+    PROBE_WRAPPER(int, name, (Request * request)) {                                                                    \
         const long bytes = written_counts(request->aio_fildes, request->aio_nbytes) ? (long)request->aio_nbytes : 0;   \
-        const int result = next_##name(request);                                                                       \
+        const int result = PROBE_WRAPPED(name)(request);                                                               \
         written_add(result == 0 ? bytes : 0);                                                                          \
         return result;                                                                                                 \
     }
@@ -83,19 +62,3 @@ static uint64_t at_most(int source, uint64_t size) {
 #include "collectors/probe/series/posix.def"
 QUEUES(aio_write, struct aiocb)
 QUEUES(aio_write64, struct aiocb64)
-
-#undef WRITES
-#undef CLOSES
-#undef GROWS
-#define GROWS(name, ...) WRITES(name, )
-#define WRITES(name, ...)                                                                                              \
-    if (!FIND(name))                                                                                                   \
-        redirect_withdraw(#name);
-#define CLOSES(type, name, ...) WRITES(name, )
-
-// Early, since signal handlers write, and dlsym is not safe in them.
-__attribute__((constructor)) static void find_all(void) {
-    const int saved_errno = errno;
-#include "collectors/probe/series/posix.def"
-    errno = saved_errno;
-}

@@ -19,9 +19,6 @@ typedef struct {
     unsigned release_count;
 } Blocking;
 
-// Finds the C library's functions. It must have been called before a second thread starts.
-void blocking_prepare(void);
-
 // None of these changes errno. An object is an address, or another number that its releasers know too.
 Blocking blocking_begin(ProbeThread *thread, ConstructKind kind, uint64_t object, bool has_deadline);
 void blocking_end(Blocking wait, bool is_released);

@@ -6,6 +6,7 @@
 #include <link.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { SEGMENT_LIMIT = 1024 };
@@ -68,12 +69,24 @@ Code *code_at(uintptr_t address) {
     return &segments[index];
 }
 
-// The kernel reads the set of signals before it refuses the operation.
-bool code_is_readable(uintptr_t address) {
+// By the thread's id, since the main thread may have ended.
+bool code_copy(void *to, uintptr_t address, size_t size) {
     const int saved_errno = errno;
-    const bool is_readable = syscall(SYS_rt_sigprocmask, -1L, address, NULL, sizeof(uint64_t)) != 0 && errno == EINVAL;
+    const long copied = syscall(SYS_process_vm_readv, syscall(SYS_gettid), &(struct iovec){to, size}, 1L,
+                                &(struct iovec){library_pointer(address), size}, 1L, 0L);
     errno = saved_errno;
-    return is_readable;
+    return copied == (long)size;
+}
+
+uint64_t code_hash(uint64_t hash, uintptr_t address, size_t size) {
+    uint64_t piece[64]; // aligned to its size, it lies in one page
+    for (uintptr_t at = address / sizeof hash * sizeof hash, end = at + size, length; at < end; at += length) {
+        length = sizeof piece - at % sizeof piece;
+        length = length < end - at ? length : end - at;
+        if (code_copy(piece, at, length))
+            hash = code_hash_own(hash, piece, length);
+    }
+    return hash;
 }
 
 static int is_openmp(struct dl_phdr_info *object, size_t size, void *context) {

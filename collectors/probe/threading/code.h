@@ -1,6 +1,9 @@
 // The executable and the libraries that a process has loaded.
 #pragma once
 
+#include <string.h>
+
+#include "base/mix.h"
 #include "collectors/probe/probe.h"
 
 #pragma GCC visibility push(hidden)
@@ -18,10 +21,22 @@ typedef struct {
 
 // The segment that holds an address, or NULL. It does not wait for a dlopen whose constructors are running.
 Code *code_at(uintptr_t address);
-// Whether the eight bytes there can be read. Safe in a signal handler.
-bool code_is_readable(uintptr_t address);
+// Copies memory that may be unreadable, or that another thread may unmap meanwhile. False unless all of it can be read.
+// Safe in a signal handler.
+bool code_copy(void *to, uintptr_t address, size_t size);
+// Adds what can be read of such memory to a hash.
+uint64_t code_hash(uint64_t hash, uintptr_t address, size_t size);
 bool code_has_openmp(void);
 bool code_has_ompt_tool(void);
+
+static inline uint64_t code_hash_own(uint64_t hash, const void *bytes, size_t size) {
+    for (size_t i = 0; i + sizeof hash <= size; i += sizeof hash) {
+        uint64_t word;
+        memcpy(&word, (const char *)bytes + i, sizeof word);
+        hash = mix(hash, word);
+    }
+    return hash;
+}
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
 extern const char __ehdr_start[], _end[];

@@ -1,5 +1,4 @@
 // Wraps the functions that start POSIX and C11 threads.
-#include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,16 +17,6 @@ typedef struct {
     void *argument;
     SpoolRole role;
 } Start;
-
-static __typeof__(&pthread_create) next_create;
-static __typeof__(&thrd_create) next_c11_create;
-
-// Early, since dlsym would clear the program's dlerror, and is not safe in a handler that posts a semaphore.
-__attribute__((constructor)) static void find_next(void) {
-    blocking_prepare();
-    next_create = PROBE_NEXT(pthread_create);
-    next_c11_create = PROBE_NEXT(thrd_create);
-}
 
 static Start begin_thread(void *context) {
     const Start start = *(Start *)context;
@@ -92,20 +81,17 @@ static Start *announce(Routine *routine, void *argument) {
 
 PROBE_EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                                 void *argument) {
-    find_next();
-    if (!next_create)
-        return EAGAIN;
     Start *start = announce((Routine *)routine, argument);
-    const int result = next_create(handle, attributes, start ? run_thread : routine, start ? start : argument);
+    const int result =
+        PROBE_NEXT(pthread_create)(handle, attributes, start ? run_thread : routine, start ? start : argument);
     if (result != 0)
         free(start);
     return result;
 }
 
 PROBE_EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument) {
-    find_next();
     Start *start = announce((Routine *)routine, argument);
-    const int result = next_c11_create(handle, start ? run_c11_thread : routine, start ? start : argument);
+    const int result = PROBE_NEXT(thrd_create)(handle, start ? run_c11_thread : routine, start ? start : argument);
     if (result != thrd_success)
         free(start);
     return result;

@@ -44,10 +44,8 @@ static Sleeper sleepers[PROBE_THREAD_LIMIT];
 // does not can be ended only from outside, and so is waiting. A coroutine's stack may end at any page.
 static uint64_t state_above(const uintptr_t *frames) {
     const size_t in_page = SMALLEST_PAGE - (uintptr_t)frames % SMALLEST_PAGE;
-    const size_t size = in_page >= STATE_BYTES || code_is_readable((uintptr_t)frames + in_page) ? STATE_BYTES : in_page;
-    uint64_t hash = 0;
-    for (size_t i = 0; i < size / sizeof *frames; i++)
-        hash = hash * 33 + frames[i];
+    const size_t near = in_page < STATE_BYTES ? in_page : STATE_BYTES;
+    const uint64_t hash = code_hash(code_hash_own(0, frames, near), (uintptr_t)frames + near, STATE_BYTES - near);
     return hash ? hash : 1;
 }
 
@@ -167,37 +165,23 @@ __attribute__((noinline)) static void end(Sleep *sleep) {
     ROW(int, pselect, (int count, void *in, void *out, void *odd, const void *length, const void *mask),               \
         (count, in, out, odd, length, mask), false, !count || !(in || out || odd))
 
-// They get their names from asm labels, which the headers' macros cannot touch. __builtin_unwind_init saves all the
-// caller's registers in the frame.
+// __builtin_unwind_init saves all the caller's registers in the frame.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FIND(type, name, ...) next_##name = (__typeof__(next_##name))probe_next(#name, NULL);
 #define WRAPPER(type, name, parameters, arguments, is_yield, only_sleeps)                                              \
-    PROBE_EXPORT type wrapper_##name parameters __asm__(#name);                                                        \
-    static __typeof__(&wrapper_##name) next_##name;                                                                    \
-    type wrapper_##name parameters {                                                                                   \
+    PROBE_WRAPPER(type, name, parameters) {                                                                            \
         __builtin_unwind_init();                                                                                       \
-        if (__builtin_expect(!next_##name, 0))                                                                         \
-            FIND(type, name, )                                                                                         \
         Sleep call = {0};                                                                                              \
         if (only_sleeps)                                                                                               \
             begin(&call, is_yield, CODE_CALLER);                                                                       \
-        const type result = next_##name arguments;                                                                     \
+        const type result = PROBE_WRAPPED(name) arguments;                                                             \
         end(&call);                                                                                                    \
         return result;                                                                                                 \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 SLEEPS(WRAPPER)
 
-// Early, since signal handlers sleep, and dlsym is not safe in them.
-__attribute__((constructor)) static void find_all(void) {
-    const int saved_errno = errno;
-    SLEEPS(FIND)
-    errno = saved_errno;
-}
-
 // The C library's own reach the kernel without sched_yield's symbol. Since glibc 2.34, only programs that were linked
 // before then can find pthread_yield.
-PROBE_EXPORT void wrapper_thrd_yield(void) __asm__("thrd_yield");
 PROBE_EXPORT int wrapper_pthread_yield(void);
 __asm__(".symver wrapper_pthread_yield, pthread_yield@" OLD_GLIBC);
 
@@ -209,7 +193,7 @@ static int yield_for(uintptr_t caller) {
     return result;
 }
 
-void wrapper_thrd_yield(void) {
+PROBE_WRAPPER(void, thrd_yield, (void)) {
     yield_for(CODE_CALLER);
 }
 

@@ -4,47 +4,21 @@
 #include "collectors/probe/threading/spins.h"
 
 #ifdef __x86_64__
-#include <string.h>
 #include <sys/auxv.h>
 
-#include "base/mix.h"
-#include "collectors/probe/loader/library.h"
 #include "collectors/probe/threading/code.h"
 #include "collectors/probe/threading/spin_loop.h"
 
 enum { PAGE = 4096, LOOP_BYTES = 256, STACK_REACH = 256, LARGEST_FRAME = 1 << 23, VDSO_BYTES = 16384 };
 
-typedef struct {
-    uint64_t first, size;
-} Bytes;
-
-// As much as can be read of those within reach of an address. Even code may be mapped without that right.
-static Bytes bytes_around(uint64_t address, uint64_t reach) {
-    const uint64_t page = address / PAGE, first = address - reach, end = address + reach;
-    if (!code_is_readable(page * PAGE))
-        return (Bytes){address, 0};
-    const uint64_t from = first / PAGE == page || code_is_readable((page - 1) * PAGE) ? first : page * PAGE;
-    return (Bytes){from, (end / PAGE == page || code_is_readable((page + 1) * PAGE) ? end : (page + 1) * PAGE) - from};
-}
-
-static uint64_t hash_of(uint64_t hash, const void *bytes, size_t size) {
-    for (size_t i = 0; i + sizeof hash <= size; i += sizeof hash) {
-        uint64_t word;
-        memcpy(&word, (const char *)bytes + i, sizeof word);
-        hash = mix(hash, word);
-    }
-    return hash;
-}
-
 static uint64_t hash_around(uint64_t hash, uint64_t address) {
-    const Bytes bytes = bytes_around(address, STACK_REACH);
-    return hash_of(hash, library_pointer(bytes.first), bytes.size);
+    return code_hash(hash, address - STACK_REACH, 2 * (size_t)STACK_REACH);
 }
 
 // Code that is not optimised counts in its frame, without any register.
 static uint64_t state_of(const greg_t *registers) {
     const uint64_t top = (uint64_t)registers[REG_RSP], frame = (uint64_t)registers[REG_RBP];
-    const uint64_t hash = hash_around(hash_of(0, registers, REG_RIP * sizeof *registers), top);
+    const uint64_t hash = hash_around(code_hash_own(0, registers, REG_RIP * sizeof *registers), top);
     return frame - top < LARGEST_FRAME ? hash_around(hash, frame) : hash;
 }
 
@@ -58,9 +32,20 @@ static bool keeps_repeating(SpinStretch *stretch, uint64_t state) {
     return stretch->repeat_count >= 2 && 3 * stretch->repeat_count >= stretch->count;
 }
 
-static bool is_in_spin_loop(uint64_t address) {
-    const Bytes code = bytes_around(address, SPIN_LOOP_REACH);
-    return spin_loop_at(library_pointer(code.first), code.size, address - code.first);
+typedef struct {
+    uint8_t bytes[2 * SPIN_LOOP_REACH];
+    size_t size, at;
+} Excerpt;
+
+// Without the neighbouring page, if need be. Even code may be mapped without the right to read it.
+static bool read_code(uint64_t address, Excerpt *code) {
+    const size_t before = address % PAGE, after = PAGE - before;
+    *code = (Excerpt){.size = sizeof code->bytes, .at = SPIN_LOOP_REACH};
+    if (code_copy(code->bytes, address - code->at, code->size))
+        return true;
+    code->at = before < SPIN_LOOP_REACH ? before : SPIN_LOOP_REACH;
+    code->size = code->at + (after < SPIN_LOOP_REACH ? after : SPIN_LOOP_REACH);
+    return code_copy(code->bytes, address - code->at, code->size);
 }
 
 static bool reads_clock(uint64_t address) {
@@ -71,10 +56,12 @@ static bool reads_clock(uint64_t address) {
 void spins_judge(SpinStretch *stretch, SpoolUnseen *record, const ucontext_t *context, uint64_t ran_ns) {
     const greg_t *registers = context->uc_mcontext.gregs;
     const struct _libc_fpstate *floats = context->uc_mcontext.fpregs;
-    if (!floats)
-        return;
     const uint64_t address = (uint64_t)registers[REG_RIP];
-    const uint64_t vector = hash_of(hash_of(0, floats->_xmm, sizeof floats->_xmm), floats->_st, sizeof floats->_st);
+    Excerpt code;
+    if (!floats || !read_code(address, &code))
+        return;
+    const uint64_t vector =
+        code_hash_own(code_hash_own(0, floats->_xmm, sizeof floats->_xmm), floats->_st, sizeof floats->_st);
     const bool is_plain = vector == stretch->vector || reads_clock(address);
     // A system call leaves its return address in RCX. The kernel may be working however alike such samples look.
     const bool goes_on = vector == stretch->vector && (uint64_t)registers[REG_RCX] != address;
@@ -82,7 +69,7 @@ void spins_judge(SpinStretch *stretch, SpoolUnseen *record, const ucontext_t *co
         *stretch = (SpinStretch){.vector = vector, .address = address};
     stretch->is_wide |= address - stretch->address + LOOP_BYTES >= 2 * (uint64_t)LOOP_BYTES;
     record->judged_ns += ran_ns;
-    if (is_in_spin_loop(address)) {
+    if (spin_loop_at(code.bytes, code.size, code.at)) {
         record->spinning_ns += ran_ns;
     } else if (goes_on && keeps_repeating(stretch, state_of(registers))) {
         *(stretch->is_wide ? &record->circling_ns : &record->spinning_ns) += stretch->open_ns + ran_ns;

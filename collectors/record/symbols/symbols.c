@@ -256,8 +256,16 @@ SymbolUnit symbols_unit(const Symbols *symbols, const Symbol *symbol, Arena *are
     return unit;
 }
 
+// Almost every run has samples in these. Where their debugging information is installed, as it is with valgrind,
+// unpacking it takes a tenth of a second, for lines of sources that the user does not have.
+static bool is_c_library(const Symbols *symbols) {
+    const char *name = files_base_name(dwfl_module_info(symbols->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
+    return text_starts(name, "libc.so") || text_starts(name, "libc-2.") || text_starts(name, "ld-linux") ||
+           text_starts(name, "ld-2.");
+}
+
 const char *symbols_source(const Symbols *symbols, const Symbol *symbol, int *line) {
-    Dwfl_Line *source = dwfl_module_getsrc(symbols->module, symbol->start);
+    Dwfl_Line *source = is_c_library(symbols) ? NULL : dwfl_module_getsrc(symbols->module, symbol->start);
     return source ? dwfl_lineinfo(source, NULL, line, NULL, NULL, NULL) : NULL;
 }
 
