@@ -128,18 +128,19 @@ static char *map_area(void) {
     return area;
 }
 
-// The one thread of a forked child keeps the stacks that it had, under a new index.
+// The one thread of a forked child keeps the stacks that it had. Index 0 is never used again, so it is not listed.
 bool stacks_start_thread(const ProbeThread *thread) {
     for (; thread->index == 0 && area_count > 0; area_count--)
         areas[area_count - 1] = NULL;
-    probe_raise_count(&area_count, thread);
-    if (own_area) {
-        areas[thread->index] = own_area;
+    if (own_area)
         return true;
-    }
-    if (!areas[thread->index] && !(areas[thread->index] = map_area()))
+    own_area = thread->index && areas[thread->index] ? areas[thread->index] : map_area();
+    if (!own_area)
         return false;
-    own_area = areas[thread->index];
+    if (thread->index) {
+        probe_raise_count(&area_count, thread);
+        areas[thread->index] = own_area;
+    }
     stack_t before;
     const stack_t own = own_stack();
     if (set_stack(&own, &before) == 0 && !(before.ss_flags & SS_DISABLE))

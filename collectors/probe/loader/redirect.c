@@ -24,7 +24,7 @@ static Redirection redirections[REDIRECTION_LIMIT];
 static size_t redirection_count, first_pending;
 static uintptr_t lowest_pending = UINTPTR_MAX, highest_pending;
 static const LibrarySymbol *witness;
-static Runtime *runtimes[RUNTIME_LIMIT];
+static PROBE_NEAR Runtime *runtimes[RUNTIME_LIMIT];
 
 // A library that is loaded again and again takes its old places.
 static void remember(Redirection redirection) {
