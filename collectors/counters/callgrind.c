@@ -54,13 +54,14 @@ typedef struct {
     CodeOwner owner;
     size_t columns[CALLGRIND_EVENT_COUNT], column_count;
     bool next_is_call, is_whole, is_first_thread;
+    CallgrindProfile profile;
     double counts[CODE_COUNT][CALLGRIND_EVENT_COUNT];
 } CallgrindReader;
 
 void callgrind_add_options(Words *command, bool uses_mpi) {
     for (size_t i = 0; i < COUNT_OF(options); i++)
         words_add(command, options[i]);
-    // That tells MPI's threads from the program's, at a price: a forked child reports the other threads' counts again.
+    // That tells MPI's threads from the program's, at a price: only the forking thread is dumped before a fork.
     words_format(command, "--separate-threads=%s", uses_mpi ? "yes" : "no");
     for (const char *initials = mpi_initials; *initials; initials += 3)
         words_format(command, "--toggle-collect=PMPI_%.2s*", initials);
@@ -122,6 +123,10 @@ static bool read_line(CallgrindReader *reader, char *line, Error *error) {
         reader->owner = read_object(reader, line + strlen("ob="));
     else if (text_starts(line, "cob="))
         read_object(reader, line + strlen("cob="));
+    else if (text_starts(line, "fn=") || text_starts(line, "cfn="))
+        reader->profile.has_forked |= text_ends(line, " fork") || text_ends(line, " __libc_fork");
+    else if (text_starts(line, "desc: Timerange:"))
+        reader->profile.is_from_start = strstr(line, " 0 - ") != NULL;
     else if (text_starts(line, "thread:"))
         reader->is_first_thread = text_equal(line, "thread: 1");
     else if (text_starts(line, "totals:"))
@@ -129,7 +134,8 @@ static bool read_line(CallgrindReader *reader, char *line, Error *error) {
     return true;
 }
 
-bool callgrind_read(FILE *file, double counts[CALLGRIND_EVENT_COUNT], Error *error) {
+bool callgrind_read(FILE *file, CallgrindProfile *profile, Error *error) {
+    *profile = (CallgrindProfile){0};
     CallgrindReader reader = {.is_first_thread = true};
     char *line = NULL;
     size_t size = 0;
@@ -144,6 +150,7 @@ bool callgrind_read(FILE *file, double counts[CALLGRIND_EVENT_COUNT], Error *err
     // A thread that ran none of the application's code is MPI's, and so is its use of libc.
     const bool is_application = reader.is_first_thread || reader.counts[CODE_APPLICATION][0] > 0;
     for (size_t i = 0; is_application && i < CALLGRIND_EVENT_COUNT; i++)
-        counts[i] += reader.counts[CODE_APPLICATION][i] + reader.counts[CODE_SHARED][i];
+        reader.profile.counts[i] = reader.counts[CODE_APPLICATION][i] + reader.counts[CODE_SHARED][i];
+    *profile = reader.profile;
     return true;
 }

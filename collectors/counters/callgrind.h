@@ -15,5 +15,12 @@ extern const char callgrind_caches[];
 
 // Adds valgrind's options, other than the names of its files.
 void callgrind_add_options(Words *command, bool uses_mpi);
-// Adds the application's counts in one thread's profile to `counts`, or on failure nothing.
-bool callgrind_read(FILE *file, double counts[CALLGRIND_EVENT_COUNT], Error *error);
+
+typedef struct {
+    double counts[CALLGRIND_EVENT_COUNT]; // the application's
+    bool is_from_start;                   // of a program; the profiles of a forked child begin later
+    bool has_forked;                      // its thread ran fork, as the parent or as the child
+} CallgrindProfile;
+
+// Reads one thread's profile. On failure it has no counts.
+bool callgrind_read(FILE *file, CallgrindProfile *profile, Error *error);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/files.h"
+#include "base/names.h"
 #include "base/process/spawn.h"
 #include "collectors/counters/callgrind.h"
 #include "collectors/counters/events.h"
@@ -10,6 +11,7 @@
 
 #define PROFILE_PREFIX "callgrind."
 #define LOG_PREFIX "valgrind."
+#define PROCESS_END "+"
 
 enum { LOG_LIMIT = 16 * 1024 * 1024 };
 
@@ -33,7 +35,7 @@ static bool prepare(const Recording *recording, Pass *pass, Error *error) {
     SPAWN_ADD(&pass->wrapper, "/bin/sh", "-c", launch_script, "perfkin", pass->plan);
     callgrind_add_options(&pass->wrapper, recording->passes.items[0].spool.uses_mpi);
     const char *const directory = "%q{" SPOOL_DIRECTORY_VARIABLE "}", *const process = "%q{PERFKIN_SIMULATED}.%p";
-    words_format(&pass->wrapper, "--callgrind-out-file=%s/" PROFILE_PREFIX "%s", directory, process);
+    words_format(&pass->wrapper, "--callgrind-out-file=%s/" PROFILE_PREFIX "%s" PROCESS_END, directory, process);
     words_format(&pass->wrapper, "--log-file=%s/" LOG_PREFIX "%s", directory, process);
     words_add(&pass->wrapper, "--");
     return true;
@@ -60,16 +62,39 @@ static bool check_log(const char *path, Error *error) {
     return true;
 }
 
-static bool read_profile(const char *path, double *counts, Error *error) {
+static bool read_profile(const char *path, CallgrindProfile *profile, Error *error) {
     FILE *file = fopen(path, "re");
     if (!file)
         return error_errno(error, "cannot open %s", path);
     // Beside those of its threads, each process leaves an empty file.
     const bool is_empty = ungetc(fgetc(file), file) == EOF;
     const bool ok =
-        is_empty || callgrind_read(file, counts, error) || error_context(error, "%s", files_base_name(path));
+        is_empty || callgrind_read(file, profile, error) || error_context(error, "%s", files_base_name(path));
     fclose(file);
     return ok;
+}
+
+// The files of one process differ only after the mark that follows its id.
+static const char *process_of(const char *path, Arena *arena) {
+    const char *name = files_base_name(path), *mark = strrchr(name, PROCESS_END[0]);
+    return arena_slice(arena, name, mark ? (size_t)(mark - name) : 0);
+}
+
+// A forked child reports again what its parent's other threads had counted, so only the forking thread counts there.
+static bool sum_profiles(const PathList *paths, Arena *arena, double *counts, Error *error) {
+    CallgrindProfile *profiles = ARENA_NEW(arena, CallgrindProfile, paths->count);
+    Names programs = {0};
+    for (size_t i = 0; i < paths->count; i++) {
+        if (!read_profile(paths->items[i], &profiles[i], error))
+            return false;
+        if (profiles[i].is_from_start)
+            names_add(&programs, arena, process_of(paths->items[i], arena));
+    }
+    for (size_t i = 0; i < paths->count; i++)
+        if (profiles[i].has_forked || names_find(&programs, process_of(paths->items[i], arena)) != NO_INDEX)
+            for (size_t event = 0; event < CALLGRIND_EVENT_COUNT; event++)
+                counts[event] += profiles[i].counts[event];
+    return true;
 }
 
 static bool read_pass(const Pass *pass, Arena *arena, double *counts, Error *error) {
@@ -82,10 +107,8 @@ static bool read_pass(const Pass *pass, Arena *arena, double *counts, Error *err
     if (pass->status != 0)
         return error_set(error, "under valgrind the program ended with status %d", pass->status);
     const PathList profiles = listing_of(pass->directory, PROFILE_PREFIX "*", arena);
-    for (size_t i = 0; i < profiles.count; i++)
-        if (!read_profile(profiles.items[i], counts, error))
-            return false;
-    return counts[0] > 0 || error_set(error, "valgrind left no counts");
+    return sum_profiles(&profiles, arena, counts, error) &&
+           (counts[0] > 0 || error_set(error, "valgrind left no counts"));
 }
 
 static void read_simulation(const Recording *recording, Run *run, Sink *sink) {

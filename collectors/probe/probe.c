@@ -15,6 +15,7 @@
 #include "collectors/probe/loader/kept_symbols.h"
 #include "collectors/probe/loader/mappings.h"
 #include "collectors/probe/markers/markers.h"
+#include "collectors/spool/kernel_files.h"
 
 #define PROBE_MODULE(name) extern const ProbeModule name;
 #include "collectors/probe/registry.def"
@@ -159,6 +160,13 @@ static uint64_t microseconds(struct timeval time) {
 }
 
 static bool is_beating;
+static uint64_t own_peak_kib; // known at the end
+
+// Linux carries ru_maxrss across exec, so it is never below that of `perfkin exec`, or of the process that forked.
+static void read_own_peak(void *unused) {
+    (void)unused;
+    own_peak_kib = kernel_files_field("/proc/thread-self/status", "VmHWM:");
+}
 
 void probe_heartbeat(void) {
     struct rusage usage;
@@ -168,7 +176,7 @@ void probe_heartbeat(void) {
         probe_process->usage = (SpoolUsage){
             .user_us = microseconds(usage.ru_utime),
             .system_us = microseconds(usage.ru_stime),
-            .max_rss_kib = (uint64_t)usage.ru_maxrss,
+            .max_rss_kib = own_peak_kib ? own_peak_kib : (uint64_t)usage.ru_maxrss,
             .page_faults = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
             .context_switches = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
         };
@@ -185,6 +193,7 @@ static void start(void) {
     probe_is_paused = false;
     is_beating = probe_has_mpi_hooks = probe_has_marker_hooks = false;
     on_count = hooked_count = 0;
+    own_peak_kib = 0;
     SpoolProcess *process = probe_process = spool_create();
     if (!process)
         return;
@@ -230,6 +239,8 @@ static uint64_t cpu_microseconds(int whose) {
 
 // The kernel carries CPU time across exec, so the last image of a process accounts for all of them.
 static void mark_end(void) {
+    if (spool_is_worth_keeping())
+        probe_run_aside(read_own_peak, NULL);
     probe_heartbeat();
     const uint64_t cpu_us = probe_process->usage.user_us + probe_process->usage.system_us;
     // The kernel has yet to take the process down, which its parent will count too, and is no unmeasured program's

@@ -100,6 +100,29 @@ int kernel_files_number(const char *path) {
     return number;
 }
 
+static bool starts_with(const char *line, const char *start) {
+    return strncmp(line, start, strlen(start)) == 0;
+}
+
+typedef struct {
+    const char *key;
+    uint64_t number;
+} FieldSearch;
+
+static bool take_field(const char *line, void *context) {
+    FieldSearch *search = context;
+    if (!starts_with(line, search->key))
+        return true;
+    kernel_files_parse_number(line + strcspn(line, "0123456789"), &search->number);
+    return false;
+}
+
+uint64_t kernel_files_field(const char *path, const char *key) {
+    FieldSearch search = {key};
+    read_lines(path, take_field, &search);
+    return search.number;
+}
+
 static bool take_clock_source(const char *line, void *is_counter) {
     *(bool *)is_counter = strcmp(line, "tsc") == 0;
     return false;
@@ -167,10 +190,6 @@ static void add_arm_core(KernelName *name, uint64_t part) {
     for (size_t i = 0; i < sizeof arm_cores / sizeof *arm_cores; i++)
         if (arm_cores[i].implementer == name->implementer && arm_cores[i].part == part)
             snprintf(name->text + length, name->size - length, "%s%s", separator, arm_cores[i].name);
-}
-
-static bool starts_with(const char *line, const char *start) {
-    return strncmp(line, start, strlen(start)) == 0;
 }
 
 // x86 has a model name and POWER a cpu, and the first processor is enough. Arm has numbers, which differ between cores.

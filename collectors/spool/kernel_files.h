@@ -30,6 +30,8 @@ typedef void KernelMappingTaker(const KernelMapping *mapping, void *context);
 void kernel_files_find_mapping(uint64_t address, KernelMappingTaker *take, void *context);
 // The number that a file starts with, or -1.
 int kernel_files_number(const char *path);
+// That after a key such as "PPid:" in a file like /proc/self/status, or 0.
+uint64_t kernel_files_field(const char *path, const char *key);
 
 // Takes the digits that a text starts with. False, leaving `number` alone, if there are none or too many.
 static inline bool kernel_files_parse_number(const char *text, uint64_t *number) {

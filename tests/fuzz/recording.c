@@ -93,12 +93,12 @@ void fuzz_event_log(const FuzzInput *input) {
 }
 
 void fuzz_callgrind(const FuzzInput *input) {
-    double counts[CALLGRIND_EVENT_COUNT] = {0};
+    CallgrindProfile profile;
     FILE *file = fmemopen((char *)input->bytes, input->size, "r");
     if (!file)
         return;
-    const bool ok = callgrind_read(file, counts, &(Error){0});
-    FUZZ_REQUIRE(ok || counts[0] == 0);
+    const bool ok = callgrind_read(file, &profile, &(Error){0});
+    FUZZ_REQUIRE(ok || profile.counts[0] == 0);
     fclose(file);
 }
 

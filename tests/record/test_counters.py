@@ -67,6 +67,15 @@ class Hardware(Counting):
             self.assertIn("NO_SUCH_EVENT: PAPI knows no such event", self.notes)
             self.assertEqual(self.origins, {"measured"})
 
+    def test_each_process_of_a_script_counts_once(self):
+        need_double(self)
+        program, busy = self.build("pages"), "my $i; $i++ while (times)[0] < 0.05"
+        self.need("perl")
+        for script, pages in ((f"sleep .1; {program} 1000; true", 1000), (f"{program} {PAGES}; {program} 1000; true", PAGES + 1000),
+                              (f"perl -e '{busy}; system \"{program} {PAGES}; true\"'", PAGES)):
+            self.record("PAPI_L1_DCM", "sh", "-c", script, env=double())
+            self.assert_between(self.passes[0]["PAPI_L1_DCM"], 3 * pages, 3 * pages + 2500)
+
     def test_twenty_events_on_four_counters(self):
         need_double(self)
         result = self.record(",".join(EVENTS), self.build("pages"), 100, env=double(counters=4))
@@ -235,8 +244,9 @@ class Simulated(Counting):
         self.env["OMP_NUM_THREADS"] = "3"
         self.check_stream(self.build("stream", "cc", "-fopenmp"))
 
-    def test_open_mpi(self):
-        self.check_stream("mpirun.openmpi", "-n", 2, self.build("stream", "mpicc.openmpi"))
+    def test_open_mpi_with_threads(self):
+        self.env["OMP_NUM_THREADS"] = "2"
+        self.check_stream("mpirun.openmpi", "-n", 2, self.build("stream", "mpicc.openmpi", "-fopenmp"))
 
     def test_mpich_and_fortran(self):
         self.need("gfortran")

@@ -25,7 +25,7 @@ class Profile(Recording):
         self.assertAlmostEqual(sum(times.values()), self.whole("wall"), delta=1e-6)
         with self.timing():
             self.assertAlmostEqual(self.whole("cpu_user") + self.whole("cpu_system"), 0.5, delta=0.12)
-        self.assertGreater(self.whole("max_rss"), 100_000)
+        self.assertTrue(100_000 < self.whole("max_rss") < 4 << 20, "`perfkin exec` alone has 6 MiB")
         self.assertEqual(self.newest("app", "ranks", "threads", "status"), ("work", "1", "1", "complete"))
         self.assertEqual(self.attributes()["command"], str(WORK))
         self.assertEqual([path.name for path in self.store.glob("jobs/**/*")], ["open"])

@@ -13,7 +13,10 @@
 static bool read_text(const char *text, size_t length, double *counts) {
     FILE *file = fmemopen((void *)text, length, "r");
     Error error = {0};
-    const bool ok = callgrind_read(file, counts, &error);
+    CallgrindProfile found;
+    const bool ok = callgrind_read(file, &found, &error);
+    for (size_t i = 0; i < CALLGRIND_EVENT_COUNT; i++)
+        counts[i] += found.counts[i];
     fclose(file);
     assert_true(ok || *error.message);
     return ok;

@@ -10,6 +10,7 @@
 #include "collectors/probe/counters/outside.h"
 #include "collectors/probe/probe.h"
 #include "collectors/spool/counters.h"
+#include "collectors/spool/kernel_files.h"
 
 static pid_t owner;
 
@@ -24,6 +25,17 @@ static bool is_wrapper(const char *program) {
     return is_listed;
 }
 
+// A shell between two processes that count leaves no spool to link them.
+static void note_ancestors(void) {
+    char ids[512] = "", path[64];
+    size_t length = 0;
+    for (int id = getppid(); id > 0 && length + 16 < sizeof ids; id = (int)kernel_files_field(path, "PPid:")) {
+        length += (size_t)snprintf(ids + length, sizeof ids - length, "%d ", id);
+        snprintf(path, sizeof path, "/proc/%d/status", id);
+    }
+    probe_spool_text(COUNTING_SPOOL_BEGUN, ids);
+}
+
 static bool start(void) {
     const char *request = getenv(COUNTING_VARIABLE);
     char program[4096] = "";
@@ -34,7 +46,7 @@ static bool start(void) {
     if (readlink("/proc/self/exe", program, sizeof program - 1) > 0 && is_wrapper(basename(program)))
         return false;
     owner = getpid();
-    probe_spool_text(COUNTING_SPOOL_BEGUN, "counting");
+    note_ancestors();
     char *path = strdup(probe.dli_fname);
     if (path)
         counting_start(request, dirname(path));

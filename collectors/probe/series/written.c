@@ -94,23 +94,13 @@ static long dirtied_blocks(void) {
     return getrusage(RUSAGE_SELF, &usage) == 0 ? usage.ru_oublock : 0;
 }
 
-// What all calls have written, also those of MPI and the probe.
-static bool read_called_bytes(uint64_t *bytes) {
-    char text[128] = "";
-    const long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/io", O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return false;
-    const char *line = syscall(SYS_read, file, text, sizeof text - 1) > 0 ? strstr(text, "wchar: ") : NULL;
-    syscall(SYS_close, file);
-    return line && kernel_files_parse_number(line + strlen("wchar: "), bytes);
-}
-
 static void end_process(void) {
     enum { BLOCK_BYTES = 512, MIB = 1 << 20 };
     const int saved_errno = errno;
     const uint64_t dirtied = (uint64_t)(dirtied_blocks() - earlier_blocks) * BLOCK_BYTES;
-    uint64_t called = 0;
-    if (record && dirtied > SERIES_LEAST_BYPASSED && read_called_bytes(&called) && dirtied > called)
+    // What all calls have written, also those of MPI and the probe.
+    const uint64_t called = dirtied > SERIES_LEAST_BYPASSED ? kernel_files_field("/proc/self/io", "wchar:") : 0;
+    if (record && called && dirtied > called)
         record->bypassed_mib = (uint32_t)((dirtied - called) / MIB);
     errno = saved_errno;
 }

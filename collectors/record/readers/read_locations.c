@@ -1,6 +1,8 @@
 #include "collectors/record/readers/readers.h"
 #include "collectors/spool/gpu.h"
 
+static const Metric max_rss = {"max_rss", "bytes", AGGREGATE_MAX, ORIGIN_MEASURED};
+
 // A process's usage is stored with its main thread.
 static void add_usage(Sink *sink, const SpoolUsage *usage, size_t location) {
     const struct {
@@ -9,7 +11,7 @@ static void add_usage(Sink *sink, const SpoolUsage *usage, size_t location) {
     } amounts[] = {
         {{"cpu_user", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->user_us * 1e-6},
         {{"cpu_system", "s", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->system_us * 1e-6},
-        {{"max_rss", "bytes", AGGREGATE_MAX, ORIGIN_MEASURED}, (double)usage->max_rss_kib * 1024},
+        {max_rss, (double)usage->max_rss_kib * 1024},
         {{"page_faults", "", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->page_faults},
         {{"context_switches", "", AGGREGATE_SUM, ORIGIN_MEASURED}, (double)usage->context_switches},
     };
@@ -32,6 +34,8 @@ void readers_locations(const Reading *reading) {
         }
         if (!process->is_replaced)
             add_usage(sink, &header->usage, process->first_location);
+        else if (header->usage.max_rss_kib) // the image that replaced it has the other amounts
+            readers_add(sink, &max_rss, process->first_location, (double)header->usage.max_rss_kib * 1024);
         reading->run->threads = MAX_OF(reading->run->threads, (int)process->threads.count);
     }
     // Devices are numbered after the threads of any rank, so that no two locations look alike.
