@@ -2,6 +2,7 @@
 // 1. The workers are threads, or ranks if built with MPI. Work is sleep, or CPU time where the wait is a spin.
 #include <errno.h>
 #include <linux/futex.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
@@ -170,8 +171,11 @@ static int watch(void *unused) {
 // Waits that are shorter than the time between two samples.
 static int follow_closely(void *unused) {
     (void)unused;
+    const int polls = is("spin_polling_briefly");
     for (int step = 1; step <= 500; step++) {
         work(0.002 * UNEVEN);
+        while (polls && gate->is_open < step)
+            poll(&(struct pollfd){gate->pipe[0], POLLIN}, 1, 0);
         while (gate->is_open < step)
             continue;
     }
@@ -229,7 +233,7 @@ static void run_threads(void) {
         thrd_create(&other, count_in_memory, NULL);
         count_in_memory(NULL);
         thrd_join(other, NULL);
-    } else if (is("spin_briefly")) {
+    } else if (is("spin_briefly") || is("spin_polling_briefly")) {
         thrd_create(&other, follow_closely, NULL);
         for (; gate->is_open < 500; gate->is_open++)
             work(0.01 * UNEVEN);

@@ -233,7 +233,7 @@ class Gates(Threads):
 
     def test_other_waits_are_not_checked(self):
         self.need_spins()
-        for way in "busy_pipe", "spin_timing", "spin_storing", "spin_trying":
+        for way in "busy_pipe", "spin_timing", "spin_storing", "spin_trying", "spin_polling_briefly":
             suspected = self.run_gate(way)[1]
             with self.timing():
                 self.assertAlmostEqual(suspected, 5 / 12, delta=0.15, msg=way)

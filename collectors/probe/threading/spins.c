@@ -53,6 +53,12 @@ static bool reads_clock(uint64_t address) {
     return vdso && address - vdso < VDSO_BYTES;
 }
 
+// Right after `lock cmpxchg` or `xchg` on memory, with which locks are taken and given up.
+static bool follows_exchange(const Excerpt *code) {
+    const uint8_t *next = code->bytes + code->at;
+    return code->at >= 3 && next[-1] < 0x40 && (next[-2] == 0x87 || (next[-2] == 0xb1 && next[-3] == 0x0f));
+}
+
 void spins_judge(SpinStretch *stretch, SpoolUnseen *record, const ucontext_t *context, uint64_t ran_ns) {
     const greg_t *registers = context->uc_mcontext.gregs;
     const struct _libc_fpstate *floats = context->uc_mcontext.fpregs;
@@ -62,9 +68,12 @@ void spins_judge(SpinStretch *stretch, SpoolUnseen *record, const ucontext_t *co
         return;
     const uint64_t vector =
         code_hash_own(code_hash_own(0, floats->_xmm, sizeof floats->_xmm), floats->_st, sizeof floats->_st);
-    const bool is_plain = vector == stretch->vector || reads_clock(address);
     // A system call leaves its return address in RCX. The kernel may be working however alike such samples look.
-    const bool goes_on = vector == stretch->vector && (uint64_t)registers[REG_RCX] != address;
+    const bool is_in_kernel = (uint64_t)registers[REG_RCX] == address;
+    const bool goes_on = vector == stretch->vector && !is_in_kernel;
+    // Spins that are shorter than a sample show only in what they poll: a clock, a lock, or a call that yields nothing.
+    const bool is_plain = vector == stretch->vector || reads_clock(address) || follows_exchange(&code) ||
+                          (is_in_kernel && registers[REG_RAX] <= 0);
     if (!goes_on)
         *stretch = (SpinStretch){.vector = vector, .address = address};
     stretch->is_wide |= address - stretch->address + LOOP_BYTES >= 2 * (uint64_t)LOOP_BYTES;
