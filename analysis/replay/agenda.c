@@ -1,12 +1,14 @@
 // The processes that could go on but had better let others catch up, the earliest first.
 #include "analysis/replay/engine.h"
 
-void agenda_postpone(Engine *engine, Track *track) {
+void agenda_postpone(Engine *engine, Track *track, double until_s) {
     track->is_postponed = true;
-    if (track->is_on_agenda)
+    track->wake_s = until_s;
+    if (track->is_on_agenda && track->listed_s <= until_s)
         return;
     track->is_on_agenda = true;
-    const AgendaItem item = {engine_real_s(track), track};
+    track->listed_s = until_s;
+    const AgendaItem item = {until_s, track};
     ARENA_PUSH(&engine->arena, &engine->agenda, item);
     AgendaItem *items = engine->agenda.items;
     size_t place = engine->agenda.count - 1;
@@ -27,19 +29,22 @@ static AgendaItem take_first(Engine *engine) {
         items[place] = items[child];
     }
     items[place] = last;
-    first.track->is_on_agenda = false;
     return first;
 }
 
-// A process that was woken meanwhile has left an item that is too early.
+// A process that was woken meanwhile has left an item that is too early, or one too many.
 Track *agenda_next(Engine *engine) {
     while (engine->agenda.count) {
         const AgendaItem item = take_first(engine);
-        if (item.track->is_postponed && item.real_s < engine_real_s(item.track)) {
-            agenda_postpone(engine, item.track);
-        } else if (item.track->is_postponed) {
-            item.track->is_postponed = false;
-            return item.track;
+        Track *track = item.track;
+        if (!track->is_on_agenda || item.real_s != track->listed_s)
+            continue;
+        track->is_on_agenda = false;
+        if (track->is_postponed && item.real_s < track->wake_s) {
+            agenda_postpone(engine, track, track->wake_s);
+        } else if (track->is_postponed) {
+            track->is_postponed = false;
+            return track;
         }
     }
     return NULL;

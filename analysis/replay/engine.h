@@ -40,13 +40,16 @@ struct Operation {
     Operation *next_in_queue, *next_in_request;
     Track *track;
     Stamp *stamp; // its own until it is ready, and then what it waited for, if anything
+    // The latest return to MPI of whoever must be there for it to end, and who has come to its collective so far.
+    Stamp *const *partner_return, *const *arrivals;
     uint64_t channel;
     MessageEnvelope envelope; // of a send
     uint64_t order;           // likewise: the number of its event
     OperationKind kind;
     bool is_ready, is_abandoned;
-    bool may_not_wait; // it stands for a synchronisation that MPI is free to skip
-    bool is_optional;  // it waits only if it really was held; see holds.c
+    bool may_not_wait;  // it stands for a synchronisation that MPI is free to skip
+    bool needs_partner; // a send that MPI may move only while both sides are in MPI
+    bool is_optional;   // it waits only if it really was held; see holds.c
     WaitKind wait_kind;
 };
 
@@ -68,7 +71,9 @@ typedef struct {
     double blocked_s;                  // its time, and that of the empty calls just before, such as failed tests
     Stamp *holder;                     // what held its optional operations
     WaitKind holder_kind;
+    bool has_targets; // and none has held it
     double unfollowed_s;
+    double lock_s; // in calls that have targets, and did not wait for those
     // The time in calls that no wait accounts for yet, and the longest call since the last wait.
     double unbooked_s, longest_call_s;
     uint16_t longest_call;
@@ -89,10 +94,14 @@ struct Track {
     EventStream stream;
     size_t next_event;
     bool is_retrying; // that event has blocked before
+    bool is_ordered;  // by holds_keep_order
     ThreadCursor *threads;
-    double now_s, end_s; // since the window began
-    double origin_s;     // when that was, on the clock of engine_real_s
-    double weight;       // as in windows.h
+    double now_s, end_s;     // since the window began
+    double origin_s;         // when that was, on the clock of engine_real_s
+    double crossed_s;        // when a thread last entered or left MPI
+    double wake_s, listed_s; // until when it is postponed, and the time of its item on the agenda
+    Stamp *latest_return;    // to MPI, after a long absence
+    double weight;           // as in windows.h
     uint64_t epoch;
     size_t next_change;
     uint32_t balance;
@@ -131,12 +140,14 @@ typedef struct {
     size_t track_count;
     TrackQueue ready;
     LIST(AgendaItem) agenda; // a heap
+    size_t ordered_count;    // of the processes that holds_keep_order has postponed
     bool has_lost_events;    // a process was cut short, so a missing partner is no surprise
+    Stamp *latest_return;    // of any process
     WindowPlan plan;
     Paths paths;
     LIST(Untold) untold; // in the order of posting
     Pool stamps, operations, channels, meetings, objects;
-    Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map, wait_times_map;
+    Map channel_map, meeting_map, prefix_map, request_map, object_map, wait_map, wait_times_map, member_map;
 } Engine;
 
 static inline uint16_t engine_innermost_scope(const Track *track) {
@@ -155,8 +166,8 @@ static inline double engine_real_s(const Track *track) {
 }
 
 // agenda.c
-// The process runs again when no other can, and all that were postponed at an earlier time have.
-void agenda_postpone(Engine *engine, Track *track);
+// The process runs again when no other can, and all that were postponed until an earlier time have.
+void agenda_postpone(Engine *engine, Track *track, double until_s);
 // NULL if none is postponed.
 Track *agenda_next(Engine *engine);
 
@@ -166,8 +177,15 @@ void holds_align_clocks(Engine *engine);
 void holds_correct_clock(Track *track, const Stamp *stamp);
 // Whether the thread's latest call was long enough to have been held.
 bool holds_are_possible(const ThreadCursor *thread);
-// For an optional operation that is ready, and that the thread's latest call has completed.
-void holds_judge(Engine *engine, ThreadCursor *thread, const Operation *operation);
+// How long after the end of that call a partner may seem to come.
+double holds_doubt_s(const ThreadCursor *thread);
+// These two are for what that call has completed. The stamp, which may be NULL, is of a partner's arrival at the
+// operation, or of its return to MPI.
+void holds_judge(Engine *engine, ThreadCursor *thread, Stamp *arrival, WaitKind kind);
+void holds_judge_return(Engine *engine, ThreadCursor *thread, Stamp *latest, WaitKind kind);
+// For a LOG_ENTER or LOG_LEAVE whose time has passed, or a record that is always played in order.
+// False if the process is postponed, and must ask again.
+bool holds_keep_order(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 // Merges `holder`, once all else that the call waited for is known.
 void holds_settle(Engine *engine, ThreadCursor *thread);
 
@@ -203,6 +221,8 @@ void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp);
 // These return false, with `blocked_on` set, if another process must go first.
 bool operation_finish_call(Engine *engine, ThreadCursor *thread);
 bool operation_finish_request(Engine *engine, ThreadCursor *thread, const LogRecord *done);
+// Forgets a request that nobody was seen to complete.
+void operation_drop_request(Engine *engine, ThreadCursor *thread, uint32_t request);
 // Lets a blocked process go on without what it waits for.
 void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 
@@ -212,6 +232,7 @@ void matching_define(Engine *engine, Track *track, const LogRecord *record);
 void matching_send(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 void matching_receive(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 void matching_collective(Engine *engine, ThreadCursor *thread, const LogRecord *record);
+void matching_target(Engine *engine, ThreadCursor *thread, const LogRecord *record);
 // Gives untold receives the earliest messages that fit. Call when all senders have gone as far as they can.
 void matching_choose(Engine *engine);
 // Takes back a receive whose message will never come, lest it get the next.

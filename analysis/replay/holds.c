@@ -2,6 +2,10 @@
 // No status tells which it did. Such an operation is optional: it waited if its partner arrived while the call that
 // completed it was blocked.
 //
+// MPI may also move a large message, or serve a window, only while the partner is in MPI. A call waited for that if it
+// ended soon after the partner came back. To see this, long calls and returns from long absences are played in the
+// order of their real times, so that a process's latest return is the one that matters.
+//
 // Only this needs the times of two processes on one clock. Those of a host share one. Hosts are taken to open their
 // windows together, and a process that then receives before the send began has its clock put forward (Lamport, 1978).
 #include <stdlib.h>
@@ -9,10 +13,12 @@
 #include "analysis/replay/engine.h"
 #include "base/hash.h"
 
-static const double SHORTEST_HOLD_S = 2e-6;
+static const double SHORTEST_HOLD_S = LOG_SHORTEST_HOLD_NS * 1e-9, SHORTEST_ABSENCE_S = LOG_SHORTEST_ABSENCE_NS * 1e-9;
 // The clocks may still differ, so a partner may seem to come this share of the blocked time after its end. That bounds
 // what a mistake costs.
 static const double DOUBT = 1.0 / 16;
+// If more of the blocked time follows a partner's return, that may have fallen into a slow transfer by chance.
+static const double SOON = 1.0 / 4;
 
 void holds_align_clocks(Engine *engine) {
     Map earliest = {0}; // by host
@@ -42,14 +48,57 @@ bool holds_are_possible(const ThreadCursor *thread) {
     return thread->blocked_s >= SHORTEST_HOLD_S;
 }
 
-void holds_judge(Engine *engine, ThreadCursor *thread, const Operation *operation) {
-    if (!operation->stamp || !holds_are_possible(thread))
-        return;
-    const double before_end_s = engine_real_s(thread->track) - operation->stamp->real_s;
-    if (before_end_s < thread->blocked_s && before_end_s > -DOUBT * thread->blocked_s) {
-        clocks_join(engine, &thread->holder, operation->stamp);
-        thread->holder_kind = operation->wait_kind;
+double holds_doubt_s(const ThreadCursor *thread) {
+    return DOUBT * thread->blocked_s;
+}
+
+static void hold_within(Engine *engine, ThreadCursor *thread, Stamp *stamp, WaitKind kind, double share) {
+    const double before_end_s = stamp ? engine_real_s(thread->track) - stamp->real_s : 0;
+    if (stamp && before_end_s < share * thread->blocked_s && before_end_s > -holds_doubt_s(thread)) {
+        clocks_join(engine, &thread->holder, stamp);
+        thread->holder_kind = kind;
     }
+}
+
+void holds_judge(Engine *engine, ThreadCursor *thread, Stamp *arrival, WaitKind kind) {
+    if (holds_are_possible(thread))
+        hold_within(engine, thread, arrival, kind, 1);
+}
+
+void holds_judge_return(Engine *engine, ThreadCursor *thread, Stamp *latest, WaitKind kind) {
+    if (thread->call_s >= SHORTEST_ABSENCE_S && latest != thread->track->latest_return)
+        hold_within(engine, thread, latest, kind, SOON);
+}
+
+static void note_return(Engine *engine, ThreadCursor *thread) {
+    Track *track = thread->track;
+    clocks_drop(engine, track->latest_return);
+    clocks_drop(engine, engine->latest_return);
+    track->latest_return = clocks_stamp(engine, thread, STAMP_REMOTE);
+    engine->latest_return = clocks_share(track->latest_return);
+}
+
+bool holds_keep_order(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
+    Track *track = thread->track;
+    if (track->is_ordered) {
+        track->is_ordered = false;
+        engine->ordered_count--;
+        if (record->kind == LOG_ENTER)
+            note_return(engine, thread);
+        return true;
+    }
+    if (record->kind <= LOG_LEAVE) {
+        if (thread->call > LOG_LAST_MPI_CALL)
+            return true;
+        const double since_s = track->now_s - track->crossed_s;
+        track->crossed_s = track->now_s;
+        if ((record->kind == LOG_ENTER ? since_s : thread->call_s) < SHORTEST_ABSENCE_S)
+            return true;
+    }
+    track->is_ordered = true;
+    engine->ordered_count++;
+    agenda_postpone(engine, track, engine_real_s(track));
+    return false;
 }
 
 // A call that also had to wait for a message may have been blocked by that alone, its send long done. So a holder

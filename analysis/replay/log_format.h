@@ -56,8 +56,8 @@ typedef enum {
     // After LOG_ENTER. A request is any number but 0 that no other pending request of the process has; request 0 is
     // completed by the LOG_LEAVE. Several records may share a request. A persistent request logs at each MPI_Start.
     // Nothing is logged for MPI_PROC_NULL or for a call that failed.
-    LOG_SEND,       // comm, peer, tag; id: log_bytes(); flags: LOG_SYNCHRONOUS or LOG_BUFFERED
-    LOG_REQUEST,    // id: the request of the LOG_SEND that follows. Needed if log_send_may_wait(), or it is cancelled
+    LOG_SEND,       // comm, peer, tag; id: log_bytes(); flags: LOG_SYNCHRONOUS, LOG_BUFFERED, LOG_NAMED
+    LOG_REQUEST,    // id: the request of the LOG_SEND that follows, if that has one and is not LOG_NAMED
     LOG_RECEIVE,    // comm, peer, tag; id: request. In the order of posting. With request 0, the actual peer and tag;
                     // else either may be LOG_ANY. A matched probe is a receive with request 0, and MPI_Mrecv is nothing
     LOG_PROBE,      // comm, and the actual peer and tag, of a plain probe that found a message
@@ -65,7 +65,7 @@ typedef enum {
                     // Every member logs it, in the same order
     LOG_UNORDERED,  // a wait whose cause no log shows, such as an exclusive MPI_Win_lock. It is counted and reported
 
-    // After LOG_LEAVE. It may be left out for a send that had no LOG_REQUEST; an unknown request is ignored.
+    // After LOG_LEAVE. It may be left out for a send without a LOG_REQUEST; an unknown request is ignored.
     LOG_DONE, // id: request; peer, tag: from the status, read only for LOG_ANY; flags: LOG_CANCELLED, LOG_FREED or
               // LOG_UNTOLD
 
@@ -83,12 +83,17 @@ typedef enum {
     LOG_RELEASE, // object; flags: LOG_FRESH, LOG_EXCLUSIVE
     LOG_ACQUIRE, // object; flags: LOG_LAST, LOG_EXCLUSIVE
 
+    // After LOG_LEAVE of a long call on a window, which could not end unless this rank let it.
+    LOG_TARGET, // comm, peer
+
     LOG_KIND_COUNT,
 } LogKind;
 
 enum {
     LOG_SYNCHRONOUS = 1,  // completes only once the receive is posted
     LOG_BUFFERED = 2,     // never waits for the receive
+    LOG_NAMED = 4,        // its id is its request, from log_name(), which it takes from any earlier send
+    LOG_WITHDRAWN = 8,    // set by the replay on a send, or its LOG_REQUEST, that will be cancelled
     LOG_LARGE = 1,        // it moves more than LOG_EAGER_BYTES
     LOG_MEETS_ALL = 2,    // a blocking call in which every rank of the job waits for every other: it ends an epoch
     LOG_CANCELLED = 1,    // MPI_Test_cancelled says so
@@ -112,8 +117,9 @@ typedef enum {
     LOG_ALL_TO_ALL,
     LOG_ROOT_TO_ALL,
     LOG_ALL_TO_ROOT,
-    LOG_PREFIX,  // each rank for those below it: MPI_Scan and MPI_Exscan
-    LOG_NO_WAIT, // nobody, as when the count is 0
+    LOG_PREFIX,      // each rank for those below it: MPI_Scan and MPI_Exscan
+    LOG_NO_WAIT,     // nobody, as when the count is 0
+    LOG_SOME_TO_ALL, // this rank receives nothing from some, so it waits only for those that came before it left
 } LogPattern;
 
 enum {
@@ -168,6 +174,15 @@ enum { LOG_EAGER_BYTES = 256 };
 
 static inline bool log_send_may_wait(unsigned flags, uint64_t bytes) {
     return flags & LOG_SYNCHRONOUS || (bytes > LOG_EAGER_BYTES && !(flags & LOG_BUFFERED));
+}
+
+// A shorter call was not held, and need not say that it completed a LOG_NAMED send. A shorter stay outside MPI holds
+// nobody up, and a shorter call needs no LOG_TARGET.
+enum { LOG_SHORTEST_HOLD_NS = 2000, LOG_SHORTEST_ABSENCE_NS = 50000 };
+
+// A request that costs the writer no memory, from what tells the send from others under way. As a size it is large.
+static inline uint32_t log_name(uint64_t handle) {
+    return mix_cheaply(handle) | UINT32_C(1) << 31;
 }
 
 static inline bool log_ends_epoch(const LogRecord *record) {

@@ -29,13 +29,19 @@ void matching_start(Engine *engine) {
     engine->meetings = (Pool){&engine->arena, sizeof(Meeting)};
 }
 
+static uint64_t member_key(const Communicator *comm, uint32_t rank) {
+    return mix(mix(0, comm->key), rank);
+}
+
 void matching_define(Engine *engine, Track *track, const LogRecord *record) {
     const LogRecord *size = &track->communicator_size;
     while (track->communicators.count <= record->comm)
         ARENA_PUSH(&engine->arena, &track->communicators, (Communicator){0});
     Communicator *comm = &track->communicators.items[record->comm];
     const uint64_t collective_count = comm->key == record->object ? comm->collective_count : 0;
+    map_set(&engine->member_map, member_key(comm, comm->rank), NULL);
     *comm = (Communicator){record->object, collective_count, .rank = record->id};
+    map_set(&engine->member_map, member_key(comm, comm->rank), track);
     if (size->peer <= 0 || size->tag < 0 || record->id >= (uint32_t)size->peer)
         return;
     comm->group = size->tag && size->flags & LOG_SECOND_GROUP;
@@ -103,20 +109,27 @@ static void pair(Engine *engine, Operation *send, Operation *receive) {
     Stamp *sent = send->stamp, *posted = receive->stamp;
     send->stamp = receive->stamp = NULL;
     send->track->backlog--;
+    if (send->needs_partner) {
+        send->partner_return = &receive->track->latest_return;
+        receive->partner_return = &send->track->latest_return;
+    }
     operation_fulfil(engine, receive, sent);
     operation_fulfil(engine, send, posted);
 }
 
 void matching_send(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
-    const LogRecord request = thread->send_request;
+    const LogRecord request = record->flags & LOG_NAMED ? *record : thread->send_request;
     thread->send_request = (LogRecord){0};
+    if (record->flags & LOG_NAMED)
+        operation_drop_request(engine, thread, request.id);
     MessageEnvelope envelope;
-    if (request.flags & LOG_CANCELLED || !find_envelope(engine, thread->track, record, &envelope))
+    if (request.flags & LOG_WITHDRAWN || !find_envelope(engine, thread->track, record, &envelope))
         return;
     const uint64_t key = channel_key(&envelope);
     Operation *send = log_send_may_wait(record->flags, record->id)
                           ? operation_start(engine, thread, OPERATION_SEND, request.id)
                           : operation_start_alone(engine, thread, OPERATION_SEND);
+    send->needs_partner = !send->is_abandoned;
     send->is_optional = !(record->flags & LOG_SYNCHRONOUS);
     send->channel = key;
     send->envelope = envelope;
@@ -160,6 +173,15 @@ void matching_receive(Engine *engine, ThreadCursor *thread, const LogRecord *rec
         remove_first(engine, channel);
         pair(engine, send, receive);
     }
+}
+
+void matching_target(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
+    const Communicator *window = communicator_of(engine, thread->track, record);
+    const Track *target = window ? map_get(&engine->member_map, member_key(window, (uint32_t)record->peer)) : NULL;
+    if (target)
+        holds_judge_return(engine, thread, target->latest_return, WAIT_LATE_RECEIVER);
+    thread->has_targets = !thread->holder;
+    thread->is_unfollowed = false;
 }
 
 // No wildcard matches the tags that stand for other dependencies.
@@ -260,7 +282,8 @@ static void join_prefix(Engine *engine, Meeting *meeting, uint64_t key, uint32_t
 
 // NULL if the caller waits for nobody.
 static Gate *gate_for(Meeting *meeting, const Communicator *comm, const LogRecord *record, bool is_root) {
-    if (record->flags == LOG_ALL_TO_ALL || (record->flags == LOG_ALL_TO_ROOT && is_root))
+    if (record->flags == LOG_ALL_TO_ALL || record->flags == LOG_SOME_TO_ALL ||
+        (record->flags == LOG_ALL_TO_ROOT && is_root))
         return &meeting->groups[peer_group(comm)];
     return record->flags == LOG_ROOT_TO_ALL && !is_root && record->peer != LOG_ROOT_NONE ? &meeting->root : NULL;
 }
@@ -307,6 +330,10 @@ void matching_collective(Engine *engine, ThreadCursor *thread, const LogRecord *
     const bool is_root = comm->sizes[1] ? record->peer == LOG_ROOT_SELF : (uint32_t)record->peer == comm->rank;
     add_holds(engine, thread, meeting, comm, record, is_root);
     Operation *operation = operation_start(engine, thread, OPERATION_COLLECTIVE, record->id);
+    if (record->id && comm->sizes[0] == engine->track_count)
+        operation->partner_return = &engine->latest_return;
+    operation->is_optional = record->flags == LOG_SOME_TO_ALL;
+    operation->arrivals = operation->is_optional ? &meeting->groups[peer_group(comm)].stamp : NULL;
     arrive(engine, &meeting->groups[comm->group], operation->stamp, comm->sizes[comm->group]);
     if (is_root)
         arrive(engine, &meeting->root, operation->stamp, 1);

@@ -54,8 +54,10 @@ void operation_fulfil(Engine *engine, Operation *operation, Stamp *stamp) {
 }
 
 static void follow(Engine *engine, ThreadCursor *thread, const Operation *operation) {
+    if (operation->partner_return)
+        holds_judge_return(engine, thread, *operation->partner_return, operation->wait_kind);
     if (operation->is_optional) {
-        holds_judge(engine, thread, operation);
+        holds_judge(engine, thread, operation->stamp, operation->wait_kind);
         return;
     }
     clocks_merge(engine, thread, operation->stamp, operation->wait_kind);
@@ -75,7 +77,7 @@ static Operation *finish(Engine *engine, ThreadCursor *thread, Operation *operat
     }
     thread->track->blocked_on = operation;
     if (operation && operation->is_optional) // its partner may really have come later, and need this process first
-        agenda_postpone(engine, thread->track);
+        agenda_postpone(engine, thread->track, engine_real_s(thread->track) + holds_doubt_s(thread));
     return operation;
 }
 
@@ -94,6 +96,10 @@ bool operation_finish_request(Engine *engine, ThreadCursor *thread, const LogRec
     return !rest;
 }
 
+void operation_drop_request(Engine *engine, ThreadCursor *thread, uint32_t request) {
+    operation_finish_request(engine, thread, &(LogRecord){LOG_DONE, LOG_FREED, .id = request});
+}
+
 void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *record) {
     Operation *operation = thread->track->blocked_on;
     if (record->kind == LOG_DONE)
@@ -101,6 +107,8 @@ void operation_give_up(Engine *engine, ThreadCursor *thread, const LogRecord *re
     else
         thread->blocking = operation->next_in_request;
     thread->track->blocked_on = NULL;
+    if (operation->arrivals)
+        holds_judge(engine, thread, *operation->arrivals, operation->wait_kind);
     abandon(engine, operation);
     if (operation->is_optional)
         return;

@@ -65,7 +65,8 @@ static void start(Engine *engine, const ReplaySource *source) {
 // Call once the thread has left its latest call.
 static void count_unfollowed(ThreadCursor *thread) {
     thread->unfollowed_s += thread->is_unfollowed ? thread->blocked_s * thread->track->weight : 0;
-    thread->is_unfollowed = false;
+    thread->lock_s += thread->has_targets ? thread->call_s * thread->track->weight : 0;
+    thread->is_unfollowed = thread->has_targets = false;
 }
 
 static void end_track(Engine *engine, Track *track, bool is_cut) {
@@ -189,6 +190,8 @@ static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, 
         matching_receive(engine, thread, record);
         return true;
     case LOG_COLLECTIVE:
+        if (record->flags == LOG_SOME_TO_ALL && !holds_keep_order(engine, thread, record))
+            return false;
         matching_collective(engine, thread, record);
         return true;
     case LOG_UNORDERED:
@@ -197,6 +200,9 @@ static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, 
         return true;
     case LOG_DONE:
         return operation_finish_request(engine, thread, record);
+    case LOG_TARGET:
+        matching_target(engine, thread, record);
+        return true;
     case LOG_COMM_SIZE:
         thread->track->communicator_size = *record;
         return true;
@@ -212,6 +218,9 @@ static bool play(Engine *engine, ThreadCursor *thread, const LogRecord *record, 
     default:
         if (!is_retry)
             pass_time(engine, thread, record);
+        if (record->kind <= LOG_LEAVE && (!is_retry || thread->track->is_ordered) &&
+            !holds_keep_order(engine, thread, record))
+            return false;
         return record->kind != LOG_LEAVE || !thread->blocking || operation_finish_call(engine, thread);
     }
 }
@@ -258,7 +267,7 @@ static void run_track(Engine *engine, Track *track) {
     if (track->backlog * (engine->stamps.size + sizeof(Operation)) > BACKLOG_BYTES)
         end_track(engine, track, true);
     if (!track->has_ended && track->backlog > FAR_AHEAD)
-        agenda_postpone(engine, track);
+        agenda_postpone(engine, track, engine_real_s(track));
     else if (!track->has_ended)
         engine_enqueue(&engine->ready, track);
 }
@@ -285,7 +294,7 @@ static Track *find_stuck(Engine *engine) {
 }
 
 static Track *next_track(Engine *engine) {
-    if (!engine->ready.first)
+    if (!engine->ready.first && !engine->ordered_count)
         matching_choose(engine);
     Track *track = engine->ready.first ? dequeue(&engine->ready) : agenda_next(engine);
     track = track ? track : find_stuck(engine);
@@ -330,8 +339,11 @@ static void gather(Engine *engine) {
         result->reached_s[i] = engine->tracks[i].now_s;
         result->unmatched_count += engine->has_lost_events ? 0 : engine->tracks[i].backlog;
         for (size_t j = 0; j < engine->tracks[i].process->thread_count; j++) {
-            count_unfollowed(&engine->tracks[i].threads[j]);
-            result->unfollowed_s = MAX_OF(result->unfollowed_s, engine->tracks[i].threads[j].unfollowed_s);
+            ThreadCursor *thread = &engine->tracks[i].threads[j];
+            count_unfollowed(thread);
+            // Where some lock is exclusive, any call on a window may have waited for its holder.
+            result->unfollowed_s =
+                MAX_OF(result->unfollowed_s, thread->unfollowed_s + (result->unordered_count ? thread->lock_s : 0));
         }
     }
     for (size_t i = 0; i < engine->wait_map.capacity; i++)
@@ -345,8 +357,8 @@ static Replay run_plan(const ReplaySource *source, WindowPlan plan, Arena *arena
     for (Track *track = next_track(&engine); track; track = next_track(&engine))
         run_track(&engine, track);
     gather(&engine);
-    const Map *maps[] = {&engine.channel_map, &engine.meeting_map, &engine.prefix_map,    &engine.request_map,
-                         &engine.object_map,  &engine.wait_map,    &engine.wait_times_map};
+    const Map *maps[] = {&engine.channel_map, &engine.meeting_map, &engine.prefix_map,     &engine.request_map,
+                         &engine.object_map,  &engine.wait_map,    &engine.wait_times_map, &engine.member_map};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         free(maps[i]->slots);
     free(engine.paths.nodes.items);

@@ -73,7 +73,8 @@ static bool merge_batch(EventStream *stream) {
 }
 
 static bool has_request(const LogRecord *record) {
-    return (record->kind == LOG_RECEIVE || record->kind == LOG_REQUEST) && record->id;
+    return record->kind == LOG_SEND ? record->flags & LOG_NAMED
+                                    : (record->kind == LOG_RECEIVE || record->kind == LOG_REQUEST) && record->id;
 }
 
 static bool is_wildcard(const LogRecord *record) {
@@ -82,7 +83,7 @@ static bool is_wildcard(const LogRecord *record) {
 
 static void apply_outcome(LogRecord *posted, const LogRecord *done) {
     if (done->flags & LOG_CANCELLED) {
-        posted->flags |= LOG_CANCELLED;
+        posted->flags |= posted->kind == LOG_RECEIVE ? LOG_CANCELLED : LOG_WITHDRAWN;
     } else if (is_wildcard(posted) && done->flags & LOG_UNTOLD) {
         posted->flags |= LOG_UNTOLD;
     } else if (is_wildcard(posted) && !(done->flags & LOG_FREED)) {

@@ -43,5 +43,5 @@ typedef struct {
 // Reads all events once. `capacity` is that of the batch and of each thread's buffer.
 void stream_open(EventStream *stream, const ReplaySource *source, size_t first_location, size_t thread_count,
                  size_t capacity, Arena *arena);
-// False at the end. A cancelled LOG_RECEIVE or LOG_REQUEST has the flag LOG_CANCELLED.
+// False at the end. A cancelled LOG_RECEIVE has the flag LOG_CANCELLED, and a send LOG_WITHDRAWN.
 bool stream_next_batch(EventStream *stream);

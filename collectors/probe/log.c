@@ -30,9 +30,9 @@
 // A few milliseconds at most, so that a timeline still shows when the polling was.
 enum { EMPTY_RUN_TICKS = 1 << 22 };
 
-LogBuffer *log_buffers[PROBE_THREAD_LIMIT];
-
-static LogBuffer closed; // stands for the buffer of a thread that could get none
+static LogBuffer closed; // stands for the buffer of a thread that has none
+PROBE_THREAD_LOCAL LogBuffer *log_buffer = &closed;
+static LogBuffer *log_buffers[PROBE_THREAD_LIMIT]; // by thread index; NULL until one has logged
 static uint64_t budget, launched_ranks;
 static uint64_t spent; // by this process
 static bool is_cut;
@@ -184,12 +184,16 @@ LogRecord *log_make_room(const ProbeThread *thread) {
     LogBuffer *buffer = log_buffers[thread->index];
     if (!budget || (buffer && !buffer->capacity))
         return NULL;
+    if (buffer && buffer != log_buffer && buffer->used + LOG_RESERVE_LIMIT <= buffer->capacity) { // an ended thread's
+        log_buffer = buffer;
+        return buffer->records + buffer->used;
+    }
     const bool has_dropped =
         buffer && !__atomic_load_n(&is_cut, __ATOMIC_RELAXED) &&
         log_windows_drop(thread, buffer, own_share(), (uint64_t)__atomic_load_n(&buffer_count, __ATOMIC_RELAXED));
     if (!buffer || (!has_dropped && !pack(buffer)))
         probe_run_aside(make_room, (void *)thread);
-    buffer = log_buffers[thread->index];
+    buffer = log_buffer = log_buffers[thread->index];
     return buffer->capacity ? buffer->records + buffer->used : NULL;
 }
 
@@ -202,9 +206,8 @@ void log_empty_call(const ProbeThread *thread, unsigned call, uint64_t entered, 
     LogRecord *at = log_reserve(thread, 2);
     if (!at)
         return;
-    LogBuffer *buffer = log_buffers[thread->index];
-    if (buffer->used >= 2 && buffer->saved + buffer->used == buffer->empty_end &&
-        left - buffer->empty_start < EMPTY_RUN_TICKS) {
+    LogBuffer *buffer = log_buffer;
+    if (log_empty_run() && left - buffer->empty_start < EMPTY_RUN_TICKS) {
         const uint64_t earlier_length = at[-1].ticks - at[-2].ticks;
         __atomic_store_n(&at[-1].ticks, left, __ATOMIC_RELAXED);
         __atomic_store_n(&at[-2].ticks, entered - earlier_length, __ATOMIC_RELEASE);
@@ -212,7 +215,7 @@ void log_empty_call(const ProbeThread *thread, unsigned call, uint64_t entered, 
     }
     at[0] = (LogRecord){.kind = LOG_ENTER, .call = (uint16_t)call, .ticks = entered};
     at[1] = (LogRecord){.kind = LOG_LEAVE, .ticks = left};
-    log_commit(thread, at + 2);
+    log_commit(at + 2);
     buffer->empty_end = buffer->saved + buffer->used;
     buffer->empty_start = entered;
 }
@@ -227,6 +230,7 @@ static void abandon(void) {
                         MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         log_buffers[i] = NULL;
     }
+    log_buffer = &closed;
     buffer_count = 0;
     log_windows = (LogWindows){0};
     spent = 0;

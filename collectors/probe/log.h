@@ -1,5 +1,6 @@
 // Writes the event log of log_format.h. Each thread fills a small buffer that is a mapped file, and so outlives
-// SIGKILL, and copies it to its log when it is full. Only the thread itself may log, and not from a signal handler.
+// SIGKILL, and copies it to its log when it is full. Only the thread itself may log. A signal handler must not while
+// probe_is_in_hook is set, which log_add does and other writers must.
 #pragma once
 
 #include "collectors/probe/probe.h"
@@ -9,8 +10,8 @@
 
 enum { LOG_RESERVE_LIMIT = 64 };
 
-// By thread index. NULL until the thread first logs.
-extern LogBuffer *log_buffers[PROBE_THREAD_LIMIT];
+// The calling thread's. Until it first logs, one that has no room.
+extern PROBE_THREAD_LOCAL LogBuffer *log_buffer;
 
 LogRecord *log_make_room(const ProbeThread *thread);
 // Ends the process's log here.
@@ -18,30 +19,47 @@ void log_cut(const ProbeThread *thread);
 
 // Room for `count` records, at most LOG_RESERVE_LIMIT; NULL if the log is off or has been cut.
 static inline LogRecord *log_reserve(const ProbeThread *thread, unsigned count) {
-    LogBuffer *buffer = log_buffers[thread->index];
-    if (__builtin_expect(buffer && buffer->used + count <= buffer->capacity, 1))
+    LogBuffer *buffer = log_buffer;
+    if (__builtin_expect(buffer->used + count <= buffer->capacity, 1))
         return buffer->records + buffer->used;
     return log_make_room(thread);
 }
 
 // Adds the reserved records before `end` to the log, all at once.
-static inline void log_commit(const ProbeThread *thread, const LogRecord *end) {
-    LogBuffer *buffer = log_buffers[thread->index];
+static inline void log_commit(const LogRecord *end) {
+    LogBuffer *buffer = log_buffer;
     __atomic_store_n(&buffer->used, (uint32_t)(end - buffer->records), __ATOMIC_RELEASE);
 }
 
 // How many records the thread has logged.
 static inline uint64_t log_position(const ProbeThread *thread) {
-    const LogBuffer *buffer = log_buffers[thread->index];
-    return buffer ? buffer->saved + buffer->used : 0;
+    (void)thread;
+    return log_buffer->saved + log_buffer->used;
 }
 
-static inline void log_add(const ProbeThread *thread, LogRecord record) {
+// The LOG_ENTER of the run of empty calls with which the log ends, or NULL.
+static inline LogRecord *log_empty_run(void) {
+    LogBuffer *buffer = log_buffer;
+    return buffer->saved + buffer->used == buffer->empty_end && buffer->used >= 2 ? &buffer->records[buffer->used - 2]
+                                                                                  : NULL;
+}
+
+// For a writer that has set probe_is_in_hook.
+static inline void log_put(const ProbeThread *thread, LogRecord record) {
     LogRecord *at = log_reserve(thread, 1);
     if (at) {
         *at = record;
-        log_commit(thread, at + 1);
+        log_commit(at + 1);
     }
+}
+
+static inline void log_add(const ProbeThread *thread, LogRecord record) {
+    const bool was_in_hook = probe_is_in_hook;
+    probe_is_in_hook = true;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    log_put(thread, record);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    probe_is_in_hook = was_in_hook;
 }
 
 static inline void log_timed(const ProbeThread *thread, LogKind kind, uint64_t ticks) {

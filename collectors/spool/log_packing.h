@@ -29,7 +29,13 @@ typedef struct {
 
 // Kind, flags, call and id, from the low end.
 static inline uint64_t log_head(const LogRecord *record) {
+#if __BYTE_ORDER == __LITTLE_ENDIAN
+    uint64_t head;
+    memcpy(&head, record, sizeof head);
+    return head;
+#else
     return record->kind | (uint64_t)record->flags << 8 | (uint64_t)record->call << 16 | (uint64_t)record->id << 32;
+#endif
 }
 
 static inline uint8_t *log_put_word(uint8_t *at, uint64_t value) {
@@ -74,17 +80,17 @@ static inline size_t log_pack_with(LogRecord recent[LOG_PLACES], const LogRecord
     uint8_t *at = out;
     *at++ = LOG_TOKEN_RESET;
     for (const LogRecord *record = records; record < records + count; record++) {
-        if (record->kind > LOG_LAST_TIMED) {
-            at = log_pack_remembered(recent, record, false, 0, at);
-            continue;
-        }
         const uint64_t head = log_head(record) - LOG_ENTER, elapsed = record->ticks - ticks;
-        ticks = record->ticks;
-        if ((head & ~(uint64_t)((LOG_BRIEF_CALLS - 1) << 16 | 1)) | elapsed >> (32 - LOG_BRIEF_TICKS_SHIFT))
+        if (!(head & ~(uint64_t)((LOG_BRIEF_CALLS - 1) << 16 | 1)) && elapsed < 1 << (32 - LOG_BRIEF_TICKS_SHIFT)) {
+            ticks = record->ticks;
+            at = log_put_word(at, LOG_FORM_BRIEF + (head & 1) * 4 + (head >> (16 - LOG_BRIEF_CALL_SHIFT)) +
+                                      (elapsed << LOG_BRIEF_TICKS_SHIFT));
+        } else if (record->kind > LOG_LAST_TIMED) {
+            at = log_pack_remembered(recent, record, false, 0, at);
+        } else {
+            ticks = record->ticks;
             at = log_pack_remembered(recent, record, true, elapsed, at);
-        else
-            at = log_put_word(at, LOG_FORM_BRIEF | (head & 1) << 2 | head >> (16 - LOG_BRIEF_CALL_SHIFT) |
-                                      elapsed << LOG_BRIEF_TICKS_SHIFT);
+        }
     }
     return (size_t)(at - out);
 }

@@ -48,6 +48,9 @@ typedef struct {
     uint8_t form;
 } MpiBuffer;
 
+// Whom a call may wait for though it starts nothing: the target of a window, or the receivers of buffered sends.
+typedef enum { PARTNER_NONE, PARTNER_TARGET, PARTNER_RECEIVERS } MpiPartner;
+
 // The numbers are positions of arguments, or 0 for none. A call that transfers and has a request does not block.
 typedef struct {
     MpiKind kind;
@@ -57,9 +60,10 @@ typedef struct {
     uint8_t target, source, root, tag, receive_tag, text_tag, operation, partitions;
     uint8_t request, request_count, status; // arrays, if there is a count (one status in Waitany and Testany)
     uint8_t flag, done_count, done_index;
+    uint8_t partner;     // an MpiPartner
     bool frees;          // the handle that its only argument points to, or the world
     bool keeps_requests; // it only looks at them, and takes a single one by value
-    bool is_persistent;
+    bool is_persistent, is_buffered;
     bool is_large; // counts have 64 bits
 } MpiFunction;
 

@@ -41,6 +41,10 @@ HELD = {
     "reduction": (work(1) + [(rank, "large_reduce", 1, 0) for rank in (0, 1)], "MPI_Reduce"),
     "eager": ([(0, "send", 1, 1)] + LATE, None),
     "buffered": ([(0, "large_bsend", 1, 1)] + LATE, None),
+    "detaching": ([(0, "large_detach", 0, 0), (0, "large_bsend", 1, 1), (0, "large_detach", 0, 0)] + LATE, "MPI_Buffer_detach"),
+    "posted": ([(1, "large_irecv", 0, 1)] + both("barrier") + [(0, "nap", 0, 3), (0, "large_send", 1, 1)] + work(1) + [(1, "wait", 0, 1)],
+               "MPI_Send"),
+    "non-blocking collective": (both("large_iallreduce") + work(1) + both("wait"), "MPI_Wait"),
 }
 
 
@@ -138,14 +142,30 @@ class EachMpi:
         with self.timing():
             self.assertEqual({key: round(units) for key, units in found.items() if units > 0.25},
                              dict(collections.Counter(("0", "1", call) for _, call in HELD.values() if call)))
-            self.assertAlmostEqual(kinds["late receiver"], 5, delta=0.3)
+            self.assertAlmostEqual(kinds["late receiver"], 7, delta=0.3)
             self.assertGreater(self.efficiencies()[3], 0.97)
 
     def test_waiting_for_a_window_lock_is_not_called_transfer(self):
-        self.play(both("window") + [(0, "lock", 0, 0)] + both("barrier") + work(0, 200) + [(0, "unlock", 0, 0)] +
-                  [(1, "lock", 0, 0), (1, "unlock", 0, 0)] + work(1, 200) + both("free_window"))
+        def contend(target):
+            self.play(both("window") + [(0, "lock", target, 0)] + both("barrier") + work(0, 200) + [(0, "unlock", target, 0)] +
+                      [(1, "lock", target, 0), (1, "unlock", target, 0)] + work(1, 200) + both("free_window"))
+
+        contend(1)
         self.assertNotIn("pop.ideal", self.figures())
         self.assertIn("MPI_Win_lock", self.notes())
+        contend(0)  # the target holds its own lock
+        with self.timing():
+            self.assertIn("pop.ideal", self.figures())
+            self.assertAlmostEqual(self.efficiencies()[2], 0.5, delta=0.03)
+
+    def test_a_sparse_alltoallv_is_its_messages(self):
+        self.play(work(2, 100) + [(rank, "pass_on", 0, 0) for rank in range(3)] + work(0, 100), ranks=3)
+        self.assertEqual({(row["src"], row["dst"], row["bytes"]) for row in self.rows("comm")}, {("0", "1", "4"), ("1", "2", "4")})
+        self.assertNotIn("all-to-all", self.page("comm")["finding"])
+        waited = sum(float(row["wait_s"]) for row in self.rows("waits", "--by", "pair") if row["waiter_rank"] == "0")
+        with self.timing():  # whether or not this MPI lets rank 0 leave before rank 2 comes
+            self.assertAlmostEqual(waited, self.figures()["pop.runtime"] - 0.1, delta=0.03)
+            self.assertAlmostEqual(self.figures()["pop.ideal"], self.figures()["pop.runtime"], delta=0.03)
 
     def test_the_start_of_a_log_does_not_stand_for_the_run(self):
         self.play([(rank, "echoes", 0, 20000) for rank in (0, 1)] + work(0, 200) + both("barrier") + work(1, 200) + both("barrier"),

@@ -15,12 +15,12 @@ WAYS = {
 class KnownAnswers:
     needs_quiet = True
 
-    def assert_balance(self, region="all", ideal=1.25):
-        """One rank works a quarter as long as the other; `ideal` is in units of the longer."""
+    def assert_balance(self, region="all"):
+        """One rank works a quarter as long as the other, and after it."""
         times = dict(self.query("SELECT name, value FROM figure WHERE run = newest AND region = ?", region))
         with self.timing():
             self.assertAlmostEqual(times["pop.useful_avg"] / times["pop.useful_max"], 0.625, delta=0.03, msg=region)
-            self.assertAlmostEqual(times["pop.ideal"] / times["pop.useful_max"], ideal, delta=0.06, msg=region)
+            self.assertAlmostEqual(times["pop.ideal"] / times["pop.useful_max"], 1.25, delta=0.06, msg=region)
 
 
 class EachMpi(KnownAnswers):
@@ -30,7 +30,7 @@ class EachMpi(KnownAnswers):
         self.assert_replayed()
         self.assertNotIn("order across ranks", self.notes())
         for way in ways:
-            self.assert_balance(way, 1 if "flush" in way else 1.25)
+            self.assert_balance(way)
         # These come from the totals, and not from the log.
         with self.timing():
             self.assertAlmostEqual(self.figures()["pop.useful_avg"] / self.figures()["pop.useful_max"], 0.625, delta=0.03)

@@ -220,28 +220,32 @@ static Model random_program(uint64_t seed, size_t steps) {
     return model;
 }
 
+// The model knows no holds, so its calls are made too short for any. A power of two keeps the sums exact.
 static void random_programs_agree_with_the_model(void **state) {
     (void)state;
+    const double tick_s = 0x1p-64;
     for (uint64_t seed = 1; seed <= 1000; seed++) {
         Model model = random_program(seed, seed % 100 ? 40 : 20000);
+        for (size_t i = 0; i < model.job.process_count; i++)
+            model.job.processes[i].tick_s = tick_s;
         const Replay result = replay(&model.job);
         Moment end = {0};
         double waited[RANK_LIMIT] = {0};
         for (size_t i = 0; i < result.waits.count; i++)
-            waited[result.waits.items[i].waiter] += result.waits.items[i].wait_s;
+            waited[result.waits.items[i].waiter] += result.waits.items[i].wait_s / tick_s;
         for (size_t i = 0; i < model.job.process_count; i++)
             follow(&end, &model.ranks[i]);
         assert_int_equal(result.unmatched_count, 0);
         assert_false(result.is_cut);
-        assert_near(result.scopes[0].chains.ideal, end.ideal, 0);
-        assert_near(result.scopes[0].chains.omp_ideal, (double)end.real, 0);
+        assert_near(result.scopes[0].chains.ideal / tick_s, end.ideal, 0);
+        assert_near(result.scopes[0].chains.omp_ideal / tick_s, (double)end.real, 0);
         for (size_t i = 0; i < model.job.process_count; i++) {
             double binned = 0;
             for (size_t j = 0; j < result.bin_count; j++)
                 binned += result.bins[i * result.bin_count + j].seconds[REPLAY_USEFUL];
-            assert_near(binned, model.useful[i], 1e-9 * model.useful[i]);
-            assert_near(result.scopes[0].useful_s[i], model.useful[i], 0);
-            assert_near(result.path_s[i * result.scope_count], end.by_rank[i], 0);
+            assert_near(binned / tick_s, model.useful[i], 1e-9 * model.useful[i]);
+            assert_near(result.scopes[0].useful_s[i] / tick_s, model.useful[i], 0);
+            assert_near(result.path_s[i * result.scope_count] / tick_s, end.by_rank[i], 0);
             assert_near(waited[i], model.waited[i], 0);
         }
         arena_free(&model.job.arena);
@@ -429,6 +433,42 @@ static void a_send_waits_only_if_its_receive_was_posted_while_it_was_blocked(voi
     arena_free(&job.arena);
 }
 
+// The receive is posted early. Its process is back in MPI at 20, which a transfer that ends at 40 did not wait for.
+static void a_send_waits_for_a_receiver_only_if_it_ends_soon_after_that_returns(void **state) {
+    (void)state;
+    for (uint64_t end = 21; end <= 40; end += 19) {
+        Job job = new_job(2, 1);
+        call(&job, 1, 0, 0, (LogRecord){LOG_RECEIVE, .id = 1, .peer = 0});
+        call(&job, 0, 1, end, (LogRecord){LOG_SEND, .id = 1 << 20, .peer = 1});
+        add_at(&job, 1, 20, (LogRecord){LOG_ENTER, .call = SOME_CALL});
+        add_at(&job, 1, end, (LogRecord){LOG_LEAVE});
+        add(&job, 1, (LogRecord){LOG_DONE, .id = 1});
+        add_at(&job, 1, end + 5, (LogRecord){LOG_ENTER, .call = SOME_CALL}); // too late to matter
+        job.now[0] = end + 10;
+        assert_near(replay(&job).scopes[0].chains.ideal, end == 21 ? 20 + 10 : 20 + 5, 0);
+        arena_free(&job.arena);
+    }
+}
+
+// The first send ends unseen, and its handle goes to a small one, for which the long call cannot have waited.
+static void a_name_belongs_to_its_latest_send(void **state) {
+    (void)state;
+    for (int is_reused = 0; is_reused < 2; is_reused++) {
+        Job job = new_job(2, 1);
+        const uint32_t name = log_name(7);
+        call(&job, 0, 0, 0, (LogRecord){LOG_SEND, LOG_NAMED, .id = name, .peer = 1});
+        call(&job, 0, 0, 0, (LogRecord){LOG_SEND, LOG_NAMED | LOG_BUFFERED, .id = name + !is_reused, .peer = 1});
+        add_at(&job, 0, 0, (LogRecord){LOG_ENTER, .call = SOME_CALL});
+        add_at(&job, 0, 21, (LogRecord){LOG_LEAVE});
+        add(&job, 0, (LogRecord){LOG_DONE, .id = name});
+        job.now[0] = 31;
+        for (int i = 0; i < 2; i++)
+            call(&job, 1, 20, 20, (LogRecord){LOG_RECEIVE, .peer = 0});
+        assert_near(replay(&job).scopes[0].chains.ideal, is_reused ? 20 : 20 + 10, 0);
+        arena_free(&job.arena);
+    }
+}
+
 // 100 epochs of 10 s, in which the ranks work 6 s in turn. Each rank has lost other epochs.
 static Replay replay_with_gaps(Job *job, bool has_early_send) {
     static const uint32_t gaps[2][2] = {{20, 40}, {35, 50}};
@@ -466,6 +506,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_programs_agree_with_the_model),
         cmocka_unit_test(damaged_logs_end),
+        cmocka_unit_test(a_send_waits_for_a_receiver_only_if_it_ends_soon_after_that_returns),
+        cmocka_unit_test(a_name_belongs_to_its_latest_send),
         cmocka_unit_test(a_send_waits_only_if_its_receive_was_posted_while_it_was_blocked),
         cmocka_unit_test(windows_stand_for_the_gaps_unless_a_message_crosses_them),
         cmocka_unit_test(an_untold_wildcard_gets_the_earliest_message_that_fits),

@@ -296,7 +296,8 @@ const View timeline_view = {
         "--columns 4096 gives the stored bins. Markdown numbers the marks = m M o O and dot from 0 to 5.",
     .subject = VIEW_OF_ONE_RUN,
     .needs = "timeline",
-    .lack = "a timeline; record an MPI or OpenMP program",
+    .lack = "a timeline. It comes from the event log of a recorded MPI or threaded program; if a run has none, "
+            "`perfkin pop` says why",
     .options =
         (const Option[]){
             {"state", OPTION_CHOICE, "mix|useful|mpi|openmp", "mix", "show this state's share of each cell"},

@@ -430,7 +430,8 @@ const View waits_view = {
         "call, caller, time_s and share.",
     .subject = VIEW_OF_ONE_RUN,
     .needs = "waits critical_path callers",
-    .lack = "waits; record an MPI program, as in `perfkin record -- mpirun -n 4 ./app`",
+    .lack = "waits. They come from the event log of a recorded MPI or threaded program; if a run has none, "
+            "`perfkin pop` says why",
     .options =
         (const Option[]){
             {"by", OPTION_CHOICE, "all|cause|pair|kind|path|path-region|waiter|call|region|caller", "all",

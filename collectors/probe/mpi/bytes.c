@@ -1,7 +1,5 @@
 #include "collectors/probe/mpi/bytes.h"
 
-#include "collectors/probe/mpi/comm.h"
-
 static uint64_t block(const MpiCall *call, const MpiBuffer *buffer, int peer) {
     return bytes_of_block(call, call->function, buffer, peer);
 }
@@ -11,8 +9,16 @@ static uint64_t blocks(const MpiCall *call, const MpiBuffer *buffer, int peer_co
         return peer_count > 0 ? (uint64_t)peer_count * block(call, buffer, 0) : 0;
     uint64_t sum = 0;
     for (int peer = 0; peer < peer_count; peer++)
-        sum += block(call, buffer, peer);
-    return sum;
+        sum += buffer->form == FORM_TYPES ? block(call, buffer, peer)
+                                          : (uint64_t)bytes_count_for(call, call->function, buffer, peer);
+    return sum && buffer->form == FORM_COUNTS ? sum * types_size(call->arguments[buffer->type], call->entered) : sum;
+}
+
+int bytes_count_peers(const MpiCall *call, const MpiBuffer *buffer, const ProbeComm *comm) {
+    int count = 0;
+    for (int peer = 0; peer < comm_peer_count(comm); peer++)
+        count += bytes_count_for(call, call->function, buffer, peer) > 0;
+    return count - (count && !comm->remote_size && bytes_count_for(call, call->function, buffer, comm->rank) > 0);
 }
 
 static bool is_in_place(const MpiCall *call, const MpiBuffer *buffer) {

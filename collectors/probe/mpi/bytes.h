@@ -2,13 +2,15 @@
 // An argument that the MPI standard calls insignificant may hold anything, so none of those is looked at.
 #pragma once
 
-#include "collectors/probe/mpi/call.h"
+#include "collectors/probe/mpi/comm.h"
 #include "collectors/probe/mpi/types.h"
 
 #pragma GCC visibility push(hidden)
 
 MpiBytes bytes_of_collective(const MpiCall *call);
 MpiBytes bytes_of_file(const MpiCall *call);
+// How many other ranks have a count above 0 in a buffer that has one for each.
+int bytes_count_peers(const MpiCall *call, const MpiBuffer *buffer, const ProbeComm *comm);
 
 // What a status says has come, which a library may leave unset if nothing could.
 static inline uint64_t bytes_in_room(const int32_t *status, uint64_t room) {
@@ -16,14 +18,19 @@ static inline uint64_t bytes_in_room(const int32_t *status, uint64_t room) {
     return bytes < room ? bytes : room;
 }
 
+CALL_INLINE int64_t bytes_count_for(const MpiCall *call, const MpiFunction *function, const MpiBuffer *buffer,
+                                    int peer) {
+    const Word given = buffer->count ? call->arguments[buffer->count] : 1;
+    if (buffer->form == FORM_COUNT)
+        return function->is_large ? (int64_t)given : (int)given;
+    return function->is_large ? ((const int64_t *)abi_pointer(given))[peer] : ((const int *)abi_pointer(given))[peer];
+}
+
 // The block for one peer.
 CALL_INLINE uint64_t bytes_of_block(const MpiCall *call, const MpiFunction *function, const MpiBuffer *buffer,
                                     int peer) {
-    const Word given = buffer->count ? call->arguments[buffer->count] : 1, type = call->arguments[buffer->type];
-    int64_t count = function->is_large ? (int64_t)given : (int)given;
-    if (buffer->form != FORM_COUNT)
-        count =
-            function->is_large ? ((const int64_t *)abi_pointer(given))[peer] : ((const int *)abi_pointer(given))[peer];
+    const Word type = call->arguments[buffer->type];
+    int64_t count = bytes_count_for(call, function, buffer, peer);
     if (count <= 0)
         return 0;
     if (function->partitions)

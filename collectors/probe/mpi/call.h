@@ -42,8 +42,9 @@ typedef struct {
     uint32_t group; // of the last that it completed, else of the latest that the thread began
     uint64_t newest_request;
     bool must_peek, has_lent_statuses;
-    char *outcomes; // their statuses, or NULL
-    Word *requests; // `few_requests`, or allocated
+    bool may_be_held; // it was slow, together with the failed tests before it
+    char *outcomes;   // their statuses, or NULL
+    Word *requests;   // `few_requests`, or allocated
     Word few_requests[CALL_FEW_REQUESTS];
     MpiStatus statuses[CALL_FEW_REQUESTS]; // stand in for those that the program ignores
 } MpiCall;

@@ -75,7 +75,7 @@ static void log_definition(const ProbeThread *thread, const ProbeComm *comm) {
     at[0] = (LogRecord){LOG_COMM_SIZE, comm->is_second_group ? LOG_SECOND_GROUP : 0, .peer = comm->size,
                         .tag = comm->remote_size};
     at[1] = (LogRecord){LOG_COMM, .comm = comm->number, .id = (uint32_t)comm->rank, .object = comm->key};
-    log_commit(thread, at + 2);
+    log_commit(at + 2);
 }
 
 static ProbeComm *add(const ProbeThread *thread, Word handle, const ProbeComm *model, uint64_t key) {

@@ -7,14 +7,17 @@
 
 #pragma GCC visibility push(hidden)
 
+enum { COMM_TOUCHED = 8 };
+
 typedef struct ProbeComm {
     TableEntry entry;
     uint16_t number;
     bool is_second_group;
     int rank, size, remote_size;
     uint64_t key;
-    uint64_t child_count;   // how many collective calls on it have created something
-    Ranks origins, targets; // of a window's latest MPI_Win_post and MPI_Win_start
+    uint64_t child_count;      // how many collective calls on it have created something
+    Ranks origins, targets;    // of a window's latest MPI_Win_post and MPI_Win_start
+    int touched[COMM_TOUCHED]; // some of the latest targets of a window's transfers, plus 1
     // For the totals of traffic.h.
     uint32_t group;
     bool has_world_ranks; // its ranks are those of the world
@@ -35,6 +38,10 @@ static inline ProbeComm *comm_of(Word argument) {
 
 static inline int comm_peer_count(const ProbeComm *comm) {
     return comm->remote_size ? comm->remote_size : comm->size;
+}
+
+static inline int comm_other_count(const ProbeComm *comm) {
+    return comm->remote_size ? comm->remote_size : comm->size - 1;
 }
 
 bool comm_is_known(const ProbeComm *comm);

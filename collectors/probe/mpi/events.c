@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "collectors/probe/mpi/polls.h"
+
 static void log_collective(const MpiCall *call, const ProbeComm *comm, LogPattern pattern) {
     log_add(call->thread, (LogRecord){LOG_COLLECTIVE, (uint8_t)pattern, .comm = comm->number,
                                       .id = events_request(call, call->function, true)});
@@ -52,7 +54,9 @@ static void keep_persistent(const MpiCall *call, MpiBytes bytes) {
     if (!records)
         log_cut(call->thread);
     else if (is_plain)
-        count = (size_t)(events_describe(call, function, comm, bytes, UINT32_MAX, records) - records);
+        count = (size_t)(events_describe(call, function, comm, bytes,
+                                         events_is_awaited(call, function) ? UINT32_MAX : 0, records) -
+                         records);
     Persistent start = {bytes, traffic_target(call, function, comm), records, count};
     if (function->partitions && count) {
         start.record_count = 0;
@@ -117,6 +121,15 @@ static void keep_group(const MpiCall *call, Ranks *ranks) {
         log_cut(call->thread);
 }
 
+static bool locks_exclusively(const MpiCall *call) {
+    return call->id == FUNCTION_Win_lock && call_integer(call, 1) == abi.lock_exclusive &&
+           events_has_target(call, call->function);
+}
+
+static bool has_waited_for(const MpiCall *call, MpiPartner partner) {
+    return call->function->partner == partner && call->left - call->entered >= polls_limits.absence;
+}
+
 static void log_window_sync(const MpiCall *call) {
     ProbeComm *window = comm_of(call->arguments[call->function->window]);
     if (!comm_is_known(window)) {
@@ -142,17 +155,30 @@ static void log_window_sync(const MpiCall *call) {
     case FUNCTION_Win_test:
         log_pairs(call, window, LOG_RECEIVE, LOG_TAG_COMPLETE, &window->origins);
         break;
-    default: // an exclusive lock: no log shows who held it before
-        log_add(call->thread, (LogRecord){LOG_UNORDERED});
+    default: // no log shows who held the lock before
+        if (locks_exclusively(call))
+            log_add(call->thread, (LogRecord){LOG_UNORDERED});
     }
+}
+
+// MPI may put off a lock until the unlock or a flush, and any of them may need the target to be in MPI.
+static void log_targets(const MpiCall *call) {
+    const MpiFunction *function = call->function;
+    ProbeComm *window = comm_of(call->arguments[function->window]);
+    if (function->target) {
+        log_add(call->thread,
+                (LogRecord){LOG_TARGET, .comm = window->number, .peer = call_integer(call, function->target)});
+        return;
+    }
+    for (int i = 0; i < COMM_TOUCHED; i++)
+        if (i == 0 || window->touched[i])
+            log_add(call->thread, (LogRecord){LOG_TARGET, .comm = window->number, .peer = window->touched[i] - 1});
 }
 
 static bool window_call_depends(const MpiCall *call) {
     switch (call->id) {
     case FUNCTION_Win_test:
         return call_answer(call, call->function->flag);
-    case FUNCTION_Win_lock:
-        return call_integer(call, 1) == abi.lock_exclusive && events_has_target(call, call->function);
     case FUNCTION_Win_free:
     case FUNCTION_Win_fence:
     case FUNCTION_Win_post:
@@ -161,7 +187,7 @@ static bool window_call_depends(const MpiCall *call) {
     case FUNCTION_Win_wait:
         return true;
     default:
-        return false;
+        return locks_exclusively(call) || has_waited_for(call, PARTNER_TARGET);
     }
 }
 
@@ -169,15 +195,13 @@ static bool has_dependencies(const MpiCall *call) {
     const MpiFunction *function = call->function;
     if (function->kind == KIND_WINDOW_SYNC)
         return window_call_depends(call);
-    return function->kind == KIND_START || function->kind == KIND_NEW_COMMUNICATOR ||
-           function->kind == KIND_NEW_WINDOW || function->file || function_has_neighbours(function);
+    return function->kind == KIND_NEW_COMMUNICATOR || function->kind == KIND_NEW_WINDOW || function->file ||
+           function_has_neighbours(function);
 }
 
-static void log_dependencies(const MpiCall *call, MpiBytes *bytes) {
+static void log_dependencies(const MpiCall *call) {
     const MpiFunction *function = call->function;
-    if (function->kind == KIND_START)
-        *bytes = requests_start(call);
-    else if (function->kind == KIND_NEW_COMMUNICATOR)
+    if (function->kind == KIND_NEW_COMMUNICATOR)
         log_new_communicator(call);
     else if (function->kind == KIND_NEW_WINDOW)
         log_opening(call, call_handle(call, function->window));
@@ -197,11 +221,15 @@ MpiBytes events_log_other(const MpiCall *call, MpiBytes bytes) {
     const MpiFunction *function = call->function;
     if (!function->is_persistent && has_dependencies(call)) {
         log_enter(call->thread, call->id, call->entered);
-        log_dependencies(call, &bytes);
+        log_dependencies(call);
         log_leave(call->thread, call->left);
+        if (has_waited_for(call, PARTNER_TARGET))
+            log_targets(call);
         return bytes;
     }
     log_empty_call(call->thread, call->id, call->entered, call->left);
+    for (int i = 0; i < EVENTS_BUFFER_NAMES && has_waited_for(call, PARTNER_RECEIVERS); i++)
+        log_add(call->thread, (LogRecord){LOG_DONE, .id = events_buffer_name(i)});
     if (function->is_persistent) {
         keep_persistent(call, bytes);
         return (MpiBytes){0};

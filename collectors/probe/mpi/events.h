@@ -9,6 +9,7 @@
 #pragma GCC visibility push(hidden)
 
 enum { EVENTS_LIMIT = 3 }; // of what events_describe writes
+enum { EVENTS_BUFFER_NAMES = 32 };
 
 // All but plain point-to-point calls, plain collectives and completions. Returns the bytes to count now.
 MpiBytes events_log_other(const MpiCall *call, MpiBytes bytes);
@@ -73,18 +74,40 @@ CALL_INLINE LogPattern events_pattern(const MpiFunction *function, const ProbeCo
     }
 }
 
-CALL_INLINE unsigned events_send_flags(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
-    const MpiFunctionId id = call->id;
-    if (function->kind != KIND_SEND || bytes.sent <= LOG_EAGER_BYTES)
-        return function->kind == KIND_SYNCHRONOUS_SEND ? LOG_SYNCHRONOUS : 0;
-    return function->partitions || id == FUNCTION_Bsend || id == FUNCTION_Bsend_c || id == FUNCTION_Ibsend ||
-                   id == FUNCTION_Ibsend_c || id == FUNCTION_Bsend_init || id == FUNCTION_Bsend_init_c
-               ? LOG_BUFFERED
-               : 0;
+// The calls that empty the buffer complete the latest send to each rank. No handle is as small as these numbers.
+static inline uint32_t events_buffer_name(int target) {
+    return log_name(1 + (unsigned)target % EVENTS_BUFFER_NAMES);
 }
 
-CALL_INLINE bool events_send_may_wait(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
-    return log_send_may_wait(events_send_flags(call, function, bytes), bytes.sent) && events_has_target(call, function);
+// Most sends are not held, so one that need not wait is not followed: a slow call that completes it names its handle.
+CALL_INLINE LogRecord *events_send(const MpiCall *call, const MpiFunction *function, uint16_t comm, uint64_t bytes,
+                                   uint32_t request, LogRecord *at) {
+    const int target = call_integer(call, function->target);
+    const bool is_large = bytes > LOG_EAGER_BYTES;
+    unsigned flags = function->kind == KIND_SYNCHRONOUS_SEND ? LOG_SYNCHRONOUS : 0;
+    uint32_t id = log_bytes(bytes);
+    if (function->partitions) {
+        flags = LOG_BUFFERED;
+    } else if (is_large && function->is_buffered) {
+        flags = LOG_NAMED;
+        id = events_buffer_name(target);
+    } else if (request && log_send_may_wait(flags, bytes)) {
+        *at++ = (LogRecord){LOG_REQUEST, .id = request};
+    } else if (function->request && !request && (is_large || requests_have_names)) {
+        flags = is_large ? LOG_NAMED : LOG_NAMED | LOG_BUFFERED;
+        id = log_name(call_handle(call, function->request));
+        if (!requests_have_names)
+            requests_have_names = true;
+    }
+    *at = (LogRecord){LOG_SEND, (uint8_t)flags, .comm = comm,
+                      .id = id, .peer = target, .tag = call_integer(call, function->tag)};
+    return at + 1;
+}
+
+// Whether the log must say when its request completes.
+CALL_INLINE bool events_is_awaited(const MpiCall *call, const MpiFunction *function) {
+    return function_is_collective(function) || events_has_source(call, function) ||
+           (function->kind != KIND_SEND && events_has_target(call, function));
 }
 
 // Writes what a plain call starts, and returns the end.
@@ -93,10 +116,13 @@ CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *f
     if (function_is_collective(function)) {
         const int root = function->root ? call_integer(call, function->root) : 0;
         const LogPattern pattern = events_pattern(function, comm, bytes);
+        const bool skips_some = pattern == LOG_ALL_TO_ALL && function->receive.form != FORM_COUNT &&
+                                function->kind != KIND_REDUCE_SCATTER &&
+                                bytes_count_peers(call, &function->receive, comm) < comm_other_count(comm);
         const bool is_large = bytes.sent > LOG_EAGER_BYTES || bytes.received > LOG_EAGER_BYTES;
         const bool meets_all = !function->request && comm->size == comm_world.size && !comm->remote_size;
         *at++ = (LogRecord){LOG_COLLECTIVE,
-                            (uint8_t)pattern,
+                            (uint8_t)(skips_some ? LOG_SOME_TO_ALL : pattern),
                             .comm = comm->number,
                             .id = request,
                             .peer = root >= 0          ? root
@@ -107,16 +133,8 @@ CALL_INLINE LogRecord *events_describe(const MpiCall *call, const MpiFunction *f
             log_windows_end_epoch(call->thread);
         return at;
     }
-    if (events_has_target(call, function)) {
-        if (request && events_send_may_wait(call, function, bytes))
-            *at++ = (LogRecord){LOG_REQUEST, .id = request};
-        *at++ = (LogRecord){LOG_SEND,
-                            (uint8_t)events_send_flags(call, function, bytes),
-                            .comm = comm->number,
-                            .id = log_bytes(bytes.sent),
-                            .peer = call_integer(call, function->target),
-                            .tag = call_integer(call, function->tag)};
-    }
+    if (events_has_target(call, function))
+        at = events_send(call, function, comm->number, bytes.sent, request, at);
     if (events_has_source(call, function))
         *at++ = events_receive(call, function, comm->number, request);
     return at;
@@ -136,8 +154,7 @@ CALL_INLINE uint32_t events_request(const MpiCall *call, const MpiFunction *func
 
 CALL_INLINE void events_log_plain(const MpiCall *call, const MpiFunction *function, const ProbeComm *comm,
                                   MpiBytes bytes) {
-    const bool is_awaited = function_is_collective(function) || events_has_source(call, function) ||
-                            events_send_may_wait(call, function, bytes);
+    const bool is_awaited = events_is_awaited(call, function);
     const uint32_t request = events_request(call, function, is_awaited);
     // MPI_Mrecv has no communicator: its probe was the receive.
     if (!function->comm || (function->flag && !(call_answer(call, function->flag) && is_awaited))) {
@@ -150,7 +167,7 @@ CALL_INLINE void events_log_plain(const MpiCall *call, const MpiFunction *functi
     *at = (LogRecord){LOG_ENTER, .call = (uint16_t)call->id, .ticks = call->entered};
     at = events_describe(call, function, comm, bytes, request, at + 1);
     *at = (LogRecord){LOG_LEAVE, .ticks = call->left};
-    log_commit(call->thread, at + 1);
+    log_commit(at + 1);
 }
 
 #pragma GCC visibility pop

@@ -139,6 +139,7 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
     const bool has_succeeded = __builtin_expect((result | handlers_have_run) == 0, 1);
     const bool opens_window =
         (function->kind == KIND_INIT || function->kind == KIND_FINALIZE) && path_change_sessions(call, has_succeeded);
+    probe_is_in_hook = true; // until the call is logged
     call->entered = thread->record->entered;
     const uint64_t elapsed = probe_runtime_leave(thread);
     call->left = call->entered + elapsed;
@@ -148,6 +149,8 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
         requests_after(call, has_succeeded);
     else if (path_is_plain(function) && __builtin_expect(call->knows_abi && has_succeeded, 1))
         path_end_plain(call, function);
+    else if (function->kind == KIND_START && call->knows_abi && has_succeeded)
+        requests_start(call);
     else if (function->kind == KIND_ONE_SIDED && call->knows_abi && has_succeeded)
         path_end_one_sided(call);
     else
@@ -158,6 +161,7 @@ CALL_INLINE int path_end(MpiCall *call, const MpiFunction *function, int result)
         polls_leave(thread, call->left, has_succeeded && path_found_nothing(call, function));
     else if (path_syncs(call, function))
         polls_leave_sync(thread, call->left);
+    probe_is_in_hook = false;
     if (opens_window)
         sessions_open_window(thread);
     return result;

@@ -15,6 +15,10 @@ PollLimits polls_limits;
 
 static double ticks_per_ns;
 
+static uint64_t ticks_in(double ns) {
+    return (uint64_t)(ns * ticks_per_ns);
+}
+
 static uint64_t cpu_nanoseconds(void) {
     struct timespec used = {0};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
@@ -48,7 +52,7 @@ uint64_t polls_work_in_gap(Poller *poller, uint64_t now) {
     if (before.cpu_ns && gap > polls_limits.near) {
         polls_note_usage(poller);
         const double ns = computed_ns(&before, poller->cpu_ns);
-        const uint64_t computed = (uint64_t)(ns * ticks_per_ns);
+        const uint64_t computed = ticks_in(ns);
         poller->is_looping = poller->sleep_count == before.sleep_count && ns < REAL_WORK_NS && 2 * computed < gap;
         if (poller->is_looping)
             return computed;
@@ -76,8 +80,12 @@ bool polls_is_waiting(const ProbeThread *thread) {
 void polls_set_limits(void) {
     const SpoolMoment start = probe_process->start, latest = probe_process->latest;
     ticks_per_ns = (double)(latest.ticks - start.ticks + 1) / (double)(latest.nanoseconds - start.nanoseconds + 1);
-    polls_limits = (PollLimits){(uint64_t)(GAP_NS * ticks_per_ns), (uint64_t)(NEAR_NS * ticks_per_ns),
-                                (uint64_t)(NOTE_NS * ticks_per_ns), (uint64_t)(LONE_SLEEP_NS * ticks_per_ns)};
+    polls_limits = (PollLimits){ticks_in(GAP_NS),
+                                ticks_in(NEAR_NS),
+                                ticks_in(NOTE_NS),
+                                ticks_in(LONE_SLEEP_NS),
+                                ticks_in(LOG_SHORTEST_HOLD_NS),
+                                ticks_in(LOG_SHORTEST_ABSENCE_NS)};
 }
 
 static void begin_window(ProbeThread *thread) {

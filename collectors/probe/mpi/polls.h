@@ -26,6 +26,7 @@ typedef struct {
 // In ticks; polls.c says what they mean.
 typedef struct {
     uint64_t gap, near, note, lone_sleep;
+    uint64_t hold, absence; // as in log_format.h
 } PollLimits;
 
 extern Poller pollers[PROBE_THREAD_LIMIT];

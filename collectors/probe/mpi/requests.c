@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "collectors/probe/mpi/bytes.h"
+#include "collectors/probe/mpi/polls.h"
 #include "collectors/probe/mpi/table.h"
 
 enum { PEEK_LIMIT_NS = 1000000000, NOT_PEEKED = INT32_MIN, MPICH_ERR_PENDING = 18 };
@@ -11,6 +12,7 @@ typedef struct {
     TableEntry entry;
     uint64_t serial;
     bool is_pending; // the log awaits its completion
+    bool is_named;   // it may be a LOG_NAMED send under way
     bool is_persistent;
     bool is_cancelling; // MPI_Cancel was called, and the status tells whether it worked
     Wildcard wildcard;
@@ -20,7 +22,7 @@ typedef struct {
 } Request;
 
 // Its lock guards the rest too.
-static HandleTable table = TABLE_EMPTY(table);
+HandleTable requests_table = TABLE_EMPTY(requests_table);
 static TableEntry *spares;
 static uint64_t newest;
 static size_t persistent_count;
@@ -34,6 +36,7 @@ typedef struct {
 static RequestRoom rooms[PROBE_THREAD_LIMIT];
 static Receipt lost_receipt; // of requests for which there was no memory
 PROBE_THREAD_LOCAL Receipt *requests_receipt;
+bool requests_have_names;
 
 static inline uint64_t take_serial(void) {
     const uint64_t serial = newest + ((uint32_t)newest == UINT32_MAX ? 2 : 1); // the log has no request 0
@@ -41,7 +44,7 @@ static inline uint64_t take_serial(void) {
     return serial;
 }
 
-static inline Request *add(Word handle, Wildcard wildcard, uint32_t group) {
+CALL_INLINE Request *add(Word handle, Wildcard wildcard, uint32_t group) {
     Request *request = spares ? (Request *)spares : calloc(1, sizeof *request);
     requests_receipt = request ? &request->receipt : &lost_receipt;
     if (!request)
@@ -51,9 +54,9 @@ static inline Request *add(Word handle, Wildcard wildcard, uint32_t group) {
     request->entry.handle = handle;
     request->serial = take_serial();
     request->group = group;
-    request->is_pending = request->is_persistent = request->is_cancelling = false;
+    request->is_pending = request->is_named = request->is_persistent = request->is_cancelling = false;
     request->wildcard = wildcard;
-    table_add(&table, &request->entry);
+    table_add(&requests_table, &request->entry);
     return request;
 }
 
@@ -64,7 +67,7 @@ static void free_persistent(const Persistent *start) {
 
 static inline void forget(TableEntry **link) {
     Request *request = (Request *)*link;
-    table_remove(&table, link);
+    table_remove(&requests_table, link);
     if (request->is_persistent) {
         persistent_count--;
         free_persistent(&request->start);
@@ -83,23 +86,31 @@ static inline bool receives_partitions(const Request *request) {
 }
 
 uint32_t requests_add(Word handle, Wildcard wildcard, uint32_t group) {
-    table_lock(&table);
+    table_lock(&requests_table);
     Request *request = add(handle, wildcard, group);
     if (request)
         request->is_pending = true;
     const uint32_t id = request ? (uint32_t)request->serial : 0;
-    table_unlock(&table);
+    table_unlock(&requests_table);
     return id;
 }
 
+// It may be a LOG_NAMED send.
+static Request *add_unlogged(Word handle, uint32_t group) {
+    Request *request = add(handle, WILDCARD_NONE, group);
+    if (request)
+        request->is_named = true;
+    return request;
+}
+
 void requests_add_unlogged(Word handle, uint32_t group) {
-    table_lock(&table);
-    add(handle, WILDCARD_NONE, group);
-    table_unlock(&table);
+    table_lock(&requests_table);
+    add_unlogged(handle, group);
+    table_unlock(&requests_table);
 }
 
 void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, const Persistent *start) {
-    table_lock(&table);
+    table_lock(&requests_table);
     Request *request = add(handle, wildcard, group);
     if (request) {
         request->is_persistent = true;
@@ -115,16 +126,18 @@ void requests_add_persistent(Word handle, Wildcard wildcard, uint32_t group, con
     } else {
         free_persistent(start);
     }
-    table_unlock(&table);
+    table_unlock(&requests_table);
 }
 
-MpiBytes requests_start(const MpiCall *call) {
+void requests_start(const MpiCall *call) {
     const MpiFunction *function = call->function;
     const int count = function->request_count ? call_integer(call, function->request_count) : 1;
     MpiBytes sum = {0};
-    table_lock(&table);
+    log_put(call->thread, (LogRecord){LOG_ENTER, .call = (uint16_t)call->id, .ticks = call->entered});
+    table_lock(&requests_table);
     for (int i = 0; i < count; i++) {
-        Request *request = (Request *)*table_find(&table, abi_handle_at(call->arguments[function->request], (size_t)i));
+        Request *request =
+            (Request *)*table_find(&requests_table, abi_handle_at(call->arguments[function->request], (size_t)i));
         if (!request || !request->is_persistent) { // made by an extension, or in a callback
             log_add(call->thread, (LogRecord){LOG_UNORDERED});
             continue;
@@ -140,35 +153,42 @@ MpiBytes requests_start(const MpiCall *call) {
         traffic_thread(call)->latest_group = request->group;
         traffic_count_message(call, start->target, start->bytes.sent);
         for (size_t j = 0; j < start->record_count; j++) {
-            log_add(call->thread, start->records[j]);
+            log_put(call->thread, start->records[j]);
             request->is_pending |= start->records[j].kind != LOG_SEND;
+            request->is_named = start->records[j].kind == LOG_SEND;
         }
         if (start->partitions)
             partitions_start(call, start->partitions);
         request->is_pending |= receives_partitions(request);
     }
-    table_unlock(&table);
-    return sum;
+    table_unlock(&requests_table);
+    log_put(call->thread, (LogRecord){LOG_LEAVE, .ticks = call->left});
+    traffic_count_operation(call, traffic_thread(call)->latest_group, sum.sent);
+    if (call->totals) {
+        call->totals->bytes_sent += sum.sent;
+        call->totals->bytes_received += sum.received;
+    }
 }
 
 void requests_cancel(const MpiCall *call) {
     const Word handle = call_handle(call, 1);
-    table_lock(&table);
-    Request *request = (Request *)*table_find(&table, handle);
+    table_lock(&requests_table);
+    Request *request = (Request *)*table_find(&requests_table, handle);
     if (!request && !abi.is_open_mpi) // a send, as in traffic_note_send
-        request = add(handle, WILDCARD_NONE, traffic_thread(call)->latest_group);
+        request = add_unlogged(handle, traffic_thread(call)->latest_group);
     if (request)
         request->is_cancelling = true;
-    table_unlock(&table);
+    table_unlock(&requests_table);
 }
 
 void requests_mark_partitions(const MpiCall *call) {
-    table_lock(&table);
-    const Request *request = (const Request *)*table_find(&table, abi_handle(call->arguments[call->function->request]));
+    table_lock(&requests_table);
+    const Request *request =
+        (const Request *)*table_find(&requests_table, abi_handle(call->arguments[call->function->request]));
     const bool is_logged = request && request->is_persistent && request->start.partitions &&
                            partitions_log(call, request->start.partitions);
     const uint32_t group = request ? request->group : traffic_thread(call)->latest_group;
-    table_unlock(&table);
+    table_unlock(&requests_table);
     traffic_count_operation(call, group, 0);
     if (!is_logged)
         log_empty_call(call->thread, call->id, call->entered, call->left);
@@ -194,10 +214,10 @@ static inline bool is_persistent(const Request *request) {
 
 // False if it is not known.
 CALL_INLINE bool has_property(Word handle, bool (*property)(const Request *)) {
-    table_lock(&table);
-    const Request *request = (const Request *)*table_find(&table, handle);
+    table_lock(&requests_table);
+    const Request *request = (const Request *)*table_find(&requests_table, handle);
     const bool has = request && property(request);
-    table_unlock(&table);
+    table_unlock(&requests_table);
     return has;
 }
 
@@ -217,8 +237,8 @@ CALL_INLINE void want_statuses(MpiCall *call, const MpiFunction *function, void 
     if (*given != abi.status_ignore) {
         call->outcomes = abi_pointer(*given);
     } else if (is_waitall && abi.is_open_mpi && persistent_count &&
-               (table.count == persistent_count || has_persistent(call))) {
-        call->must_peek = table.count > persistent_count || !abi.request_status;
+               (requests_table.count == persistent_count || has_persistent(call))) {
+        call->must_peek = requests_table.count > persistent_count || !abi.request_status;
         call->outcomes = call->must_peek ? room : NULL;
     } else {
         call->outcomes = room;
@@ -237,11 +257,9 @@ static bool grow_room(RequestRoom *room, size_t count) {
 }
 
 CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
-    const size_t count = table.count || abi.is_concurrent ? request_count(call, function) : 0;
+    const size_t count = request_count(call, function);
     void *statuses = call->statuses;
-    call->request_count = 0;
     call->requests = call->few_requests;
-    call->must_peek = call->has_lent_statuses = false;
     call->outcomes = NULL;
     if (count > CALL_FEW_REQUESTS) {
         RequestRoom *room = &rooms[call->thread->index];
@@ -256,7 +274,7 @@ CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
         call->requests[i] = request_at(call, function, i);
     call->request_count = count;
     call->newest_request = __atomic_load_n(&newest, __ATOMIC_RELAXED);
-    if (function->status && count)
+    if (function->status && count && (requests_table.count || abi.is_concurrent))
         want_statuses(call, function, statuses);
 }
 
@@ -267,7 +285,7 @@ CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
      : (call)->id == FUNCTION_Wait  ? step(call, function_of(FUNCTION_Wait), ##__VA_ARGS__)                            \
                                     : step(call, (call)->function, ##__VA_ARGS__))
 
-void requests_before(MpiCall *call) {
+void requests_save(MpiCall *call) {
     SPECIALISE(before, call);
 }
 
@@ -317,17 +335,13 @@ static inline void log_call(const MpiCall *call, bool *is_logged) {
         return;
     at[0] = (LogRecord){LOG_ENTER, .call = (uint16_t)call->id, .ticks = call->entered};
     at[1] = (LogRecord){LOG_LEAVE, .ticks = call->left};
-    log_commit(call->thread, at + 2);
+    log_commit(at + 2);
 }
 
 enum { NO_STATUS = -1 }; // the request was freed
 
 static inline void log_done(const MpiCall *call, uint32_t id, uint8_t flags, int peer, int tag) {
-    LogRecord *at = log_reserve(call->thread, 1);
-    if (!at)
-        return;
-    *at = (LogRecord){LOG_DONE, flags, .id = id, .peer = peer, .tag = tag};
-    log_commit(call->thread, at + 1);
+    log_put(call->thread, (LogRecord){LOG_DONE, flags, .id = id, .peer = peer, .tag = tag});
 }
 
 // NULL if it is not known.
@@ -342,18 +356,33 @@ static inline const int32_t *status_of(const MpiCall *call, const Request *reque
     return status && status[abi.status_source] != NOT_PEEKED ? status : NULL;
 }
 
-// A receive that failed or was freed was never seen to get anything.
-static inline void count_outcome(const MpiCall *call, Request *request, ptrdiff_t status_index) {
-    Receipt *receipt = &request->receipt;
+CALL_INLINE void count_receipt(const MpiCall *call, const Request *request, ptrdiff_t status_index) {
     const int32_t *status = status_of(call, request, status_index);
-    if (__builtin_expect(request->is_cancelling, 0) && (!status || abi_is_cancelled(status))) {
-        if (status && !receipt->room)
-            traffic_cancel_send(call, request->entry.handle);
-    } else if (receipt->is_due && status_index != NO_STATUS) {
-        uint64_t *total = &call->thread->mpi_calls[receipt->function].bytes_received;
-        *total = status ? *total + bytes_in_room(status, receipt->room) : *total | BYTES_UNKNOWN;
-    }
-    receipt->is_due = false;
+    uint64_t *total = &call->thread->mpi_calls[request->receipt.function].bytes_received;
+    *total = status ? *total + bytes_in_room(status, request->receipt.room) : *total | BYTES_UNKNOWN;
+}
+
+static void log_named(const MpiCall *call, Word handle, uint8_t flags, bool *is_logged) {
+    log_call(call, is_logged);
+    log_done(call, log_name(handle), flags, 0, 0);
+}
+
+// A send, or a null request. One that the program keeps is remembered, so that it is logged once.
+static void finish_unknown(const MpiCall *call, Word handle, bool may_be_send, bool *is_logged) {
+    if (may_be_send)
+        log_named(call, handle, 0, is_logged);
+    if (call->function->keeps_requests)
+        add(handle, WILDCARD_NONE, call->group);
+}
+
+static void finish_cancelling(const MpiCall *call, Request *request, ptrdiff_t status_index, bool *is_logged) {
+    const int32_t *status = status_of(call, request, status_index);
+    const bool is_cancelled = status && abi_is_cancelled(status);
+    request->receipt.is_due &= status && !is_cancelled;
+    if (is_cancelled && !request->receipt.room)
+        traffic_cancel_send(call, request->entry.handle);
+    if (is_cancelled && request->is_named)
+        log_named(call, request->entry.handle, LOG_CANCELLED, is_logged);
 }
 
 // For a request of which the log needs more than that it is done.
@@ -380,15 +409,24 @@ CALL_INLINE void finish(MpiCall *call, const MpiFunction *function, size_t index
     if (index >= call->request_count) // MPI_UNDEFINED
         return;
     const Word handle = call->requests[index];
-    TableEntry **link = table_find(&table, handle);
+    TableEntry **link = table_find(&requests_table, handle);
     while (*link && ((Request *)*link)->serial > call->newest_request)
         link = table_seek(&(*link)->next, handle);
     Request *request = (Request *)*link;
-    if (!request)
+    if (!request) {
+        if (__builtin_expect(call->may_be_held, 0) && status_index != NO_STATUS)
+            finish_unknown(call, handle, function->keeps_requests || handle != request_at(call, function, index),
+                           is_logged);
         return;
+    }
     call->group = request->group;
-    if (request->receipt.is_due || request->is_cancelling)
-        count_outcome(call, request, status_index);
+    if (__builtin_expect(request->is_cancelling, 0))
+        finish_cancelling(call, request, status_index, is_logged);
+    else if (request->is_named && call->may_be_held && status_index != NO_STATUS)
+        log_named(call, handle, 0, is_logged);
+    if (request->receipt.is_due && status_index != NO_STATUS)
+        count_receipt(call, request, status_index);
+    request->receipt.is_due = request->is_named = false;
     if (request->is_pending) {
         request->is_pending = false;
         log_call(call, is_logged);
@@ -418,21 +456,27 @@ CALL_INLINE void finish_all(MpiCall *call, const MpiFunction *function, bool has
     }
 }
 
+static inline bool is_slow(const MpiCall *call) {
+    const LogRecord *tests = log_empty_run();
+    return call->left - call->entered + (tests ? tests[1].ticks - tests[0].ticks : 0) >= polls_limits.hold;
+}
+
 CALL_INLINE void after(MpiCall *call, const MpiFunction *function, bool has_succeeded) {
     bool is_logged = false;
     if (!has_succeeded && call->has_lent_statuses && call->id == FUNCTION_Waitall)
         finish_failed_waitall(call);
     call->group = traffic_thread(call)->latest_group;
-    if (call->request_count && !(has_succeeded && function->flag && !call_answer(call, function->flag))) {
-        table_lock(&table);
+    if (!(has_succeeded && function->flag && !call_answer(call, function->flag))) {
+        call->may_be_held = requests_have_names && is_slow(call);
+        table_lock(&requests_table);
         finish_all(call, function, has_succeeded, &is_logged);
-        table_unlock(&table);
+        table_unlock(&requests_table);
     }
     traffic_count_operation(call, call->group, 0);
     if (!is_logged)
         log_empty_call(call->thread, call->id, call->entered, call->left);
 }
 
-void requests_after(MpiCall *call, bool has_succeeded) {
+void requests_finish(MpiCall *call, bool has_succeeded) {
     SPECIALISE(after, call, has_succeeded);
 }

@@ -1,5 +1,6 @@
 // Follows requests from their start to their completion. The log gets serial numbers instead of handles, which MPI
 // gives to several finished requests at once, and to another thread before the first has logged the completion.
+// Only a standard send goes by its handle, since little depends on it.
 #pragma once
 
 #include "collectors/probe/mpi/partitions.h"
@@ -29,6 +30,9 @@ typedef struct {
 // That of the request that the thread added last.
 extern PROBE_THREAD_LOCAL Receipt *requests_receipt;
 
+// Whether a send that may be held has been logged with LOG_NAMED.
+extern bool requests_have_names;
+
 // Returns the request's number in the log, or 0 without memory.
 uint32_t requests_add(Word handle, Wildcard wildcard, uint32_t group);
 // For one that the log does not name. Concurrent threads need this for all, lest one take its handle for another's.
@@ -50,15 +54,33 @@ CALL_INLINE uint64_t requests_expect(const MpiCall *call, const MpiFunction *fun
     return 0;
 }
 
-// Logs and counts what MPI_Start or MPI_Startall began.
-MpiBytes requests_start(const MpiCall *call);
+// Logs and counts a whole call of MPI_Start or MPI_Startall.
+void requests_start(const MpiCall *call);
 void requests_cancel(const MpiCall *call);
 // Logs and counts a whole call of KIND_PARTITION.
 void requests_mark_partitions(const MpiCall *call);
 
+extern HandleTable requests_table;
+void requests_save(MpiCall *call);
+void requests_finish(MpiCall *call, bool has_succeeded);
+
 // Around a call that may complete or free requests. The second logs the whole call.
-void requests_before(MpiCall *call);
-void requests_after(MpiCall *call, bool has_succeeded);
+CALL_INLINE void requests_before(MpiCall *call) {
+    call->request_count = 0;
+    call->must_peek = call->has_lent_statuses = false;
+    if (requests_table.count || requests_have_names || abi.is_concurrent)
+        requests_save(call);
+}
+
+CALL_INLINE void requests_after(MpiCall *call, bool has_succeeded) {
+    if (call->request_count) {
+        requests_finish(call, has_succeeded);
+        return;
+    }
+    traffic_count_operation(call, traffic_thread(call)->latest_group, 0);
+    log_empty_call(call->thread, call->id, call->entered, call->left);
+}
+
 // Call between them, just before MPI's function, if the first has set `must_peek`.
 void requests_peek(const MpiCall *call);
 

@@ -96,6 +96,22 @@ void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes) 
     cell->ticks += call->left - call->entered;
 }
 
+bool traffic_count_sparse(const MpiCall *call, const ProbeComm *comm) {
+    const MpiFunction *function = call->function;
+    const MpiBuffer *buffer =
+        call->arguments[function->send.buffer] == abi.in_place ? &function->receive : &function->send;
+    const int count = bytes_count_peers(call, buffer, comm);
+    if (!count || 4 * count > 3 * comm_other_count(comm))
+        return false;
+    for (int peer = 0; peer < comm_peer_count(comm); peer++)
+        if (bytes_count_for(call, function, buffer, peer) > 0)
+            traffic_count_message(
+                call,
+                comm->has_world_ranks ? peer : comm_world_rank(comm, call->arguments[function->comm], false, peer),
+                bytes_of_block(call, function, buffer, peer));
+    return true;
+}
+
 bool traffic_add_sends(TrafficThread *state) {
     return (state->sends = allocate(TRAFFIC_RECENT_SENDS, sizeof *state->sends)) != NULL;
 }
@@ -135,9 +151,7 @@ void traffic_count_other(const MpiCall *call, const ProbeComm *comm, MpiBytes by
         groups_add(call, comm);
     if (function_is_collective(call->function) && !call->function->is_persistent)
         traffic_count_message(call, TRAFFIC_COLLECTIVE, bytes.sent);
-    if (call->function->kind == KIND_START)
-        traffic_count_operation(call, traffic_thread(call)->latest_group, bytes.sent);
-    else if (comm)
+    if (comm)
         traffic_count_operation(call, comm->group, bytes.sent);
 }
 

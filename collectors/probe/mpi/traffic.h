@@ -38,6 +38,8 @@ bool traffic_find_sizes(const ProbeThread *thread);
 void traffic_add_operation(const MpiCall *call, uint32_t group, uint64_t bytes);
 // For a call that is neither plain nor a completion, once it is logged.
 void traffic_count_other(const MpiCall *call, const ProbeComm *comm, MpiBytes bytes);
+// An MPI_Alltoallv that leaves out many ranks is no all-to-all: its blocks count as messages. False if it is not that.
+bool traffic_count_sparse(const MpiCall *call, const ProbeComm *comm);
 bool traffic_add_sends(TrafficThread *state);
 // Takes back what the thread's latest send with this request has added.
 void traffic_cancel_send(const MpiCall *call, Word request);
@@ -79,10 +81,11 @@ CALL_INLINE void traffic_count_message(const MpiCall *call, int world_rank, uint
     traffic_count_transfer(call, TRAFFIC_CELL_PAIR, world_rank, bytes);
 }
 
-// Open MPI never cancels a send.
+// Open MPI never cancels a send, and MPICH gives those that are over a handle of the built-in kind.
 CALL_INLINE void traffic_note_send(const MpiCall *call, Word request, uint32_t group, int target, uint64_t bytes) {
     TrafficThread *state = traffic_thread(call);
-    if (!abi.is_open_mpi && (__builtin_expect(state->sends != NULL, 1) || traffic_add_sends(state)))
+    if (!abi.is_open_mpi && request >> 30 != 1 &&
+        (__builtin_expect(state->sends != NULL, 1) || traffic_add_sends(state)))
         state->sends[request % TRAFFIC_RECENT_SENDS] =
             (TrafficSend){call->totals ? request : 0, bytes, target, state->path, group, call->id};
 }
@@ -112,19 +115,21 @@ CALL_INLINE void traffic_count_plain(const MpiCall *call, const MpiFunction *fun
         traffic_thread(call)->latest_group = comm->group;
     if (function->request && function->target)
         traffic_note_send(call, call_handle(call, function->request), comm->group, target, bytes.sent);
-    traffic_count_message(call, target, bytes.sent);
+    if (function->kind != KIND_ALLTOALL || function->send.form == FORM_COUNT || !traffic_count_sparse(call, comm))
+        traffic_count_message(call, target, bytes.sent);
     traffic_count_operation(call, comm->group, bytes.sent);
 }
 
 CALL_INLINE void traffic_count_one_sided(const MpiCall *call, const MpiFunction *function, MpiBytes bytes) {
     const Word handle = call->arguments[function->window];
-    const ProbeComm *window = comm_find(abi_handle(handle));
+    ProbeComm *window = comm_find(abi_handle(handle));
     if (function->request)
         traffic_thread(call)->latest_group = window->group;
     traffic_count_operation(call, window->group, bytes.sent);
     const int target = call_integer(call, function->target);
     if (target < 0)
         return;
+    window->touched[(unsigned)target % COMM_TOUCHED] = target + 1;
     const int peer = window->has_world_ranks ? target : comm_world_rank(window, handle, true, target);
     if (function->send.type && !bytes_only_fetches(call, function))
         traffic_count_transfer(call, TRAFFIC_CELL_PUT, peer, bytes.sent);

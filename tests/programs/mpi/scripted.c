@@ -49,6 +49,12 @@ static int large(const char *action, int peer, int tag) {
         return MPI_Send(out, LARGE, MPI_CHAR, peer, tag, world);
     if (IS("bsend"))
         return MPI_Buffer_attach(room, sizeof room) || MPI_Bsend(out, LARGE, MPI_CHAR, peer, tag, world);
+    if (IS("detach"))
+        return MPI_Buffer_detach(&(void *){0}, &(int){0});
+    if (IS("irecv"))
+        return MPI_Irecv(in, LARGE, MPI_CHAR, peer, tag, world, requests[tag]);
+    if (IS("iallreduce"))
+        return MPI_Iallreduce(out, in, LARGE / sizeof(int), MPI_INT, MPI_SUM, world, requests[tag]);
     if (IS("isend"))
         return MPI_Isend(out, LARGE, MPI_CHAR, peer, tag, world, requests[tag]);
     if (IS("start_send"))
@@ -75,6 +81,17 @@ static int take_turns(int microseconds, int count) {
     return MPI_SUCCESS;
 }
 
+// Each rank sends an int to the next, but the last sends nothing.
+static int pass_on(void) {
+    static int sent[LIMIT], received[LIMIT], places[LIMIT];
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    sent[rank + 1] = 1;
+    if (rank)
+        received[rank - 1] = 1;
+    return MPI_Alltoallv(&one, sent, places, MPI_INT, values[0], received, places, MPI_INT, MPI_COMM_WORLD);
+}
+
 static int act(const char *action, int peer, int number) {
     const MPI_Comm world = MPI_COMM_WORLD;
     if (IS("echoes")) {
@@ -89,6 +106,10 @@ static int act(const char *action, int peer, int number) {
     if (IS("lock"))
         return MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, window) ||
                MPI_Put(&one, 1, MPI_INT, peer, 0, 1, MPI_INT, window) || MPI_Win_flush(peer, window);
+    if (IS("nap"))
+        return rest(number), MPI_SUCCESS;
+    if (IS("pass_on"))
+        return pass_on();
     if (IS("unlock"))
         return MPI_Win_unlock(peer, window);
     if (IS("barrier"))

@@ -149,7 +149,6 @@ static void exchange(void) {
 #endif
 
 #if HAS_MPI_4_1
-// An ideal network would have taken the message at once, so the ideal runtime is four units.
 static void flush(void) {
     static char buffer[2 * LARGE];
     void *detached;
