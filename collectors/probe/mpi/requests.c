@@ -10,7 +10,7 @@ enum { PEEK_LIMIT_NS = 1000000000, NOT_PEEKED = INT32_MIN, MPICH_ERR_PENDING = 1
 
 typedef struct {
     TableEntry entry;
-    uint64_t serial;
+    uint64_t serial; // the log has its low half
     bool is_pending; // the log awaits its completion
     bool is_named;   // it may be a LOG_NAMED send under way
     bool is_persistent;
@@ -44,15 +44,18 @@ static inline uint64_t take_serial(void) {
     return serial;
 }
 
+// A spare keeps its number, since a repeated record packs into one byte. Not so among concurrent threads, of which one
+// may log its start before another has logged the last end.
 CALL_INLINE Request *add(Word handle, Wildcard wildcard, uint32_t group) {
     Request *request = spares ? (Request *)spares : calloc(1, sizeof *request);
     requests_receipt = request ? &request->receipt : &lost_receipt;
     if (!request)
         return NULL;
-    request->receipt = (Receipt){0};
+    if (__builtin_expect(!spares || abi.is_concurrent, 0))
+        request->serial = take_serial();
     spares = request->entry.next;
     request->entry.handle = handle;
-    request->serial = take_serial();
+    request->receipt = (Receipt){0};
     request->group = group;
     request->is_pending = request->is_named = request->is_persistent = request->is_cancelling = false;
     request->wildcard = wildcard;
@@ -270,8 +273,9 @@ CALL_INLINE void before(MpiCall *call, const MpiFunction *function) {
         call->requests = room->requests;
         statuses = call->requests + count;
     }
+    Word *const saved = call->requests;
     for (size_t i = 0; i < count; i++)
-        call->requests[i] = request_at(call, function, i);
+        saved[i] = request_at(call, function, i);
     call->request_count = count;
     call->newest_request = __atomic_load_n(&newest, __ATOMIC_RELAXED);
     if (function->status && count && (requests_table.count || abi.is_concurrent))
@@ -338,6 +342,7 @@ static inline void log_call(const MpiCall *call, bool *is_logged) {
     log_commit(at + 2);
 }
 
+enum { DONE_TAGS = 16 }; // nothing reads them, but they give requests their own places in log_packing.h
 enum { NO_STATUS = -1 }; // the request was freed
 
 static inline void log_done(const MpiCall *call, uint32_t id, uint8_t flags, int peer, int tag) {
@@ -364,7 +369,7 @@ CALL_INLINE void count_receipt(const MpiCall *call, const Request *request, ptrd
 
 static void log_named(const MpiCall *call, Word handle, uint8_t flags, bool *is_logged) {
     log_call(call, is_logged);
-    log_done(call, log_name(handle), flags, 0, 0);
+    log_done(call, log_name(handle), flags, 1, (int)(log_name(handle) % DONE_TAGS));
 }
 
 // A send, or a null request. One that the program keeps is remembered, so that it is logged once.
@@ -375,7 +380,8 @@ static void finish_unknown(const MpiCall *call, Word handle, bool may_be_send, b
         add(handle, WILDCARD_NONE, call->group);
 }
 
-static void finish_cancelling(const MpiCall *call, Request *request, ptrdiff_t status_index, bool *is_logged) {
+// Cancelled, freed or failed: such a receive was never seen to get anything.
+static void finish_withdrawn(const MpiCall *call, Request *request, ptrdiff_t status_index, bool *is_logged) {
     const int32_t *status = status_of(call, request, status_index);
     const bool is_cancelled = status && abi_is_cancelled(status);
     request->receipt.is_due &= status && !is_cancelled;
@@ -420,24 +426,24 @@ CALL_INLINE void finish(MpiCall *call, const MpiFunction *function, size_t index
         return;
     }
     call->group = request->group;
-    if (__builtin_expect(request->is_cancelling, 0))
-        finish_cancelling(call, request, status_index, is_logged);
-    else if (request->is_named && call->may_be_held && status_index != NO_STATUS)
+    const bool is_plain = !request->is_cancelling && status_index != NO_STATUS;
+    if (__builtin_expect(!is_plain, 0))
+        finish_withdrawn(call, request, status_index, is_logged);
+    else if (request->is_named && call->may_be_held)
         log_named(call, handle, 0, is_logged);
-    if (request->receipt.is_due && status_index != NO_STATUS)
+    if (request->receipt.is_due)
         count_receipt(call, request, status_index);
-    request->receipt.is_due = request->is_named = false;
     if (request->is_pending) {
-        request->is_pending = false;
         log_call(call, is_logged);
-        if (receives_partitions(request) || request->is_cancelling || request->wildcard || status_index == NO_STATUS)
+        if (!is_plain || request->wildcard || receives_partitions(request))
             log_outcome(call, request, status_index);
         else
-            log_done(call, (uint32_t)request->serial, 0, LOG_ANY, LOG_ANY);
+            log_done(call, (uint32_t)request->serial, 0, 0, (int)(request->serial % DONE_TAGS));
     }
-    request->is_cancelling = false;
     if ((!request->is_persistent && !function->keeps_requests) || status_index == NO_STATUS)
         forget(link);
+    else
+        request->receipt.is_due = request->is_pending = request->is_named = request->is_cancelling = false;
 }
 
 CALL_INLINE void finish_all(MpiCall *call, const MpiFunction *function, bool has_succeeded, bool *is_logged) {

@@ -1,4 +1,4 @@
-// Follows requests from their start to their completion. The log gets serial numbers instead of handles, which MPI
+// Follows requests from their start to their completion. The log gets numbers instead of handles, which MPI
 // gives to several finished requests at once, and to another thread before the first has logged the completion.
 // Only a standard send goes by its handle, since little depends on it.
 #pragma once
