@@ -167,6 +167,11 @@ class EachMpi:
             self.assertAlmostEqual(waited, self.figures()["pop.runtime"] - 0.1, delta=0.03)
             self.assertAlmostEqual(self.figures()["pop.ideal"], self.figures()["pop.runtime"], delta=0.03)
 
+    def test_a_handler_that_yields_leaves_the_log_whole(self):
+        self.play([(0, "alarms", 0, 100), (0, "echoes", 0, 500000), (0, "alarms", 0, 0)], ranks=1)
+        self.assertEqual(self.figures()["pop.logged_share"], 1)
+        self.assertNotIn("matched", self.notes())
+
     def test_the_start_of_a_log_does_not_stand_for_the_run(self):
         self.play([(rank, "echoes", 0, 20000) for rank in (0, 1)] + work(0, 200) + both("barrier") + work(1, 200) + both("barrier"),
                   "--log-budget", "512K")

@@ -1,7 +1,10 @@
 // Runs a script, whose lines are "RANK ACTION PEER NUMBER": the number is a tag and names a request, or is a count.
 // For each `work`, it prints "RANK SECONDS" by its own clock.
 #include <mpi.h>
+#include <sched.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "tests/programs/work.h"
 
@@ -92,6 +95,12 @@ static int pass_on(void) {
     return MPI_Alltoallv(&one, sent, places, MPI_INT, values[0], received, places, MPI_INT, MPI_COMM_WORLD);
 }
 
+static void yield_often(int signal) {
+    (void)signal;
+    for (int i = 0; i < 4; i++)
+        sched_yield();
+}
+
 static int act(const char *action, int peer, int number) {
     const MPI_Comm world = MPI_COMM_WORLD;
     if (IS("echoes")) {
@@ -106,6 +115,9 @@ static int act(const char *action, int peer, int number) {
     if (IS("lock"))
         return MPI_Win_lock(MPI_LOCK_EXCLUSIVE, peer, 0, window) ||
                MPI_Put(&one, 1, MPI_INT, peer, 0, 1, MPI_INT, window) || MPI_Win_flush(peer, window);
+    if (IS("alarms")) // every so many microseconds
+        return sigaction(SIGALRM, &(struct sigaction){.sa_handler = yield_often, .sa_flags = SA_RESTART}, NULL) ||
+               setitimer(ITIMER_REAL, &(struct itimerval){{0, number}, {0, number}}, NULL);
     if (IS("nap"))
         return rest(number), MPI_SUCCESS;
     if (IS("pass_on"))
