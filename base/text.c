@@ -220,7 +220,8 @@ static void fold_brackets(Buffer *name, char open, char close) {
 void text_add_folded_name(Buffer *out, const char *name, int width) {
     Buffer folded = {0};
     buffer_add(&folded, name);
-    if (text_width(buffer_text(&folded)) > width)
+    // Of a name such as "(unnamed in libfft.so)", nothing would be left.
+    if (text_width(buffer_text(&folded)) > width && !(*name == '(' && strchr(name, ')') == name + strlen(name) - 1))
         fold_brackets(&folded, '(', ')');
     if (text_width(buffer_text(&folded)) > width)
         fold_brackets(&folded, '<', '>');

@@ -8,7 +8,7 @@ typedef struct {
     const char *call; // the MPI function or the wait that it was in; "" for none
     double call_s;    // for how long, at least
     bool is_mpi;
-    bool is_polling; // where a loop of polls began is not known, so the time is that of all its calls of that function
+    bool is_polling; // in a loop of such calls; the time is then an upper bound
     bool has_exited; // its process ended by itself
 } EndingRow;
 DATASET(endings, EndingRow, FIELD(EndingRow, rank), FIELD(EndingRow, thread), FIELD(EndingRow, call),

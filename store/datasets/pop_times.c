@@ -99,6 +99,7 @@ static bool has_time(const PopProfile *profile, size_t node) {
 typedef struct {
     const PopProfile *profile;
     double *all, *useful; // by location
+    double *joining;      // likewise, or NULL
     size_t row_count;
 } LocationSums;
 
@@ -107,6 +108,8 @@ static void add_row(void *context, size_t node, const SparseRow *row) {
     const PopProfile *profile = sums->profile;
     task_progress("adding up useful time", (double)node / (double)profile->tree.nodes.count);
     sums->row_count++;
+    const char *name = profile->tree.regions.items[profile->tree.nodes.items[node].region].name;
+    const bool is_join = sums->joining && text_starts(name, "pthread_join");
     const bool has_rest = row->rest != 0 && !isnan(row->rest);
     for (size_t i = 0, next = 0; i < (has_rest ? profile->locations.count : row->count); i++) {
         const size_t location = has_rest ? i : row->locations[i];
@@ -116,6 +119,8 @@ static void add_row(void *context, size_t node, const SparseRow *row) {
         sums->all[location] += value;
         if (profile->uses[node] == USE_USEFUL)
             sums->useful[location] += value;
+        else if (is_join)
+            sums->joining[location] += value;
     }
 }
 
@@ -136,13 +141,15 @@ static int compare_ranks(const void *left, const void *right, const void *contex
     return COMPARE(((const PopWorker *)left)->rank, ((const PopWorker *)right)->rank);
 }
 
-// Idle threads count as workers, and so lower the load balance. Devices do not.
+// Idle threads count as workers, and so lower the load balance. Devices do not, nor does a thread that only waits for
+// those that it started.
 static void take_workers(const LocationSums *sums, PopTimes *times) {
+    static const double LEADING_SHARE = 0.95;
     const LocationList *locations = &sums->profile->locations;
     PopWorker *workers = ARENA_NEW(sums->profile->arena, PopWorker, locations->count);
     size_t count = 0;
     for (size_t i = 0; i < locations->count; i++)
-        if (!text_equal(locations->items[i].kind, "device"))
+        if (!text_equal(locations->items[i].kind, "device") && !(sums->joining[i] > LEADING_SHARE * sums->all[i]))
             workers[count++] = (PopWorker){locations->items[i].rank, sums->useful[i], sums->all[i]};
     if (count == 0)
         return;
@@ -266,6 +273,7 @@ static bool take_profile(Store *store, const Run *run, const char *region, Arena
     profile.locations = read_locations(store, arena, run->id);
     profile.summary = read_summaries(store, arena, run->id, profile.time, tree->nodes.count);
     LocationSums sums = {&profile, ARENA_NEW(arena, double, profile.locations.count),
+                         ARENA_NEW(arena, double, profile.locations.count),
                          ARENA_NEW(arena, double, profile.locations.count)};
     if (!sum_locations(&sums))
         return true;

@@ -97,7 +97,9 @@ static void send_bulk(int to) {
 
 static void rank_step(int rank, int step) {
     const bool is_culprit = rank == culprit;
-    compute(even_s + (is(fault, "imbalance") && is_culprit ? faulty_s : 0));
+    compute(even_s + ((is(fault, "imbalance") || is(fault, "deadlock")) && is_culprit ? faulty_s : 0));
+    if (is(fault, "sleep") && is_culprit)
+        usleep((useconds_t)(faulty_s * 1e6));
     if (is(fault, "serial_rank") && is_culprit)
         prepare(faulty_s);
     if (is(fault, "setup") && is_culprit && step == 0)

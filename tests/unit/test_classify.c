@@ -41,7 +41,8 @@ static void regions_fall_into_the_groups_of_the_thesis(void **state) {
         {"!$omp implicit barrier @a.f:1", "", "", {"openmp", "synchronisation", USE_NOT_USEFUL}},
         {"!$omp task @a.c:1", "openmp", "task", {"openmp", "tasking", USE_USEFUL}},
         {"omp_set_lock", "openmp", "wrapper", {"openmp", "other", USE_NOT_USEFUL}},
-        {"pthread_join", "pthread", "", {"pthreads", "", USE_USEFUL}},
+        {"pthread_join", "pthread", "", {"pthreads", "", USE_NOT_USEFUL}},
+        {"pthread_mutex_unlock", "pthread", "wrapper", {"pthreads", "", USE_USEFUL}},
         {"THREADS", "measurement_system", "artificial", {"measurement", "", USE_USEFUL}},
         {"malloc", "memory", "", {"user", "", USE_USEFUL}},
         {"main", NULL, NULL, {"user", "", USE_USEFUL}},
@@ -74,7 +75,7 @@ static void other_tools_spellings_fall_into_the_same_groups(void **state) {
 static void each_paradigm_is_known_by_its_word_and_by_its_names(void **state) {
     static const struct {
         const char *group, *word, *name;
-    } paradigms[] = {{"shmem", "SHMEM", "shmem_long_put"},    {"pthreads", "Pthread", "pthread_mutex_lock"},
+    } paradigms[] = {{"shmem", "SHMEM", "shmem_long_put"},    {"pthreads", "Pthread", "pthread_mutex_init"},
                      {"cuda", "CUDA", "cudaMemcpyAsync()"},   {"cuda", "cuda", "cuEventRecord"},
                      {"hip", "HIP", "hipModuleLaunchKernel"}, {"opencl", "OpenCL", "clFinish() "},
                      {"opencl", "opencl", "clSetKernelArg"},  {"openacc", "OpenACC", "acc_launch_kernel@a.c:3"}};

@@ -1,4 +1,5 @@
 """The view findings: each rule has a program, or a file, that triggers it, and a healthy program triggers none."""
+import json
 import os
 import random
 import re
@@ -170,6 +171,34 @@ class Files(FindingsCase):
         page = self.import_calls("late", Call("pair", time=[12, 2, 2, 2]), wait, ranks=4)
         self.assertEqual([row["rule"] for row in page["rows"]], ["late_ranks", "hot_spot"])
         self.assertTrue(page["finding"].startswith("Up to 62.5% of the runtime is lost to late ranks"), page["finding"])
+
+    def test_code_without_a_name_is_no_hot_spot(self):
+        library = "_multiarray_umath.cpython-311-x86_64-linux-gnu.so"
+        page = self.import_calls("stripped", Call(f"(unnamed in {library})", time=[6]), Call(f"(unnamed in x{library})", time=[4]))
+        self.assertTrue(page["finding"].startswith(f"Code without symbols in {library} takes 60.0%"), page["finding"])
+        self.assertNotRegex(self.text("findings") + self.text("regions"), r"hot spot is|\(\.\.\)")
+
+    def test_the_cause_of_poor_scaling_is_told_once(self):
+        """Of 8 s of work, one of four ranks gets 5 s and not 2."""
+        self.import_calls("heat", Call("solve", time=[8]))
+        wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 4, 4, 4])
+        self.import_calls("heat", Call("solve", time=[5, 1, 1, 1]), wait, ranks=4)
+        found = self.found()
+        self.assertEqual({rule: float(row["gain_s"]) for rule, row in found.items()}, {"scaling": 3})
+        self.assertRegex(found["scaling"]["finding"], "^Strong scaling is 40.0% efficient.* Rank 0 is late")
+        self.assertNotRegex(" ".join(self.text("findings").split()), "Found fine((?!Not checked).)*balance")
+
+    def test_posix_threads_wait_in_a_profile_too(self):
+        """The main thread only joins the others, and is no worker."""
+        join = Call("pthread_join", paradigm="pthread", role="thread wait", time=[10, 0, 0])
+        wait = Call("pthread_cond_wait", paradigm="pthread", role="wrapper", time=[0, 0, 8])
+        self.import_calls("posix", Call("solve", time=[0, 10, 2]), join, wait, threads=3)
+        self.assertAlmostEqual(next(float(row["value"]) for row in self.rows("pop") if row["metric"] == "load_balance"), 0.6)
+
+    def test_a_report_without_the_number_of_ranks_has_its_losses(self):
+        report = json.loads((FIXTURES / "import/talp/dlb-3.4.json").read_text().replace("-nan", "0"))
+        self.perfkin("import", self.write("talp.json", json.dumps({**report, "popRaw": []})))
+        self.assertAlmostEqual(float(self.found()["late_ranks"]["gain_s"]), 2 * (1 - 0.8))  # its elapsed time and load balance
 
     def test_two_causes_share_a_loss(self):
         """Rank 0 reads for 4 s, and has 4 s more to solve than the rest. Shared out, each would take 1 s."""

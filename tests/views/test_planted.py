@@ -7,6 +7,7 @@ import random
 import re
 import signal
 import subprocess
+import sys
 from collections import namedtuple
 
 from harness import BUILD, PERFKIN, Case, wait_until
@@ -56,7 +57,7 @@ class Planted(PlantedCase):
         said = self.perfkin("record", "--", *command).stderr
         rows = self.rows("findings", re.search(r"`perfkin findings (\d+)`", said).group(1))
         # On a busy host, that doubt is true. One that rests on the time inside MPI may have mistaken a sleep.
-        rows = [row for row in rows if row["rule"] != "off_cpu" or "inside MPI" in row["finding"]]
+        rows = [row for row in rows if row["rule"] != "off_cpu" or float(re.search(r"([\d.]+)%", row["finding"]).group(1)) < 15]
         with self.timing():
             told = f"{' '.join(command)}: {rows}"
             self.assertEqual([row["rule"] for row in rows if row["kind"] != "advice"], [fault.rule] if fault.rule else [], told)
@@ -86,6 +87,37 @@ class Unseen(PlantedCase):
         with self.timing():
             self.assertNotIn("balance of threads", text.partition("Found fine")[2].partition("Not checked")[0])
             self.assertNotIn("serial section", text)
+            self.assertRegex(text.partition("Not checked")[2], "locks")
+            self.assertNotRegex(text, r"(hot spot is|Next comes) (meet|thread_steps)")
+
+    def test_a_rank_that_is_late_by_sleeping_is_one_finding(self):
+        self.need_two_cpus()
+        self.perfkin("record", "--", *self.command("sleep", "block", 4, 0.1, self.by_try(0.6, 2), culprit=1))
+        rows = [row for row in self.rows("findings") if row["kind"] != "advice"]
+        with self.timing():
+            self.assertEqual([row["rule"] for row in rows], ["late_ranks"])
+            self.assertIn("Rank 1 is late, mostly by being off the CPU", rows[0]["finding"])
+
+    def test_what_other_jobs_take_is_not_blamed_on_communication(self):
+        self.need_two_cpus()
+        for cpu in sorted(os.sched_getaffinity(0))[:2]:
+            rival = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+            self.addCleanup(rival.wait)
+            self.addCleanup(rival.kill)
+            os.sched_setaffinity(rival.pid, {cpu})
+        self.perfkin("record", "--", *self.command("no_fault_in_ranks", "block", 300, 0.3))
+        page = self.page("findings")
+        with self.timing():
+            self.assertRegex(page["finding"], r"^Threads were off the CPU .* inside MPI")
+            self.assertEqual([row["rule"] for row in page["rows"] if row["kind"] != "advice"], ["off_cpu"])
+
+    def test_a_parent_that_waits_for_its_child_is_not_off_the_cpu(self):
+        child = self.command("no_fault_in_threads", "pthread", 1, 0.4)
+        script = "import subprocess, sys, time\nwhile time.process_time() < 0.2: pass\nsubprocess.run(sys.argv[1:])"
+        self.perfkin("record", "--", sys.executable, "-c", script, *child)
+        times = {row["region"]: float(row["time_s"]) for row in self.rows("regions")}
+        with self.timing():
+            self.assertAlmostEqual(times.get("(waiting for children)", 0), 0.4, delta=0.08)
 
     def test_without_a_log_or_enough_samples_their_topics_are_not_checked(self):
         self.need_two_cpus()
@@ -93,7 +125,7 @@ class Unseen(PlantedCase):
         unchecked = " ".join(self.text("findings").split()).partition("Not checked")[2]
         self.assertIn("hot spots", unchecked)
         with self.timing():
-            self.assertIn("waiting in turn", unchecked)
+            self.assertIn("late receivers", unchecked)
 
 
 class BrokenOff(PlantedCase):
@@ -127,6 +159,11 @@ class BrokenOff(PlantedCase):
         page, _ = self.stop(*self.command("deadlock", "sleep"), after_s=0.5)
         self.assertNotIn("loss", [row["kind"] for row in page["rows"]])
         self.assertRegex(page["rows"][0]["finding"], "^Both ranks ended in or after MPI_Test")
+
+    def test_polls_that_were_answered_are_no_part_of_the_last_stay(self):
+        page, _ = self.stop(*self.command("deadlock", "test", steps=4, faulty_s=1.2, mpi="mpich"), after_s=0.3)
+        with self.timing():
+            self.assertRegex(page["rows"][0]["finding"], r"^Both ranks ended in or after MPI_Test.* for up to [2-9]\d\d ms")
 
     def test_threads_that_sleep_on_each_others_locks(self):
         page, _ = self.stop(*self.command("deadlock", "pthread"), after_s=0.5)

@@ -25,7 +25,7 @@ const char *disturbance_shared_cores(const Analysis *analysis, const Run *run) {
     const NoteList notes =
         run_has(run, "notes") ? read_notes(analysis->store, analysis->arena, run->id) : (NoteList){0};
     for (size_t i = 0; i < notes.count; i++)
-        if (!*notes.items[i].topic && strstr(notes.items[i].text, " share cores: "))
+        if (!*notes.items[i].topic && strstr(notes.items[i].text, DISTURBANCE_SHARING))
             return notes.items[i].text;
     return NULL;
 }

@@ -7,6 +7,8 @@ typedef struct {
     double off_cpu_share, repeat_range, least_s; // off_cpu.share, noisy_repeats.range and off_cpu.seconds
 } DisturbanceLimits;
 
+#define DISTURBANCE_SHARING " share cores: " // in the warning that `record` gives
+
 // From findings.rules; false if the user's file is faulty.
 bool disturbance_limits(const Analysis *analysis, DisturbanceLimits *limits);
 // The run's warning that ranks or threads outnumbered their cores, or NULL.

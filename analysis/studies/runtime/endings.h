@@ -6,7 +6,7 @@
 typedef struct {
     const char *call; // "" outside MPI and waits
     bool has_exited;
-    bool is_polling;   // the times are those of all polls
+    bool is_polling;   // the times are upper bounds
     LIST(int) members; // rising
     double shortest_s, longest_s;
     const char *caller; // NULL unless the samples leave no doubt

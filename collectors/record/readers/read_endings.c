@@ -1,14 +1,14 @@
 // The calls that were open when a run broke off.
 #include <math.h>
 
+#include "collectors/record/log/read_log_file.h"
 #include "collectors/record/readers/readers.h"
 #include "collectors/spool/mpi_function.h"
 #include "collectors/spool/threading.h"
 #include "store/datasets/endings.h"
 
-// A thread whose latest call was a poll is taken to be between two, if polls took this long, and this share
-// of its window.
-static const double POLLING_S = 0.1, POLLING_SHARE = 0.1;
+// A thread whose latest call was a poll is taken to be between two, if it had polled in vain for this long.
+static const double POLLING_S = 0.1;
 
 static const char *open_construct(const Process *process, size_t thread) {
 #define NAME_OF(id, call, name, ...) [CONSTRUCT_##id] = (name),
@@ -42,20 +42,46 @@ static double life_until_stop(const Reading *reading) {
                                                            : 0;
 }
 
-// 0 unless the thread was in a loop of polls.
-static double polling_seconds(const Process *process, size_t thread) {
-    const uint32_t function = process->threads.items[thread]->mpi_function;
-    const Section *calls = spool_section(process, SPOOL_MPI_CALLS, (int)thread);
-    if (!calls || process->header->has_ended || function >= FUNCTION_COUNT ||
-        !function_polls(function_of((MpiFunctionId)function)))
-        return 0;
-    const double seconds = spool_call_seconds(process, calls, function);
-    return seconds >= fmax(POLLING_S, POLLING_SHARE * spool_window_seconds(process)) ? seconds : 0;
+static bool is_poll(uint32_t function) {
+    return function < FUNCTION_COUNT && function_polls(function_of((MpiFunctionId)function));
 }
 
-static EndingRow ending_of(const Process *process, size_t thread, double life_s) {
+// The time since the log last shows anything but polls that found nothing, less the work between those.
+static double fruitless_seconds(const Spool *spool, const Process *process, size_t thread) {
+    Arena scratch = {0};
+    LogFile file = log_file_open(spool, process, thread, &scratch);
+    LogRecord records[1024];
+    uint64_t now = process->header->start.ticks, since = now;
+    bool is_in_poll = false;
+    for (size_t count = 0; (count = log_file_read(&file, false, records, COUNT_OF(records)));)
+        for (const LogRecord *record = records; record < records + count; record++) {
+            const uint64_t before = now;
+            now = record->kind && record->kind <= LOG_LAST_TIMED ? record->ticks : now;
+            const bool enters = record->kind == LOG_ENTER && is_poll(record->call);
+            if (enters && !is_in_poll)
+                since += now - before;
+            else if (!enters && !(record->kind == LOG_LEAVE && is_in_poll))
+                since = now;
+            is_in_poll = enters;
+        }
+    arena_free(&scratch);
+    return spool_seconds(process, since, process->end);
+}
+
+// 0 unless the thread was in a loop of polls. Where the log has ended early, all its polls are the bound.
+static double polling_seconds(const Spool *spool, const Process *process, size_t thread) {
+    const uint32_t function = process->threads.items[thread]->mpi_function;
+    const Section *calls = spool_section(process, SPOOL_MPI_CALLS, (int)thread);
+    if (!calls || process->header->has_ended || !is_poll(function))
+        return 0;
+    const double seconds =
+        fmin(spool_call_seconds(process, calls, function), fruitless_seconds(spool, process, thread));
+    return seconds >= POLLING_S ? seconds : 0;
+}
+
+static EndingRow ending_of(const Spool *spool, const Process *process, size_t thread, double life_s) {
     const SpoolThread *record = process->threads.items[thread];
-    const double polling_s = polling_seconds(process, thread);
+    const double polling_s = polling_seconds(spool, process, thread);
     if (polling_s > 0)
         return (EndingRow){process->rank, (int)thread, readers_mpi_name(record->mpi_function), polling_s, true, true};
     const bool is_mpi = record->entered && record->mpi_function != SPOOL_NOT_MPI;
@@ -78,7 +104,7 @@ void readers_endings(const Reading *reading) {
         const bool leads = readers_leads_rank(spool, (size_t)(process - spool->processes.items));
         for (size_t i = 0; leads && i < process->threads.count; i++)
             if (i == 0 || (process->threads.items[i]->started && spool_is_worker(process, i)))
-                ARENA_PUSH(reading->arena, &rows, ending_of(process, i, life_s));
+                ARENA_PUSH(reading->arena, &rows, ending_of(spool, process, i, life_s));
     }
     dataset_write(reading->sink, &endings_dataset, rows.items, rows.count);
 }

@@ -9,13 +9,15 @@
 #include "base/text.h"
 #include "collectors/record/readers/marked.h"
 #include "collectors/record/readers/readers.h"
+#include "collectors/record/spool/spool_workers.h"
 #include "collectors/spool/markers.h"
 
 static const double FEW_SAMPLES_S = 0.2;
 // Samples that miss no more than this share of a thread's CPU time stand for all of it.
 static const double CHANCE_SHARE = 0.05;
 
-static const Region off_cpu = {"(off CPU)", "idle", ""}, not_sampled = {"(not sampled)", "", ""};
+static const Region off_cpu = {"(off CPU)", "idle", ""}, not_sampled = {"(not sampled)", "", ""},
+                    for_children = {"(waiting for children)", "idle", ""};
 
 typedef struct {
     size_t location;
@@ -98,6 +100,21 @@ static double coverage_of(const Process *process, size_t thread, double *missed_
     return cpu_s > 0 && all_s > 0 ? all_s / cpu_s : cpu_s <= 0;
 }
 
+// How long a process was blocked while others of its rank ran, which began after it and ended before it. Their parents
+// do not tell, since a shell between them leaves no trace.
+static double seconds_for_children(const Spool *spool, const Process *process) {
+    const double blocked_s = spool->uses_mpi ? 0 : (double)spool_unseen(process, 0).blocked_ns * 1e-9;
+    double lives_s = 0;
+    EACH_PROCESS (other, spool) {
+        if (lives_s >= blocked_s)
+            return blocked_s;
+        if (other->rank == process->rank && other->header->start.ticks > process->header->start.ticks &&
+            other->end <= process->end && text_equal(other->header->host, process->header->host))
+            lives_s += spool_seconds(other, other->header->start.ticks, other->end);
+    }
+    return MIN_OF(lives_s, blocked_s);
+}
+
 static void add_thread(SampledFunctions *all, const Process *process, size_t thread) {
     Arena scratch = {0};
     const size_t location = process->first_location + thread;
@@ -132,14 +149,18 @@ static void add_thread(SampledFunctions *all, const Process *process, size_t thr
     all->missed_s += MAX_OF(missed_s, 0);
     if (missed_s > 0)
         add_time(all, not_sampled, &(CodePlace){0}, (FunctionTime){location, missed_s});
-    if (rest_s - missed_s > 1e-9)
-        add_time(all, off_cpu, &(CodePlace){0}, (FunctionTime){location, rest_s - missed_s});
+    const double children_s = thread ? 0 : seconds_for_children(all->reading->spool, process);
+    const double off_s = rest_s - missed_s - children_s;
+    if (children_s > 0)
+        add_time(all, for_children, &(CodePlace){0}, (FunctionTime){location, MIN_OF(children_s, rest_s - missed_s)});
+    if (off_s > 1e-9)
+        add_time(all, off_cpu, &(CodePlace){0}, (FunctionTime){location, off_s});
 }
 
 static void store_function(const Reading *reading, const SampledFunction *function, size_t sampled_metric) {
     Sink *sink = reading->sink;
     const size_t node = sink_node(sink, NO_INDEX, sink_region(sink, &function->region));
-    const bool is_sampled = sampled_metric != NO_INDEX && !text_equal(function->region.name, off_cpu.name);
+    const bool is_sampled = sampled_metric != NO_INDEX && !text_equal(function->region.paradigm, "idle");
     for (size_t i = 0; i < function->times.count; i++) {
         const FunctionTime *time = &function->times.items[i];
         if (time->seconds > 0) // a function that ran only inside marked regions must not seem to take none

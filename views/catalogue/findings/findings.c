@@ -95,6 +95,7 @@ static void turn_to(Inquiry *inquiry, const ScalingSeries *series) {
     inquiry->endings = endings_read(inquiry->aside, run);
     inquiry->is_distorted = is_distorted(inquiry);
     inquiry->blamed = NULL;
+    inquiry->taken_s = 0;
 }
 
 typedef struct {
@@ -133,9 +134,48 @@ static RuleVerdict apply(Inquiry *inquiry) {
     return VERDICT_LACKS_DATA;
 }
 
+static const Rule *rule_named(const char *name) {
+    size_t i = 0;
+    while (!text_equal(rules[i]->name, name))
+        i++;
+    return rules[i];
+}
+
+// A loss that lies in the factor that limits scaling, and is about as large as what scaling loses, is that same loss.
+static void join_scaling(Inquiry *inquiry, size_t first) {
+    Finding *found = inquiry->findings->found.items, *scaling = NULL, *cause = NULL;
+    for (Finding *finding = found + first; finding < found + inquiry->findings->found.count; finding++) {
+        const Rule *rule = rule_named(finding->rule);
+        if (text_equal(rule->name, "scaling"))
+            scaling = finding;
+        else if (text_equal(rule->part_of ? rule->part_of : rule->name, inquiry->blamed) &&
+                 (!cause || finding->gain_s > cause->gain_s))
+            cause = finding;
+    }
+    inquiry->rule = rule_named("scaling");
+    if (!scaling || !cause || rule_rest_of(inquiry, scaling->gain_s, cause->gain_s) > 0 ||
+        rule_rest_of(inquiry, cause->gain_s, scaling->gain_s) > 0)
+        return;
+    scaling->sentence = rule_text(inquiry, "%s %s", scaling->sentence, cause->sentence);
+    scaling->evidence = rule_text(inquiry, "%s %s", scaling->evidence, cause->evidence);
+    scaling->lead = cause->lead;
+    scaling->stands_for = cause->rule;
+}
+
+static void drop_repetitions(Findings *findings, size_t first) {
+    Finding *found = findings->found.items;
+    for (size_t i = findings->found.count; i-- > first;)
+        for (size_t other = first; other < findings->found.count; other++)
+            if (found[other].stands_for && text_equal(found[other].stands_for, found[i].rule)) {
+                memmove(&found[i], &found[i + 1], (--findings->found.count - i) * sizeof *found);
+                break;
+            }
+}
+
 static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *coverage) {
     Arena scratch = {0};
     inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
+    const size_t first = inquiry->findings->found.count;
     turn_to(inquiry, series);
     inquiry->paths = path_times_read(inquiry->aside, inquiry->run);
     for (size_t i = 0; i < COUNT_OF(rules) && !task_cancelled(); i++) {
@@ -150,6 +190,10 @@ static void examine(Inquiry *inquiry, const ScalingSeries *series, Coverage *cov
         coverage[i].has_found |=
             inquiry->findings->found.count > before || (inquiry->blamed && text_equal(inquiry->blamed, rules[i]->name));
     }
+    inquiry->aside = analysis_aside(inquiry->build->store, &scratch);
+    if (inquiry->blamed)
+        join_scaling(inquiry, first);
+    drop_repetitions(inquiry->findings, first);
     arena_free(&scratch);
 }
 

@@ -23,6 +23,7 @@ typedef struct {
     const char *formula;       // the bound or the threshold, with its inputs; several lines
     const char *lead;          // what the headline may say of it: a clause, or for a loss its cause; NULL for nothing
     double lead_share;         // of the time, by which the headline chooses; above 1 for what must come first
+    const char *stands_for;    // a rule whose finding of the same run has the same cause, and is left out; or NULL
     unsigned pools;            // the parts of the runtime that the gain comes from; see rule.h
     LIST(char *) route;        // the view that shows it, its scope and its options; see findings_route
 } Finding;

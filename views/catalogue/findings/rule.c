@@ -6,6 +6,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "analysis/studies/profile/time_account.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "views/profile_display.h"
@@ -194,8 +195,8 @@ static bool is_unsampled(const ProfileEntry *entry) {
 
 bool rule_is_code(const ProfileEntry *entry) {
     return entry->class.use == USE_USEFUL && !text_equal(entry->class.group, "idle") &&
-           !text_equal(entry->class.group, "pthreads") && !text_equal(entry->class.group, "measurement") &&
-           !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) && !is_unsampled(entry);
+           !text_equal(entry->class.group, "measurement") && !text_equal(entry->region->role, CLASSIFY_ROLE_UNLISTED) &&
+           !is_unsampled(entry);
 }
 
 bool rule_lacks_samples(const Inquiry *inquiry) {
@@ -203,6 +204,28 @@ bool rule_lacks_samples(const Inquiry *inquiry) {
     const double code_s = path_times_in(inquiry->paths, rule_is_code).total;
     return text_equal(inquiry->run->source, "record") &&
            (code_s < LEAST_S || path_times_in(inquiry->paths, is_unsampled).total > MOST_LOST * code_s);
+}
+
+static bool seems_useful(const ProfileEntry *entry) {
+    return rule_is_code(entry) || is_unsampled(entry) || time_account_is_off_cpu(entry);
+}
+
+// What was found to be spinning is missing from the useful time. What may be is the unseen waiting that was no sleep.
+double rule_spinning(const Inquiry *inquiry) {
+    const ScalePoint *point = inquiry->point;
+    if (!inquiry->paths || !text_equal(inquiry->run->source, "record") || !(point->workers > 1))
+        return 0;
+    const double *phases = point->phases.seconds;
+    const double around_s = fmax(phases[PHASE_BEFORE], 0) + fmax(phases[PHASE_AFTER], 0);
+    const double useful_s = point->repeats[point->typical - point->runs].times.of[POP_USEFUL_AVG] * point->workers;
+    const double off_s = path_times_in(inquiry->paths, time_account_is_off_cpu).total;
+    const double seeming_s = path_times_in(inquiry->paths, seems_useful).total - around_s * inquiry->run->ranks;
+    return fmax(seeming_s - useful_s, 0) + fmax(point->unseen_wait_s * point->workers - off_s, 0);
+}
+
+bool rule_has_ranks(const Inquiry *inquiry) {
+    const Run *run = inquiry->run;
+    return run->ranks > 1 || (!run->ranks && run->threads <= 1 && !isnan(inquiry->factors->of[POP_LOAD_BALANCE]));
 }
 
 double rule_share_of_runtime(const Inquiry *inquiry, double total_s) {

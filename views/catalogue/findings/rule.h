@@ -36,6 +36,7 @@ typedef struct {
     bool is_distorted;  // by the way in which it broke off, so that its efficiencies say nothing
     const char *lack;   // a rule may set it, where that is not its usual one
     const char *blamed; // a rule whose topic limits scaling, and so is not fine; or NULL
+    double taken_s;     // of the window, by other jobs on the cores, if that is a reason for doubt; else 0
     const Dictionary *thresholds;
     const PathTimes *paths; // NULL if the run has no time by region
 } Inquiry;
@@ -48,6 +49,8 @@ typedef enum {
 
 // What several rules may lack.
 #define RULE_MORE_SAMPLES "more samples of the program's code"
+#define RULE_SPINS "workers that wait in calls, not by spinning on memory"
+#define RULE_OWN_CORES "a run that has its cores to itself"
 #define RULE_WHOLE_LOG "an event log that shows who waited for whom"
 
 struct Rule {
@@ -57,6 +60,7 @@ struct Rule {
     RuleVerdict (*check)(Inquiry *inquiry);
     const char *cause;   // of its loss, in the headline; NULL for "poor" and its topic
     bool rests_on_waits; // it finds nothing fine where waiting went unseen, and nothing at all in a distorted run
+    const char *part_of; // the more general rule, for whose loss this one names a cause; or NULL
 };
 
 // The caller adds evidence, formula and route. The result is valid until the next finding is stated.
@@ -67,6 +71,8 @@ MedianRange rule_runtimes(const Inquiry *inquiry, const ScalePoint *point);
 double rule_factor(const Inquiry *inquiry, PopFactor whole, PopFactor parallel);
 // Of a time summed over the workers, to compare it with a gain.
 double rule_share_of_runtime(const Inquiry *inquiry, double total_s);
+// A report may give the efficiencies between ranks, but not their number.
+bool rule_has_ranks(const Inquiry *inquiry);
 // Workers of a rank; 1 if unknown.
 double rule_threads(const Inquiry *inquiry);
 // Of an entry of the run's profile, short enough for a sentence.
@@ -77,6 +83,9 @@ Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread);
 bool rule_is_code(const ProfileEntry *entry);
 // Whether a recording has too few samples, or lost too many, to tell its functions apart.
 bool rule_lacks_samples(const Inquiry *inquiry);
+// Waiting that the profile has as the program's code, as in a spin on memory, summed over the workers. Which functions
+// hold it is not known.
+double rule_spinning(const Inquiry *inquiry);
 // That of the present rule, from findings.rules.
 double rule_threshold(const Inquiry *inquiry, const char *name);
 // NULL if the user's file is faulty.

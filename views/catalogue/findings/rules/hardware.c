@@ -44,5 +44,5 @@ static RuleVerdict check(Inquiry *inquiry) {
     return is_tested ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
 }
 
-const Rule hardware_rule = {"hardware", "nodes and sockets", "the times and places of many ranks", check,
-                            "slow hardware"};
+const Rule hardware_rule = {"hardware", "nodes and sockets", "the times and places of many ranks",
+                            check,      "slow hardware",     .part_of = "late_ranks"};

@@ -1,20 +1,26 @@
 // The functions that take the time. They may do just what is needed, so this is no loss and has no gain.
+#include <string.h>
+
 #include "base/number.h"
 #include "base/phrase.h"
+#include "base/text.h"
 #include "views/catalogue/findings/rule.h"
 
 enum { NAMED_FUNCTIONS = 3 };
+// A function may be nothing but a spin, unless it takes this much longer than all spinning is estimated to.
+static const double SPIN_MARGIN = 1.25;
 
 typedef struct {
     size_t top[NAMED_FUNCTIONS]; // entries, the largest first
     size_t count;
 } HotEntries;
 
-static HotEntries find_hot(const Profile *profile, const ProfileValues *time, double least_share) {
+static HotEntries find_hot(const Profile *profile, const ProfileValues *time, double least_share, double spinning_s) {
     HotEntries hot = {0};
     for (size_t i = 0; i < profile->entries.count; i++) {
         const ProfileEntry *entry = &profile->entries.items[i];
-        if (!rule_is_code(entry) || !(profile_share(time, time->by_entry[i]) >= least_share))
+        if (!rule_is_code(entry) || !(profile_share(time, time->by_entry[i]) >= least_share) ||
+            time->by_entry[i] < SPIN_MARGIN * spinning_s)
             continue;
         size_t at = hot.count;
         for (; at > 0 && time->by_entry[hot.top[at - 1]] < time->by_entry[i]; at--)
@@ -41,32 +47,49 @@ static void add_rest(const Inquiry *inquiry, const HotEntries *hot, Buffer *out)
 static void add_sampled(const Inquiry *inquiry, size_t top, Buffer *out) {
     const Profile *profile = inquiry->paths->profile;
     const ProfileValues sampled = profile_values(profile, inquiry->aside->store, "sampled_time", inquiry->aside->arena);
-    const HotEntries hot =
-        sampled.index == NO_INDEX ? (HotEntries){0} : find_hot(profile, &sampled, rule_threshold(inquiry, "share"));
+    const HotEntries hot = sampled.index == NO_INDEX
+                               ? (HotEntries){0}
+                               : find_hot(profile, &sampled, rule_threshold(inquiry, "share"), rule_spinning(inquiry));
     if (hot.count && hot.top[0] != top)
         buffer_format(out, " The function with the most samples is %s.", rule_region_name(inquiry, hot.top[0]));
+}
+
+// NULL for a function, or a region that the program marked.
+static const char *unnamed_words(const Inquiry *inquiry, size_t entry) {
+    static const char stripped[] = "(unnamed in ";
+    const char *name = inquiry->paths->profile->entries.items[entry].region->name;
+    if (text_starts(name, stripped))
+        return rule_text(inquiry, "Code without symbols in %.*s", (int)(strlen(name) - sizeof stripped),
+                         name + strlen(stripped));
+    return text_equal(name, ".TAU application") ? "Code that TAU did not instrument" : NULL;
 }
 
 static RuleVerdict check(Inquiry *inquiry) {
     if (!inquiry->paths)
         return VERDICT_LACKS_DATA;
     const ProfileValues *time = &inquiry->paths->time;
-    const HotEntries hot = find_hot(inquiry->paths->profile, time, rule_threshold(inquiry, "share"));
+    const double least = rule_threshold(inquiry, "share"), spinning_s = rule_spinning(inquiry);
+    const HotEntries hot = find_hot(inquiry->paths->profile, time, least, spinning_s);
     if (rule_lacks_samples(inquiry)) {
         inquiry->lack = RULE_MORE_SAMPLES;
         return VERDICT_LACKS_DATA;
     }
+    inquiry->lack = RULE_SPINS;
     if (hot.count == 0)
-        return VERDICT_BESIDE_THE_POINT;
+        return profile_share(time, SPIN_MARGIN * spinning_s) > least ? VERDICT_LACKS_DATA : VERDICT_BESIDE_THE_POINT;
     const double seconds = time->by_entry[hot.top[0]], share = profile_share(time, seconds);
-    const char *lead = rule_text(inquiry, "%s takes %s of the time", rule_region_name(inquiry, hot.top[0]),
-                                 number_percent(share).text);
-    Finding *finding = rule_state(inquiry, FINDING_ADVICE, "The hot spot is %s, with %s of the time.",
-                                  rule_region_name(inquiry, hot.top[0]), number_percent(share).text);
+    const char *unnamed = unnamed_words(inquiry, hot.top[0]), *name = rule_region_name(inquiry, hot.top[0]);
+    const char *lead =
+        rule_text(inquiry, "%s takes %s of the time", unnamed ? unnamed : name, number_percent(share).text);
+    Finding *finding = unnamed ? rule_state(inquiry, FINDING_ADVICE, "%s, and may be one function or many.", lead)
+                               : rule_state(inquiry, FINDING_ADVICE, "The hot spot is %s, with %s of the time.", name,
+                                            number_percent(share).text);
     Buffer evidence = {0};
     buffer_format(&evidence, "That is %s of the %s that all %s took together.", number_seconds(seconds).text,
                   number_seconds(time->total).text,
-                  rule_threads(inquiry) > 1 || inquiry->run->ranks < 2 ? "threads" : "ranks");
+                  !inquiry->run->ranks                                   ? "regions"
+                  : rule_threads(inquiry) > 1 || inquiry->run->ranks < 2 ? "threads"
+                                                                         : "ranks");
     add_rest(inquiry, &hot, &evidence);
     add_sampled(inquiry, hot.top[0], &evidence);
     finding->evidence = buffer_into_arena(&evidence, inquiry->build->arena);

@@ -19,6 +19,12 @@ static const char *factor_words(const Inquiry *inquiry) {
     return has_path(inquiry) ? "MPI transfer efficiency" : "MPI communication efficiency";
 }
 
+// A rank that loses its core inside a call holds up its partner too, and both times look like transfer.
+static bool may_be_the_hosts(Inquiry *inquiry, double loss_s) {
+    inquiry->lack = loss_s < inquiry->taken_s ? RULE_OWN_CORES : inquiry->lack;
+    return loss_s < inquiry->taken_s;
+}
+
 static RuleVerdict check_small_messages(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     if (ranks < 2)
@@ -26,6 +32,8 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
     const double loss_s = inquiry->window * (1 - efficiency_of(inquiry));
     if (!rule_is_notable(inquiry, loss_s))
         return rule_is_within(inquiry, loss_s, POP_COMMUNICATION) ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
+    if (may_be_the_hosts(inquiry, loss_s))
+        return VERDICT_LACKS_DATA;
     const bool has_traffic = run_has(inquiry->run, TRAFFIC_DATASET);
     const MessageCounts messages = messages_count(inquiry->aside, inquiry->run, inquiry->paths, SMALL_BYTES);
     const double calls_s =
@@ -54,12 +62,14 @@ static RuleVerdict check_small_messages(Inquiry *inquiry) {
 static RuleVerdict check_transfer(Inquiry *inquiry) {
     const int ranks = inquiry->run->ranks;
     const double efficiency = efficiency_of(inquiry), loss_s = inquiry->window * (1 - efficiency);
-    if (ranks < 2)
+    if (!rule_has_ranks(inquiry))
         return VERDICT_BESIDE_THE_POINT;
     if (!isnan(inquiry->factors->of[POP_COMMUNICATION]))
         inquiry->lack = RULE_WHOLE_LOG;
     if (!rule_is_notable(inquiry, loss_s))
         return rule_is_within(inquiry, loss_s, POP_COMMUNICATION) ? VERDICT_CHECKED : VERDICT_LACKS_DATA;
+    if (may_be_the_hosts(inquiry, loss_s))
+        return VERDICT_LACKS_DATA;
     const double named_s = rule_gain_of(inquiry, "small_messages"), gain_s = rule_rest_of(inquiry, loss_s, named_s);
     if (!rule_is_notable(inquiry, gain_s))
         return VERDICT_BESIDE_THE_POINT;
@@ -85,7 +95,12 @@ static RuleVerdict check_transfer(Inquiry *inquiry) {
     return VERDICT_CHECKED;
 }
 
-const Rule small_messages_rule = {"small_messages",     "message sizes",  "counts of messages, and efficiencies",
-                                  check_small_messages, "small messages", true};
+const Rule small_messages_rule = {"small_messages",
+                                  "message sizes",
+                                  "counts of messages, and efficiencies",
+                                  check_small_messages,
+                                  "small messages",
+                                  true,
+                                  "transfer"};
 const Rule transfer_rule = {"transfer",     "cost of communication", "each rank's useful time",
                             check_transfer, "time in MPI",           true};

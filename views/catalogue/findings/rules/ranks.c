@@ -82,11 +82,12 @@ typedef struct {
     size_t count;      // 0 if it is not known who is late
     const char *who;   // "Rank 3 is", "Ranks 3 and 5 are" or "Rank 3 and 16 others are"
     double above_mean; // in useful time
-    bool is_off_cpu;   // for most of that
+    double off_cpu_s;  // the mean, above that of the rank with the least; 0 unless that is most of the lateness
 } Late;
 
-// Sleep, I/O and waiting for a core count as useful, but are not more work.
-static bool is_late_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
+// Sleep, I/O and waiting for a core count as useful, but are not more work. On a busy host, though, a rank with
+// more work is also off the CPU for longer.
+static double lateness_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
     static const double LEAST_S = 0.02; // less is what a few missing samples leave
     const double excess_s = useful->all.high - useful->all.mean;
     const Profile *profile = inquiry->paths && excess_s >= LEAST_S ? inquiry->paths->profile : NULL;
@@ -97,10 +98,13 @@ static bool is_late_off_cpu(const Inquiry *inquiry, const Imbalance *useful) {
                 ? imbalance_study(inquiry->aside, inquiry->run,
                                   (ImbalanceChoice){"time", entry->region->name, .is_per_rank = true})
                 : NULL;
-        if (off && off->locations.count == useful->locations.count)
-            return off->of.values[useful->all.highest] - off->all.mean > excess_s / 2;
+        if (!off || off->locations.count != useful->locations.count)
+            continue;
+        const double more_work_s = excess_s - (off->of.values[useful->all.highest] - off->all.mean);
+        return more_work_s < useful->above_mean * (useful->all.mean - off->all.mean) / 2 ? off->all.mean - off->all.low
+                                                                                         : 0;
     }
-    return false;
+    return 0;
 }
 
 // The late ranks are those nearer to the busiest than to the mean.
@@ -109,7 +113,7 @@ static Late find_late(Inquiry *inquiry) {
         imbalance_study(inquiry->aside, inquiry->run, (ImbalanceChoice){"useful", .is_per_rank = true});
     if (!useful || useful->all.known < 2)
         return (Late){0};
-    Late late = {.above_mean = useful->above_mean, .is_off_cpu = is_late_off_cpu(inquiry, useful)};
+    Late late = {.above_mean = useful->above_mean, .off_cpu_s = lateness_off_cpu(inquiry, useful)};
     const Location *ranks = useful->locations.items;
     int first[NAMED_RANKS] = {0};
     for (size_t i = 0; i < useful->locations.count; i++)
@@ -123,11 +127,16 @@ static Late find_late(Inquiry *inquiry) {
     return late;
 }
 
+// Of the mean rank.
+static double off_cpu_of(const Inquiry *inquiry) {
+    return path_times_in(inquiry->paths, time_account_is_off_cpu).total / inquiry->run->ranks;
+}
+
 static const char *lateness_of(const Inquiry *inquiry, const Late *late) {
     if (!late->count)
         return rule_text(inquiry, "Some ranks are late: the busiest has %s more work than the mean.",
                          number_percent(1 / balance_of(inquiry) - 1).text);
-    if (late->is_off_cpu)
+    if (late->off_cpu_s > 0)
         return rule_text(inquiry, "%s late, mostly by being off the CPU: asleep, or waiting for files or a core.",
                          late->who);
     return rule_text(inquiry, "%s late, with %s%s more work than the mean.", late->who, late->count > 1 ? "up to " : "",
@@ -136,7 +145,7 @@ static const char *lateness_of(const Inquiry *inquiry, const Late *late) {
 
 static RuleVerdict check_late_ranks(Inquiry *inquiry) {
     const double balance = balance_of(inquiry), serialisation = serialisation_of(inquiry), loss_s = waiting_of(inquiry);
-    if (inquiry->run->ranks < 2)
+    if (!rule_has_ranks(inquiry))
         return VERDICT_BESIDE_THE_POINT;
     const double held_s = rule_gain_of(inquiry, "late_receiver");
     const double named_s = held_s + fmax(rule_gain_of(inquiry, "serial_rank"), rule_gain_of(inquiry, "hardware"));
@@ -145,6 +154,10 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
         return isnan(gain_s) ? VERDICT_LACKS_DATA : named_s > 0 ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
     const bool is_uneven =
         1 - balance - (named_s - held_s) / inquiry->window >= 1 - serialisation - held_s / inquiry->window;
+    if (!is_uneven && gain_s < inquiry->taken_s) {
+        inquiry->lack = RULE_OWN_CORES;
+        return VERDICT_LACKS_DATA;
+    }
     const Late late = is_uneven ? find_late(inquiry) : (Late){0};
     // The factors multiply, so the waits themselves are only a part of what they lose together.
     const Waiting waiting =
@@ -163,6 +176,8 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
         "  G = %s: the gains of the causes already named",
         number_percent(balance).text, number_percent(serialisation).text, number_seconds(named_s).text);
     finding->lead = is_uneven ? "late ranks" : "ranks that wait in turn";
+    if (late.off_cpu_s > 0 && rule_rest_of(inquiry, off_cpu_of(inquiry), late.off_cpu_s) == 0)
+        finding->stands_for = "off_cpu";
     rule_show_run(inquiry, finding, late.count ? "ranks" : waiting.study ? waiting_view(inquiry) : "pop");
     if (late.count && rule_threads(inquiry) > 1)
         rule_show_option(inquiry, finding, "per-rank", NULL);
@@ -170,8 +185,9 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
 }
 
 const Rule serial_rank_rule = {"serial_rank",     "serial code between ranks", "each rank's time by region",
-                               check_serial_rank, "a serial section",          true};
-const Rule late_receiver_rule = {"late_receiver",     "waiting in turn", RULE_WHOLE_LOG,
-                                 check_late_receiver, "a late receiver", true};
+                               check_serial_rank, "a serial section",          true,
+                               "late_ranks"};
+const Rule late_receiver_rule = {
+    "late_receiver", "late receivers", RULE_WHOLE_LOG, check_late_receiver, "a late receiver", true, "late_ranks"};
 const Rule late_ranks_rule = {"late_ranks", "balance of ranks", "each rank's useful time", check_late_ranks, NULL,
                               true};

@@ -134,8 +134,10 @@ static RuleVerdict check_locks(Inquiry *inquiry) {
     const double in_turn_s = inquiry->window * (1 - rule_factor(inquiry, POP_COMMUNICATION, POP_OMP_PARALLEL));
     const double cost_s = fmax(locks.longest, in_turn_s > 0 ? fmin(2 * mean_s, in_turn_s) : 0);
     const double gain_s = fmin(cost_s, fmax(loss_s, mean_s));
+    inquiry->lack = RULE_SPINS;
     if (!rule_is_notable(inquiry, fmin(gain_s, 2 * mean_s)) || locks.top == NO_INDEX)
-        return VERDICT_CHECKED;
+        return rule_is_notable(inquiry, rule_spinning(inquiry) / inquiry->point->workers) ? VERDICT_LACKS_DATA
+                                                                                          : VERDICT_CHECKED;
     const char *name = rule_region_name(inquiry, locks.top);
     const Waiting all = waiting_behind(inquiry, false, mean_s);
     const Waiting there =
@@ -217,7 +219,8 @@ static RuleVerdict check_uneven_threads(Inquiry *inquiry) {
 }
 
 const Rule serial_thread_rule = {
-    "serial_thread", "serial code between threads", "time by region", check_serial_thread, "a serial section", true};
-const Rule locks_rule = {"locks", "locks", "time by region", check_locks, "a lock", true};
+    "serial_thread", "serial code between threads", "time by region", check_serial_thread, "a serial section", true,
+    "uneven_threads"};
+const Rule locks_rule = {"locks", "locks", "time by region", check_locks, "a lock", true, "uneven_threads"};
 const Rule uneven_threads_rule = {"uneven_threads",     "balance of threads", "each thread's useful time",
                                   check_uneven_threads, "threads that wait",  true};

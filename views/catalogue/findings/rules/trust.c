@@ -38,12 +38,8 @@ static bool tells_outcome(const char *note) {
     return text_starts(note, "Partial: ") || text_starts(note, "The command failed");
 }
 
-static bool tells_of_sharing(const char *note) {
-    return strstr(note, " share cores: ") != NULL;
-}
-
 static bool tells_of_trouble(const char *note) {
-    return !tells_outcome(note) && !tells_of_sharing(note);
+    return !tells_outcome(note) && !strstr(note, DISTURBANCE_SHARING);
 }
 
 // "both ranks", "rank 3" or "ranks 0, 1, 2 and 61 more".
@@ -65,12 +61,16 @@ static void add_stay(const EndingGroup *group, Buffer *out) {
         buffer_format(out, ", called from %s", group->caller);
     if (group->longest_s < BRIEF_S)
         return;
+    if (group->is_polling) {
+        buffer_format(out, ", after polling in vain for up to %s", number_seconds(group->longest_s).text);
+        return;
+    }
     buffer_format(
         out, ", after %s",
         number_seconds(group->longest_s > 1.1 * group->shortest_s ? group->shortest_s : group->longest_s).text);
     if (group->longest_s > 1.1 * group->shortest_s)
         buffer_format(out, " to %s", number_seconds(group->longest_s).text);
-    buffer_add(out, group->is_polling ? " of polling in all" : " there");
+    buffer_add(out, " there");
 }
 
 // "Both ranks ended inside MPI_Recv", without a full stop. NULL if there is nothing to tell.
@@ -114,8 +114,8 @@ static RuleVerdict check_unfinished(Inquiry *inquiry) {
         count += point->run.status == RUN_COMPLETE ? 0 : point->repeat_count;
         last = point->run.status == RUN_COMPLETE ? last : point;
     }
-    if (!last)
-        return VERDICT_CHECKED;
+    if (!last) // few files say how the program ended
+        return text_equal(inquiry->run->source, "record") ? VERDICT_CHECKED : VERDICT_BESIDE_THE_POINT;
     Inquiry of_last = *inquiry;
     const Run *run = of_last.run = count == all ? inquiry->run : &last->run;
     const Endings endings = count == all ? inquiry->endings : endings_read(inquiry->aside, run);
@@ -147,14 +147,14 @@ static RuleVerdict check_unfinished(Inquiry *inquiry) {
 
 static RuleVerdict check_shared_cores(Inquiry *inquiry) {
     for (const ScalePoint *point = inquiry->series->points; point < end_of(inquiry->series); point++) {
-        const char *note = find_warning(inquiry, &point->run, tells_of_sharing);
+        const char *note = disturbance_shared_cores(inquiry->aside, &point->run);
         if (!note)
             continue;
         Finding *finding =
             rule_state(inquiry, FINDING_DOUBT,
                        "Cores were shared%s, so the waiting and the losses may be the machine's, not the program's.",
                        where(inquiry, point));
-        finding->evidence = note;
+        finding->evidence = rule_text(inquiry, "%s", note);
         finding->formula = "It is stated where more ranks or busy threads were confined to some CPUs than those are.";
         rule_show_runs(inquiry, finding, "summary", &point->run, 1);
         return VERDICT_CHECKED;
@@ -167,7 +167,7 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
     DisturbanceLimits limits;
     if (!inquiry->paths || !text_equal(inquiry->run->source, "record") ||
         !disturbance_limits(inquiry->aside, &limits) || !(inquiry->own_window >= limits.least_s) ||
-        find_warning(inquiry, inquiry->run, tells_of_sharing))
+        disturbance_shared_cores(inquiry->aside, inquiry->run))
         return VERDICT_BESIDE_THE_POINT;
     // What was measured of such a run may be a script that waits for the program, or a wait that never ended.
     if (inquiry->run->status != RUN_COMPLETE && (inquiry->is_distorted || isnan(inquiry->factors->of[POP_PARALLEL])))
@@ -176,20 +176,28 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
     if (!(share >= limits.off_cpu_share))
         return isnan(share) ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
     const TimeAccount account = time_account(inquiry->aside, inquiry->paths->profile);
+    // Sleep and I/O are the program's own.
+    const double taken_s = account.window_lost * inquiry->own_window - fmax(inquiry->point->unseen_wait_s, 0);
+    const bool is_taken = share >= account.window_lost && taken_s >= limits.off_cpu_share * inquiry->own_window;
+    inquiry->taken_s = is_taken ? taken_s : 0;
     Phrase parts = {.limit = 3};
     phrase_add(&parts, "%s of the time in the program's code", number_percent(account.off_cpu).text);
     if (account.off_cpu_marked >= 0.0005)
         phrase_add(&parts, "%s inside marked regions", number_percent(account.off_cpu_marked).text);
-    if (account.off_cpu + account.off_cpu_marked < limits.off_cpu_share)
+    const bool tells_mpi = is_taken || account.off_cpu + account.off_cpu_marked < limits.off_cpu_share;
+    if (tells_mpi)
         phrase_add(&parts, "%s inside MPI", number_percent(account.off_cpu_waiting).text);
+    const char *when = phrase_end(&parts, inquiry->build->arena);
     Finding *finding =
         rule_state(inquiry, FINDING_DOUBT, "Threads were off the CPU%s for %s, which inflates the times.",
-                   where(inquiry, inquiry->point), phrase_end(&parts, inquiry->build->arena));
-    finding->evidence = "Either other jobs had the cores, or the program slept or waited for files.";
-    finding->lead =
-        rule_text(inquiry, "Threads were off the CPU for %s of the time, which casts doubt on the measurement",
-                  number_percent(account.off_cpu).text);
-    finding->lead_share = rule_share_of_runtime(inquiry, account.off_cpu * account.total_s);
+                   where(inquiry, inquiry->point), when);
+    const double told = account.off_cpu + account.off_cpu_marked + (tells_mpi ? account.off_cpu_waiting : 0);
+    finding->evidence =
+        is_taken && !isnan(inquiry->point->unseen_wait_s)
+            ? "Sleep and I/O in the program's code do not explain that, so other jobs may have had the cores."
+            : "Either other jobs had the cores, or the program slept or waited for files.";
+    finding->lead = rule_text(inquiry, "Threads were off the CPU for %s, which casts doubt on the measurement", when);
+    finding->lead_share = rule_share_of_runtime(inquiry, told * account.total_s);
     finding->formula = rule_text(inquiry, "It is stated where that share is at least %g.", limits.off_cpu_share);
     rule_show_run(inquiry, finding, "summary");
     return VERDICT_CHECKED;
@@ -277,7 +285,7 @@ static RuleVerdict check_cut_log(Inquiry *inquiry) {
 }
 
 const Rule unfinished_rule = {"unfinished", "completion", .check = check_unfinished};
-const Rule shared_cores_rule = {"shared_cores", "use of cores", "a run of `perfkin record`", check_shared_cores};
+const Rule shared_cores_rule = {"shared_cores", "binding to cores", "a run of `perfkin record`", check_shared_cores};
 const Rule off_cpu_rule = {"off_cpu", "time on the CPU", .check = check_off_cpu};
 const Rule warning_rule = {"warning", .check = check_warning};
 const Rule too_short_rule = {"too_short", "length of the run", "a runtime", check_too_short};
