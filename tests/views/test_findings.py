@@ -178,6 +178,11 @@ class Files(FindingsCase):
         self.assertTrue(page["finding"].startswith(f"Code without symbols in {library} takes 60.0%"), page["finding"])
         self.assertNotRegex(self.text("findings") + self.text("regions"), r"hot spot is|\(\.\.\)")
 
+    def test_serial_code_cannot_be_ruled_out_in_a_stripped_program(self):
+        wait = Call("MPI_Barrier", paradigm="mpi", role="barrier", time=[0, 8])
+        self.import_calls("stripped", Call("(unnamed in pw.x)", time=[10, 2]), wait, ranks=2)
+        self.assertIn("serial code between ranks", " ".join(self.text("findings").split()).partition("Not checked")[2])
+
     def test_the_cause_of_poor_scaling_is_told_once(self):
         """Of 8 s of work, one of four ranks gets 5 s and not 2."""
         self.import_calls("heat", Call("solve", time=[8]))

@@ -106,10 +106,11 @@ class Unseen(PlantedCase):
             self.addCleanup(rival.kill)
             os.sched_setaffinity(rival.pid, {cpu})
         self.perfkin("record", "--", *self.command("no_fault_in_ranks", "block", 300, 0.3))
-        page = self.page("findings")
+        page, notes = self.page("findings"), self.page("summary")["notes"]
         with self.timing():
             self.assertRegex(page["finding"], r"^Threads were off the CPU .* inside MPI")
-            self.assertEqual([row["rule"] for row in page["rows"] if row["kind"] != "advice"], ["off_cpu"])
+            self.assertNotRegex(str(page["rows"]), "Communication takes|small messages|in turn")
+            self.assertIn("time without a core", " ".join(notes))
 
     def test_a_parent_that_waits_for_its_child_is_not_off_the_cpu(self):
         child = self.command("no_fault_in_threads", "pthread", 1, 0.4)

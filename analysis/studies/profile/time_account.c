@@ -8,7 +8,7 @@ bool time_account_is_off_cpu(const ProfileEntry *entry) {
     return text_equal(entry->region->name, "(off CPU)");
 }
 
-static double window_lost(Store *store, const Run *run) {
+double time_account_window_lost(Store *store, const Run *run) {
     const double cpu_s = read_figure(store, run->id, "activity.active_threads") * run->wall_s / run->ranks;
     return run->ranks < 2 || run->threads > 1 ? 0 : fmax(1 - cpu_s / read_figure(store, run->id, "pop.runtime"), 0);
 }
@@ -16,7 +16,7 @@ static double window_lost(Store *store, const Run *run) {
 TimeAccount time_account(const Analysis *analysis, const Profile *profile) {
     Arena scratch = {0};
     const double on_cpu = read_figure(analysis->store, profile->run->id, "activity.on_cpu");
-    TimeAccount account = {NAN, NAN, NAN, NAN, NAN, NAN};
+    TimeAccount account = {NAN, NAN, NAN, NAN, NAN};
     if (!isnan(on_cpu)) {
         const ProfileValues time = profile_values(profile, analysis->store, "time", &scratch);
         const ProfileValues sampled = profile_values(profile, analysis->store, "sampled_time", &scratch);
@@ -30,8 +30,7 @@ TimeAccount time_account(const Analysis *analysis, const Profile *profile) {
         // The samples and the kernel's clock differ a little, and the region's share is the one that other pages show.
         const double off = off_s / time.total, on = fmin(on_cpu, 1 - off);
         const double marked = fmin(fmax(unsampled_s / time.total, 0), 1 - off - on);
-        account = (TimeAccount){
-            time.total, on, off, marked, 1 - off - on - marked, window_lost(analysis->store, profile->run)};
+        account = (TimeAccount){time.total, on, off, marked, 1 - off - on - marked};
     }
     arena_free(&scratch);
     return account;

@@ -16,3 +16,8 @@ const char *disturbance_shared_cores(const Analysis *analysis, const Run *run);
 // The share of its time for which a recorded run was off the CPU without waiting for its own workers. NaN if that is
 // unknown, or the run is too short to tell.
 double disturbance_off_cpu(const Analysis *analysis, const Profile *profile, const DisturbanceLimits *limits);
+// The share of the window for which ranks of one thread had no core, by no sleep of their own. 0 if that is unknown
+// or below off_cpu.share, or the ranks took the cores from each other.
+double disturbance_taken(const Analysis *analysis, const Run *run);
+// A caveat for pages of efficiencies and waits, if that is not 0.
+void disturbance_note(const Analysis *analysis, const Run *run);

@@ -206,6 +206,17 @@ bool rule_lacks_samples(const Inquiry *inquiry) {
            (code_s < LEAST_S || path_times_in(inquiry->paths, is_unsampled).total > MOST_LOST * code_s);
 }
 
+static bool is_unnamed(const ProfileEntry *entry) {
+    return text_starts(entry->region->name, RULE_UNNAMED);
+}
+
+RuleVerdict rule_without_solo(Inquiry *inquiry) {
+    const bool is_stripped =
+        path_times_in(inquiry->paths, is_unnamed).total > path_times_in(inquiry->paths, rule_is_code).total / 2;
+    inquiry->lack = is_stripped ? "a program that is not stripped of its symbols" : RULE_MORE_SAMPLES;
+    return is_stripped || rule_lacks_samples(inquiry) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+}
+
 static bool seems_useful(const ProfileEntry *entry) {
     return rule_is_code(entry) || is_unsampled(entry) || time_account_is_off_cpu(entry);
 }

@@ -47,6 +47,8 @@ typedef enum {
     VERDICT_BESIDE_THE_POINT, // such as late ranks, in a run of one rank
 } RuleVerdict;
 
+#define RULE_UNNAMED "(unnamed in " // how the name of code without symbols starts
+
 // What several rules may lack.
 #define RULE_MORE_SAMPLES "more samples of the program's code"
 #define RULE_SPINS "workers that wait in calls, not by spinning on memory"
@@ -79,6 +81,8 @@ double rule_threads(const Inquiry *inquiry);
 const char *rule_region_name(const Inquiry *inquiry, size_t entry);
 // By the present rule's threshold `alone`. Nothing, if the run has no time by region and location, or too few samples.
 Solo rule_find_solo(const Inquiry *inquiry, bool is_by_thread);
+// The verdict where it finds too little: not checked, if too little was sampled or has a name.
+RuleVerdict rule_without_solo(Inquiry *inquiry);
 // Whether it is a function or a marked region of the program.
 bool rule_is_code(const ProfileEntry *entry);
 // Whether a recording has too few samples, or lost too many, to tell its functions apart.

@@ -1,5 +1,6 @@
 // Where the time went: the summary's phases, efficiencies, paradigm groups and top regions.
 #include "analysis/studies/profile/profile_rows.h"
+#include "analysis/studies/runtime/disturbance.h"
 #include "analysis/studies/runtime/runtime.h"
 #include "views/catalogue/summary/summary.h"
 #include "views/catalogue/usage/paradigms.h"
@@ -104,6 +105,7 @@ void summary_add_efficiency(const Overview *overview, Buffer *finding) {
         summary_record(overview, (OverviewFact){"efficiency", pop_definition(factor)->name, .value = value,
                                                 .origin = run_origin_name(origin)});
     }
+    disturbance_note(build->analysis, overview->run);
     if (point->reporters[POP_PARALLEL])
         page_note(page, "The efficiencies are as %s printed them.", point->reporters[POP_PARALLEL]);
     // One worker is always efficient, which is no finding.

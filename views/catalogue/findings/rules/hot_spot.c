@@ -56,7 +56,7 @@ static void add_sampled(const Inquiry *inquiry, size_t top, Buffer *out) {
 
 // NULL for a function, or a region that the program marked.
 static const char *unnamed_words(const Inquiry *inquiry, size_t entry) {
-    static const char stripped[] = "(unnamed in ";
+    static const char stripped[] = RULE_UNNAMED;
     const char *name = inquiry->paths->profile->entries.items[entry].region->name;
     if (text_starts(name, stripped))
         return rule_text(inquiry, "Code without symbols in %.*s", (int)(strlen(name) - sizeof stripped),

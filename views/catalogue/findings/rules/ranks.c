@@ -31,9 +31,8 @@ static RuleVerdict check_serial_rank(Inquiry *inquiry) {
         return VERDICT_CHECKED;
     const Solo solo = rule_find_solo(inquiry, false);
     const double gain_s = fmin(solo.extra_s * (1 - 1.0 / ranks), waiting_of(inquiry));
-    inquiry->lack = RULE_MORE_SAMPLES;
     if (!rule_is_notable(inquiry, gain_s))
-        return rule_lacks_samples(inquiry) ? VERDICT_LACKS_DATA : VERDICT_CHECKED;
+        return rule_without_solo(inquiry);
     const Waiting waiting = waiting_behind(inquiry, true, gain_s);
     Finding *finding =
         rule_state(inquiry, FINDING_LOSS, "There is a serial section: rank %d alone runs %s, and the others wait.%s",
@@ -176,7 +175,7 @@ static RuleVerdict check_late_ranks(Inquiry *inquiry) {
         "  G = %s: the gains of the causes already named",
         number_percent(balance).text, number_percent(serialisation).text, number_seconds(named_s).text);
     finding->lead = is_uneven ? "late ranks" : "ranks that wait in turn";
-    if (late.off_cpu_s > 0 && rule_rest_of(inquiry, off_cpu_of(inquiry), late.off_cpu_s) == 0)
+    if (late.off_cpu_s > 0 && inquiry->taken_s == 0 && rule_rest_of(inquiry, off_cpu_of(inquiry), late.off_cpu_s) == 0)
         finding->stands_for = "off_cpu";
     rule_show_run(inquiry, finding, late.count ? "ranks" : waiting.study ? waiting_view(inquiry) : "pop");
     if (late.count && rule_threads(inquiry) > 1)

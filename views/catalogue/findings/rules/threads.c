@@ -68,7 +68,7 @@ static RuleVerdict check_serial_thread(Inquiry *inquiry) {
     const double serial_s = is_outside ? idle_s : solo.extra_s;
     const double gain_s = fmin(serial_s * (1 - 1 / threads), loss_s);
     if (!rule_is_notable(inquiry, gain_s))
-        return VERDICT_CHECKED;
+        return rule_without_solo(inquiry);
     const size_t entry = is_outside ? serial_entry(inquiry, serial_s) : solo.top;
     const Waiting waiting = waiting_behind(inquiry, false, gain_s);
     Finding *finding =

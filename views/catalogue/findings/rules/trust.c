@@ -176,10 +176,8 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
     if (!(share >= limits.off_cpu_share))
         return isnan(share) ? VERDICT_BESIDE_THE_POINT : VERDICT_CHECKED;
     const TimeAccount account = time_account(inquiry->aside, inquiry->paths->profile);
-    // Sleep and I/O are the program's own.
-    const double taken_s = account.window_lost * inquiry->own_window - fmax(inquiry->point->unseen_wait_s, 0);
-    const bool is_taken = share >= account.window_lost && taken_s >= limits.off_cpu_share * inquiry->own_window;
-    inquiry->taken_s = is_taken ? taken_s : 0;
+    inquiry->taken_s = disturbance_taken(inquiry->aside, inquiry->run) * inquiry->window;
+    const bool is_taken = inquiry->taken_s > 0;
     Phrase parts = {.limit = 3};
     phrase_add(&parts, "%s of the time in the program's code", number_percent(account.off_cpu).text);
     if (account.off_cpu_marked >= 0.0005)
@@ -193,9 +191,8 @@ static RuleVerdict check_off_cpu(Inquiry *inquiry) {
                    where(inquiry, inquiry->point), when);
     const double told = account.off_cpu + account.off_cpu_marked + (tells_mpi ? account.off_cpu_waiting : 0);
     finding->evidence =
-        is_taken && !isnan(inquiry->point->unseen_wait_s)
-            ? "Sleep and I/O in the program's code do not explain that, so other jobs may have had the cores."
-            : "Either other jobs had the cores, or the program slept or waited for files.";
+        is_taken ? "Sleep and I/O in the program's code do not explain that, so other jobs may have had the cores."
+                 : "Either other jobs had the cores, or the program slept or waited for files.";
     finding->lead = rule_text(inquiry, "Threads were off the CPU for %s, which casts doubt on the measurement", when);
     finding->lead_share = rule_share_of_runtime(inquiry, told * account.total_s);
     finding->formula = rule_text(inquiry, "It is stated where that share is at least %g.", limits.off_cpu_share);
