@@ -262,7 +262,7 @@ class Doubts(FindingsCase):
         self.assertIn("several MPI jobs", self.found("twice")["warning"]["evidence"])
 
     def test_an_unmeasured_child_is_doubted_once(self):
-        self.perfkin("record", "--", "sh", "-c", "env -u LD_PRELOAD sh -c 'sleep 0.3'; true")
+        self.perfkin("record", "--", "sh", "-c", "env -u LD_PRELOAD sh -c 'i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done'; true")
         self.assertEqual(list(self.found()), ["unfinished"])
         self.assertNotIn("Partial:", self.text("findings"))
 
