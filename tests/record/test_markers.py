@@ -152,8 +152,9 @@ class Activity(Marking):
             self.assertAlmostEqual(figures["activity.affinity_stability"], 0.75, delta=0.1)
             self.assertIn(self.whole("migrations"), (1, 2))
         self.record(MARKED / "marked", "busy")
+        wall_s = float(self.newest("wall_s")[0])
         with self.timing():
-            self.assertAlmostEqual(self.figures()["activity.active_threads"] * self.whole("wall"), 0.3, delta=0.03)
+            self.assertAlmostEqual(self.figures()["activity.active_threads"] * wall_s, 0.3, delta=0.03)
 
 
 class Mpi(Marking):

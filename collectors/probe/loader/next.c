@@ -61,8 +61,8 @@ static void *search_after_probe(const char *name) {
 static void withdraw_newer(void) {
     static const char names[] = "close_range\0closefrom\0sem_clockwait\0pthread_clockjoin_np\0pthread_cond_clockwait\0"
                                 "pthread_mutex_clocklock\0pthread_rwlock_clockrdlock\0pthread_rwlock_clockwrlock\0"
-                                "aio_write\0aio_write64\0";
-    for (const char *name = names; *name; name += strlen(name) + 1)
+                                "aio_write\0aio_write64";
+    for (const char *name = names; name < names + sizeof names; name += strlen(name) + 1)
         if (!search_after_probe(name))
             redirect_withdraw(name);
 }

@@ -35,12 +35,12 @@ static bool keeps_repeating(SpinStretch *stretch, uint64_t state) {
 typedef struct {
     uint8_t bytes[2 * SPIN_LOOP_REACH];
     size_t size, at;
-} Excerpt;
+} CodeBytes;
 
 // Without the neighbouring page, if need be. Even code may be mapped without the right to read it.
-static bool read_code(uint64_t address, Excerpt *code) {
+static bool read_code(uint64_t address, CodeBytes *code) {
     const size_t before = address % PAGE, after = PAGE - before;
-    *code = (Excerpt){.size = sizeof code->bytes, .at = SPIN_LOOP_REACH};
+    *code = (CodeBytes){.size = sizeof code->bytes, .at = SPIN_LOOP_REACH};
     if (code_copy(code->bytes, address - code->at, code->size))
         return true;
     code->at = before < SPIN_LOOP_REACH ? before : SPIN_LOOP_REACH;
@@ -54,7 +54,7 @@ static bool reads_clock(uint64_t address) {
 }
 
 // Right after `lock cmpxchg` or `xchg` on memory, with which locks are taken and given up.
-static bool follows_exchange(const Excerpt *code) {
+static bool follows_exchange(const CodeBytes *code) {
     const uint8_t *next = code->bytes + code->at;
     return code->at >= 3 && next[-1] < 0x40 && (next[-2] == 0x87 || (next[-2] == 0xb1 && next[-3] == 0x0f));
 }
@@ -63,7 +63,7 @@ void spins_judge(SpinStretch *stretch, SpoolUnseen *record, const ucontext_t *co
     const greg_t *registers = context->uc_mcontext.gregs;
     const struct _libc_fpstate *floats = context->uc_mcontext.fpregs;
     const uint64_t address = (uint64_t)registers[REG_RIP];
-    Excerpt code;
+    CodeBytes code;
     if (!floats || !read_code(address, &code))
         return;
     const uint64_t vector =
