@@ -180,5 +180,35 @@ static void in_code_that_cannot_be_read(void) {
     ((__typeof__(&count_down))code)(&(volatile long){20000000});
 }
 
+#ifdef __x86_64__
+// As UCX does when it is loaded: while it replaces a function's code, any caller spins on the first instruction.
+static void while_its_memory_functions_are_patched(void) {
+    static const char *const names[] = {"mmap", "munmap", "mremap", "madvise", "brk", "sbrk"};
+    enum { COUNT = sizeof names / sizeof *names, JUMP_TO_ITSELF = 0xfeeb };
+    volatile unsigned short *code[COUNT];
+    unsigned short saved[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        char *function = dlsym(RTLD_DEFAULT, names[i]);
+        if (mprotect(function - (size_t)function % PAGE, 2UL * PAGE, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
+            exit(9);
+        code[i] = (volatile unsigned short *)function;
+        saved[i] = *code[i];
+        *code[i] = JUMP_TO_ITSELF;
+    }
+    for (int i = 0; i < 1000; i++) {
+        sched_yield();
+        sched_yield();
+        wait_briefly();
+    }
+    burn(0.05);
+    for (int i = 0; i < COUNT; i++)
+        *code[i] = saved[i];
+}
+#else
+static void while_its_memory_functions_are_patched(void) {
+}
+#endif
+
 CASES(CASE(a_mutex_beyond_recovery), CASE(keeps_dlerror), CASE(old_versions), CASE(in_a_handler),
-      CASE(forks_by_system_call), CASE(beside_a_page_that_comes_and_goes), CASE(in_code_that_cannot_be_read))
+      CASE(forks_by_system_call), CASE(beside_a_page_that_comes_and_goes), CASE(in_code_that_cannot_be_read),
+      CASE(while_its_memory_functions_are_patched))
