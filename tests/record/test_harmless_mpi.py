@@ -26,6 +26,10 @@ if world.rank == 0:
 
 
 class EachMpi:
+    def mpi_calls(self):
+        """Loading UCX also leaves a loop of yields."""
+        return {name: count for name, count in self.totals("visits").items() if name != "(yield loop)"}
+
     def same_mpi(self, program, *arguments, ranks=2, **keywords):
         return self.same(*self.mpi_command(self.mpi, program, *arguments, ranks=ranks), **keywords)
 
@@ -68,7 +72,7 @@ class EachMpi:
                 lines = self.same_mpi(program).out
                 self.assertEqual(lines[-1], "equal 1 1, sum 2")
                 self.assertTrue(any(": missing" in line for line in lines) or self.standard > (4, 0))
-                calls = self.totals("visits")
+                calls = self.mpi_calls()
                 self.assertEqual((calls["MPI_Barrier"], calls.get("MPI_Allreduce", 0) + calls.get("MPI_Allreduce_c", 0)), (4, 2))
 
     def test_a_layer_on_the_profiling_interface_runs_and_calls_count_once(self):
@@ -115,7 +119,7 @@ class WithMpi4py:
 
     def test_each_call_of_mpi4py_counts_once(self):
         self.same_python(BINDING_IN_PYTHON)
-        calls = {name.removesuffix("_c"): count for name, count in self.totals("visits").items()}
+        calls = {name.removesuffix("_c"): count for name, count in self.mpi_calls().items()}
         self.assertEqual(calls, BINDING_CALLS)
 
 

@@ -231,6 +231,16 @@ static inline bool has_persistent(const MpiCall *call) {
     return false;
 }
 
+// Without statuses, Open MPI 5, which brought sessions, overlooks a request that failed before the call.
+static inline bool may_overlook_failure(const MpiCall *call) {
+    for (size_t i = 0; mpi.group_from_session_pset && i < call->request_count; i++) {
+        const int32_t *status = abi_pointer(call->requests[i] + abi.request_status);
+        if (!abi.request_status || (call->requests[i] && status[abi.status_error] != 0))
+            return true;
+    }
+    return false;
+}
+
 // When a request fails, MPI_Waitall behaves differently if it is given statuses. MPICH's leaves requests behind, which
 // finish_failed_waitall frees. Open MPI's hides the failure of a persistent request, so with such it gets none: they
 // outlive the call and keep their own status, and the probe peeks at the others beforehand.
@@ -243,6 +253,9 @@ CALL_INLINE void want_statuses(MpiCall *call, const MpiFunction *function, void 
                (requests_table.count == persistent_count || has_persistent(call))) {
         call->must_peek = requests_table.count > persistent_count || !abi.request_status;
         call->outcomes = call->must_peek ? room : NULL;
+    } else if (is_waitall && abi.is_open_mpi && may_overlook_failure(call)) {
+        call->must_peek = true;
+        call->outcomes = room;
     } else {
         call->outcomes = room;
         call->has_lent_statuses = true;
