@@ -26,10 +26,6 @@ if world.rank == 0:
 
 
 class EachMpi:
-    def mpi_calls(self):
-        """Loading UCX also leaves a loop of yields."""
-        return {name: count for name, count in self.totals("visits").items() if name != "(yield loop)"}
-
     def same_mpi(self, program, *arguments, ranks=2, **keywords):
         return self.same(*self.mpi_command(self.mpi, program, *arguments, ranks=ranks), **keywords)
 

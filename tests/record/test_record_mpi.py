@@ -29,8 +29,12 @@ class MpiCase(Recording):
         sent, received = self.totals("bytes_sent"), self.totals("bytes_received")
         return {name: (sent[name], received.get(name)) for name in sent if sent[name] or received.get(name)}
 
+    def mpi_calls(self):
+        """Loading UCX also leaves a loop of yields."""
+        return {name: count for name, count in self.totals("visits").items() if name != "(yield loop)"}
+
     def assert_binding(self):
-        self.assertEqual(self.totals("visits"), BINDING_CALLS)
+        self.assertEqual(self.mpi_calls(), BINDING_CALLS)
         self.assertEqual(self.traffic(), BINDING_BYTES)
         self.assertEqual(self.newest("ranks", "threads", "status"), ("2", "1", "complete"))
         self.assert_replayed()
