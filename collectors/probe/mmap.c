@@ -6,6 +6,7 @@
 
 #include "collectors/probe/loader/library.h"
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void *mmap(void *address, size_t size, int protection, int flags, int file, off_t offset) {
     return library_pointer(
         (uintptr_t)syscall(SYS_mmap, address, size, (long)protection, (long)flags, (long)file, offset));
@@ -14,3 +15,4 @@ void *mmap(void *address, size_t size, int protection, int flags, int file, off_
 int munmap(void *address, size_t size) {
     return (int)syscall(SYS_munmap, address, size);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

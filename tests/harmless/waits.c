@@ -118,7 +118,7 @@ static void wake_and_wait(int number) {
 static void in_a_handler(void) {
     pthread_t thread;
     pthread_create(&thread, NULL, echo, NULL);
-    signal(SIGALRM, wake_and_wait);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = wake_and_wait, .sa_flags = SA_RESTART}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     while (count < 1000) {
         wait_briefly();
