@@ -13,11 +13,18 @@ PAGE_DOWN = b"\x1b[6~"
 
 
 class LongLists(Case):
-    def test_the_top_of_the_run_list_comes_first_and_then_all_of_it(self):
-        self.perfkin("import", self.write("runs.csv", "app,wall_s\n" + "".join(f"app{i},{i + 1}\n" for i in range(450))))
+    def import_runs(self, count):
+        self.perfkin("import", self.write("runs.csv", "app,wall_s\n" + "".join(f"app{i},{i + 1}\n" for i in range(count))))
+
+    def test_the_top_of_the_run_list_comes_first(self):
+        self.import_runs(20000)  # a short list may be whole before the first paint
         with Session(env=self.env) as session:
             output = session.see(b"applications").output
-        self.assertIn(b"the oldest 200 runs", output)
+        with self.timing():
+            self.assertIn(b"the oldest 200 runs", output)
+
+    def test_keys_wait_for_the_whole_run_list(self):
+        self.import_runs(450)
         screen = self.text("tui", "--keys", "G")
         self.assertIn("450 runs of 450 applications.", screen)
         self.assertRegex(screen, r"> +450 +app449")
