@@ -82,7 +82,8 @@ class Caught(Marking):
 
     def test_a_program_that_dies_in_its_sleep(self):
         for number in (signal.SIGKILL, signal.SIGABRT):
-            self.assert_said("Partial: the program was killed", self.record(MARKED / "marked", "signal", int(number), status=128 + number))
+            self.assert_said(f"Partial: the program was killed by signal {int(number)} ({signal.strsignal(number)})",
+                             self.record(MARKED / "marked", "signal", int(number), status=128 + number))
             status, wall_s = self.newest("status", "wall_s")
             self.assertEqual(status, "partial")
             for seconds in (float(wall_s), self.whole("wall"), self.totals("time")["asleep"]):

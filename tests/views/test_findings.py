@@ -122,6 +122,14 @@ class Files(FindingsCase):
             rules.write_text(f"\n{line}\n")
             self.assertIn("findings.rules, line 2", self.perfkin("findings", env=env, status=1).stderr)
 
+    def test_scaling_is_fine_only_above_90_percent(self):
+        self.perfkin("import", self.write("runs.csv", "app,ranks,wall_s\nfair,1,81\nfair,2,50\ngood,1,92\ngood,2,50\n"))
+        fair, good = (" ".join(self.text("findings", app).split()) for app in ("fair", "good"))
+        is_fine = "Found fine((?!Not checked).)*scaling"
+        self.assertIn("Strong scaling is 81.0% efficient", fair)
+        self.assertNotRegex(fair, is_fine)
+        self.assertRegex(good, is_fine)
+
     def test_it_says_when_there_is_little_to_check(self):
         self.perfkin("import", self.write("runs.csv", "app,wall_s\nheat,100\n"))
         self.assertIn("little data", self.page("findings")["finding"])

@@ -50,10 +50,11 @@ static const char *shortfall(const Reading *reading, const ProcessCensus *census
         return "the recording was stopped";
     if (census->aborted)
         return "the program called MPI_Abort";
-    // MPICH's launcher exits with the bare number of the signal.
-    if ((status > CHILD_SIGNALLED && status < CHILD_SIGNALLED + 65 &&
-         census->ended < MAX_OF(spool->processes.count, 1)) ||
-        (status && spool->uses_mpi && !census->ended))
+    if (status > CHILD_SIGNALLED && status < CHILD_SIGNALLED + 65 && census->ended < MAX_OF(spool->processes.count, 1))
+        return arena_format(reading->arena, "the program was killed by signal %d (%s)", status - CHILD_SIGNALLED,
+                            strsignal(status - CHILD_SIGNALLED));
+    // MPICH's launcher exits with the bare number of the signal, which could also be a rank's own status.
+    if (status && spool->uses_mpi && !census->ended)
         return "the program was killed";
     if (status && spool->uses_mpi && census->finalised < spool->processes.count)
         return arena_format(reading->arena, "the program ended with exit status %d, without MPI_Finalize", status);

@@ -137,6 +137,15 @@ static void advise_on_dip(Inquiry *inquiry, const ScalePoint *dip) {
     rule_show_series(inquiry, finding, "scaling");
 }
 
+static void advise_on_small_loss(Inquiry *inquiry) {
+    const ScalePoint *point = inquiry->point;
+    Finding *finding = rule_state(inquiry, FINDING_ADVICE, "%s is %s efficient at %s.", kind_of(point->series),
+                                  number_percent(point->speedup.judged.median).text, point->title);
+    finding->evidence = "That is too small a loss to look for its cause, but it may grow with the scale.";
+    finding->formula = "It is stated from half the loss that makes a finding.";
+    rule_show_series(inquiry, finding, "scaling");
+}
+
 // Whether one of two repeats contradicts their mean. A loss stands if the better one shows half of what is worthwhile.
 static bool hangs_on_a_repeat(const Inquiry *inquiry) {
     const Speedup *speedup = &inquiry->point->speedup;
@@ -199,6 +208,8 @@ static RuleVerdict check(Inquiry *inquiry) {
     }
     if (point->speedup.is_per_step)
         advise_on_steps(inquiry, base);
+    else if (!point->series->is_kind_open && rule_is_worthwhile(&by_clock, 2 * point->speedup.lost_s))
+        advise_on_small_loss(inquiry);
     if (speedup_dip(point))
         advise_on_dip(inquiry, speedup_dip(point));
     scaling_note_workload(inquiry->build->analysis, point->series);
